@@ -1,0 +1,150 @@
+"""Lists of integers packed into arrays, in memory or on disk."""
+
+import tempfile
+from array import array
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import IO, TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import scipy.sparse as sp
+
+SPILL_BYTES = 64 << 20
+
+
+class Ragged:
+    """Rows of unequal length: row `i` is `values[offsets[i]:offsets[i + 1]]`.
+
+    Offsets are int64 and values int32, as the kernels take them.
+    """
+
+    __slots__ = ("offsets", "values")
+
+    def __init__(self, offsets: np.ndarray, values: np.ndarray) -> None:
+        self.offsets = np.ascontiguousarray(offsets, dtype=np.int64)
+        self.values = np.ascontiguousarray(values, dtype=np.int32)
+
+    @classmethod
+    def from_lists(cls, rows: Iterable[Iterable[int]]) -> "Ragged":
+        builder = RaggedBuilder()
+        for row in rows:
+            builder.append(row)
+        return builder.finish()
+
+    @classmethod
+    def from_arrays(cls, rows: Sequence[np.ndarray]) -> "Ragged":
+        values = np.concatenate(rows) if len(rows) else np.empty(0)
+        return cls(offsets_of([len(row) for row in rows]), values)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, row: int | np.integer) -> np.ndarray:
+        return self.values[self.offsets[row] : self.offsets[row + 1]]
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def tolist(self) -> list[list[int]]:
+        values = self.values.tolist()
+        return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    def take(self, rows: np.ndarray) -> "Ragged":
+        """Copy some rows into memory."""
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        offsets = offsets_of(lengths)
+        places = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return Ragged(offsets, self.values[places])
+
+    def to_csr(self, width: int) -> "sp.csr_array":
+        """Give a float32 matrix of ones, with its own copy of the indices."""
+        import scipy.sparse as sp
+
+        parts = np.ones(len(self.values), np.float32), self.values, self.offsets
+        return sp.csr_array(parts, shape=(len(self), width), copy=True)
+
+    def transposed(self, width: int) -> "Ragged":
+        """Give, for each value below `width`, the rows that hold it."""
+        owners = np.repeat(np.arange(len(self)), self.lengths)
+        offsets = offsets_of(np.bincount(self.values, minlength=width))
+        return Ragged(offsets, owners[np.argsort(self.values, kind="stable")])
+
+    def renumber(self, table: np.ndarray) -> None:
+        """Replace each value `v` by `table[v]` in place, without a copy of a mapped array."""
+        for block in blocks(len(self.values), 1 << 22):
+            self.values[block] = table[self.values[block]]
+
+    def counts(self, width: int) -> np.ndarray:
+        """Count how often each value below `width` occurs."""
+        total = np.zeros(width, dtype=np.int64)
+        for block in blocks(len(self.values), 1 << 22):
+            total += np.bincount(self.values[block], minlength=width)
+        return total
+
+
+def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
+    offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def blocks(total: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+class Spool:
+    """A growing array that moves to a file once it is large.
+
+    The file has no name, so the system reclaims it when the array is dropped, even after a kill.
+    It lies in the folder that `TMPDIR` names.
+    """
+
+    def __init__(self, typecode: str) -> None:
+        self._buffer = array(typecode)
+        self._file: IO[bytes] | None = None
+        self._spilled = 0
+
+    def __len__(self) -> int:
+        return self._spilled + len(self._buffer)
+
+    def extend(self, values: Iterable[float] | np.ndarray) -> None:
+        if isinstance(values, np.ndarray):
+            self._buffer.frombytes(values.astype(self._buffer.typecode, copy=False).tobytes())
+        else:
+            self._buffer.fromlist(list(values))
+        if len(self._buffer) * self._buffer.itemsize >= SPILL_BYTES:
+            self._spill()
+
+    def finish(self) -> np.ndarray:
+        if self._file is None:
+            return np.frombuffer(self._buffer, dtype=self._buffer.typecode)
+        self._spill()
+        with self._file as file:
+            return np.memmap(file, self._buffer.typecode, "r+", shape=(self._spilled,))
+
+    def _spill(self) -> None:
+        if self._file is None:
+            self._file = tempfile.TemporaryFile(prefix="gensim_labels-")  # noqa: SIM115
+        self._buffer.tofile(self._file)
+        self._file.flush()
+        self._spilled += len(self._buffer)
+        del self._buffer[:]
+
+
+class RaggedBuilder:
+    """Collects the rows of a `Ragged`, on disk when they are many."""
+
+    def __init__(self) -> None:
+        self._values = Spool("i")
+        self._offsets = array("q", [0])
+
+    def append(self, row: Iterable[int]) -> None:
+        self._values.extend(row)
+        self._offsets.append(len(self._values))
+
+    def finish(self) -> Ragged:
+        return Ragged(np.frombuffer(self._offsets, dtype=np.int64), self._values.finish())

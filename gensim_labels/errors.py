@@ -1,0 +1,49 @@
+"""The package's errors and its one warning."""
+
+import sys
+import warnings
+from collections.abc import Iterable
+from importlib import import_module
+from itertools import islice
+from pathlib import Path
+from types import FrameType, ModuleType
+
+_PACKAGE = str(Path(__file__).parent)
+
+
+class InputError(ValueError):
+    """A file, a corpus or an option cannot be used as given."""
+
+
+class ModelFileError(InputError):
+    """A model file is damaged, foreign, or from a later release."""
+
+
+class DataWarning(UserWarning):
+    """Part of the input was left out, or will serve poorly."""
+
+
+def warn(message: str) -> None:
+    """Issue a `DataWarning` that points at the caller's own line."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, DataWarning, stacklevel=level)
+
+
+def examples(items: Iterable[object], most: int = 5) -> str:
+    """List the first few items for a message."""
+    shown = [repr(item) for item in islice(items, most + 1)]
+    return ", ".join(shown[:most] + ["…"] * (len(shown) > most))
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra brings it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"This needs {module.partition('.')[0]}, which comes with the '{extra}' extra of "
+            f'gensim_labels. In a checkout, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,81 @@
+"""Cut text of any script into tokens."""
+
+import unicodedata
+from collections.abc import Container, Iterator
+from functools import lru_cache
+
+import regex
+
+from gensim_labels.errors import InputError
+
+NUM = "NUM"
+UNK = "UNK"
+
+_UNSPACED = (
+    r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"
+)
+_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+# Marks belong to their word: without them Hindi and decomposed accents fall apart. So do soft
+# hyphens and zero-width joiners, which a reader does not see.
+_INVISIBLE = "\u00ad\u200c\u200d"
+_WORD = rf"{_LETTER}[{_LETTER}\p{{M}}{_INVISIBLE}]*"
+_CHARACTER = rf"{_UNSPACED}[\p{{M}}\uff9e\uff9f]*"
+_WORD_OR_CHARACTER = regex.compile(rf"{_WORD}|({_CHARACTER})", regex.V1)
+_HAS_UNSPACED = regex.compile(_UNSPACED, regex.V1)
+_WORDS = regex.compile(_WORD, regex.V1)
+_DROP_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))
+_ASCII_FOLD = "".join(c.lower() if c.isalnum() else " " for c in map(chr, range(128)))
+
+
+def tokenize(
+    text: str, *, replace_numbers: bool = False, vocabulary: Container[str] | None = None
+) -> list[str]:
+    """Split text into case-folded, Unicode-normalised runs of letters and digits.
+
+    Scripts written without spaces (Chinese, Japanese, Thai, Lao, Khmer, Burmese) give each
+    character and each pair of neighbours, so they need no dictionary.
+
+    Parameters
+    ----------
+    text : str
+    replace_numbers : bool
+        Give ``"NUM"`` for each run of digits, as in "All-in Text".
+    vocabulary : container of str, optional
+        Give ``"UNK"`` for each token outside it.
+    """
+    if not isinstance(text, str):
+        raise InputError(f"Expected text, not {type(text).__name__}")
+    tokens = _tokens(text)
+    if replace_numbers:
+        tokens = [NUM if token.isdecimal() else token for token in tokens]
+    if vocabulary is not None:
+        tokens = [token if token == NUM or token in vocabulary else UNK for token in tokens]
+    return tokens
+
+
+def token_spans(text: str) -> Iterator[tuple[str, int, int]]:
+    """Yield the tokens of `tokenize(text)`, each with its start and end in `text`."""
+    run_start, run_end = 0, -1
+    for match in _WORD_OR_CHARACTER.finditer(text):
+        start, end = match.span()
+        if match.lastindex:
+            if start == run_end:
+                yield fold(text[run_start:end]), run_start, end
+            run_start, run_end = start, end
+        yield fold(match[0]), start, end
+
+
+def _tokens(text: str) -> list[str]:
+    if text.isascii():
+        return text.translate(_ASCII_FOLD).split()
+    if _HAS_UNSPACED.search(text):
+        return [token for token, _, _ in token_spans(text)]
+    return [word.lower() if word.isascii() else fold(word) for word in _WORDS.findall(text)]
+
+
+@lru_cache(maxsize=1 << 16)
+def fold(text: str) -> str:
+    """Give the form in which spellings that differ only in case or composition are equal."""
+    folded = unicodedata.normalize("NFKC", text.translate(_DROP_INVISIBLE)).casefold()
+    # Folding the Turkish capital İ leaves a dot that would keep it apart from i.
+    return unicodedata.normalize("NFKC", folded.replace("i\u0307", "i"))
