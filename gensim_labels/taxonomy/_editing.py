@@ -15,7 +15,9 @@ class Draft:
         fresh = Taxonomy(added)
         if taken := [label.id for label in fresh if label.id in original._labels]:
             raise InputError(f"Cannot add labels whose ids are in use: {examples(taken)}")
-        self._lookup = Taxonomy([*original, *fresh], retired=original.retired) if added else original
+        self._lookup = (
+            Taxonomy([*original, *fresh], retired=original.retired) if added else original
+        )
         self._labels = dict(self._lookup._labels)
         self._retired = dict(self._lookup.retired)
         for label in added:
@@ -33,7 +35,9 @@ class Draft:
         label, heir = self._find(key), self._find(into)
         if label is heir:
             raise InputError(f"Cannot merge {key!r} into itself")
-        self._labels[heir.id] = replace(heir, synonyms=(*heir.synonyms, label.name, *label.synonyms))
+        self._labels[heir.id] = replace(
+            heir, synonyms=(*heir.synonyms, label.name, *label.synonyms)
+        )
         # What lies between the label and an heir below it moves up, or it would close a cycle.
         above_heir = {heir.id, *self._lookup.ancestors(heir.id)}
         for child in self._children(label):

@@ -175,7 +175,9 @@ class Taxonomy:
         import networkx as nx
 
         graph = nx.DiGraph(retired=dict(self._retired))
-        graph.add_nodes_from((x.id, {name: getattr(x, name) for name in _NODE_FIELDS}) for x in self)
+        graph.add_nodes_from(
+            (x.id, {name: getattr(x, name) for name in _NODE_FIELDS}) for x in self
+        )
         graph.add_edges_from((parent, x.id) for x in self for parent in x.parents)
         return graph
 
@@ -260,7 +262,11 @@ class Taxonomy:
             return set()
         named = self._names.by_name(key)
         if found := _mesh.under(self, letter := _mesh.category_letter(key) or key):
-            if named and (as_label := self.branch(named)) - {letter} != found and letter != named[0]:
+            if (
+                named
+                and (as_label := self.branch(named)) - {letter} != found
+                and letter != named[0]
+            ):
                 raise KeyError(
                     f"{key!r} is both a MeSH category of {len(found):,} labels and a branch of "
                     f"{len(as_label):,}. Use {letter!r} or {named[0]!r}."

@@ -1,0 +1,21 @@
+"""Open a saved file of any kind."""
+
+from typing import Any
+
+import gensim_labels
+from gensim_labels._files import PathLike
+from gensim_labels.errors import ModelFileError
+from gensim_labels.storage import read_kind
+
+_KINDS = ("AiTextML", "Label2Vec", "LabelCounts", "Tagger")
+
+
+def load(path: PathLike, *, mmap: str | None = None) -> Any:
+    """Open a saved Label2Vec, AiTextML, Tagger or LabelCounts, whichever the file holds.
+
+    `mmap` is as in each class's own `load`.
+    """
+    kind = read_kind(path)
+    if kind not in _KINDS:
+        raise ModelFileError(f"{path} holds a {kind}, which is not a model")
+    return getattr(gensim_labels, kind).load(path, mmap=mmap)
