@@ -77,10 +77,11 @@ class LabelResolver:
 
     def warn(self) -> None:
         if self.unknown:
+            commonest = examples(dict(self.unknown.most_common()))
             warn(
                 f"Left out {self.unknown.total():,} uses of {len(self.unknown):,} labels that are "
-                f"unknown or ambiguous in the taxonomy: {examples(dict(self.unknown.most_common()))}"
-                '. Pass unknown_labels="error" to refuse them.'
+                f"unknown or ambiguous in the taxonomy: {commonest}. "
+                'Pass unknown_labels="error" to refuse them.'
             )
 
     def _look_up(self, taxonomy: Taxonomy, key: str, id: str | None, position: int) -> str | None:
