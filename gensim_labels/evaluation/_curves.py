@@ -1,0 +1,152 @@
+"""Tables that follow quality along label frequency or along the score."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gensim_labels import _checks
+from gensim_labels.errors import InputError
+from gensim_labels.evaluation._bands import named_band
+from gensim_labels.evaluation._measures import hits, ratio, threshold_curve
+from gensim_labels.evaluation._outcomes import HEAD, Tally, collect
+from gensim_labels.evaluation._sources import as_source
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def rank_by_frequency(
+    model: Any, corpus: Iterable[Any], *, band: str = "all", k: int = 10
+) -> "pd.DataFrame":
+    """Find how high gold labels are ranked, by their number of training documents.
+
+    This is Figure 2 of "All-in Text", with the frequencies grouped as 0, 1, 2–3, 4–7 and so on.
+    Tied labels share their mean rank, and a label that is not in the list comes after the last.
+
+    Parameters
+    ----------
+    model, corpus
+        As in `evaluate`.
+    band : str
+        Rank only these labels. The paper has "seen".
+    k : int
+        The cut-off for `recall`.
+
+    Returns
+    -------
+    DataFrame with a row for each group that has gold labels
+        Its columns are min_count and max_count (training documents), labels (in the vocabulary),
+        uses (in the test documents), average_rank, median_rank and recall (in the first `k`).
+    """
+    import pandas as pd
+
+    k, source = _checks.integer("k", k), as_source(model)
+    if source.counts is None:
+        raise InputError("Frequencies need the training labels: Scores(…, train=corpus)")
+    chosen = named_band(source, band)
+    [outcomes] = collect(source, corpus, [Tally(chosen, None, threshold=np.inf)])
+    gold = outcomes.gold
+    groups = np.frexp(np.append(source.counts, 0))[1].astype(np.int64)  # a count's binary digits
+    ranks = np.where(gold.through > 0, (gold.above + 1 + gold.through) / 2, outcomes.ranked + 1)
+    uses = pd.DataFrame({"rank": ranks, "hit": hits(gold, k)})
+    table = uses.groupby(groups.take(gold.row, mode="clip")).agg(
+        uses=("rank", "size"),
+        average_rank=("rank", "mean"),
+        median_rank=("rank", "median"),
+        recall=("hit", "mean"),
+    )
+    present = table.index.to_numpy()
+    sizes = np.bincount(groups[:-1][chosen.members[:-1]], minlength=groups.max() + 1)
+    table.insert(0, "min_count", 2**present // 2)
+    table.insert(1, "max_count", 2**present - 1)
+    table.insert(2, "labels", sizes[present])
+    return table.reset_index(drop=True)
+
+
+def calibration(
+    model: Any, corpus: Iterable[Any], *, min_score: float = 0.1, bins: int = 9
+) -> "pd.DataFrame":
+    """Compare scores that claim to be probabilities with how often they are right.
+
+    Parameters
+    ----------
+    model, corpus
+        As in `evaluate`. The first 100 labels of each list are looked at.
+    min_score : float
+        Lower scores are left out: they are nearly all, and would hide any error in the rest.
+    bins : int
+        The number of equal steps from `min_score` to 1.
+
+    Returns
+    -------
+    DataFrame with a row for each step that has suggestions
+        Its columns are low, high, suggestions, mean_score and precision.
+    """
+    import pandas as pd
+
+    min_score = _checks.number("min_score", min_score, high=1.0)
+    edges = np.linspace(min_score, 1, _checks.integer("bins", bins, high=10_000) + 1).round(12)
+    source = as_source(model)
+    [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)])
+    found = outcomes.suggestions
+    if ((found.score < 0) | (found.score > 1)).any():
+        raise InputError(
+            f"These scores run from {found.score.min():.3g} to {found.score.max():.3g}, "
+            "so they are not probabilities"
+        )
+    found = found[found.score >= min_score]
+    table = (
+        pd.DataFrame({"score": found.score, "right": found.right})
+        .groupby(edges[1:-1].searchsorted(found.score, "right"))
+        .agg(
+            suggestions=("score", "size"), mean_score=("score", "mean"), precision=("right", "mean")
+        )
+    )
+    table.insert(0, "low", edges[table.index])
+    table.insert(1, "high", edges[table.index + 1])
+    return table.reset_index(drop=True)
+
+
+def calibration_error(table: "pd.DataFrame") -> float:
+    """Give the mean gap between score and precision over the suggestions of a `calibration`."""
+    if not {"suggestions", "mean_score", "precision"} <= set(getattr(table, "columns", ())):
+        raise InputError("Expected the table that calibration(model, corpus) gives")
+    gaps = (table["mean_score"] - table["precision"]).abs()
+    return ratio((gaps * table["suggestions"]).sum(), table["suggestions"].sum())
+
+
+def precision_coverage(model: Any, corpus: Iterable[Any], *, points: int = 200) -> "pd.DataFrame":
+    """Show what each threshold would accept, and how much of that would be right.
+
+    Parameters
+    ----------
+    model, corpus
+        As in `evaluate`. The first 100 labels of each list are looked at.
+    points : int
+        The most rows to give. They are spread evenly over recall.
+
+    Returns
+    -------
+    DataFrame by falling threshold
+        Its columns are threshold, precision, recall (the share of gold labels found), coverage
+        (the share of documents that get a label) and labels_per_document.
+    """
+    import pandas as pd
+
+    points, source = _checks.integer("points", points), as_source(model)
+    [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)])
+    found = outcomes.suggestions
+    scores, taken, right = threshold_curve(found)
+    if len(scores) > points:
+        kept = np.unique(right.searchsorted(np.linspace(0, right[-1], points + 1)[1:]))
+        scores, taken, right = scores[kept], taken[kept], right[kept]
+    tops = np.sort(found.score[np.unique(found.document, return_index=True)[1]])
+    columns = {
+        "threshold": scores,
+        "precision": right / taken,
+        "recall": right / len(outcomes.gold.row),
+        "coverage": (len(tops) - tops.searchsorted(scores)) / outcomes.documents,
+        "labels_per_document": taken / outcomes.documents,
+    }
+    return pd.DataFrame(columns)

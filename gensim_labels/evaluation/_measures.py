@@ -1,0 +1,114 @@
+"""The formulas. docs/evaluation.md says what each means for a band."""
+
+import math
+
+import numpy as np
+import scipy.sparse as sp
+
+from gensim_labels._arrays import blocks
+from gensim_labels.evaluation._outcomes import Gold, Suggestions, share_within
+from gensim_labels.evaluation._sources import Source
+
+# The general-purpose values of "Extreme Multi-label Loss Functions for Recommendation, Tagging,
+# Ranking & Other Missing Label Applications".
+_PROPENSITY_A, _PROPENSITY_B = 0.55, 1.5
+
+
+def ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole else math.nan
+
+
+def _mean_of_documents(gold: Gold, values: np.ndarray) -> float:
+    """Average over each document's gold labels, then over the documents that have any."""
+    sizes = np.bincount(gold.document)
+    return ratio((values / sizes[gold.document]).sum(), np.count_nonzero(sizes))
+
+
+def rank_loss(gold: Gold) -> float:
+    beaten_by = (gold.through - gold.gold_through) / np.maximum(gold.wrong, 1)
+    return _mean_of_documents(gold, np.where(gold.through > 0, beaten_by, 1.0))
+
+
+def average_precision(gold: Gold) -> float:
+    return _mean_of_documents(gold, gold.gold_through / np.maximum(gold.through, 1))
+
+
+def hits(gold: Gold, k: int) -> np.ndarray:
+    return share_within(k, gold.above, gold.through)
+
+
+def recall(gold: Gold, k: int) -> float:
+    return _mean_of_documents(gold, hits(gold, k))
+
+
+def ndcg(gold: Gold, k: int) -> float:
+    sizes = np.bincount(gold.document)[gold.document]
+    k = min(k, max(sizes.max(initial=0), gold.through.max(initial=0)))
+    discounts = np.concatenate([[0], np.cumsum(1 / np.log2(np.arange(k) + 2))])
+    gains = discounts[np.minimum(gold.through, k)] - discounts[np.minimum(gold.above, k)]
+    gains /= np.maximum(gold.through - gold.above, 1)
+    return _mean_of_documents(gold, gains * sizes / discounts[np.minimum(sizes, k)])
+
+
+def propensity_scored_precision(gold: Gold, k: int, source: Source) -> float:
+    """Weigh hits by inverse propensity, as a share of what a perfect ranking would get."""
+    if source.counts is None:
+        return math.nan
+    counts = np.append(source.counts, 0).take(gold.row, mode="clip")
+    scale = math.log(max(source.training_documents, math.e)) - 1
+    weights = 1 + scale * ((_PROPENSITY_B + 1) / (counts + _PROPENSITY_B)) ** _PROPENSITY_A
+    heaviest_first = weights[np.lexsort((-weights, gold.document))]
+    place = np.arange(len(weights)) - np.searchsorted(gold.document, gold.document)
+    return ratio((weights * hits(gold, k)).sum(), heaviest_first[place < k].sum())
+
+
+def threshold_curve(suggestions: Suggestions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Give each distinct score, falling, with how many suggestions and how many hits reach it."""
+    scores, uses = np.unique(suggestions.score, return_counts=True)
+    right = np.sort(suggestions.score[suggestions.right])
+    return scores[::-1], np.cumsum(uses[::-1]), len(right) - right.searchsorted(scores[::-1])
+
+
+def best_threshold(gold: Gold, suggestions: Suggestions) -> float:
+    scores, taken, right = threshold_curve(suggestions)
+    if not len(scores) or not len(gold.row):
+        return math.nan
+    return float(scores[np.argmax(right / (taken + len(gold.row)))])
+
+
+def micro_f1(gold: Gold, taken: Suggestions) -> float:
+    return ratio(2 * taken.right.sum(), len(taken.row) + len(gold.row))
+
+
+def macro_f1(gold: Gold, taken: Suggestions) -> float:
+    uses = np.bincount(np.concatenate([gold.row, taken.row]))
+    right = np.bincount(taken.row[taken.right], minlength=len(uses))
+    return ratio((2 * right / np.maximum(uses, 1)).sum(), np.count_nonzero(uses))
+
+
+def lineage(source: Source) -> sp.csr_array | None:
+    """Give the matrix from each label to itself and its ancestors, or None without a taxonomy."""
+    index, size = source.numbering.taxonomy._index, len(source.numbering)
+    if not len(index):
+        return None
+    ancestors = index.ancestors.to_csr(size)
+    ancestors.resize((size, size))
+    return sp.csr_array(ancestors + sp.eye_array(size, dtype=np.float32))
+
+
+def hierarchical_f1(gold: Gold, taken: Suggestions, lineages: sp.csr_array | None) -> float:
+    """Give the micro F1 after adding every ancestor to both the gold and the suggested labels."""
+    if lineages is None:
+        return math.nan
+    documents = 1 + max(gold.document.max(initial=0), taken.document.max(initial=0))
+    shape = (documents, lineages.shape[0])
+    truth, guess = (
+        sp.csr_array((np.ones(len(x.row), np.float32), (x.document, x.row)), shape=shape)
+        for x in (gold, taken)
+    )
+    both = total = 0
+    for block in blocks(documents, 10_000):
+        first, second = truth[block] @ lineages, guess[block] @ lineages
+        both += first.multiply(second).count_nonzero()
+        total += first.nnz + second.nnz
+    return ratio(2 * both, total)

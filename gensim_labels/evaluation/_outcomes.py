@@ -1,0 +1,194 @@
+"""Read the test corpus once, and keep of each ranking only what the measures need."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gensim_labels import _checks
+from gensim_labels._arrays import Spool
+from gensim_labels.corpus import Document, as_documents
+from gensim_labels.errors import InputError, examples, warn
+from gensim_labels.evaluation._bands import Band
+from gensim_labels.evaluation._sources import Source
+from gensim_labels.vectors import best_first
+
+# How many labels of each list are tried in the search for a threshold.
+HEAD = 100
+
+
+@dataclass
+class Gold:
+    """One item per gold label of a document, in the order of the documents.
+
+    A label holds the places `above` to `through - 1`, counted from 0, together with those that tie
+    with it. `through` is 0 for a label that is not in the list.
+    """
+
+    document: np.ndarray
+    row: np.ndarray
+    above: np.ndarray
+    through: np.ndarray
+    gold_through: np.ndarray  # gold labels that score at least as high, itself included
+    wrong: np.ndarray  # labels in the list that are not gold
+
+    def __getitem__(self, chosen: np.ndarray) -> "Gold":
+        return Gold(*(column[chosen] for column in vars(self).values()))
+
+
+@dataclass
+class Suggestions:
+    """One item per label near the top of a document's list."""
+
+    document: np.ndarray
+    row: np.ndarray
+    score: np.ndarray
+    right: np.ndarray
+
+    def __getitem__(self, chosen: np.ndarray) -> "Suggestions":
+        return Suggestions(*(column[chosen] for column in vars(self).values()))
+
+
+@dataclass
+class Outcomes:
+    documents: int
+    gold: Gold
+    suggestions: Suggestions
+    shown: dict[int, np.ndarray]  # for each k, how often each row was among the first k
+    ranked: int  # the labels that any list holds
+    complete: bool  # whether each list that is not empty holds them all
+
+
+def share_within(k: int, above: np.ndarray, through: np.ndarray) -> np.ndarray:
+    """Give the chance of being among the first `k`, if ties fall in any order."""
+    return (np.minimum(through, k) - np.minimum(above, k)) / np.maximum(through - above, 1)
+
+
+class Tally:
+    """Collects the outcomes of ranking the labels of `band` against each other."""
+
+    def __init__(
+        self, band: Band, topn: int | None, ks: Sequence[int] = (), threshold: float | None = None
+    ) -> None:
+        self.band = band
+        self.topn = None if topn is None else _checks.integer("topn", topn)
+        self._threshold = threshold
+        self._documents = 0
+        self._gold = [Spool("i") for _ in range(6)]
+        self._suggestions = [Spool(code) for code in "iidb"]
+        self._shown = {k: np.zeros(len(band.members)) for k in ks}
+        self._ever_ranked = np.zeros(len(band.members), dtype=bool)
+        self._lengths: set[int] = set()
+        self._everything = band.members[:-1].all()
+
+    def add(self, gold: np.ndarray, rows: np.ndarray, scores: np.ndarray) -> None:
+        if not self._everything:
+            inside = self.band.holds(rows)
+            rows, scores = rows[inside], scores[inside]
+        if self.topn is not None:
+            best = best_first(scores, self.topn)
+            rows, scores = rows[best], scores[best]
+        gold = gold[self.band.holds(gold)]
+        right, rising = np.isin(rows, gold), np.sort(scores)
+        self._add_gold(gold, rows[right], scores[right], rising)
+        self._add_suggestions(rows, scores, right)
+        if len(rows):
+            self._add_shown(rows, scores, rising)
+            self._ever_ranked[rows] = True
+            self._lengths.add(len(rows))
+        self._documents += 1
+
+    def finish(self) -> Outcomes:
+        ranked = int(self._ever_ranked.sum())
+        cut = self.topn in self._lengths and self.topn != self.band.members[:-1].sum()
+        document, row, score, right = (spool.finish() for spool in self._suggestions)
+        return Outcomes(
+            documents=self._documents,
+            gold=Gold(*(spool.finish() for spool in self._gold)),
+            suggestions=Suggestions(document, row, score, right.view(bool)),
+            shown=self._shown,
+            ranked=ranked,
+            complete=self._lengths <= {ranked} and not cut,
+        )
+
+    def _add_gold(
+        self, gold: np.ndarray, found: np.ndarray, scores: np.ndarray, rising: np.ndarray
+    ) -> None:
+        table = np.zeros((len(self._gold), len(gold)), dtype=np.int32)
+        table[0], table[1], table[5] = self._documents, gold, len(rising) - len(found)
+        at = np.searchsorted(gold, found)
+        table[2:4, at] = _places(rising, scores)
+        table[4, at] = _places(np.sort(scores), scores)[1]
+        for spool, column in zip(self._gold, table, strict=True):
+            spool.extend(column)
+
+    def _add_suggestions(self, rows: np.ndarray, scores: np.ndarray, right: np.ndarray) -> None:
+        if self._threshold is None:
+            kept = best_first(scores, HEAD)
+        else:
+            kept = np.flatnonzero(scores.astype(float) >= self._threshold)
+        columns = np.full(len(kept), self._documents), rows[kept], scores[kept], right[kept]
+        for spool, column in zip(self._suggestions, columns, strict=True):
+            spool.extend(column)
+
+    def _add_shown(self, rows: np.ndarray, scores: np.ndarray, rising: np.ndarray) -> None:
+        if self._shown:
+            leaders = np.flatnonzero(scores >= rising[-min(max(self._shown), len(rising))])
+            above, through = _places(rising, scores[leaders])
+            for k, shown in self._shown.items():
+                shown[rows[leaders]] += share_within(k, above, through)
+
+
+def _places(rising: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Count the values above each score, and those at or above it."""
+    total = len(rising)
+    return total - rising.searchsorted(scores, "right"), total - rising.searchsorted(scores, "left")
+
+
+def collect(source: Source, corpus: Iterable[Any], tallies: Sequence[Tally]) -> list[Outcomes]:
+    """Score the corpus once, and show each labelled document to each tally."""
+    wanted = np.any([tally.band.members[:-1] for tally in tallies], axis=0)
+    rows = None if wanted.all() else np.flatnonzero(wanted).astype(np.int32)
+    labels = _GoldLabels(source)
+    # The top of several bands together would not hold the top of each.
+    topn = tallies[0].topn if len(tallies) == 1 else None
+    for scored in source.scored(labels.watch(corpus), rows, topn):
+        gold = labels.waiting.popleft()
+        for tally in tallies if len(gold) else ():
+            tally.add(gold, *scored)
+    labels.report()
+    return [tally.finish() for tally in tallies]
+
+
+class _GoldLabels:
+    """Notes the labels of each document on its way to the scorer, which reads a little ahead."""
+
+    def __init__(self, source: Source) -> None:
+        self.waiting: deque[np.ndarray] = deque()
+        self._source = source
+        self._labelled = self._unlabelled = 0
+        self._lacking: Counter[str] = Counter()
+
+    def watch(self, corpus: Iterable[Any]) -> Iterator[Document]:
+        source = self._source
+        for document in as_documents(corpus, "refuse" if source.is_model else "labels"):
+            gold = source.numbering.rows(document.labels)
+            self._lacking.update(source.numbering.ids[row] for row in gold[gold >= source.size])
+            self._labelled += bool(len(gold))
+            self._unlabelled += not len(gold)
+            if len(gold) or not source.is_model:  # another tool's scores go by position
+                self.waiting.append(gold)
+                yield document
+
+    def report(self) -> None:
+        if not self._labelled:
+            raise InputError("The test corpus has no document with labels")
+        if self._unlabelled:
+            warn(f"Left out {self._unlabelled:,} test documents that have no labels")
+        if self._lacking and len(self._source.numbering.taxonomy):
+            warn(
+                f"{self._lacking.total():,} uses of {len(self._lacking):,} gold labels that the "
+                f"model lacks count as misses: {examples(dict(self._lacking.most_common()))}"
+            )

@@ -1,0 +1,214 @@
+"""Where scores come from: one of our models, or another tool."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from gensim_labels import _checks
+from gensim_labels._arrays import RaggedBuilder, Spool
+from gensim_labels._model import LabelModel
+from gensim_labels._prediction import LabelPredictor, Scored
+from gensim_labels.corpus import Document, as_documents
+from gensim_labels.errors import InputError
+from gensim_labels.taxonomy import Taxonomy, as_taxonomy
+
+
+class Numbering:
+    """Gives each label its row in the taxonomy. Any other label gets the next free row."""
+
+    def __init__(self, taxonomy: Taxonomy, *, by_name: bool = True) -> None:
+        self.taxonomy = taxonomy
+        self.ids = list(taxonomy._index.ids)
+        self._by_name = by_name
+        self._rows = dict(taxonomy._index.row)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def row(self, key: str) -> int:
+        if key not in self._rows:
+            if label := self.taxonomy.get(key) if self._by_name else None:
+                self._rows[key] = self._rows[label.id]
+            else:
+                self._rows[key] = len(self.ids)
+                self.ids.append(key)
+        return self._rows[key]
+
+    def rows(self, keys: Iterable[str]) -> np.ndarray:
+        """Give the distinct rows, rising."""
+        return np.array(sorted(set(map(self.row, keys))), dtype=np.int32)
+
+    def copy(self) -> "Numbering":
+        other = Numbering(self.taxonomy, by_name=self._by_name)
+        other.ids, other._rows = list(self.ids), dict(self._rows)
+        return other
+
+
+@dataclass
+class Source:
+    """One use of a model or of `Scores`.
+
+    `size` rows can be scored; `numbering` grows beyond them with the gold labels that cannot.
+    `scored(documents, rows, topn)` may give more than the rows and the top-n that were asked for.
+    """
+
+    numbering: Numbering
+    size: int
+    counts: np.ndarray | None  # training documents per row
+    training_documents: int
+    scored: Callable[[Iterable[Document], np.ndarray | None, int | None], Iterator[Scored]]
+    is_model: bool
+
+
+class Scores:
+    """Another tool's scores, to pass wherever this module takes a model.
+
+    Parameters
+    ----------
+    scores : list of rankings, array, sparse matrix or DataFrame
+        One item or row per test document, in order. A ranking is a list of (label, score), a
+        dict from label to score, or a list of labels, best first. A label is left unranked by a
+        NaN or -inf, and by a cell that a sparse matrix does not store.
+    labels : list of str, optional
+        The label of each column of a matrix. A DataFrame's are its column names.
+    taxonomy : Taxonomy, optional
+        Needed for hierarchical F1, and where labels go by name.
+    train : iterable of Document or of label lists, optional
+        The tool's training corpus. Needed for the bands and for propensities.
+    """
+
+    def __init__(
+        self,
+        scores: Any,
+        *,
+        labels: Iterable[str] | None = None,
+        taxonomy: Taxonomy | None = None,
+        train: Iterable[Any] | None = None,
+    ) -> None:
+        self._numbering = Numbering(Taxonomy() if taxonomy is None else as_taxonomy(taxonomy))
+        self._lists: Callable[[], Iterator[Scored]]
+        if hasattr(scores, "columns"):
+            self._take_matrix(scores.to_numpy(), scores.columns if labels is None else labels)
+        elif labels is not None or getattr(scores, "ndim", 1) == 2:
+            self._take_matrix(scores, labels)
+        else:
+            self._take_rankings(scores)
+        self._uses: Counter[int] | None = None
+        self._training_documents = 0
+        if train is not None:
+            self._uses = Counter()
+            for document in as_documents(train, "labels"):
+                self._uses.update(self._numbering.rows(document.labels).tolist())
+                self._training_documents += 1
+
+    def __repr__(self) -> str:
+        return f"Scores<{self._length:,} documents, {len(self._numbering):,} labels>"
+
+    def _take_matrix(self, scores: Any, labels: Iterable[str] | None) -> None:
+        if labels is None or isinstance(labels, str):
+            raise InputError("A matrix needs the label of each column: Scores(matrix, labels=ids)")
+        columns = np.array([self._row(label) for label in labels], dtype=np.int32)
+        if len(set(columns.tolist())) < len(columns):
+            raise InputError("Two columns of the matrix stand for the same label")
+        matrix = _as_matrix(scores)
+        if matrix.ndim != 2 or matrix.shape[1] != len(columns):
+            raise InputError(f"Got {len(columns):,} labels for scores of shape {matrix.shape}")
+
+        def lists() -> Iterator[Scored]:
+            if isinstance(matrix, np.ndarray):
+                return (_ranked(columns, row) for row in matrix)
+            spans = (slice(*span) for span in pairwise(matrix.indptr))
+            return (_ranked(columns[matrix.indices[span]], matrix.data[span]) for span in spans)
+
+        self._length, self._lists = matrix.shape[0], lists
+
+    def _take_rankings(self, rankings: Any) -> None:
+        if isinstance(rankings, str | bytes | Mapping) or not isinstance(rankings, Iterable):
+            raise InputError(
+                "Expected a Tagger, an AiTextML, one ranking per document or a matrix of scores, "
+                f"not {type(rankings).__name__}"
+            )
+        builder, spool = RaggedBuilder(), Spool("d")
+        for position, ranking in enumerate(rankings):
+            best: dict[int, float] = {}
+            try:
+                for label, score in _pairs(ranking):
+                    row = self._row(label)
+                    best[row] = max(best.get(row, -np.inf), score)
+            except InputError as error:
+                raise InputError(f"Ranking {position}: {error}") from None
+            builder.append(best)
+            spool.extend(best.values())
+        rows, values = builder.finish(), spool.finish()
+
+        def lists() -> Iterator[Scored]:
+            return (_ranked(rows.values[a:b], values[a:b]) for a, b in pairwise(rows.offsets))
+
+        self._length, self._lists = len(rows), lists
+
+    def _row(self, label: Any) -> int:
+        return self._numbering.row(_checks.identifier("A label", label))
+
+    def _scored(self, documents: Iterable[Document], *_: object) -> Iterator[Scored]:
+        lists, count = self._lists(), 0
+        for count, _document in enumerate(documents, 1):
+            if count <= self._length:
+                yield next(lists)
+        if count != self._length:
+            raise InputError(f"There are scores for {self._length:,} documents, not for {count:,}")
+
+    def _source(self) -> Source:
+        size, counts = len(self._numbering), None
+        if self._uses is not None:
+            counts = np.array([self._uses[row] for row in range(size)], dtype=np.int64)
+        numbering = self._numbering.copy()
+        return Source(numbering, size, counts, self._training_documents, self._scored, False)
+
+
+def as_source(model: Any) -> Source:
+    if isinstance(model, LabelPredictor):
+        counts = np.asarray(model._label_counts)
+        documents = max(model.corpus_report.documents, int(counts.max(initial=0)))
+        numbering = Numbering(model.taxonomy, by_name=not model._open_vocabulary)
+        return Source(numbering, len(numbering), counts, documents, model._scored, True)
+    if isinstance(model, LabelModel):
+        raise InputError(
+            f"A {type(model).__name__} does not tag text. See the measures for label vectors in "
+            "gensim_labels.evaluation."
+        )
+    return (model if isinstance(model, Scores) else Scores(model))._source()
+
+
+def _as_matrix(scores: Any) -> Any:
+    if hasattr(scores, "tocsr"):
+        matrix = scores.tocsr(copy=True)
+        matrix.sum_duplicates()
+        return matrix
+    try:
+        matrix = np.asarray(scores)
+        return matrix if matrix.dtype.kind in "biuf" else matrix.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"A matrix of scores must hold only numbers: {error}") from None
+
+
+def _ranked(rows: np.ndarray, scores: np.ndarray) -> Scored:
+    scores = scores.astype(float)
+    ranked = scores > -np.inf
+    return rows[ranked], scores[ranked]
+
+
+def _pairs(ranking: Any) -> Iterator[tuple[Any, float]]:
+    if isinstance(ranking, str | bytes) or not isinstance(ranking, Iterable):
+        raise InputError(f"expected a list of (label, score), not {type(ranking).__name__}")
+    for place, item in enumerate(ranking.items() if hasattr(ranking, "items") else ranking):
+        if isinstance(item, str) or not isinstance(item, Sequence):
+            yield item, -float(place)
+        elif len(item) == 2 and isinstance(item[1], Real):
+            yield item[0], float(item[1])
+        else:
+            raise InputError(f"expected (label, score), not {item!r:.60}")
