@@ -43,7 +43,11 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
-        raise ImportError(
-            f"This needs {module.partition('.')[0]}, which comes with the '{extra}' extra of "
-            f'gensim_labels. In a checkout, run: pip install ".[{extra}]"'
-        ) from error
+        raise missing_extra(module, extra) from error
+
+
+def missing_extra(module: str, extra: str) -> ImportError:
+    return ImportError(
+        f"This needs {module.partition('.')[0]}, which comes with the '{extra}' extra of "
+        f'gensim_labels. In a checkout, run: pip install ".[{extra}]"'
+    )
