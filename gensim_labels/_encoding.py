@@ -127,9 +127,10 @@ class EncodedCorpus:
 
     def digest(self) -> str:
         """Fingerprint the content, so that a checkpoint can tell its own corpus."""
-        digest = hashlib.sha256(ascii(self.taxonomy._index.ids).encode())
-        digest.update(ascii(self.words).encode())
-        for rows in (self.labels, self.tokens, self.taxonomy._index.parents):
+        labels = [label._row() for label in self.taxonomy._index.labels]
+        digest = hashlib.sha256(ascii([labels, self.words, self.ids]).encode())
+        digest.update(self.title_lengths.data)
+        for rows in (self.labels, self.tokens):
             digest.update(rows.offsets.data)
             digest.update(rows.values.data)
         return digest.hexdigest()

@@ -103,13 +103,13 @@ def as_document(item: Any, bare: Bare = "text") -> Document:
 
 def as_documents(corpus: Any, bare: Bare = "text") -> Iterator[Document]:
     """Check that `corpus` is a batch, then convert its items one by one."""
+    if hasattr(corpus, "columns"):
+        raise InputError("Expected documents, not a table. Convert it with read_corpus(table).")
     if isinstance(corpus, str | bytes | os.PathLike | Document) or hasattr(corpus, "tags"):
         raise InputError(
             f"Expected many documents, not one {type(corpus).__name__}. Put a single document "
             "in a list (or use predict_one), and open a file with read_corpus(path)."
         )
-    if hasattr(corpus, "columns"):
-        raise InputError("Expected documents, not a table. Convert it with read_corpus(table).")
     if isinstance(corpus, Mapping) or not isinstance(corpus, Iterable):
         raise InputError(f"Expected an iterable of documents, not {type(corpus).__name__}")
     return _converted(corpus, bare)

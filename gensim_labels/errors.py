@@ -1,5 +1,6 @@
 """The package's errors and its one warning."""
 
+import os
 import sys
 import warnings
 from collections.abc import Iterable
@@ -8,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from types import FrameType, ModuleType
 
-_PACKAGE = str(Path(__file__).parent)
+_PACKAGE = f"{Path(__file__).parent}{os.sep}"
 
 
 class InputError(ValueError):

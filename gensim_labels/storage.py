@@ -110,14 +110,23 @@ def read_file(path: PathLike, mmap: str | None = None) -> tuple[str, State]:
     path = as_path(path)
     with path.open("rb") as file:
         header = _read_header(path, file)
-        for entry, dtype, start in _locate(path, file, header["arrays"]):
-            array = _read_array(file, dtype, tuple(entry["shape"]), start, mmap)
-            # Checking mapped weights would read them all. A wrong index could crash a kernel.
-            checked = mmap is None or dtype.kind != "f"
-            if checked and zlib.crc32(_bytes(array)) != entry["crc32"]:
-                raise ModelFileError(f"{path} is damaged: {'.'.join(entry['place'])} has changed")
-            _put(header["state"], entry["place"], array)
+        try:
+            _read_arrays(path, file, header, mmap)
+        except ModelFileError:
+            raise
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            raise ModelFileError(f"{path} is damaged: its list of arrays is wrong") from error
     return header["kind"], header["state"]
+
+
+def _read_arrays(path: Path, file: IO[bytes], header: State, mmap: str | None) -> None:
+    for entry, dtype, start in _locate(path, file, header["arrays"]):
+        array = _read_array(file, dtype, tuple(entry["shape"]), start, mmap)
+        # Checking mapped weights would read them all. A wrong index could crash a kernel.
+        checked = mmap is None or dtype.kind != "f"
+        if checked and zlib.crc32(_bytes(array)) != entry["crc32"]:
+            raise ModelFileError(f"{path} is damaged: {'.'.join(entry['place'])} has changed")
+        _put(header["state"], entry["place"], array)
 
 
 def _read_header(path: Path, file: IO[bytes]) -> dict[str, Any]:
@@ -132,8 +141,9 @@ def _read_header(path: Path, file: IO[bytes]) -> dict[str, Any]:
     if _PREFIX.size + length > path.stat().st_size:
         raise ModelFileError(f"{path} is truncated: it ends inside its header")
     try:
-        return dict(json.loads(zlib.decompress(file.read(length))))
-    except (zlib.error, ValueError) as error:
+        header = json.loads(zlib.decompress(file.read(length)))
+        return {key: header[key] for key in ("kind", "state", "arrays")}
+    except (zlib.error, ValueError, KeyError, TypeError) as error:
         raise ModelFileError(f"{path} is damaged: its header cannot be read") from error
 
 

@@ -173,7 +173,7 @@ class Scores:
 def as_source(model: Any) -> Source:
     if isinstance(model, LabelPredictor):
         counts = np.asarray(model._label_counts)
-        documents = max(model.corpus_report.documents, int(counts.max(initial=0)))
+        documents = getattr(model, "_document_count", model.corpus_report.documents)
         numbering = Numbering(model.taxonomy, by_name=not model._open_vocabulary)
         return Source(numbering, len(numbering), counts, documents, model._scored, True)
     if isinstance(model, LabelModel):

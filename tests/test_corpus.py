@@ -1,0 +1,138 @@
+import pickle
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import samples
+from gensim.models.doc2vec import TaggedDocument
+
+from gensim_labels import DataWarning, Document, InputError, Taxonomy, tokenize
+from gensim_labels._encoding import encode_corpus
+from gensim_labels.corpus import as_documents
+
+
+def tokenizer(document):
+    return tokenize(document.title), tokenize(document.text)
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("D001", ("D001",)),
+        (100142, ("100142",)),
+        (["007", 7, 8.0, np.int64(9)], ("007", "7", "8", "9")),
+        (np.array(["b", "a", "b"]), ("b", "a")),
+        ({"b", "c", "a"}, ("a", "b", "c")),
+        (iter([" a "]), ("a",)),
+        (None, ()),
+        (float("nan"), ()),
+        (pd.NA, ()),
+    ],
+)
+def test_labels_become_distinct_strings(given, expected):
+    labels = Document(labels=given).labels
+    assert labels == expected
+    assert all(type(label) is str for label in labels)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"labels": [1.5]},
+        {"labels": [True]},
+        {"labels": [float("inf")]},
+        {"labels": [""]},
+        {"labels": [["nested"]]},
+        {"labels": {"a": 1}},
+        {"labels": range(10_001)},
+        {"text": b"bytes"},
+        {"text": 5},
+        {"text": [(0, 1)]},
+        {"title": ["tokens"]},
+        {"year": "spring"},
+    ],
+    ids=str,
+)
+def test_a_bad_field_is_refused(fields):
+    with pytest.raises(InputError):
+        Document(**fields)
+
+
+def test_a_document_is_a_value():
+    document = Document(["two", "words"], "D1", id=17, title="Title", year="2004")
+    assert (document.id, document.year, document.full_text) == ("17", 2004, "Title\ntwo words")
+    assert {document, pickle.loads(pickle.dumps(document)), replace(document)} == {document}
+
+
+def test_the_forms_of_an_item():
+    items = ["text", ["a", "b"], TaggedDocument(["a"], [3])]
+    assert list(as_documents(items)) == [Document("text"), Document(["a", "b"]), Document(["a"], 3)]
+    assert [x.labels for x in as_documents(items, "labels")] == [("text",), ("a", "b"), ("3",)]
+    with pytest.raises(InputError, match=r"Item 1 .*not str"):
+        list(as_documents([Document(), "text"], "refuse"))
+
+
+@pytest.mark.parametrize(
+    ("corpus", "hint"),
+    [
+        ("some text", "predict_one"),
+        (Path("corpus.csv"), r"read_corpus\(path\)"),
+        (Document("text"), "in a list"),
+        (TaggedDocument(["a"], ["b"]), "in a list"),
+        (pd.DataFrame({"text": ["a"], "tags": ["b"]}), r"read_corpus\(table\)"),
+        ({"id": "text"}, "not dict"),
+        (None, "not NoneType"),
+    ],
+)
+def test_what_is_not_a_batch_is_refused_at_once(corpus, hint):
+    with pytest.raises(InputError, match=hint):
+        as_documents(corpus)
+
+
+def test_encoding_keeps_every_document_and_reports_the_gaps():
+    corpus = [
+        Document("b a", ["Asthma", "D2", "nope"], id="x", title="c"),
+        Document("", ["T1"]),
+        Document("a", ["nope"]),
+    ]
+    with pytest.warns(DataWarning, match="2 uses of 1 labels") as caught:
+        encoded = encode_corpus(iter(corpus), samples.taxonomy(), tokenizer=tokenizer)
+    assert caught[0].filename == __file__
+    ids = encoded.taxonomy._index.ids
+    assert [[ids[n] for n in row] for row in encoded.labels.tolist()] == [["D2"], ["T1"], []]
+    assert ["".join(encoded.words[n] for n in x) for x in encoded.tokens.tolist()] == [
+        "cba",
+        "",
+        "a",
+    ]
+    assert (encoded.ids, encoded.title_lengths.tolist()) == (["x", None, None], [1, 0, 0])
+    assert vars(encoded.report) == {
+        "documents": 3,
+        "without_labels": 1,
+        "without_text": 1,
+        "unknown_labels": {"nope": 2},
+    }
+
+
+def test_an_open_vocabulary_keeps_labels_that_differ_in_case():
+    first = encode_corpus([["b", "a"]], Taxonomy(), open_vocabulary=True)
+    second = encode_corpus([["b", "A"]], first.taxonomy, open_vocabulary=True)
+    assert second.taxonomy._index.ids == ["A", "a", "b"]
+    assert second.labels.tolist() == [[2, 0]]
+
+
+def test_the_digest_tells_apart_whatever_changes_training():
+    taxonomy, document = samples.taxonomy(), Document("a b", ["D2"])
+    runs = [
+        (document, taxonomy),
+        (Document("b a", ["D2"]), taxonomy),
+        (Document("b", ["D2"], title="a"), taxonomy),
+        (Document("a b", ["D3"]), taxonomy),
+        (document, taxonomy.edit(move={"D2": "D4"})),
+        (document, taxonomy.edit(rename={"D2": "Wheezing"})),
+    ]
+    digests = [encode_corpus([x], y, tokenizer=tokenizer).digest() for x, y in [*runs, runs[0]]]
+    assert len(set(digests)) == len(runs)
+    assert digests[0] == digests[-1]

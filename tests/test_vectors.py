@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+import samples
+from gensim.models import KeyedVectors
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gensim_labels import InputError, Label, Taxonomy
+from gensim_labels.vectors import LabelQueries, best_first, keyed_vectors, spaceless_keys
+
+
+class RandomVectors(LabelQueries):
+    def __init__(self, taxonomy):
+        self.taxonomy = taxonomy
+        vectors = np.random.default_rng(0).normal(size=(len(taxonomy), 5)).astype(np.float32)
+        self.lv = keyed_vectors(taxonomy._index.ids, vectors)
+
+
+@pytest.fixture
+def model():
+    return RandomVectors(samples.taxonomy())
+
+
+def assert_same_answer(table, pairs):
+    assert table["id"].tolist() == [id for id, _ in pairs]
+    assert table["score"].tolist() == pytest.approx([score for _, score in pairs], abs=1e-6)
+
+
+def test_queries_agree_with_gensim(model):
+    assert_same_answer(model.similar("Asthma"), model.lv.most_similar("D2"))
+    expected = model.lv.most_similar(["T1", "D2"], ["D6"], topn=5)
+    assert_same_answer(model.analogy("Heart Failure", "Diet Therapy", "Asthma", topn=5), expected)
+
+
+def test_filters_apply_before_the_top_n(model):
+    assert set(model.similar("Asthma", topn=4, within="Therapies")["id"]) == {
+        "T0",
+        "T1",
+        "T2",
+        "T3",
+    }
+    assert len(model.analogy("D6", "T1", "D2", topn=99, exclude_query=False)) == len(model.lv)
+
+
+def test_a_vector_of_zeros_is_similar_to_nothing(model):
+    model.lv.vectors[model.lv.key_to_index["D2"]] = 0
+    assert (model.similar("D2")["score"] == 0).all()
+    assert np.isfinite(model.similar("D3", topn=99)["score"]).all()
+
+
+def test_named_vectors_are_a_copy_with_distinct_keys():
+    model = RandomVectors(Taxonomy([Label("1", "Cold"), Label("2", "Cold"), Label("3", "Flu")]))
+    named = model.named_vectors()
+    assert named.index_to_key == ["Cold (1)", "Cold (2)", "Flu"]
+    assert np.array_equal(named["Flu"], model.lv["3"])
+    assert not np.shares_memory(named.vectors, model.lv.vectors)
+
+
+@pytest.mark.parametrize("name", ["labels.txt", "labels.bin", "labels.txt.gz"])
+def test_exports_load_in_gensim(tmp_path, name):
+    names = ["a b", "a_b", "a\tb", "line\nbreak", "東京\u3000都"]
+    model = RandomVectors(Taxonomy(Label(n, text) for n, text in enumerate(names)))
+    model.export_vectors(tmp_path / name, binary="bin" in name)
+    loaded = KeyedVectors.load_word2vec_format(str(tmp_path / name), binary="bin" in name)
+    assert np.array_equal(loaded.vectors, model.lv.vectors)
+    assert loaded.index_to_key[3:] == ["line_break", "東京_都"]
+
+
+def test_bad_options_are_refused(model, tmp_path):
+    with pytest.raises(InputError, match="topn"):
+        model.similar("Asthma", topn=0)
+    with pytest.raises(InputError, match="keys"):
+        model.export_vectors(tmp_path / "labels.txt", keys="synonym")
+
+
+@settings(max_examples=200)
+@given(st.lists(st.text("a _\\\t", min_size=1, max_size=3), unique=True, max_size=30))
+def test_spaceless_keys_never_collide_and_ignore_order(keys):
+    result = spaceless_keys(keys)
+    assert len(set(result)) == len(keys)
+    assert all(key.split() == [key] for key in result)
+    assert spaceless_keys(keys[::-1]) == result[::-1]
+
+
+@given(st.lists(st.integers(0, 3)), st.none() | st.integers(1, 8))
+def test_best_first_is_a_stable_sort(scores, topn):
+    expected = sorted(range(len(scores)), key=lambda n: -scores[n])[:topn]
+    assert best_first(np.array(scores, dtype=float), topn).tolist() == expected
