@@ -1,0 +1,6 @@
+"""Label vectors from a hierarchy and from co-occurrence."""
+
+from gensim_labels.label2vec._counts import LabelCounts
+from gensim_labels.label2vec._model import Label2Vec
+
+__all__ = ["Label2Vec", "LabelCounts"]

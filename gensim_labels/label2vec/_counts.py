@@ -1,0 +1,242 @@
+"""All that Label2Vec's objective needs to know of a corpus."""
+
+import hashlib
+import logging
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from gensim_labels._arrays import Ragged, blocks, offsets_of
+from gensim_labels._encoding import CorpusReport, EncodedCorpus, encode_corpus, unknown_policy
+from gensim_labels._ext.label2vec_kernels import count_rows
+from gensim_labels._work import in_threads, progress_bar, progress_option, worker_count
+from gensim_labels.errors import InputError
+from gensim_labels.storage import Saveable, State
+from gensim_labels.taxonomy import Taxonomy, as_taxonomy
+
+logger = logging.getLogger(__name__)
+
+# Weights are whole multiples of 1 / UNIT, so a sum never depends on how a corpus was split. This
+# is the least common multiple of 1 to 26, which makes them exact for sets of up to 26 labels.
+UNIT = 26_771_144_400
+MAX_DOCUMENTS = 2**64 // UNIT
+CHUNK_LABELS = 1 << 24  # label uses that are counted at once
+TASK_PAIRS = 1 << 22
+
+
+class LabelCounts(Saveable):
+    """The summed co-occurrence weights of a corpus, which `Label2Vec` takes in its place.
+
+    They hold no hierarchy, so one count serves any taxonomy and `hierarchy_weight`. Counts add
+    up with `+` and `sum`, to exactly the counts of the joined corpora.
+
+    Parameters
+    ----------
+    corpus : iterable of Document or of label lists
+        Read once.
+    taxonomy : Taxonomy, optional
+        Only to turn names and retired ids into ids, and to leave out unknown labels before a
+        set's size is taken. Without it, labels are counted as they are spelled.
+    unknown_labels : {"warn", "error"}
+        Leave out labels that the taxonomy lacks, with a warning, or refuse them.
+    workers : int, optional
+    progress : bool, optional
+        Show progress bars. By default they appear in a terminal or a notebook.
+
+    Attributes
+    ----------
+    labels : list of str
+        The labels that occur, sorted.
+    uses : ndarray of shape (labels,)
+        The number of documents with each.
+    corpus_report
+        The numbers of documents, of those without labels, and of unknown labels.
+    """
+
+    _kind = "LabelCounts"
+
+    labels: list[str]
+    uses: np.ndarray
+    corpus_report: CorpusReport
+    _shares: np.ndarray  # each label's sum of 1 / |Y|
+    _pairs: sp.csr_array  # above the diagonal, each pair's sum of 1 / (|Y| · (|Y| − 1))
+
+    def __init__(
+        self,
+        corpus: Iterable[Any] = (),
+        *,
+        taxonomy: Taxonomy | None = None,
+        unknown_labels: str = "warn",
+        workers: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        workers, progress = worker_count(workers), progress_option(progress)
+        encoded = encode_corpus(
+            corpus,
+            Taxonomy() if taxonomy is None else as_taxonomy(taxonomy),
+            open_vocabulary=taxonomy is None,
+            unknown_labels=unknown_policy(unknown_labels),
+            progress=progress,
+        )
+        self._count(encoded, workers, progress)
+
+    @property
+    def documents(self) -> int:
+        """The number of documents counted."""
+        return self.corpus_report.documents
+
+    def cooccurrence(self) -> sp.csr_array:
+        """Give each pair's summed weight 1 / (|Y| · (|Y| − 1)), as a symmetric sparse matrix.
+
+        Its rows and columns are `labels`.
+        """
+        return (self._pairs + self._pairs.T).astype(np.float64) / UNIT
+
+    def __add__(self, other: "LabelCounts") -> "LabelCounts":
+        if not isinstance(other, LabelCounts):
+            return NotImplemented
+        total = LabelCounts.__new__(LabelCounts)
+        total.corpus_report = _joined(self.corpus_report, other.corpus_report)
+        total.labels = sorted({*self.labels, *other.labels})
+        row = {label: n for n, label in enumerate(total.labels)}
+        total.uses, total._shares = np.zeros(len(row), np.int64), np.zeros(len(row), np.uint64)
+        pairs = []
+        for part in (self, other):
+            rows = np.array([row[label] for label in part.labels], dtype=np.int32)
+            total.uses[rows] += part.uses
+            total._shares[rows] += part._shares
+            pairs.append(_spread(part._pairs, rows, len(row)))
+        total._pairs = pairs[0] + pairs[1]
+        return total
+
+    def __radd__(self, other: int) -> "LabelCounts":
+        return self if isinstance(other, int) and other == 0 else NotImplemented  # `sum` starts so
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, LabelCounts):
+            return NotImplemented
+        return self.corpus_report == other.corpus_report and self._digest() == other._digest()
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.labels):,} labels, {self._pairs.nnz:,} pairs"
+        return f"LabelCounts<{self.documents:,} documents, {sizes}>"
+
+    @classmethod
+    def _of(cls, encoded: EncodedCorpus, workers: int, progress: bool | None) -> "LabelCounts":
+        counts = cls.__new__(cls)
+        counts._count(encoded, workers, progress)
+        return counts
+
+    def _count(self, encoded: EncodedCorpus, workers: int, progress: bool | None) -> None:
+        self.corpus_report = _joined(encoded.report, CorpusReport())
+        uses = encoded.labels.counts(len(encoded.taxonomy))
+        self.labels = [encoded.taxonomy._index.ids[row] for row in np.flatnonzero(uses)]
+        self.uses = uses[uses > 0]
+        size, renumbered = len(self.labels), (np.cumsum(uses > 0) - 1).astype(np.int32)
+        self._shares = np.zeros(size, dtype=np.uint64)
+        self._pairs = sp.csr_array((size, size), dtype=np.uint64)
+        with progress_bar("counting", len(encoded), progress) as bar:
+            for sets in _chunks(encoded.labels, renumbered, size):
+                self._shares += sets.T @ _in_units(np.diff(sets.indptr))
+                self._pairs = self._pairs + _pair_weights(sets, workers)
+                bar.update(sets.shape[0])
+        logger.info("counted %s", self)
+
+    def _digest(self) -> str:
+        digest = hashlib.sha256(ascii(self.labels).encode())
+        pairs = self._pairs
+        for array in (self.uses, self._shares, pairs.indptr, pairs.indices, pairs.data):
+            for block in blocks(len(array), 1 << 22):
+                digest.update(array[block].astype(np.uint64).data)
+        return digest.hexdigest()
+
+    def _get_state(self) -> State:
+        return {
+            "labels": self.labels,
+            "uses": self.uses,
+            "corpus_report": self.corpus_report._state(),
+            "shares": self._shares,
+            "offsets": self._pairs.indptr,
+            "targets": self._pairs.indices,
+            "weights": self._pairs.data,
+        }
+
+    def _set_state(self, state: State) -> None:
+        self.labels, self.uses, self._shares = state["labels"], state["uses"], state["shares"]
+        self.corpus_report = CorpusReport(**state["corpus_report"])
+        self._pairs = square(state["weights"], state["targets"], state["offsets"])
+
+
+def square(values: np.ndarray, columns: np.ndarray, offsets: np.ndarray) -> sp.csr_array:
+    """Wrap arrays as a matrix. With 64-bit offsets, SciPy would widen the columns to match."""
+    if offsets[-1] < 2**31:
+        offsets = offsets.astype(np.int32, copy=False)
+    return sp.csr_array((values, columns, offsets), shape=(len(offsets) - 1,) * 2)
+
+
+def _joined(a: CorpusReport, b: CorpusReport) -> CorpusReport:
+    if a.documents + b.documents > MAX_DOCUMENTS:
+        raise InputError(f"LabelCounts holds at most {MAX_DOCUMENTS:,} documents")
+    unknown = dict(a.unknown_labels)
+    for label, uses in b.unknown_labels.items():
+        unknown[label] = unknown.get(label, 0) + uses
+    return CorpusReport(
+        documents=a.documents + b.documents,
+        without_labels=a.without_labels + b.without_labels,
+        unknown_labels=dict(sorted(unknown.items(), key=lambda item: (-item[1], item[0]))),
+    )
+
+
+def _spread(pairs: sp.csr_array, rows: np.ndarray, size: int) -> sp.csr_array:
+    """Move a matrix's rows and columns to the rising `rows` of a larger one."""
+    if len(rows) == size:
+        return pairs
+    lengths = np.zeros(size, dtype=np.int64)
+    lengths[rows] = np.diff(pairs.indptr)
+    return square(pairs.data, rows[pairs.indices], offsets_of(lengths))
+
+
+def _in_units(divisors: np.ndarray) -> np.ndarray:
+    divisors = np.maximum(divisors, 1).astype(np.int64)
+    return ((UNIT + divisors // 2) // divisors).astype(np.uint64)
+
+
+def _cuts(offsets: np.ndarray, step: int) -> list[tuple[int, int]]:
+    """Part rows into runs of about `step` values."""
+    starts = np.searchsorted(offsets, np.arange(step, offsets[-1], step)).tolist()
+    return list(pairwise(sorted({0, *starts, len(offsets) - 1})))
+
+
+def _chunks(sets: Ragged, renumbered: np.ndarray, size: int) -> Iterator[sp.csr_array]:
+    """Give runs of sets as matrices of documents by labels."""
+    for first, end in _cuts(sets.offsets, CHUNK_LABELS):
+        offsets = sets.offsets[first : end + 1]
+        labels = renumbered[sets.values[offsets[0] : offsets[-1]]]
+        parts = np.ones(len(labels), np.uint8), labels, (offsets - offsets[0]).astype(np.int32)
+        chunk = sp.csr_array(parts, shape=(end - first, size))
+        chunk.sort_indices()
+        yield chunk
+
+
+def _pair_weights(sets: sp.csr_array, workers: int) -> sp.csr_array:
+    size, by_label = sets.shape[1], sets.tocsc()
+    members, uses = Ragged(sets.indptr, sets.indices), Ragged(by_label.indptr, by_label.indices)
+    set_weights = _in_units(members.lengths * (members.lengths - 1))
+    room = offsets_of(np.minimum(sets.T @ members.lengths, np.arange(size, 0, -1)))
+    lengths = np.zeros(size, dtype=np.int64)
+
+    def count(run: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+        first, end = run
+        most = room[end] - room[first]
+        targets, weights = np.empty(most, np.int32), np.empty(most, np.uint64)
+        corpus = members.offsets, members.values, set_weights, uses.offsets, uses.values
+        found = count_rows(*corpus, first, lengths[first:end], targets, weights)
+        return targets[:found].copy(), weights[:found].copy()
+
+    if not (parts := list(in_threads(count, _cuts(room, TASK_PAIRS), workers))):
+        return sp.csr_array((size, size), dtype=np.uint64)
+    targets, weights = map(np.concatenate, zip(*parts, strict=True))
+    return square(weights, targets, offsets_of(lengths))

@@ -1,0 +1,85 @@
+"""The published solver: every pair of every label set, on gensim's threads and kernel."""
+
+import logging
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gensim_labels._arrays import Ragged, blocks
+from gensim_labels._ext.label2vec_kernels import train_sets
+from gensim_labels._work import stable_seed
+
+if TYPE_CHECKING:
+    from gensim_labels.label2vec._model import Label2Vec
+
+logger = logging.getLogger(__name__)
+
+# The pairs of a small set weigh hundreds of times those of a large one, so a rate that suits the
+# large sets needs a limit. At the paper's settings no step exceeds this one.
+MAX_STEP = 0.1
+JOB_PAIRS = 50_000
+MEASURED_PAIRS = 250_000  # an epoch's loss is taken on a random sample of about this many
+LONG_RUN = 500_000_000  # pairs; several minutes of one core
+
+
+class SetPairs:
+    """The pairs of a corpus's label sets.
+
+    Attributes
+    ----------
+    sizes : ndarray
+        The number of pairs in each set.
+    trained : ndarray of bool
+        Which labels are the input of some pair.
+    """
+
+    def __init__(self, model: "Label2Vec", sets: Ragged, ancestors: Ragged) -> None:
+        self._model, self._sets, self._ancestors = model, sets, ancestors
+        above = ancestors.lengths * (model.hierarchy_weight > 0)
+        self.sizes = np.empty(len(sets), dtype=np.int64)
+        self.trained = np.zeros(len(ancestors), dtype=bool)
+        for block in blocks(len(sets), 1 << 17):
+            part = sets.take(np.arange(block.start, block.stop))
+            targets = above[part.values] + np.repeat(part.lengths - 1, part.lengths)
+            self.sizes[block] = np.diff(np.append(0, np.cumsum(targets))[part.offsets])
+            self.trained[part.values[targets > 0]] = True
+        self.total = int(self.sizes.sum())
+
+    def order(self, epoch: int) -> np.ndarray:
+        """Shuffle, as a corpus often comes sorted by year or topic."""
+        rng = np.random.default_rng(stable_seed(self._model.seed, "order", epoch))
+        return rng.permutation(len(self.sizes))
+
+    def train(self, positions: np.ndarray, rate: float, epoch: int) -> np.ndarray:
+        """Train on some sets, and give the loss and the weight of the pairs measured."""
+        model = self._model
+        tree, one_in = model._tree, max(1, self.total // MEASURED_PAIRS)
+        sums = train_sets(
+            model.wv.vectors,
+            model.syn1,
+            model.wv.vectors_lockf,
+            tree.paths.offsets,
+            tree.paths.values,
+            tree.codes,
+            self._ancestors.offsets,
+            self._ancestors.values,
+            self._sets.offsets,
+            self._sets.values,
+            positions,
+            model.hierarchy_weight,
+            rate,
+            MAX_STEP,
+            one_in,
+            stable_seed(model.seed, epoch, int(positions[0])),
+            model._run.stopped.is_set,
+        )
+        return np.array(sums)
+
+    def announce(self, epochs: int) -> None:
+        logger.info("training on %i label pairs an epoch", self.total)
+        if self.total * epochs > LONG_RUN:
+            logger.warning(
+                'this run walks %s label pairs and will be long; solver="counts" optimises the '
+                "same objective at a cost that does not grow with the corpus",
+                f"{self.total * epochs:,}",
+            )

@@ -1,0 +1,227 @@
+"""Label2Vec's weights: how they begin and grow, what they answer, and how they are saved."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gensim.models import KeyedVectors, Word2Vec
+
+from gensim_labels import _checks
+from gensim_labels._training import GensimTraining
+from gensim_labels._work import stable_seed
+from gensim_labels.errors import InputError
+from gensim_labels.label2vec._counts import LabelCounts
+from gensim_labels.label2vec._placement import place_by_relatives
+from gensim_labels.label2vec._sgd import JOB_PAIRS
+from gensim_labels.label2vec._tree import HuffmanTree, tree_by_descendants
+from gensim_labels.storage import State
+from gensim_labels.taxonomy import Taxonomy
+from gensim_labels.vectors import Within, keyed_vectors
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_OPTIONS = ("solver", "vector_size", "hierarchy_weight", "epochs", "alpha", "min_alpha")
+_TALLIES = ("train_count", "total_train_time", "corpus_count", "corpus_total_words")
+_LARGEST = 1e12  # beyond this a dot product may overflow, and gensim's kernel crashes on NaN
+
+
+class LabelSpace(GensimTraining):
+    """The part of Label2Vec that does not depend on a solver."""
+
+    _kind = "Label2Vec"
+
+    solver: str
+    vector_size: int
+    hierarchy_weight: float
+    epochs: int
+    alpha: float
+    min_alpha: float
+    wv: KeyedVectors
+    syn1: np.ndarray
+    losses: list[dict[str, float]]
+    _tree: HuffmanTree
+    _trained: np.ndarray  # the labels that have been the input of a pair
+    _counts: LabelCounts | None  # all that the counts solver has trained on
+
+    @property
+    def lv(self) -> KeyedVectors:  # type: ignore[override]
+        """The label vectors: the same object as `wv`."""
+        return self.wv
+
+    def complete(
+        self, labels: str | Iterable[str], *, topn: int = 10, within: Within = None
+    ) -> "pd.DataFrame":
+        """Find the labels that most probably go with these on a document.
+
+        The given labels and their ancestors are left out.
+
+        Parameters
+        ----------
+        labels : str or list of str
+            Ids, names or synonyms.
+        topn : int
+        within : str or list of str, optional
+            Keep to these branches; see `Taxonomy.branch`.
+
+        Returns
+        -------
+        DataFrame with the columns id, name and score, best first
+            The score is the model's p(label | given label), averaged over the given labels.
+        """
+        self._label_vectors()
+        rows = np.unique(self._rows(_checks.identifiers("A label", labels)))
+        if not len(rows):
+            raise InputError("complete needs at least one label")
+        allowed = self._allowed(within)
+        allowed[rows] = allowed[self.taxonomy._index.ancestors.take(rows).values] = False
+        return self._ranked_table(self._probabilities(rows), allowed, topn)
+
+    def predict_output_word(
+        self, context_words_list: Iterable[str], topn: int = 10
+    ) -> list[tuple[str, float]]:
+        """Give `complete`'s answer as gensim's list of (id, probability)."""
+        table = self.complete(context_words_list, topn=topn)
+        return list(zip(table["id"], table["score"], strict=True))
+
+    def get_latest_training_loss(self) -> float:
+        """Give the last epoch's mean loss per unit of pair weight, or 0 before training."""
+        return self.losses[-1]["loss"] if self.losses else 0.0
+
+    def _probabilities(self, rows: np.ndarray) -> np.ndarray:
+        scores = (np.einsum("ij,j->i", self.syn1, self.wv.vectors[row]) for row in rows)
+        return sum(np.exp(self._tree.log_probabilities(x)) for x in scores) / len(rows)
+
+    def _configure(self, options: dict[str, Any]) -> None:
+        """Become an empty model with these options, which have been checked."""
+        Word2Vec.__init__(
+            self,
+            **{name: options[name] for name in ("vector_size", "epochs", "alpha", "min_alpha")},
+            workers=self.workers,
+            seed=self.seed,
+            sg=1,
+            hs=1,
+            negative=0,
+            sample=0,
+            min_count=0,
+            sorted_vocab=0,
+            shrink_windows=False,
+            compute_loss=True,
+            batch_words=JOB_PAIRS,
+        )
+        self.solver, self.hierarchy_weight = options["solver"], options["hierarchy_weight"]
+        self.losses, self._counts, self._epochs_trained = [], None, 0
+
+    def _options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _OPTIONS}
+
+    def _rng(self, purpose: str) -> np.random.Generator:
+        return np.random.default_rng(stable_seed(self.seed, purpose))
+
+    def _random_vectors(self, count: int) -> np.ndarray:
+        draws = self._rng(f"vectors {count}").random((count, self.vector_size), dtype=np.float32)
+        return (2 * draws - 1) / self.vector_size
+
+    def _begin(self, taxonomy: Taxonomy, uses: np.ndarray) -> None:
+        """Start afresh, with random inputs and zero outputs."""
+        if len(taxonomy) < 2:
+            raise InputError(f"Label2Vec needs at least two labels, and found {len(taxonomy)}")
+        tree = tree_by_descendants(taxonomy._index, keep_relatives_close=self.hierarchy_weight > 0)
+        self.taxonomy, self._trained = taxonomy, np.zeros(len(tree), dtype=bool)
+        self.losses, self._counts, self._epochs_trained = [], None, 0
+        syn1 = np.zeros((len(tree) - 1, self.vector_size), dtype=np.float32)
+        self._hold(tree, self._random_vectors(len(tree)), syn1, uses)
+
+    def _grow(self, taxonomy: Taxonomy, uses: np.ndarray) -> None:
+        """Take in a flat vocabulary's new labels, whose `uses` are noted. Old weights stay."""
+        if len(taxonomy) == len(self.wv):
+            return
+        moved = taxonomy._index.rows(self.wv.index_to_key)
+        vectors, uses = self._random_vectors(len(taxonomy)), uses.copy()
+        trained, locks = np.zeros(len(taxonomy), bool), np.ones(len(taxonomy), np.float32)
+        vectors[moved], uses[moved] = self.wv.vectors, self.wv.expandos["count"]
+        trained[moved], locks[moved] = self._trained, np.resize(self.wv.vectors_lockf, len(moved))
+        syn1 = np.pad(self.syn1, ((0, len(taxonomy) - len(moved)), (0, 0)))
+        self.taxonomy, self._trained = taxonomy, trained
+        self._hold(self._tree.grown(moved, uses), vectors, syn1, uses)
+        self.wv.vectors_lockf = locks
+
+    def _hold(
+        self, tree: HuffmanTree, vectors: np.ndarray, syn1: np.ndarray, uses: np.ndarray
+    ) -> None:
+        self._tree, self.syn1 = tree, syn1
+        self.wv = keyed_vectors(self.taxonomy._index.ids, vectors, uses)
+        self.wv.vectors_lockf = np.ones(1, dtype=np.float32)
+        ends = tree.paths.offsets.tolist()
+        # Each label's path, where gensim keeps it.
+        for name, steps in (("point", tree.paths.values.astype(np.uint32)), ("code", tree.codes)):
+            paths = (steps[ends[row] : ends[row + 1]] for row in range(len(tree)))
+            self.wv.expandos[name] = np.fromiter(paths, dtype=object, count=len(tree))
+
+    def _place_untrained(self) -> None:
+        place_by_relatives(self.wv.vectors, self._trained, self.taxonomy._index, self._rng("place"))
+        self.wv.norms = None
+
+    def _check_weights(self) -> None:
+        """Refuse weights that a caller has changed so that the kernels cannot take them."""
+        labels, size = len(self._tree), self.vector_size
+        if self.wv.index_to_key != self.taxonomy._index.ids:
+            raise InputError("The keys of wv were changed; work on a copy, such as named_vectors()")
+        for name, array, rows in (("wv", self.wv.vectors, labels), ("syn1", self.syn1, labels - 1)):
+            if array.shape != (rows, size) or array.dtype != np.float32:
+                raise InputError(f"{name} must hold float32 vectors of shape {(rows, size)}")
+        if not _moderate(self.wv.vectors, self.syn1):
+            raise InputError("The model's weights are not finite, or are too large to compute with")
+        locks = np.asarray(self.wv.vectors_lockf, dtype=np.float32).ravel()
+        if not len(locks) or not ((locks >= 0) & (locks <= 1)).all():
+            raise InputError("wv.vectors_lockf must hold numbers from 0 to 1")
+        self.wv.vectors_lockf = locks
+
+    def _check_convergence(self, loss: float, *weights: np.ndarray) -> None:
+        if not np.isfinite(loss) or not _moderate(*weights):
+            raise InputError(
+                f"Training diverged in epoch {len(self.losses) + 1}: the weights are no longer "
+                "finite. Start again with a lower alpha or hierarchy_weight."
+            )
+
+    def _get_state(self) -> State:
+        state = {
+            **self._common_state(),
+            "options": self._options(),
+            "tallies": {name: getattr(self, name) for name in _TALLIES},
+            "losses": self.losses,
+        }
+        if len(self.wv):
+            if self.wv.index_to_key != self.taxonomy._index.ids:
+                self._check_weights()
+            state["weights"] = {
+                "vectors": self.wv.vectors,
+                "syn1": self.syn1,
+                "branches": self._tree.branches,
+                "uses": self.wv.expandos["count"],
+                "trained": self._trained,
+                "locks": np.asarray(self.wv.vectors_lockf, dtype=np.float32),
+            }
+        if self._counts is not None:
+            state["counts"] = self._counts._get_state()
+        return state
+
+    def _set_state(self, state: State) -> None:
+        self._set_common_state(state)
+        self._configure(state["options"])
+        for name in _TALLIES:
+            setattr(self, name, state["tallies"][name])
+        self.losses = [dict(epoch) for epoch in state["losses"]]
+        self._epochs_trained = len(self.losses)
+        if weights := state.get("weights"):
+            self._trained = np.array(weights["trained"])
+            tree = HuffmanTree(weights["branches"])
+            self._hold(tree, weights["vectors"], weights["syn1"], np.array(weights["uses"]))
+            self.wv.vectors_lockf = np.array(weights["locks"])
+        if "counts" in state:
+            self._counts = LabelCounts.__new__(LabelCounts)
+            self._counts._set_state(state["counts"])
+
+
+def _moderate(*arrays: np.ndarray) -> bool:
+    return all(array.min() > -_LARGEST and array.max() < _LARGEST for array in arrays)

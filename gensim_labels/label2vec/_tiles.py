@@ -1,0 +1,193 @@
+"""The pair matrix, cut into tiles that threads work on without sharing a row."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from gensim_labels._arrays import Ragged, blocks, offsets_of
+from gensim_labels._ext.label2vec_kernels import fold_tile, multiply_tile
+from gensim_labels._work import in_threads
+from gensim_labels.label2vec._tree import HuffmanTree
+from gensim_labels.label2vec._weights import PairWeights
+
+Result = TypeVar("Result")
+
+BLOCK_ROWS = 256  # their vectors and gradients fit a core's second-level cache
+BANDS = 8  # so many threads can work at once
+SMALL = 100_000  # pairs that are not worth sharing out
+STRIP = 32  # the kernel's rows are a multiple of this long
+
+
+class Tile(NamedTuple):
+    """Some columns of a block of rows. Column `leaves[k]` has the entries from `offsets[k]` on."""
+
+    rows: slice
+    leaves: np.ndarray
+    offsets: np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray
+
+
+class Evaluation(NamedTuple):
+    loss: float  # per unit of pair weight
+    terms: int
+
+
+class PairTiles:
+    """Eq. 1's pair weights, in bands of rows and bands of leaves.
+
+    Each round gives every band of rows another band of leaves, as in a Latin square. The order of
+    every sum is thus fixed by the data alone, whatever the number of threads.
+
+    Attributes
+    ----------
+    rows : ndarray
+        The labels that have pairs. Arrays "by label" are in this order.
+    label_weights, leaf_weights : ndarray
+        The matrix's row and column sums. Columns are the tree's leaves from left to right.
+    """
+
+    def __init__(self, weights: PairWeights, tree: HuffmanTree, workers: int) -> None:
+        bands = BANDS if weights.sizes.sum() > SMALL else 1
+        self._workers = min(workers, bands)
+        busiest = np.argsort(-weights.sizes, kind="stable")[: np.count_nonzero(weights.sizes)]
+        self.rows = np.concatenate([busiest[band::bands] for band in range(bands)])
+        starts = offsets_of([len(busiest[band::bands]) for band in range(bands)])
+        spans = [
+            (band, slice(starts[band] + block.start, starts[band] + block.stop))
+            for band in range(bands)
+            for block in blocks(starts[band + 1] - starts[band], BLOCK_ROWS)
+        ]
+        places = np.argsort(tree.leaf_order).astype(np.int32)
+        whole = list(in_threads(lambda s: self._block(weights, s[1], places), spans, self._workers))
+        self._sum_up(whole, len(tree))
+        cuts = _balanced_cuts(whole, len(tree), bands)
+        self._grid: list[list[list[Tile]]] = [[[] for _ in range(bands)] for _ in range(bands)]
+        for (band, _), block in zip(spans, whole, strict=True):
+            for tiles, tile in zip(self._grid[band], _split(block, cuts), strict=True):
+                tiles += [tile] if len(tile.leaves) else []
+        self._lay_out_paths(tree, cuts)
+
+    def evaluate(
+        self,
+        inputs: np.ndarray,
+        outputs: np.ndarray,
+        input_gradient: np.ndarray | None = None,
+        output_gradient: np.ndarray | None = None,
+    ) -> Evaluation:
+        """Give the loss, and fill in the gradients of its sum. Arrays come from `padded`.
+
+        `inputs` is by label, and `outputs` has a row for each of `nodes`.
+        """
+        paths = self._paths.offsets, self._paths.values, self._codes, self._depth
+
+        def fold(tile: Tile) -> tuple[float, int]:
+            gradient = None if input_gradient is None else input_gradient[tile.rows]
+            return fold_tile(
+                inputs[tile.rows], outputs, gradient, output_gradient, *tile[1:], *paths
+            )
+
+        if input_gradient is not None and output_gradient is not None:
+            input_gradient[:], output_gradient[:] = 0, 0
+        loss, terms = np.sum(list(self._each(fold)), axis=0)
+        if output_gradient is not None:
+            count = len(self.leaf_weights) - 1
+            np.add.at(output_gradient, self.nodes[count:], output_gradient[count:])
+            output_gradient[count:] = output_gradient[self.nodes[count:]]
+        return Evaluation(float(loss / self.label_weights.sum()), int(terms))
+
+    def multiplier(
+        self, values: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+    ) -> Callable[[np.ndarray, bool], np.ndarray]:
+        """Give a function that multiplies by the matrix of `values(labels, leaves, weights)`.
+
+        Its second argument transposes the matrix.
+        """
+
+        def revalue(tile: Tile) -> tuple[int, np.ndarray]:
+            leaves = np.repeat(tile.leaves, np.diff(tile.offsets))
+            return id(tile), values(tile.labels + np.intp(tile.rows.start), leaves, tile.weights)
+
+        entries = dict(self._each(revalue))
+
+        def multiply(dense: np.ndarray, transposed: bool) -> np.ndarray:
+            product = _zeros(len(self.leaf_weights if transposed else self.rows), dense.shape[1])
+            by_label, by_leaf = (dense, product) if transposed else (product, dense)
+
+            def add(tile: Tile) -> None:
+                multiply_tile(
+                    by_label[tile.rows], by_leaf, *tile[1:4], entries[id(tile)], transposed
+                )
+
+            list(self._each(add))
+            return product
+
+        return multiply
+
+    def _each(self, work: Callable[[Tile], Result]) -> Iterator[Result]:
+        bands = len(self._grid)
+        for turn in range(bands):
+            tasks = [self._grid[band][(band + turn) % bands] for band in range(bands)]
+            for results in in_threads(lambda tiles: list(map(work, tiles)), tasks, self._workers):
+                yield from results
+
+    def _block(self, weights: PairWeights, rows: slice, places: np.ndarray) -> Tile:
+        matrix = weights.columns(self.rows[rows], places)
+        leaves = np.flatnonzero(np.diff(matrix.indptr)).astype(np.int32)
+        offsets = np.append(matrix.indptr[leaves], matrix.nnz).astype(np.int64)
+        return Tile(rows, leaves, offsets, matrix.indices.astype(np.uint16), matrix.data)
+
+    def _sum_up(self, whole: list[Tile], leaves: int) -> None:
+        self.label_weights, self.leaf_weights = np.zeros(len(self.rows)), np.zeros(leaves)
+        self.pairs = sum(len(block.weights) for block in whole)
+        for block in whole:
+            sums = self.label_weights[block.rows]
+            sums += np.bincount(block.labels, block.weights, minlength=len(sums))
+            self.leaf_weights[block.leaves] += np.add.reduceat(block.weights, block.offsets[:-1])
+
+    def _lay_out_paths(self, tree: HuffmanTree, cuts: np.ndarray) -> None:
+        """Give each band of leaves its own copy of the few nodes that an earlier band has too."""
+        offsets, count = tree.paths.offsets, len(tree) - 1
+        steps = Ragged(offsets, np.arange(offsets[-1])).take(tree.leaf_order)
+        self._paths = Ragged(steps.offsets, tree.paths.values[steps.values])
+        self._codes, self._depth = tree.codes[steps.values], int(steps.lengths.max())
+        self.nodes = np.arange(count)
+        taken = np.zeros(count, dtype=bool)
+        for band in np.split(self._paths.values, steps.offsets[cuts[1:-1]]):
+            again = taken[band]
+            taken[band] = True
+            shared, copies = np.unique(band[again], return_inverse=True)
+            band[again] = len(self.nodes) + copies
+            self.nodes = np.append(self.nodes, shared)
+
+
+def padded(array: np.ndarray) -> np.ndarray:
+    """Copy vectors into rows of the length and alignment that the kernel wants."""
+    result = _zeros(len(array), array.shape[1] + -array.shape[1] % STRIP)
+    result[:, : array.shape[1]] = array
+    return result
+
+
+def _zeros(rows: int, width: int) -> np.ndarray:
+    """Start on a cache line: NumPy does not, and a load across two lines costs double."""
+    room = np.zeros(rows * width + 16, dtype=np.float32)
+    start = -room.ctypes.data % 64 // 4
+    return room[start : start + rows * width].reshape(rows, width)
+
+
+def _balanced_cuts(whole: list[Tile], leaves: int, bands: int) -> np.ndarray:
+    load = np.zeros(leaves, dtype=np.int64)
+    for block in whole:
+        load[block.leaves] += np.diff(block.offsets)
+    inner = np.searchsorted(np.cumsum(load), load.sum() * np.arange(1, bands) / bands)
+    return np.array([0, *inner, leaves])
+
+
+def _split(block: Tile, cuts: np.ndarray) -> Iterator[Tile]:
+    ends = np.searchsorted(block.leaves, cuts)
+    for first, end in zip(ends[:-1], ends[1:], strict=True):
+        offsets = block.offsets[first : end + 1]
+        span = slice(offsets[0], offsets[-1])
+        entries = block.labels[span], block.weights[span]
+        yield Tile(block.rows, block.leaves[first:end], offsets - offsets[0], *entries)
