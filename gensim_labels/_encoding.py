@@ -4,7 +4,7 @@ import hashlib
 import logging
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import count
 from typing import Any
@@ -49,6 +49,15 @@ def unknown_policy(value: Any) -> str:
     return _checks.choice("unknown_labels", value, ("warn", "error"))
 
 
+def warn_unknown(uses: Mapping[str, int]) -> None:
+    if uses:
+        warn(
+            f"Left out {sum(uses.values()):,} uses of {len(uses):,} labels that are unknown or "
+            f"ambiguous in the taxonomy: {examples(dict(Counter(uses).most_common()))}. "
+            'Pass unknown_labels="error" to refuse them.'
+        )
+
+
 class LabelResolver:
     """Turns labels as a corpus spells them into ids, and counts those that it cannot.
 
@@ -76,13 +85,7 @@ class LabelResolver:
         return list(found)
 
     def warn(self) -> None:
-        if self.unknown:
-            commonest = examples(dict(self.unknown.most_common()))
-            warn(
-                f"Left out {self.unknown.total():,} uses of {len(self.unknown):,} labels that are "
-                f"unknown or ambiguous in the taxonomy: {commonest}. "
-                'Pass unknown_labels="error" to refuse them.'
-            )
+        warn_unknown(self.unknown)
 
     def _look_up(self, taxonomy: Taxonomy, key: str, id: str | None, position: int) -> str | None:
         if label := taxonomy.get(key):

@@ -11,6 +11,8 @@ from gensim_labels.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+SCRATCH_PREFIX = ".partial-"
+
 
 def as_path(path: PathLike) -> Path:
     if not isinstance(path, str | os.PathLike):
@@ -33,7 +35,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
     target = target.resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: the folder {target.parent} does not exist")
-    scratch = target.with_name(f".partial-{uuid.uuid4().hex[:12]}-{target.name[-60:]}")
+    scratch = target.with_name(f"{SCRATCH_PREFIX}{uuid.uuid4().hex[:12]}-{target.name[-60:]}")
     try:
         yield scratch
         with scratch.open("rb+") as written:

@@ -3,13 +3,16 @@
 import os
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from types import FrameType, ModuleType
 
 _PACKAGE = f"{Path(__file__).parent}{os.sep}"
+_collected: ContextVar[list[str] | None] = ContextVar("collected warnings", default=None)
 
 
 class InputError(ValueError):
@@ -26,11 +29,25 @@ class DataWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue a `DataWarning` that points at the caller's own line."""
+    if (messages := _collected.get()) is not None:
+        messages.append(message)
+        return
     level = 1
     frame: FrameType | None = sys._getframe()
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, DataWarning, stacklevel=level)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Keep this thread's `warn` messages in a list. `catch_warnings` is not safe among threads."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
 
 
 def examples(items: Iterable[object], most: int = 5) -> str:

@@ -3,6 +3,7 @@
 A state is a dict whose values are NumPy arrays, JSON values or further such dicts.
 """
 
+import hashlib
 import json
 import math
 import struct
@@ -102,6 +103,21 @@ def read_kind(path: PathLike) -> str:
     """Tell which class saved a file."""
     with as_path(path).open("rb") as file:
         return str(_read_header(as_path(path), file)["kind"])
+
+
+def fingerprint(path: PathLike) -> str:
+    """Tell saved models apart by their headers, which hold a checksum of each array.
+
+    The number of workers is left out, as it does not change what a trained model answers.
+    """
+
+    def essential(state: State) -> State:
+        kept = ((key, value) for key, value in state.items() if key != "workers")
+        return {key: essential(value) if isinstance(value, dict) else value for key, value in kept}
+
+    with as_path(path).open("rb") as file:
+        header = _read_header(as_path(path), file)
+    return hashlib.sha256(json.dumps(essential(header), sort_keys=True).encode()).hexdigest()
 
 
 def read_file(path: PathLike, mmap: str | None = None) -> tuple[str, State]:
