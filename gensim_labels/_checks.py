@@ -33,6 +33,15 @@ def choice(name: str, value: Any, allowed: Sequence[str]) -> str:
     return value
 
 
+def callbacks(given: Any) -> list[Any]:
+    events = ("on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end")
+    listed = list(given) if isinstance(given, Iterable) else [given] * (given is not None)
+    for one in listed:
+        if isinstance(one, type) or not all(hasattr(one, event) for event in events):
+            raise InputError(f"callbacks must be gensim CallbackAny2Vec objects, not {one!r}")
+    return listed
+
+
 def is_missing(value: Any) -> bool:
     """Tell whether this is None or one of pandas' markers for an empty cell."""
     return value is None or type(value).__name__ == "NAType" or _is_nan(value)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gensim_labels import _checks
 from gensim_labels._checkpoint import Checkpoint
 from gensim_labels._model import LabelModel
 from gensim_labels._work import progress_bar, single_threaded_blas, worker_count
@@ -62,8 +63,8 @@ class GensimTraining(LabelModel):
         """Train, and give the effective and raw work done, as gensim's `train` does."""
         self._require_writable()
         self.workers = worker_count(self.workers)
+        callbacks = _checks.callbacks(run.callbacks)
         done = self._resume(run.checkpoint)
-        callbacks = list(run.callbacks)
         work = 0
         self._run = run
         try:
