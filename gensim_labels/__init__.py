@@ -53,7 +53,7 @@ _HOMES = {
     "tokenize": "text",
     "write_taxonomy": "readers",
 }
-_MODULES = ("datasets", "distributed", "evaluation", "plots", "sklearn")
+_MODULES = ("datasets", "distributed", "evaluation", "plots", "sklearn", "splits")
 
 
 def __getattr__(name: str) -> object:
