@@ -1,0 +1,255 @@
+"""What people call their columns, and so which role each column has."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from gensim_labels.errors import InputError, examples
+
+Roles = dict[str, list[int]]  # the positions of each role's columns, the preferred one first
+
+_NOUNS = (
+    "class concept term category cat label subject topic descriptor heading node tag mesh taxon "
+    "item group"
+)
+_ID = "id uri iri ui code identifier key curie url no number"
+_UP = "parent broader supercategory superclass"
+_DOCUMENT = "doc document article record item paper post text"
+_LABEL = "label subject mesh concept descriptor category class topic tag term"
+# Two-letter codes that end a header such as label_fi. "id" is Indonesian too rarely to count.
+_LANGUAGE = re.compile(r"(.+?)[\s_@.:(\[-]+((?!id)[a-z]{2}(?:[-_][a-z]{2,4})?)[)\]]?", re.I)
+
+
+def _each(starts: str, ends: str) -> str:
+    return " ".join(start + end for end in ends.split() for start in starts.split())
+
+
+def key(header: str) -> str:
+    """Ignore case, accents, spacing and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", header).casefold()))
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """The roles of one kind of table.
+
+    Each role has tiers of headers, and takes the columns of the best tier that is present.
+    """
+
+    tiers: Mapping[str, Sequence[str]]
+    spellings: Mapping[str, str]  # other names of the roles, in `columns=`
+    numbered: Sequence[str]  # roles whose headers may have a number, as in "Parent 2"
+    translated: Sequence[str]  # roles whose headers may have a language
+    complete: Callable[[Roles, Sequence[str]], None]  # rules that look at all headers
+    essential: Sequence[str]  # a table needs one of these roles
+    example: str
+
+    def role(self, name: object) -> str:
+        role = self.spellings.get(str(name), name)
+        if not isinstance(role, str) or role not in self.tiers:
+            raise InputError(f"columns: {name!r} is not a role. Use {examples(self.tiers, 20)}.")
+        return role
+
+    def roles(self, headers: Sequence[str]) -> Roles:
+        return {role: list(columns) for role, columns in self._roles(tuple(headers)).items()}
+
+    @lru_cache(maxsize=64)  # noqa: B019 - there are two schemas, and JSON repeats its keys
+    def _roles(self, headers: tuple[str, ...]) -> Roles:
+        found: dict[str, list[tuple[int, int]]] = {}
+        for at, header in enumerate(headers):
+            if match := self._match(header):
+                found.setdefault(match[0], []).append((match[1], at))
+        roles = {
+            role: [at for tier, at in columns if tier == min(columns)[0]]
+            for role, columns in found.items()
+        }
+        self.complete(roles, headers)
+        return roles
+
+    def language(self, header: str) -> str:
+        found = None if key(header) in self._known else _LANGUAGE.fullmatch(header)
+        return found[2] if found else ""
+
+    @cached_property
+    def _known(self) -> dict[str, tuple[str, int]]:
+        known: dict[str, tuple[str, int]] = {}
+        for role, tiers in self.tiers.items():
+            for tier, headers in enumerate(tiers):
+                for header in headers.split():
+                    known.setdefault(header, (role, tier))
+        return known
+
+    def _match(self, header: str) -> tuple[str, int] | None:
+        if not header or len(header) > 120:
+            return None
+        bare = re.sub(r"^(skos|dc|dcterms|dct|rdfs|owl):", "", header)
+        if match := self._known.get(key(bare)):
+            return match
+        match = self._known.get(re.sub(r"\d+", "", key(bare)))
+        if match and match[0] in self.numbered:
+            return match
+        if (found := _LANGUAGE.fullmatch(bare)) and (match := self._known.get(key(found[1]))):
+            return match if match[0] in self.translated else None
+        # A remark, as in "Parent (optional)", or a property's URI. Plain headers come first.
+        bare = re.sub(r"^https?://.*[#/]|\s*[(\[].*[)\]]$", "", bare)
+        match = self._known.get(key(bare))
+        return match and (match[0], match[1] + 100)
+
+
+def _words(header: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower())
+
+
+def _by_last_word(roles: Roles, headers: Sequence[str], role: str, endings: str) -> None:
+    """Give a role to the one spare header with such an ending, as "Genre ID" has."""
+    taken = {at for columns in roles.values() for at in columns}
+    words = {at: _words(header) for at, header in enumerate(headers) if at not in taken}
+    found = [
+        at
+        for at, own in words.items()
+        if 1 < len(own) <= 3 and own[-1] in endings.split() and not {*own} & {*_UP.split()}
+    ]
+    if role not in roles and len(found) == 1:
+        roles[role] = found
+
+
+def _complete_vocabulary(roles: Roles, headers: Sequence[str]) -> None:
+    keys = [key(header) for header in headers]
+    if "parent" not in roles:
+        above = [at for at, h in enumerate(headers) if len(h) < 40 and "parent" in _words(h)]
+        with_ids = [at for at in above if keys[at].endswith(tuple(_ID.split()))]
+        if above:
+            roles["parent"] = with_ids or above
+    # "Category, Subcategory, Sub-subcategory"
+    for top, header in enumerate(keys):
+        below = [keys.index(k) for n in range(1, 6) if (k := "sub" * n + header) in keys]
+        if below and header and "parent" not in roles:
+            roles["level"] = [top, *below]
+    if len(roles.get("level", ())) == 1:  # a lone "Level" is a number
+        del roles["level"]
+    elif "level" in roles and all(re.search(r"\d", keys[at]) for at in roles["level"]):
+        roles["level"].sort(key=lambda at: re.sub(r"\D", "", keys[at]).zfill(9))
+    if "level" in roles and set(roles.get("name", ())) <= set(roles["level"]):
+        roles.pop("name", None)
+    if not {"id", "name", "child"} & roles.keys() and "parent" in roles and "children" in roles:
+        roles["child"] = roles.pop("children")
+    if "child" not in roles and "level" not in roles:
+        _by_last_word(roles, headers, "id", "id uri code")
+    if "id" in roles:
+        _by_last_word(roles, headers, "name", "name title label term")
+    _by_last_word(roles, headers, "description", "description definition")
+
+
+def _complete_corpus(roles: Roles, headers: Sequence[str]) -> None:
+    _by_last_word(roles, headers, "title", "title" if "text" not in roles else "")
+    _by_last_word(roles, headers, "text", "text abstract body description")
+    _by_last_word(roles, headers, "labels", "labels tags categories topics subjects")
+
+
+VOCABULARY = Schema(
+    tiers={
+        "id": (
+            "id",
+            f"uniqueid {_each(_NOUNS, 'id ui')}",
+            f"uri iri curie identifier ui uid {_each(_NOUNS, 'uri iri')}",
+            f"code codigo {_each(_NOUNS, 'code')}",
+            f"key {_each(_NOUNS, 'key number no')}",
+        ),
+        "name": (
+            "name preflabel preferredlabel preferredterm preferredname prefname",
+            _each(_NOUNS, "name label title") + " displayname meshheading mainheading",
+            "label lbl term title heading caption bezeichnung benennung nom libelle nombre",
+            "concept category subject topic descriptor class tag node kategorie categorie",
+        ),
+        "description": (
+            "description descriptions definition definitions def scopenote scopenotes desc "
+            f"beschreibung descripcion gloss {_each(_NOUNS, 'description definition')}",
+            "note notes comment explanation",
+        ),
+        "synonyms": (
+            "synonyms synonym synonyme altlabel altlabels alternativelabel alternativelabels "
+            "alternatelabels hiddenlabel hiddenlabels aliases alias entryterms entryterm usedfor "
+            "uf altnames alternativenames alternatenames othernames exactsynonyms exactsynonym "
+            "alternativeterms nonpreferredterms",
+        ),
+        "parent": (
+            f"{_each(_UP, _ID)} {_each(_UP, 'ids uris codes')} "
+            + _each(_each(_UP, _NOUNS), "id ids uri code"),
+            f"{_UP} parents bt isa subclassof hypernym hypernyms oberbegriff broaderterms childof "
+            + _each(_UP, _NOUNS),
+            _each(_UP, "name names title"),
+        ),
+        "parent_name": (),
+        "child": (
+            _each("child narrower", _ID) + " " + _each(_each("child", _NOUNS), "id"),
+            f"child hyponym {_each('child', _NOUNS + ' name')}",
+        ),
+        "children": (
+            "children childids childrenids narrower narrowerterm narrowerterms narrowerconcept nt "
+            "subcategories subclasses subtopics",
+        ),
+        "path": (f"path fullpath breadcrumb breadcrumbs hierarchy {_each(_NOUNS, 'path')}",),
+        "level": (
+            f"{_each('level tier lvl l ebene niveau', 'name label title')} "
+            + _each(_each(_NOUNS, "level l"), "name"),
+            f"level tier lvl l ebene niveau {_each(_NOUNS, 'level tier l')}",
+        ),
+        "notations": ("notation notations treenumber treenumbers",),
+        "obsolete": ("obsolete isobsolete deprecated isdeprecated retired", "status"),
+        "replaced_by": ("replacedby isreplacedby replacement termreplacedby mergedinto",),
+        "old_ids": ("altid altids oldid oldids",),
+    },
+    spellings={
+        "parents": "parent",
+        "broader": "parent",
+        "label": "name",
+        "synonym": "synonyms",
+        "notation": "notations",
+        "levels": "level",
+    },
+    numbered=("synonyms", "parent", "level", "notations"),
+    translated=("name", "description", "synonyms"),
+    complete=_complete_vocabulary,
+    essential=("id", "name", "child", "path", "level"),
+    example='["id", "name"], ["child", "parent"] or ["parent", "child"]',
+)
+
+CORPUS = Schema(
+    tiers={
+        "id": (
+            "ut",  # Web of Science, where "ID" holds keywords
+            f"{_each('doc document', 'id')} docno",
+            "id",
+            "pmid pubmedid",
+            _each(_DOCUMENT, "id"),
+            "uid uuid eid identifier key utuniquewosid",
+        ),
+        "title": (f"title ti headline titel titre titulo {_each(_DOCUMENT, 'title')}",),
+        "text": (
+            "text abstract abstracttext abstractnote ab body content contents fulltext bodytext "
+            "texte texto",
+            "description summary document doc sentence article message tokens words beschreibung",
+        ),
+        "labels": (
+            f"{_each(_LABEL, 'ids uris uis codes id uri ui code')}",
+            "labels label mesh meshmajor meshterms meshheadings subjects subjectheadings "
+            "descriptors",
+            "tags tag categories category topics topic classes class concepts terms subject codes "
+            "genres genre target targets manualtags automatictags schlagworter schlagworte "
+            + _each(_LABEL, "names name"),
+            "keywords keyword authorkeywords indexkeywords keywordsplus",
+        ),
+        "year": (
+            "year publicationyear pubyear py yearpublished jahr annee",
+            "date publicationdate pubdate published datepublished issued",
+        ),
+    },
+    spellings={"label": "labels", "abstract": "text"},
+    numbered=("labels",),
+    translated=(),
+    complete=_complete_corpus,
+    essential=("text", "title", "labels"),
+    example='["id", "text", "labels"]',
+)

@@ -1,0 +1,82 @@
+"""A corpus from JSON Lines or JSON, BioASQ's included."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from gensim_labels.corpus import Document
+from gensim_labels.readers import _document_table, _frames, _json
+from gensim_labels.readers._headers import CORPUS
+from gensim_labels.readers._label_cells import LabelCells
+from gensim_labels.readers._source import Source
+from gensim_labels.readers._table import Row
+
+_SAMPLE = 1000
+
+
+@dataclass
+class _Records:
+    source: Source
+    keys: list[str]
+    unit = "line"
+
+    @property
+    def name(self) -> str:
+        return self.source.path
+
+    def __iter__(self) -> Iterator[Row]:
+        yield 0, self.keys
+        known = set(self.keys)
+        for line, record in _objects(self.source):
+            cells = [record.get(key) for key in self.keys]
+            if not record.keys() <= known:
+                self._place_late_keys(record, cells)
+            yield line, cells
+
+    def _place_late_keys(self, record: dict[str, Any], cells: list[Any]) -> None:
+        """Put a key that the first records lack, or spell otherwise, in its role's place."""
+        names = list(record)
+        for role, columns in CORPUS.roles(names).items():
+            if names[columns[0]] not in self.keys:
+                at = CORPUS.roles(self.keys)[role][0]
+                cells[at] = record[names[columns[0]]] if cells[at] is None else cells[at]
+
+
+def _objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+    for line, value in _json.values(source, unwrap=True):
+        if not isinstance(value, dict):
+            raise source.error(f"expected an object for each document, not {value!r:.60}", line)
+        yield line, value
+
+
+def plan(source: Source) -> Iterable[Document]:
+    """Skip the survey where the first records show that labels come as lists."""
+    options = source.options
+    keys, with_lists = _keys(islice(_objects(source), _SAMPLE))
+    if not keys:
+        return ()
+    roles = CORPUS.roles(keys)
+    if options.columns is not None or "labels" not in roles or not roles.keys() & {"text", "title"}:
+        keys, with_lists = _keys(_objects(source))
+    table = _frames.open_table(_Records(source, keys), CORPUS, options)
+    _document_table.check_roles(table, options)
+    # Optional fields may first turn up late, so each role needs its place.
+    if options.columns is None:
+        for role in CORPUS.tiers.keys() - table.layout.roles.keys():
+            table.layout.roles[role] = [len(keys)]
+            table.layout.header.append(role)
+            keys.append(role)
+    if with_lists & set(table.headers("labels")):
+        return _document_table.Rows(table, LabelCells(options.separator or ""))
+    return _document_table.plan(table, options, typed=True)
+
+
+def _keys(records: Iterable[tuple[int, dict[str, Any]]]) -> tuple[list[str], set[str]]:
+    """Give all keys in order, and those that hold a list."""
+    keys: dict[str, None] = {}
+    with_lists = set()
+    for _, record in records:
+        keys |= dict.fromkeys(record)
+        with_lists |= {key for key, value in record.items() if isinstance(value, list)}
+    return list(keys), with_lists

@@ -1,0 +1,109 @@
+"""Work out how a corpus packs several labels into one cell."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from gensim_labels.errors import InputError, warn
+from gensim_labels.readers._values import as_list, as_text, is_blank, is_true, written_list
+
+_MARKS = ("|", ";", "\n")
+_FLAGS = {"0", "1", "0.0", "1.0", "true", "false", "yes", "no", "x"}
+_SAMPLE = 20_000  # distinct cells that are kept as evidence
+_PREFIXED = re.compile(r"(?:(?:https?://|__label__)[^\s|;]*[^\s,|;](?:,?\s+|$))+")
+# Codes such as D006801, 007, cs.LG or GO:0001, but not words.
+_CODE = re.compile(r"[A-Za-z_:.-]*\d[\w:./-]*|[a-z-]+\.[A-Za-z-]{2,}")
+
+
+@dataclass(frozen=True)
+class LabelCells:
+    """How to read a row's label cells."""
+
+    separator: str = ""
+    flags: tuple[str, ...] = ()  # the labels, where each has a column of yes and no
+
+    def __call__(self, cells: list[Any]) -> list[str]:
+        if self.flags:
+            return [label for label, cell in zip(self.flags, cells, strict=True) if is_true(cell)]
+        return [label for cell in cells for label in self._split(cell)]
+
+    def _split(self, cell: Any) -> list[str]:
+        if not isinstance(cell, str):
+            return as_list(cell)
+        if (items := _listed(cell.strip())) is not None:
+            return items
+        return as_list(cell.split(self.separator) if self.separator else cell)
+
+
+def _listed(text: str) -> list[str] | None:
+    if _PREFIXED.fullmatch(text):
+        return as_list(re.split(r",?\s+|,(?=https?://|__label__)", text))
+    return written_list(text)
+
+
+class Survey:
+    """Evidence from all of a table's label cells. One cell alone seldom tells."""
+
+    def __init__(self, name: str, headers: list[str]) -> None:
+        self._name, self._headers = name, headers
+        self._marks: Counter[str] = Counter()
+        self._texts: dict[str, None] = {}
+        self._has_lists = False
+
+    def add(self, cells: list[Any]) -> None:
+        for cell in cells:
+            if is_blank(cell):
+                continue
+            if not isinstance(cell, str) and hasattr(cell, "__len__"):
+                self._has_lists = True
+            elif _listed(text := as_text(cell)) is None:
+                self._marks.update(mark for mark in _MARKS if mark in text)
+                if len(self._texts) < _SAMPLE:
+                    self._texts[text[:1000]] = None
+
+    def decide(self, *, separator: str | None, one_per_row: bool, typed: bool) -> LabelCells:
+        """`typed` says that the format has real lists, so that a comma is not a makeshift."""
+        if len(self._headers) > 1 and self._texts and {t.lower() for t in self._texts} <= _FLAGS:
+            return LabelCells(flags=tuple(self._headers))
+        if separator is not None:
+            return LabelCells(separator)
+        plural = len(self._headers) == 1 and bool(
+            re.search(r"(?i)(?<!s)s\W*$|mesh", self._headers[0])
+        )
+        if self._has_lists or (one_per_row and not plural):
+            return LabelCells()
+        if self._marks:
+            mark = max(_MARKS, key=self._marks.__getitem__)
+            if others := [other for other in "|;" if other != mark and self._marks[other]]:
+                warn(
+                    f"{self._name}: labels were split at {mark!r}, not {others[0]!r}; see separator="
+                )
+            return LabelCells(mark)
+        return LabelCells("" if typed or one_per_row else self._weak_mark(plural))
+
+    def _weak_mark(self, plural: bool) -> str:
+        """Commas and spaces also occur inside names, so they need more evidence."""
+        for mark in ", ":
+            lists = [as_list(text.split(mark)) for text in self._texts if mark in text]
+            if not lists:
+                continue
+            alone = sum(all(item in self._texts for item in items) for items in lists)
+            coded = all(_CODE.fullmatch(item) for items in lists for item in items)
+            tight = mark == "," and not any(re.search(r",\s|\d,\d", text) for text in self._texts)
+            if coded or (plural and mark == "," and (tight or _recur(lists, self._texts))):
+                return mark
+            if (plural and mark == ",") or (alone > len(lists) / 2 and (plural or alone > 2)):
+                example = next(text for text in self._texts if mark in text)
+                raise InputError(
+                    f"{self._name}: the labels are ambiguous, as {example!r:.80} may be one or "
+                    f"several. Pass separator={mark!r} to split such cells, or separator='' not to."
+                )
+        return ""
+
+
+def _recur(lists: list[list[str]], texts: dict[str, None]) -> bool:
+    """Tell whether the pieces turn up alone or in other places, as "Iron" of "Hinges, Iron" won't."""
+    firsts = {items[0] for items in lists if items} | texts.keys()
+    later = [item for items in lists for item in items[1:]]
+    return sum(item in firsts for item in later) > len(later) / 2

@@ -1,0 +1,54 @@
+"""PubMed XML: baseline, update and efetch files."""
+
+from collections.abc import Iterator
+
+from gensim_labels.corpus import Document
+from gensim_labels.errors import InputError
+from gensim_labels.readers import _xml
+from gensim_labels.readers._source import Source
+from gensim_labels.readers._values import as_year
+from gensim_labels.readers._xml import Element, text_of
+
+_CITATIONS = ("MedlineCitation", "BookDocument")
+_WRAPPERS = ("PubmedArticle", "PubmedBookArticle")
+_DELETIONS = ("DeleteCitation", "DeleteDocument")
+
+
+def events(source: Source) -> Iterator[tuple[str, Element | None]]:
+    """Yield each PMID with its citation, or with None where it is deleted."""
+    for record in _xml.records(source, *_WRAPPERS, *_CITATIONS):
+        if record.tag in _DELETIONS:
+            yield from ((text_of(pmid), None) for pmid in record.iterchildren("PMID"))
+            continue
+        citation = record if record.tag in _CITATIONS else _child(record, *_CITATIONS)
+        if not (pmid := text_of(_child(citation, "PMID"))):
+            raise source.error(f"<{record.tag}> is not a citation with a PMID", record.sourceline)
+        yield pmid, citation
+
+
+def document(source: Source, pmid: str, citation: Element) -> Document:
+    if citation.tag == "BookDocument":
+        article, issue = citation, _child(citation, "Book")
+    else:
+        article = _child(citation, "Article")
+        issue = _child(_child(article, "Journal"), "JournalIssue")
+    title = text_of(_child(article, "ArticleTitle")) or text_of(_child(issue, "BookTitle"))
+    # Other abstracts are mostly translations, so they only stand in for a missing one.
+    text = _sections(_child(article, "Abstract")) or _sections(_child(citation, "OtherAbstract"))
+    headings = _child(citation, "MeshHeadingList")
+    names = () if headings is None else headings.iter("DescriptorName")
+    date = _child(_child(issue, "PubDate"), "Year", "MedlineDate")
+    try:
+        labels = [name.get("UI") or text_of(name) for name in names]
+        return Document(text, labels, id=pmid, title=title, year=as_year(text_of(date)))
+    except InputError as error:
+        raise source.error(error, citation.sourceline) from None
+
+
+def _sections(abstract: Element | None) -> str:
+    sections = () if abstract is None else abstract.iterchildren("AbstractText")
+    return " ".join(filter(None, map(text_of, sections)))
+
+
+def _child(element: Element | None, *tags: str) -> Element | None:
+    return None if element is None else next(element.iterchildren(*tags), None)

@@ -1,0 +1,74 @@
+"""`write_taxonomy`: JSON Lines or CSV that `read_taxonomy` reads back whole."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import IO, Any
+
+from gensim_labels._files import PathLike, as_path, replacing
+from gensim_labels.errors import InputError
+from gensim_labels.readers._label_table import OWN_HEADER
+from gensim_labels.readers._spreadsheet import safe_cell
+from gensim_labels.taxonomy import Taxonomy, as_taxonomy
+
+_SUFFIX = re.compile(r"\.(jsonl|ndjson|csv|tsv)(\.gz|\.bz2|\.xz)?$", re.I)
+
+
+def write_taxonomy(taxonomy: Taxonomy, path: PathLike) -> None:
+    """Write the labels and the retired ids. A failure leaves an existing file whole.
+
+    Parameters
+    ----------
+    taxonomy : Taxonomy
+    path : str or path
+        It ends in .jsonl, .csv or .tsv, and perhaps also in .gz, .bz2 or .xz. In a table, text
+        that a spreadsheet would run as a formula gets an apostrophe, which reading removes.
+    """
+    import smart_open
+
+    taxonomy = as_taxonomy(taxonomy)
+    if not (suffix := _SUFFIX.search(as_path(path).name)):
+        raise InputError(f"Cannot tell the format of {path}: end it in .jsonl, .csv or .tsv")
+    delimiter = {"csv": ",", "tsv": "\t"}.get(suffix[1].lower())
+    with (
+        replacing(path) as scratch,
+        scratch.open("wb") as raw,
+        # Without the byte-order mark, Excel takes UTF-8 for the local code page.
+        smart_open.open(
+            raw,
+            "w",
+            encoding="utf-8-sig" if delimiter else "utf-8",
+            errors="backslashreplace",
+            newline="",
+            compression=(suffix[2] or "disable").lower(),
+        ) as file,
+    ):
+        if delimiter:
+            _write_table(taxonomy, file, delimiter)
+        else:
+            file.writelines(json.dumps(x, ensure_ascii=False) + "\n" for x in _records(taxonomy))
+
+
+def _records(taxonomy: Taxonomy) -> Iterator[dict[str, Any]]:
+    yield from map(asdict, taxonomy)
+    for old, heir in taxonomy.retired.items():
+        yield {"id": old, "obsolete": True, "replaced_by": heir}
+
+
+def _write_table(taxonomy: Taxonomy, file: IO[str], delimiter: str) -> None:
+    writer = csv.writer(file, delimiter=delimiter)
+    writer.writerow(OWN_HEADER)
+    for record in _records(taxonomy):
+        writer.writerow(safe_cell(_cell(record.get(name), taxonomy)) for name in OWN_HEADER)
+
+
+def _cell(value: Any, taxonomy: Taxonomy) -> str:
+    if not isinstance(value, tuple):
+        return "true" if value is True else value or ""
+    plain = not any(re.search(r"^(?:[\[({<]|c\()|[|;\r\n]", item) for item in value)
+    joined = "|".join(value)
+    if plain and (len(value) < 2 or joined not in taxonomy):
+        return joined
+    return json.dumps(value, ensure_ascii=False)
