@@ -56,6 +56,15 @@ def test_look_up():
             taxonomy[key]
 
 
+def test_look_up_by_notation_or_path():
+    tops = [Label("1", "Home", notations="H"), Label("2", "Garden"), Label("3", "Home", parents=2)]
+    lights = [Label(f"{n}1", "Lighting", parents=n, notations=[f"L{n}", "L"]) for n in (1, 2, 3)]
+    taxonomy = Taxonomy(tops + lights)
+    keys = ["H", "L2", "Home > Lighting", "garden>lighting", "Garden > Home > Lighting"]
+    assert [taxonomy[key].id for key in keys] == ["1", "21", "11", "21", "31"]
+    assert not any(key in taxonomy for key in ["L", "Lighting > Home", "Home > ", ">"])
+
+
 def test_several_parents_are_kept(taxonomy):
     assert taxonomy.ancestors("Pneumonia") == {"D0", "D1", "D7"}
     assert taxonomy.paths("Pneumonia") == [["D0", "D1", "D3"], ["D0", "D7", "D3"]]

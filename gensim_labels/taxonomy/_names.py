@@ -34,6 +34,9 @@ class Names:
     def by_synonym(self, name: str) -> list[str]:
         return self._synonyms.get(loose(name), [])
 
+    def by_notation(self, code: str) -> list[str]:
+        return self._notations.get(code, [])
+
     def near(self, name: str, most: int = 5) -> list[str]:
         """Suggest what a failed look-up may have meant."""
         wanted = loose(name)[:200]
@@ -55,6 +58,10 @@ class Names:
     @cached_property
     def _synonyms(self) -> dict[str, list[str]]:
         return _table((loose(name), x.id) for x in self._labels for name in x.synonyms)
+
+    @cached_property
+    def _notations(self) -> dict[str, list[str]]:
+        return _table((code, x.id) for x in self._labels for code in x.notations)
 
 
 def _table(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

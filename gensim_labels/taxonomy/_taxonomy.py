@@ -27,7 +27,7 @@ class Taxonomy:
 
     A label may have several parents. Edges that close a cycle and parents that are not defined
     are left out, and listed in `report`. Wherever a method takes a label, it takes an id, a
-    retired id, a name or a synonym.
+    retired id, a name, a synonym, a notation, or a path of names such as "Home > Lighting".
 
     Parameters
     ----------
@@ -236,7 +236,21 @@ class Taxonomy:
         if name in self._retired:
             heir = self._retired[name]
             return [] if heir is None else [heir]
-        return self._names.by_name(name) or self._names.by_synonym(name)
+        names = self._names
+        found = names.by_name(name) or names.by_synonym(name) or names.by_notation(name)
+        return found or self._by_path(name)
+
+    def _by_path(self, path: str) -> list[str]:
+        """Follow "A > B > C" down. Where several labels match, prefer a path from a root."""
+        first, *rest = (self._names.by_name(step) for step in path.split(">"))
+
+        def ends(found: list[str]) -> list[str]:
+            for named in rest:
+                above = set(found)
+                found = [id for id in named if not above.isdisjoint(self._labels[id].parents)]
+            return found
+
+        return ends([id for id in first if not self._labels[id].parents]) or ends(first)
 
     def _why_not(self, key: str, found: list[str]) -> str:
         if found:
