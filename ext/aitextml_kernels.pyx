@@ -1,6 +1,7 @@
 """The loops of "All-in Text". Callers check shapes and indices; these only compute."""
 
 import numpy as np
+from gensim.matutils import zeros_aligned
 
 from libc.math cimport expf, fabsf, log, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
@@ -14,6 +15,11 @@ USES_AVX2 = bool(simd_init())
 
 include "aitextml_words.pxi"
 include "aitextml_warp.pxi"
+
+
+cdef scratch(int rows, int width):
+    """Give rows that each start a cache line, so that no load from them straddles two."""
+    return zeros_aligned((rows, (width + 15) // 16 * 16), np.float32)
 
 
 cdef class WordLayer:
@@ -32,7 +38,7 @@ cdef class WordLayer:
         int negative,
     ):
         cdef int size = inputs.shape[1], width = outputs.shape[1]
-        cdef float[:, ::1] floats = np.empty((2, width), np.float32)
+        cdef float[:, ::1] floats = scratch(2, width)
         cdef int32_t[:, ::1] targets = np.empty((2, negative + 1), np.int32)
         self.arrays = inputs, outputs, cumulative, guide, floats, targets
         self.state = Words(
@@ -59,7 +65,7 @@ cdef class RankLayer:
         float margin,
         int max_draws,
     ):
-        cdef float[:, ::1] floats = np.empty((2, labels.shape[1]), np.float32)
+        cdef float[:, ::1] floats = scratch(2, labels.shape[1])
         cdef uint8_t[::1] relevant = np.zeros(labels.shape[0], np.uint8)
         self.arrays = labels, bilinear, seen, floats, relevant
         self.state.labels, self.state.bilinear = &labels[0, 0], &bilinear[0, 0]
@@ -159,7 +165,7 @@ def score(
     A BLAS product would sum in an order that depends on the batch.
     """
     cdef int size = documents.shape[1]
-    cdef float[:, ::1] queries = np.empty((documents.shape[0], size), np.float32)
+    cdef float[:, ::1] queries = scratch(documents.shape[0], size)
     result = np.empty((documents.shape[0], rows.shape[0]), np.float32)
     cdef float[:, ::1] scores = result
     cdef int64_t n, j

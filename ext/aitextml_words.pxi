@@ -90,13 +90,13 @@ cdef inline double predict_word(Words *w, float rate) noexcept nogil:
     cdef int j
     memset(w.error, 0, w.width * sizeof(float))
     for j in range(w.negative + 1):
-        vec_prefetch(output_row(w, w.upcoming[j]), w.width)
         if j == 1:
             vec_scale(-1, w.context, w.width)
             vec_scale(-1, w.error, w.width)
         if j and w.targets[j] == w.targets[0]:
             continue
         score = vec_dot(w.context, output_row(w, w.targets[j]), w.width)
+        vec_prefetch(output_row(w, w.upcoming[j]), w.width)
         if fabsf(score) < GENSIM_SCORE_LIMIT:  # false for NaN too, which would crash gensim
             gensim_dmc_neg(
                 0, NULL, 0, 0, w.context, w.outputs, w.targets[j], rate, w.error, w.width, w.size, 1

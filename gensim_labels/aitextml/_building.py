@@ -88,7 +88,9 @@ class Building(Weights):
             inputs[: len(self.wv)], outputs[: len(self.wv)] = self.wv.vectors, self.syn1neg
             self._new_labels_stale = True
         else:
-            labels = random_rows(len(corpus.taxonomy), self.vector_size, self.seed, "labels")
+            labels = random_rows(len(uses), self.vector_size, self.seed, "labels")
+            # Those in use draw first, so the rest of the taxonomy has no effect on training.
+            labels[np.argsort(uses == 0, kind="stable")] = labels.copy()
             self._copy_starts(words, inputs, corpus.taxonomy, labels)
             self.taxonomy = corpus.taxonomy
             self._clear_weights()

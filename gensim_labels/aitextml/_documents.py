@@ -48,7 +48,7 @@ class DocumentVectors:
             return self, rows
         first, size = len(self.fingerprints), self.dv.vector_size
         rows[fresh] = np.arange(first, first + len(fresh))
-        keys = self.dv.index_to_key + self._new_keys([ids[position] for position in fresh])
+        keys = self.dv.index_to_key + self._new_keys([ids[position] for position in fresh.tolist()])
         starts = (
             random_rows(block.stop - block.start, size, seed, "documents", first + block.start)
             for block in blocks(len(fresh), _BLOCK)

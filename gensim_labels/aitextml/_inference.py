@@ -12,6 +12,7 @@ from gensim_labels._ext import aitextml_kernels as kernels
 from gensim_labels._prediction import LabelPredictor, Scored
 from gensim_labels._work import in_threads, progress_bar, stable_seed, worker_count
 from gensim_labels.aitextml._options import CHECKS
+from gensim_labels.aitextml._starts import limited, random_rows
 from gensim_labels.aitextml._weights import Weights
 from gensim_labels.aitextml._words import encode_texts, tokens_of
 from gensim_labels.corpus import Document, as_document, as_documents
@@ -167,11 +168,15 @@ class Inference(LabelPredictor, Weights):
             vectors[rows] = unit_rows(texts.to_csr(len(self.wv)) @ self.wv.vectors)
         textless = set(rows[texts.lengths == 0].tolist())
         for row in index.order if textless else ():
-            if row in textless and len(index.parents[row]):
-                vectors[row] = vectors[index.parents[row]].mean(axis=0)
+            if row in textless:
+                # The noise keeps siblings apart, and gensim's cosines defined for a root.
+                noise = random_rows(1, self.vector_size, self.seed, index.ids[row])[0]
+                parents = vectors[index.parents[row]]
+                vectors[row] = limited(noise + parents.sum(axis=0) / max(len(parents), 1))
         return [index.ids[row] for row in sorted(textless)]
 
     def _adopt_taxonomy(self, taxonomy: Taxonomy, changes: TaxonomyChanges, to: np.ndarray) -> None:
+        self._require_idle("change the taxonomy")
         index = taxonomy._index
         if not len(self.wv):
             self.taxonomy, self._label_counts = taxonomy, np.zeros(len(index), np.int64)
@@ -185,7 +190,7 @@ class Inference(LabelPredictor, Weights):
         ):
             warn(
                 f"The model knows no word in the text of {len(ids):,} labels: {examples(ids)}. "
-                "Each takes the mean vector of its parents, or scores 0 if it has none. "
+                "Each takes the mean vector of its parents, or scores near 0 if it has none. "
                 "Give them descriptions in the words of the corpus."
             )
         self.taxonomy, self._label_counts = taxonomy, counts

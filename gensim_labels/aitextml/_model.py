@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gensim_labels import _checks
 from gensim_labels._arrays import Ragged, blocks
 from gensim_labels._checkpoint import Checkpoint
 from gensim_labels._ext import aitextml_kernels as kernels
@@ -32,7 +33,8 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
     """A `Doc2Vec` that learns words, documents and labels in one space, and ranks the labels.
 
     This is the model of "All-in Text: Learning Document, Label, and Word Representations Jointly",
-    with that paper's settings as defaults. It trains at once if it is given documents.
+    with that paper's settings as defaults, but for `max_draws`.
+    It trains at once if it is given documents.
 
     Parameters
     ----------
@@ -100,7 +102,7 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
     # From `build_vocab` to `train`: a one-shot corpus and what was read from it.
     _spent: tuple[object, Reading] | None = None
     # From a constructor without documents to the first `train`.
-    _callbacks: tuple[Any, ...] = ()
+    _callbacks: Iterable[Any] = ()
     _checkpoint: PathLike | None = None
 
     def __init__(
@@ -121,7 +123,7 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
         doc_weight: float = 1 / 3,
         label_weight: float = 1 / 3,
         margin: float = 0.1,
-        max_draws: int | None = None,
+        max_draws: int | None = 1000,
         infer_epochs: int | None = None,
         new_labels: str = "infer",
         word_vectors: Any = None,
@@ -163,7 +165,7 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
         self._word_starts = given_vectors("word_vectors", word_vectors, "wv", self.vector_size)
         self._label_starts = given_vectors("label_vectors", label_vectors, "lv", self.vector_size)
         self.dv_mapfile = _options.writable_path("dv_mapfile", dv_mapfile)
-        self._callbacks = _options.callback_list(callbacks)
+        self._callbacks = _checks.callbacks(callbacks)
         self._checkpoint = _options.writable_path("checkpoint", checkpoint)
         if documents is not None:
             self.train(documents)
@@ -197,6 +199,7 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
             Accepted as in gensim. The `progress` option shows the progress.
         """
         _options.refuse_others("build_vocab", doc2vec_options)
+        self._require_idle("call build_vocab")
         self._require_writable()
         if update and len(self.wv):
             self._check_weights()
@@ -245,9 +248,10 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
         The number of document tokens trained on, twice: gensim's effective and raw counts.
         """
         _options.refuse_others("train", doc2vec_options)
+        self._require_idle("call train")
         self._require_writable()
         schedule = self._schedule(epochs, start_alpha, end_alpha)
-        callbacks = _options.callback_list(callbacks) or self._callbacks
+        callbacks = _checks.callbacks(callbacks) or self._callbacks
         path = _options.writable_path("checkpoint", checkpoint) or self._checkpoint
         reading = self._reading_of(corpus_iterable)
         if not len(self.wv):

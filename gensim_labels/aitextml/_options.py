@@ -1,6 +1,6 @@
 """Check AiTextML's options, and explain those of Doc2Vec that it cannot take."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
@@ -82,11 +82,3 @@ def writable_path(name: str, path: PathLike | None) -> Path | None:
     if not path.parent.is_dir() or (path.exists() and not path.is_file()):
         raise InputError(f"{name} must name a file in a folder that exists, not {path}")
     return path
-
-
-def callback_list(callbacks: Any) -> tuple[Any, ...]:
-    events = "on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end"
-    listed = tuple(callbacks) if isinstance(callbacks, Iterable) else (callbacks,)
-    if not all(hasattr(callback, event) for callback in listed for event in events):
-        raise InputError("callbacks must be a list of gensim's CallbackAny2Vec")
-    return listed

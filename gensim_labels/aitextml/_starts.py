@@ -16,6 +16,11 @@ def random_rows(count: int, size: int, *seed: object) -> np.ndarray:
     return (2 * rows - 1) / size
 
 
+def limited(vectors: np.ndarray) -> np.ndarray:
+    """Shorten the vectors that are longer than 1."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1)
+
+
 def given_vectors(name: str, source: Any, attribute: str, size: int) -> KeyedVectors | None:
     """Check an option that holds `KeyedVectors`, or a model that has them as `attribute`."""
     vectors = getattr(source, attribute, source)
@@ -44,4 +49,4 @@ def copy_given(
     vectors = np.array(list(found.values()), dtype=np.float64)
     if not np.isfinite(vectors).all():
         raise InputError(f"{name} holds values that are not finite")
-    into[list(found)] = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1)
+    into[list(found)] = limited(vectors)

@@ -69,7 +69,8 @@ class Weights(LabelModel, Doc2Vec):
             vector_size=options["vector_size"],
             window=options["window"],
         )
-        vars(self).update(options)
+        for name, value in options.items():
+            setattr(self, name, value)
         self.effective_min_count = self.min_count
         self.min_alpha_yet_reached = self.alpha
         self._clear_weights()
@@ -112,6 +113,11 @@ class Weights(LabelModel, Doc2Vec):
         padding = self.wv.key_to_index[PADDING]
         noise = self.cum_table, self._noise_guide
         return kernels.WordLayer(self.wv.vectors, self.syn1neg, *noise, padding, self.negative)
+
+    def _require_idle(self, action: str) -> None:
+        """A run holds row numbers, so its callbacks must not add or drop rows."""
+        if "_run" in vars(self):
+            raise InputError(f"A callback cannot {action} while the model trains")
 
     def _check_weights(self) -> None:
         """The kernels trust their input, and any caller can reach these attributes."""

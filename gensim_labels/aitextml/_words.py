@@ -50,7 +50,7 @@ def lowered_min_count(counts: np.ndarray, min_count: int) -> int:
 
 def frequent_words(words: Sequence[str], counts: np.ndarray, min_count: int) -> list[str]:
     """List the words that occur often enough, the commonest first."""
-    kept = [(-counts[n], words[n]) for n in np.flatnonzero(counts >= min_count)]
+    kept = [(-counts[n], words[n]) for n in np.flatnonzero(counts >= min_count).tolist()]
     return [word for _, word in sorted(kept) if word not in (UNK, PADDING)]
 
 

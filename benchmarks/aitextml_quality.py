@@ -1,0 +1,77 @@
+"""Measure AiTextML and the paper's baselines on the yardstick's split, as its Tables 2 and 4 do.
+
+    python benchmarks/aitextml_quality.py [--corpus pubmed] [--keep FOLDER]
+
+"seen" ranks the labels that have training examples. "new" ranks the tenth that was held out.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import pandas as pd
+import yardstick
+from aitextml_data import documents, taxonomy
+
+from gensim_labels import AiTextML, evaluate
+
+VARIANTS = {
+    "AiTextML": {},
+    "no descriptions": {"doc_weight": 2 / 3, "label_weight": 0},
+    "no cap on draws": {"max_draws": None},
+}
+MEASURES = ["rank_loss", "average_precision", "one_error"]
+
+
+def trained(name, task, args):
+    path = args.keep and args.keep / f"{args.corpus}-{name.replace(' ', '-')}-{args.epochs}.model"
+    if path and path.exists():
+        return AiTextML.load(path)
+    start = time.process_time()
+    model = AiTextML(
+        documents(task.train),
+        taxonomy=taxonomy(task.old_labels),
+        epochs=args.epochs,
+        workers=args.workers,
+        **VARIANTS[name],
+    )
+    print(f"{name}: {model}, trained in {time.process_time() - start:.0f} CPU s", flush=True)
+    if path:
+        model.save(path)
+    return model
+
+
+def yardstick_figures(model, task, test):
+    start = time.process_time()
+    mixed = model.predict(test, topn=100)
+    seconds = round(time.process_time() - start, 1)
+    new_only = model.predict(test, topn=100, labels=task.new)
+    return yardstick.score(task, mixed, new_only) | {"predict CPU s": seconds}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--corpus", default="pubmed")
+    parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS)[:2])
+    parser.add_argument("--keep", type=Path, help="save the models here, and reuse those found")
+    args = parser.parse_args()
+
+    task = yardstick.load(args.corpus)
+    test, rows = documents(task.test), {}
+    for name in args.variants:
+        model = trained(name, task, args)
+        model.update_taxonomy(taxonomy(task.labels))
+        print(name, yardstick_figures(model, task, test), flush=True)
+        rows["seen", name, ""] = evaluate(model, test, bands="seen", alone=True).loc["seen"]
+        for method in ("infer", "names", "descriptions"):
+            if method != model.new_labels:
+                model.embed_new_labels(method)
+            table = evaluate(model, test, bands={"new": task.new}, alone=True)
+            rows["new", name, method] = table.loc["new"]
+    print(pd.DataFrame(rows).T[MEASURES].round(4).to_string())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""Time an AiTextML epoch against an epoch of stock Doc2Vec with concatenation, and on two workers.
+
+    python benchmarks/aitextml_speed.py [--every 12] [--model trained.model]
+
+Both get the same ready tokens, and have their vocabulary built on all the training documents. Only
+the epoch is timed. An epoch's cost changes as ranking improves, so `--model` times a late one too.
+"""
+
+import argparse
+from statistics import median
+
+import yardstick
+from aitextml_data import documents, taxonomy
+from gensim.models.doc2vec import Doc2Vec, TaggedDocument
+
+from gensim_labels import AiTextML, Document, tokenize
+
+
+def epoch_seconds(model, corpus, workers):
+    """gensim adds each epoch's time, and nothing else, to `total_train_time`."""
+    model.workers, before = workers, model.total_train_time
+    model.train(corpus, total_examples=len(corpus), epochs=1)
+    return model.total_train_time - before
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--corpus", default="pubmed")
+    parser.add_argument("--every", type=int, default=1, help="time every n-th document")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--model", help="an AiTextML that aitextml_quality.py trained")
+    args = parser.parse_args()
+
+    task = yardstick.load(args.corpus)
+    corpus = [
+        Document(tokenize(d.full_text, replace_numbers=True), d.labels, id=d.id)
+        for d in documents(task.train)
+    ]
+    tagged = [TaggedDocument(list(d.text), [d.id]) for d in corpus]
+    stock = Doc2Vec(dm_concat=1, window=2, negative=5, sample=0, min_count=11)
+    stock.build_vocab(tagged)
+    ours = {"first epochs": AiTextML(taxonomy=taxonomy(task.old_labels), progress=False)}
+    ours["first epochs"].build_vocab(corpus)
+    if args.model:
+        ours["after training"] = AiTextML.load(args.model)
+    for model in ours.values():
+        model.new_labels = "names"  # inferring them after each run would only add waiting
+
+    times = {}
+    for turn in range(args.repeats):  # in turns, so that a slow minute hits all alike
+        part = slice(2 * turn, None, args.every)
+        times.setdefault(("stock", 1), []).append(epoch_seconds(stock, tagged[part], 1))
+        for name, model in ours.items():
+            for workers in (1, 2):
+                sample = corpus[2 * turn + workers - 1 :: args.every]
+                times.setdefault((name, workers), []).append(epoch_seconds(model, sample, workers))
+    seconds = {key: median(values) for key, values in times.items()}
+    print(f"{len(corpus[:: args.every]):,} documents; stock Doc2Vec {seconds['stock', 1]:.2f} s")
+    for name in ours:
+        one, two = seconds[name, 1], seconds[name, 2]
+        print(
+            f"{name}: {one:.2f} s, {one / seconds['stock', 1]:.2f}x stock; "
+            f"two workers {two:.2f} s, {one / two:.2f}x faster"
+        )
+
+
+if __name__ == "__main__":
+    main()

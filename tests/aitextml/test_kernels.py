@@ -1,0 +1,161 @@
+"""The compiled loops against the equations."""
+
+import os
+import subprocess
+import sys
+from copy import deepcopy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from reference.all_in_text import Model
+
+from gensim_labels._arrays import Ragged
+from gensim_labels._ext import aitextml_kernels as kernels
+from gensim_labels.aitextml._words import noise_guide
+
+WORDS, LABELS = 30, 90
+SEEN = list(range(1, LABELS - 9))
+ARRAYS = "U", "U_out", "X", "Y", "W"
+# gensim's table of sigmoids is off by up to 0.008, in steps whose slopes are near 0.5.
+TABLE_ERROR = 0.03
+
+
+def random_model(seed, size, window=2, negative=5, margin=0.1, max_draws=1000, norm=1.0):
+    """Vectors on the norm limit, so that a step which is not projected shows."""
+    rng = np.random.default_rng(seed)
+
+    def rows(count, width, length):
+        drawn = rng.normal(size=(count, width))
+        return (length * drawn / np.linalg.norm(drawn, axis=1, keepdims=True)).astype(np.float32)
+
+    weights = np.append(rng.integers(1, 100, WORDS - 1), 0)
+    cumulative = np.round(np.cumsum(weights) / weights.sum() * (2**31 - 1)).astype(np.uint32)
+    return Model(
+        rows(WORDS, size, norm),
+        rows(WORDS, (2 * window + 1) * size, 0.7),
+        rows(2, size, norm),
+        rows(LABELS, size, norm),
+        rows(size, size, 1.0),
+        *(cumulative, WORDS - 1, window, negative, margin, max_draws),
+    )
+
+
+def in_float64(model):
+    exact = deepcopy(model)
+    for name in ARRAYS:
+        setattr(exact, name, getattr(model, name).astype(float))
+    return exact
+
+
+def word_layer(m):
+    guide = noise_guide(m.cumulative)
+    return kernels.WordLayer(m.U, m.U_out, m.cumulative, guide, m.padding, m.negative)
+
+
+def train(m, tokens, positives, descriptions, rates, seed=7):
+    """Train the second of two documents."""
+    ranker = kernels.RankLayer(m.Y, m.W, np.array(SEEN, np.int32), m.margin, m.max_draws)
+    ragged = map(Ragged.from_lists, ([[3], tokens], [[2], positives], descriptions))
+    named = dict(zip(("rank_rate", "doc_rate", "label_rate"), rates, strict=True))
+    return kernels.train(
+        word_layer(m), ranker, m.X, np.arange(2), *ragged, np.array([1]), **named, seed=seed
+    )
+
+
+def compare(model, tokens, positives, rates, tolerance):
+    """Check each array's change, relative to the largest change in it. Give the kernel's sums."""
+    descriptions = [[(7 * y + i) % (WORDS - 1) for i in range(y % 4)] for y in range(LABELS)]
+    before, exact = in_float64(model), in_float64(model)
+    losses = exact.train(1, tokens, positives, descriptions, SEEN, rates, 7)
+    sums = train(model, tokens, positives, descriptions, rates)
+    for name in ARRAYS:
+        largest = np.abs(getattr(exact, name) - getattr(before, name)).max()
+        np.testing.assert_allclose(
+            getattr(model, name), getattr(exact, name), 0, tolerance * largest + 1e-6, err_msg=name
+        )
+    np.testing.assert_allclose(sums[0], losses, rtol=max(tolerance / 10, 1e-4), atol=1e-6)
+    return sums
+
+
+@pytest.mark.parametrize("size", [3, 8, 45, 100])
+@pytest.mark.parametrize("norm", [0.3, 1.0])
+def test_warp_step_matches_the_equations(size, norm):
+    sums = compare(random_model(size, size, norm=norm), [], [5, 17, 40], (0.05, 0, 0), 1e-4)
+    assert sums[0, 0] > 0
+
+
+@given(
+    seed=st.integers(0, 1000),
+    positives=st.lists(st.sampled_from(SEEN), min_size=1, max_size=12, unique=True),
+    margin=st.sampled_from([0.0, 0.1, 1.0]),
+    max_draws=st.sampled_from([1, 3, 1000]),
+)
+def test_warp_matches_for_any_label_set_margin_and_cap(seed, positives, margin, max_draws):
+    model = random_model(seed, 12, margin=margin, max_draws=max_draws)
+    compare(model, [], positives, (0.1, 0, 0), 1e-4)
+
+
+@pytest.mark.parametrize(("size", "window", "negative"), [(100, 2, 5), (7, 1, 1), (19, 4, 12)])
+@pytest.mark.parametrize("tokens", [[4], [4, 9, 9, 0, 21, 4, 13]])
+def test_word_steps_match_the_equations(size, window, negative, tokens):
+    model = random_model(size, size, window, negative)
+    sums = compare(model, tokens, [], (0, 0.05, 0), TABLE_ERROR)
+    assert sums[1].tolist() == [0, len(tokens), 0]
+
+
+@pytest.mark.parametrize("label_rate", [0, 0.04])
+def test_a_whole_document_matches_algorithm_1(label_rate):
+    rates = 0.02, 0.03, label_rate
+    sums = compare(random_model(1, 20), [4, 9, 0, 21], [5, 18, 43], rates, TABLE_ERROR)
+    assert (sums[1, 2] > 0) == (label_rate > 0)
+
+
+def test_without_a_violation_no_label_moves_and_no_description_is_read():
+    model = random_model(2, 50)
+    model.W[:], model.Y[7] = np.eye(50), model.X[1]
+    before = model.Y.copy()
+    sums = train(model, [1, 2], [7], [[1, 2]] * LABELS, (0.1, 0.1, 0.1))
+    assert sums[:, 2].tolist() == [0, 0]
+    np.testing.assert_array_equal(model.Y, before)
+
+
+def test_a_document_with_every_label_has_nothing_to_draw():
+    assert compare(random_model(3, 8), [], SEEN, (0.1, 0, 0), 1e-4)[0, 0] == 0
+
+
+@pytest.mark.parametrize("size", [5, 100])
+def test_inference_matches_the_equations_and_moves_nothing_else(size):
+    model = random_model(size, size)
+    exact = in_float64(model)
+    texts, rates = [[4, 9, 9, 0, 21], [], [13] * 40], np.array([0.5, 0.3, 0.1], np.float32)
+    found = kernels.infer(word_layer(model), Ragged.from_lists(texts), rates, 11)
+    np.testing.assert_allclose(found, [exact.infer(text, rates, 11) for text in texts], atol=1e-5)
+    np.testing.assert_array_equal(model.U, exact.U)
+    np.testing.assert_array_equal(model.U_out, exact.U_out)
+
+
+@pytest.mark.parametrize("size", [1, 9, 100])
+def test_scores_are_the_bilinear_form(size):
+    model, rows = random_model(size, size), np.array([0, 8, 89], np.int32)
+    exact = in_float64(model)
+    found = kernels.score(model.X, model.W, model.Y, rows)
+    np.testing.assert_allclose(found, exact.X @ exact.W @ exact.Y[rows].T, atol=1e-6)
+
+
+def test_a_nan_weight_gives_a_nan_loss_and_no_crash():
+    model = random_model(4, 8)
+    model.U_out[4] = np.nan
+    assert np.isnan(train(model, [4], [], [[]] * LABELS, (0, 0.1, 0))[0, 1])
+
+
+@pytest.mark.skipif(not kernels.USES_AVX2, reason="this run is on the portable path already")
+def test_the_portable_path_passes_too():
+    assert os.environ.get("GENSIM_LABELS_SIMD") != "0", "the setting was ignored"
+    command = [sys.executable, "-P", "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__]
+    environment = {**os.environ, "GENSIM_LABELS_SIMD": "0"}
+    root = Path(__file__).parents[2]
+    done = subprocess.run(command, env=environment, cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
