@@ -14,7 +14,7 @@ from gensim_labels.evaluation._sources import Source
 _PROPENSITY_A, _PROPENSITY_B = 0.55, 1.5
 
 
-def ratio(part: float, whole: float) -> float:
+def ratio(part: float, whole: float | np.integer) -> float:
     return float(part / whole) if whole else math.nan
 
 

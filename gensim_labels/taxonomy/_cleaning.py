@@ -96,7 +96,7 @@ def parent_graph(ids: Iterable[str], edges: Iterable[Edge]) -> "nx.DiGraph":
 
 def _by_id(given: Iterable[Label]) -> tuple[dict[str, Label], list[str]]:
     labels: dict[str, Label] = {}
-    repeated = {}
+    repeated: dict[str, None] = {}
     for label in given:
         if not isinstance(label, Label):
             raise InputError(f"A taxonomy holds Label objects, not {type(label).__name__}")
@@ -133,7 +133,8 @@ def _follow_chains(retired: Mapping[Any, Any], live: Mapping[str, Label]) -> dic
 def _edges(
     labels: Mapping[str, Label], heirs: Mapping[str, str | None]
 ) -> tuple[list[Edge], list[Edge]]:
-    edges, undefined = {}, []
+    edges: dict[Edge, None] = {}
+    undefined = []
     for label in labels.values():
         for parent in label.parents:
             live = parent if parent in labels else heirs.get(parent)
@@ -173,7 +174,8 @@ def _depth(graph: "nx.DiGraph") -> int:
 
 
 def _duplicate_names(labels: Iterable[Label]) -> tuple[str, ...]:
-    seen, twice = set(), {}
+    seen: set[str] = set()
+    twice: dict[str, None] = {}
     for label in labels:
         if label.name in seen:
             twice[label.name] = None
