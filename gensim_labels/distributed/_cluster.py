@@ -1,0 +1,133 @@
+"""Get a cluster, and run a function over a corpus's files on it."""
+
+import copy
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from gensim_labels._work import progress_bar, worker_count
+from gensim_labels.errors import InputError, examples, require, warn
+from gensim_labels.readers import Corpus, read_corpus
+
+logger = logging.getLogger(__name__)
+
+Failures = dict[str, Exception]  # by input file
+
+
+@contextmanager
+def local_client(workers: int | None = None) -> Iterator[Any]:
+    """Start one process for each worker, reachable from this machine only."""
+    dask = require("distributed", "dask")
+    with (
+        dask.LocalCluster(
+            n_workers=worker_count(workers),
+            threads_per_worker=1,  # parsing holds the GIL
+            host="127.0.0.1",
+            dashboard_address=None,
+            # Dask serves its health checks even without a dashboard, by default on all interfaces.
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            memory_limit=None,  # Dask counts the mapped model, which is shared, against each worker
+            silence_logs=logging.ERROR,
+        ) as cluster,
+        dask.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@contextmanager
+def using(client: Any, files: int) -> Iterator[Any]:
+    """Give the caller's client, or a local one that lasts as long as the block."""
+    if client is None:
+        with local_client(max(1, min(files, worker_count(None)))) as local:
+            yield local
+    elif isinstance(client, require("distributed", "dask").Client):
+        yield client
+    else:
+        raise InputError(f"client must be a dask.distributed.Client, not {type(client).__name__}")
+
+
+def as_files(corpus: Any) -> Corpus:
+    """Accept what `read_corpus` gave, or the paths to give it."""
+    listed = corpus if isinstance(corpus, list | tuple) else [corpus]
+    if all(isinstance(item, str | os.PathLike) for item in listed):
+        corpus = read_corpus(corpus)
+    if not isinstance(corpus, Corpus) or len(corpus.paths) < len(corpus._inputs):
+        raise InputError(
+            "Workers read their own files, so pass read_corpus(paths), a glob or a list of paths, "
+            f"not {type(corpus).__name__}"
+        )
+    return corpus
+
+
+def split(corpus: Corpus, client: Any, progress: bool | None) -> tuple[list[Any], Failures]:
+    """Give a part for each file. The workers find PubMed's revised and deleted records.
+
+    A file that cannot be read gives an empty part, and its error.
+    """
+    failures: Failures = {}
+
+    def on_workers(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        futures = client.map(function, list(items), pure=False)
+        plans: list[Any] = [()] * len(futures)
+        with cancelling(client, futures):
+            for at in completed(client, futures, "indexing", progress):
+                if error := failure(futures[at], corpus.paths[at]):
+                    failures[corpus.paths[at]] = error
+                else:
+                    plans[at] = futures[at].result()
+        return plans
+
+    # A corpus keeps its parts, and the caller's must not keep empty ones.
+    return copy.copy(corpus)._parts(map=on_workers), failures
+
+
+def raise_first(failures: Failures) -> None:
+    if failures:
+        first, *others = sorted(failures)
+        if others:
+            warn(f"{len(others):,} more files failed: {examples(others)}")
+        raise failures[first]
+
+
+@contextmanager
+def cancelling(client: Any, futures: list[Any]) -> Iterator[None]:
+    """Stop the remaining tasks after an error or Ctrl-C: a traceback keeps the futures alive."""
+    try:
+        yield
+    except BaseException:
+        client.cancel(futures)
+        raise
+
+
+def completed(
+    client: Any, futures: Sequence[Any], what: str, progress: bool | None
+) -> Iterator[int]:
+    """Yield the position of each future as it ends, well or badly."""
+    dask = require("distributed", "dask")
+    positions = {future.key: position for position, future in enumerate(futures)}
+    with progress_bar(what, len(futures), progress, "files") as bar:
+        for done, future in enumerate(dask.as_completed(futures, loop=client.loop), 1):
+            logger.info("%s: %i of %i files", what, done, len(futures))
+            yield positions[future.key]
+            bar.update()
+
+
+def failure(future: Any, path: str) -> Exception | None:
+    """Give an ended task's error, if any, made to name its file."""
+    if future.status == "cancelled":
+        return ConnectionError(f"The cluster gave up on {path}. Has it been shut down?")
+    if future.status != "error":
+        return None
+    error = future.exception()
+    logger.info("failed on %s: %s", path, error)
+    if isinstance(error, require("distributed", "dask").KilledWorker):
+        return ChildProcessError(f"Every worker that took {path} died. Is there enough memory?")
+    if Path(path).name in str(error):
+        return error
+    if isinstance(error, InputError):
+        return InputError(f"{path}: {error}")
+    error.add_note(f"While reading {path}")
+    return error

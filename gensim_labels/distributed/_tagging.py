@@ -1,0 +1,167 @@
+"""Tag a corpus file by file, into one output part for each."""
+
+import logging
+import os
+import threading
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from gensim_labels import _checks
+from gensim_labels._files import SCRATCH_PREFIX, PathLike, as_path
+from gensim_labels._loading import load
+from gensim_labels._output import FORMATS, require_predictor, save_tags, tag_part
+from gensim_labels._work import progress_option
+from gensim_labels.distributed import _cluster, _folder
+from gensim_labels.errors import InputError, collected_warnings, warn
+from gensim_labels.storage import fingerprint
+from gensim_labels.vectors import Within
+
+logger = logging.getLogger(__name__)
+
+_loading = threading.Lock()
+
+
+def tag_files(
+    model: Any,
+    corpus: Any,
+    folder: PathLike,
+    *,
+    client: Any = None,
+    format: str = "jsonl",
+    topn: int | None = 10,
+    threshold: float | None = None,
+    within: Within = None,
+    labels: Iterable[str] | None = None,
+    most_specific: bool = False,
+    progress: bool | None = None,
+) -> list[Path]:
+    """Tag a corpus on a cluster, and write one part for each of its files.
+
+    A part appears only when it is whole. A rerun skips the parts that exist, unless their input
+    has changed, and refuses a folder filled by another model or with other options. If a file
+    fails, the others are still finished before its error is raised.
+
+    Parameters
+    ----------
+    model : Tagger, AiTextML, or the path of a saved one
+        Each worker maps it once.
+    corpus : what `read_corpus` gives, a glob, or a list of paths
+    folder : str or Path
+        Made if need be. Every worker must see it, the corpus and a saved model at the same paths.
+    client : dask.distributed.Client, optional
+        Without it, worker processes are started on this machine for the call.
+    format : {"jsonl", "csv"}
+        As `gensim-labels predict` writes them.
+    topn, threshold, within, labels, most_specific
+        As in `predict`.
+    progress : bool, optional
+
+    Returns
+    -------
+    The parts' paths, in the order of the corpus's files
+    """
+    corpus, progress = _cluster.as_files(corpus), progress_option(progress)
+    format, folder = _checks.choice("format", format, FORMATS), as_path(folder).absolute()
+    saved = as_path(model).absolute() if isinstance(model, str | os.PathLike) else None
+    model = require_predictor(load(saved, mmap="r") if saved else model)
+    options = _plain_options(model, topn, threshold, within, labels, most_specific)
+    folder.mkdir(parents=True, exist_ok=True)
+    with _cluster.using(client, len(corpus.paths)) as client, _shared(model, saved, folder) as path:
+        job = _Job(path, fingerprint(path), format, options)
+        parts, failures = _cluster.split(corpus, client, progress)
+        outputs = _folder.output_paths(folder, parts, format)
+        tasks = list(zip(parts, outputs, strict=True))
+        if failures:  # their revisions are unknown, so finished parts might wrongly look stale
+            tasks = [(x, out) for x, out in tasks if x.path not in failures and not out.exists()]
+        made_by = {"model": job.fingerprint, "options": {**options, "format": format}}
+        left = _folder.prepare(folder, made_by, tasks)
+        logger.info("%i of %i parts are left to make", len(left), len(parts))
+        failures |= _run(client, job, left, progress)
+    _folder.remove_scratch(folder)
+    _cluster.raise_first(failures)
+    return outputs
+
+
+def _plain_options(
+    model: Any, topn: Any, threshold: Any, within: Within, labels: Any, most_specific: bool
+) -> dict[str, Any]:
+    """Check the options here, and give them in one form that JSON can hold."""
+    filters = {"within": _keys(within), "labels": _keys(labels)}
+    model.predict([], topn=topn, threshold=threshold, **filters)
+    return filters | {
+        "topn": None if topn is None else int(topn),
+        "threshold": None if threshold is None else float(threshold),
+        "most_specific": bool(most_specific),
+    }
+
+
+def _keys(labels: Any) -> list[str] | None:
+    if labels is None:
+        return None
+    listed = labels if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
+    return sorted(_checks.identifiers("A label", [getattr(one, "id", one) for one in listed]))
+
+
+@contextmanager
+def _shared(model: Any, saved: Path | None, folder: Path) -> Iterator[Path]:
+    """Give a file from which the workers can load the model."""
+    path = saved or folder / f"{SCRATCH_PREFIX}{uuid.uuid4().hex[:12]}-model"
+    try:
+        if not saved:
+            model.save(path)
+        yield path
+    finally:
+        if not saved:
+            path.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class _Job:
+    model: Path
+    fingerprint: str
+    format: str
+    options: dict[str, Any]
+
+    def tag(self, part: Any, output: Path) -> list[str]:
+        """Write one part on a worker, and give the warnings that would be lost in its log."""
+        with _loading:
+            model = _model(self.model, self.fingerprint)
+        with collected_warnings() as messages:
+            save_tags(tag_part(model, part, self.options), output, self.format)
+        return messages
+
+
+@lru_cache(maxsize=1)
+def _model(path: Path, expected: str) -> Any:
+    model = load(path, mmap="r")
+    if fingerprint(path) != expected:
+        raise InputError(f"{path} is not the same model on every machine, or has been replaced")
+    model.workers, model.progress = 1, False  # the cluster's threads share the work out
+    model.predict([])  # fills the caches, which several threads will read
+    return model
+
+
+def _forget_model() -> None:
+    _model.cache_clear()
+
+
+def _run(
+    client: Any, job: _Job, tasks: list[_folder.Task], progress: bool | None
+) -> _cluster.Failures:
+    futures = [client.submit(job.tag, part, output, pure=False) for part, output in tasks]
+    failures = {}
+    with _cluster.cancelling(client, futures):
+        for position in _cluster.completed(client, futures, "tagging", progress):
+            future, path = futures[position], tasks[position][0].path
+            if error := _cluster.failure(future, path):
+                failures[path] = error
+            else:
+                for message in future.result():
+                    warn(message)
+    client.run(_forget_model, on_error="ignore")
+    return failures
