@@ -26,6 +26,7 @@ def _each(starts: str, ends: str) -> str:
     return " ".join(start + end for end in ends.split() for start in starts.split())
 
 
+@lru_cache(maxsize=1024)
 def key(header: str) -> str:
     """Ignore case, accents, spacing and punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", header).casefold()))

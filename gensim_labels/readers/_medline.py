@@ -33,6 +33,10 @@ def events(source: Source) -> Iterator[tuple[str, Record]]:
         raise source.error(f"only the last record lacks its SO line, so {TRUNCATED}", last[0])
 
 
+def pmids(source: Source) -> Iterator[str]:
+    return (pmid for pmid, _ in events(source))
+
+
 def document(source: Source, pmid: str, record: Record) -> Document:
     start, fields = record
     headings = (" ".join(lines).partition("/")[0] for lines in fields.get("MH", ()))

@@ -1,6 +1,7 @@
 """PubMed XML: baseline, update and efetch files."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
@@ -12,6 +13,11 @@ from gensim_labels.readers._xml import Element, text_of
 _CITATIONS = ("MedlineCitation", "BookDocument")
 _WRAPPERS = ("PubmedArticle", "PubmedBookArticle")
 _DELETIONS = ("DeleteCitation", "DeleteDocument")
+_OPENING = "<MedlineCitation"
+_FIRST_PMID = re.compile(r"(?:\s[^<>]*)?>\s*<PMID[^<>]*>(\d+)</PMID>")
+_UNUSUAL = re.compile(r"<!(?!DOCTYPE[^\[>]*>)|<\?(?!xml )|<BookDocument|<DeleteDocument")
+_DELETED = re.compile(r"<DeleteCitation>((?:\s*<PMID[^<>]*>\d+</PMID>)*+)\s*</DeleteCitation>")
+_LONGEST_PLAIN_RECORD = 1 << 22
 
 
 def events(source: Source) -> Iterator[tuple[str, Element | None]]:
@@ -24,6 +30,32 @@ def events(source: Source) -> Iterator[tuple[str, Element | None]]:
         if not (pmid := text_of(_child(citation, "PMID"))):
             raise source.error(f"<{record.tag}> is not a citation with a PMID", record.sourceline)
         yield pmid, citation
+
+
+def pmids(source: Source) -> Iterable[str]:
+    """Give the PMIDs of `events`. Searching a plainly written file beats parsing it threefold."""
+    return _searched(source) or (pmid for pmid, _ in events(source))
+
+
+def _searched(source: Source) -> list[str] | None:
+    """Give None for a file in which searching and parsing might disagree."""
+    found, rest = [], ""
+    for chunk in source.chunks():
+        text = rest + chunk
+        if len(text) > _LONGEST_PLAIN_RECORD or _UNUSUAL.search(text):
+            return None
+        cut = max(text.rfind(_OPENING), 0)  # the last citation may go on in the next chunk
+        whole, rest = text[:cut], text[cut:]
+        starts = [_FIRST_PMID.match(citation) for citation in whole.split(_OPENING)[1:]]
+        if not all(starts) or "<DeleteCitation" in whole:  # NLM puts deletions last
+            return None
+        found += [start[1] for start in starts if start]
+    last = _FIRST_PMID.match(rest, len(_OPENING)) if rest.startswith(_OPENING) else None
+    deleted = _DELETED.findall(rest)
+    closed = rest.rstrip().endswith("</PubmedArticleSet>")
+    if not last or not closed or len(deleted) != rest.count("<DeleteCitation"):
+        return None
+    return [*found, last[1], *re.findall(r">(\d+)<", "".join(deleted))]
 
 
 def document(source: Source, pmid: str, citation: Element) -> Document:

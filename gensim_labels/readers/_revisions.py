@@ -45,7 +45,7 @@ class Index:
 
 
 def index(source: Source, format: str) -> Index:
-    pmids = array("q", (_number(pmid) for pmid, _ in PARSERS[format].events(source)))
+    pmids = array("q", map(_number, PARSERS[format].pmids(source)))
     return Index(source, format, np.array(pmids, dtype=np.int64))
 
 

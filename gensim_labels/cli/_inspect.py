@@ -1,0 +1,161 @@
+"""Say what a vocabulary or a corpus holds, and what is wrong with it."""
+
+import argparse
+from array import array
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import gensim_labels
+from gensim_labels.cli import _options
+from gensim_labels.corpus import Document
+from gensim_labels.errors import InputError, examples
+from gensim_labels.taxonomy import Taxonomy
+
+_FILE_OPTIONS = ("format", "columns", "encoding", "separator", "sheet")
+_CORPUS_ROLES = {"text", "title", "labels", "abstract", "year"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="or the parts of one; or globs")
+    parser.add_argument("--kind", choices=["vocabulary", "corpus"], help="detected unless given")
+    group = _options._add_file_options(parser, "file", "--")
+    group.add_argument("--language", metavar="TAG", help="which names to read, as in de")
+    group.add_argument("--years", type=_options.parse_years, metavar="FIRST-LAST", help="keep to")
+    _options.add_taxonomy(parser, "list the corpus's labels that this vocabulary lacks")
+
+
+def run(args: argparse.Namespace) -> None:
+    from gensim_labels.readers._problems import WrongKind
+
+    kind = args.kind or _implied_kind(args)
+    if kind == "vocabulary" and (args.taxonomy or args.years):
+        raise InputError("--taxonomy and --years apply to a corpus, not to a vocabulary")
+    if kind != "corpus":
+        try:
+            options = _options.given(args, [*_FILE_OPTIONS, "language"])
+            taxonomy = gensim_labels.read_taxonomy(args.files, **options)
+        except WrongKind:
+            if kind == "vocabulary":
+                raise
+        else:
+            print(f"{_sources(args)}: a vocabulary\n{taxonomy.report!r}")
+            return
+    corpus = gensim_labels.read_corpus(
+        args.files, **_options.given(args, [*_FILE_OPTIONS, "years"])
+    )
+    known = _options.taxonomy(args)
+    tally = _Tally(corpus)
+    print(f"{_sources(args)}: a corpus", *tally.lines(), sep="\n")
+    if known is not None:
+        print(*_against(known, tally.uses), sep="\n")
+
+
+def _implied_kind(args: argparse.Namespace) -> str | None:
+    if args.taxonomy or args.years or _CORPUS_ROLES & set(args.columns or ()):
+        return "corpus"
+    return "vocabulary" if args.language else None
+
+
+def _sources(args: argparse.Namespace) -> str:
+    from gensim_labels.readers._formats import format_of
+    from gensim_labels.readers._options import Options
+    from gensim_labels.readers._source import Source, find_files
+
+    options = Options(**_options.given(args, _FILE_OPTIONS))
+    paths = [path for given in args.files for path in find_files(given)]
+    formats = dict.fromkeys(format_of(Source(path, options)) for path in paths)
+    names = ", ".join("delimited text" if name == "csv" else name for name in formats)
+    return f"{args.files[0] if len(paths) == 1 else f'{len(paths):,} files'} ({names})"
+
+
+class _Noted:
+    """A count of documents, with the first few as examples."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._first: list[str] = []
+
+    def add(self, name: str) -> None:
+        self._count += 1
+        self._first += [name] * (self._count <= 4)
+
+    def __str__(self) -> str:
+        return _counted(self._first, self._count)
+
+
+class _Tally:
+    def __init__(self, corpus: Iterable[Document]) -> None:
+
+        self.uses: Counter[str] = Counter()
+        self._documents, self._most_labels = 0, 0
+        self._years: Counter[int] = Counter()
+        self._empty, self._unlabelled = _Noted(), _Noted()
+        self._texts, self._ids = array("q"), array("q")
+        self._first: Document | None = None
+        for document in corpus:
+            self._add(document)
+
+    def _add(self, document: Document) -> None:
+        self._documents += 1
+        self._first = self._first or document
+        self._most_labels = max(self._most_labels, len(document.labels))
+        self.uses.update(document.labels)
+        name = document.id or f"number {self._documents}"
+        if not document.labels:
+            self._unlabelled.add(name)
+        if text := document.full_text:
+            self._texts.append(hash(text))
+        else:
+            self._empty.add(name)
+        if document.id is not None:
+            self._ids.append(hash(document.id))
+        if document.year is not None:
+            self._years[document.year] += 1
+
+    def lines(self) -> list[str]:
+        total, years = self.uses.total(), self._years
+        commonest = [label for label, _ in self.uses.most_common(4)]
+        lines = [
+            f"documents: {self._documents:,}",
+            f"labels: {_counted(commonest, len(self.uses))}",
+            f"assignments: {total:,} ({total / max(1, self._documents):.1f} a document, "
+            f"at most {self._most_labels:,})",
+            f"labels used once: {_counted([x for x, uses in self.uses.items() if uses == 1])}",
+            f"years: {min(years)} to {max(years)} ({self._documents - years.total():,} without)"
+            if years
+            else "years: none",
+            f"without labels: {self._unlabelled}",
+            f"empty texts: {self._empty}",
+            f"duplicate texts: {_repeats(self._texts):,}",
+            f"repeated ids: {_repeats(self._ids):,}",
+        ]
+        if first := self._first:
+            text = first.full_text[:70] + "…" * (len(first.full_text) > 70)
+            lines.append(
+                f"first document: id {first.id!r}, {text!r}, [{examples(first.labels, 3)}]"
+            )
+        return lines
+
+
+def _against(taxonomy: Taxonomy, uses: Counter[str]) -> list[str]:
+    found = {label: taxonomy.get(label) for label, _ in uses.most_common()}
+    unknown = [label for label, match in found.items() if match is None]
+    merged = [label for label, match in found.items() if match and label in taxonomy.retired]
+    used = {match.id for match in found.values() if match}
+    return [
+        f"unknown labels: {_counted(unknown)}",
+        f"uses of unknown labels: {sum(uses[label] for label in unknown):,}",
+        f"retired labels with a replacement: {_counted(merged)}",
+        f"labels of the vocabulary without a document: {len(taxonomy) - len(used):,}",
+    ]
+
+
+def _counted(items: Collection[str], count: int | None = None) -> str:
+    return f"{count or len(items):,} ({examples(items, 3)})" if items else "0"
+
+
+def _repeats(hashes: Any) -> int:
+    import numpy as np
+
+    return len(hashes) - len(np.unique(hashes))
