@@ -182,8 +182,9 @@ def test_a_bad_edit_is_refused(taxonomy, edit, message):
 @given(graphs, st.permutations(IDS))
 def test_any_label_can_be_merged_or_removed(parents, order):
     taxonomy, (gone, heir) = build(parents), order[:2]
-    removed = taxonomy.edit(remove=gone)
-    assert all(removed.ancestors(x.id) == taxonomy.ancestors(x.id) - {gone} for x in removed)
+    removed = taxonomy.edit(remove=order[:3])
+    for id in order[3:]:
+        assert removed.ancestors(id) == taxonomy.ancestors(id) - set(order[:3])
     merged = taxonomy.edit(merge={gone: heir})
     assert (merged[gone].id, len(merged)) == (heir, len(IDS) - 1)
     assert not merged.report.undefined_parents

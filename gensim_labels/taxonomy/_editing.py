@@ -1,5 +1,6 @@
 """The steps of `Taxonomy.edit`."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -20,12 +21,16 @@ class Draft:
         )
         self._labels = dict(self._lookup._labels)
         self._retired = dict(self._lookup.retired)
+        # Each id's children, and former children. A search of all labels would slow a long edit.
+        self._below: dict[str, dict[str, None]] = defaultdict(dict)
+        for label in self._lookup:
+            self._note_parents(label)
         for label in added:
             self.move(label.id, label.parents)
 
     def move(self, key: str, parents: Iterable[str]) -> None:
         label = self._find(key)
-        self._labels[label.id] = replace(label, parents=tuple(self._find(p).id for p in parents))
+        self._set_parents(label, tuple(self._find(p).id for p in parents))
 
     def rename(self, key: str, name: str) -> None:
         label = self._find(key)
@@ -65,11 +70,20 @@ class Draft:
         return self._labels[id]
 
     def _children(self, label: Label) -> list[Label]:
-        return [child for child in self._labels.values() if label.id in child.parents]
+        live = (self._labels[id] for id in self._below[label.id] if id in self._labels)
+        return [child for child in live if label.id in child.parents]
 
     def _reparent(self, child: Label, old: Label, new: tuple[str, ...]) -> None:
         others = tuple(parent for parent in child.parents if parent != old.id)
-        self._labels[child.id] = replace(child, parents=others + new)
+        self._set_parents(child, others + new)
+
+    def _set_parents(self, label: Label, parents: tuple[str, ...]) -> None:
+        self._labels[label.id] = replace(label, parents=parents)
+        self._note_parents(self._labels[label.id])
+
+    def _note_parents(self, label: Label) -> None:
+        for parent in label.parents:
+            self._below[parent][label.id] = None
 
     def _retire(self, label: Label, heir: str | None) -> None:
         del self._labels[label.id]
