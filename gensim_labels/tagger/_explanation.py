@@ -1,0 +1,96 @@
+"""What lies behind one score, as text and as HTML."""
+
+from dataclasses import dataclass
+from html import escape
+from typing import NamedTuple
+
+CONTEXT = 4000  # characters of the text that a notebook shows
+
+
+class Match(NamedTuple):
+    """A name or synonym of the label, at `text[start:end]`."""
+
+    phrase: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """The evidence for one label on one document.
+
+    Attributes
+    ----------
+    id, name : str
+        The label.
+    score : float
+        As `predict` gives it.
+    examples : int
+        The label's training documents; 0 for a new label.
+    text : str
+        The document's `full_text`: its title, a line break and its text.
+    matches : list of (phrase, start, end)
+        Where `text` has one of the label's names.
+    words : list of (word, weight)
+        The words that add most to the cosine of document and label, by how much they add.
+    neighbors : list of (id, cosine)
+        The most similar training documents that have the label.
+    paths : list of list of str
+        The names from a root down to the label.
+    """
+
+    id: str
+    name: str
+    score: float
+    examples: int
+    text: str
+    matches: list[Match]
+    words: list[tuple[str, float]]
+    neighbors: list[tuple[str, float]]
+    paths: list[list[str]]
+
+    def __repr__(self) -> str:
+        lines = [self._heading()]
+        for title, values in self._rows():
+            lines += [f"  {title if not n else '':<11}{value}" for n, value in enumerate(values)]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f'<tr><th style="text-align:left;vertical-align:top">{title}</th>'
+            f'<td style="text-align:left">{"<br>".join(map(escape, values))}</td></tr>'
+            for title, values in self._rows()
+        )
+        # The classes keep a notebook from reading dollar signs as mathematics.
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"<p><b>{escape(self._heading())}</b></p>"
+            f'<p style="white-space:pre-wrap">{self._marked_text()}</p><table>{rows}</table></div>'
+        )
+
+    def _heading(self) -> str:
+        label = self.name if self.name == self.id else f"{self.name} ({self.id})"
+        plural = "" if self.examples == 1 else "s"
+        return f"{label}: {self.score:.3f}, from {self.examples:,} training document{plural}"
+
+    def _rows(self) -> list[tuple[str, list[str]]]:
+        matches = [f'"{" ".join(m.phrase.split())}" at {m.start}–{m.end}' for m in self.matches]
+        more = [f"and {len(matches) - 5} more"] * (len(matches) > 5)
+        lists = {
+            "matches": matches[:5] + more,
+            "words": [f"{word} {weight:+.2f}" for word, weight in self.words],
+            "neighbors": [f"{id} ({cosine:.2f})" for id, cosine in self.neighbors],
+        }
+        rows = [(title, [", ".join(values) or "none"]) for title, values in lists.items()]
+        return [*rows, ("paths", [" > ".join(path) for path in self.paths])]
+
+    def _marked_text(self) -> str:
+        pieces, at = [], 0
+        for _, start, end in self.matches:
+            if at <= start and end <= CONTEXT:
+                pieces += (
+                    escape(self.text[at:start]),
+                    f"<mark>{escape(self.text[start:end])}</mark>",
+                )
+                at = end
+        return "".join(pieces) + escape(self.text[at:CONTEXT]) + "…" * (len(self.text) > CONTEXT)

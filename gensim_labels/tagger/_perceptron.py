@@ -1,0 +1,124 @@
+"""A small perceptron that corrects a logit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from gensim_labels._arrays import blocks
+from gensim_labels._ext import tagger_ranker
+from gensim_labels.tagger._matrices import floats
+
+WIDTHS = (64, 32)
+BATCH = 512
+EPOCHS = 12
+FEWEST_STEPS = 25  # per epoch: little data takes smaller batches
+RATE = 0.004
+DECAY = 0.05
+AVERAGING = 0.01  # the kept weights are a running mean, which is steadier than the last step's
+
+
+@dataclass
+class Cases:
+    """Rows of features, with the logit to correct, the right answer and a weight for each."""
+
+    rows: np.ndarray
+    logits: np.ndarray
+    right: np.ndarray
+    weights: np.ndarray
+
+    def take(self, chosen: np.ndarray | slice) -> "Cases":
+        return Cases(*(column[chosen] for column in vars(self).values()))
+
+
+@dataclass
+class Perceptron:
+    """Two hidden layers. Its output is added to a given logit, so with little to learn from it
+    stays near that logit. scikit-learn's perceptron has no such offset."""
+
+    weights1: np.ndarray
+    bias1: np.ndarray
+    weights2: np.ndarray
+    bias2: np.ndarray
+    weights3: np.ndarray
+    bias3: np.ndarray
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        out = floats(len(rows))
+        tagger_ranker.forward(
+            rows, self.weights1, self.bias1, self.weights2, self.bias2, self.weights3, out
+        )
+        return out + self.bias3
+
+    @classmethod
+    def fit(cls, cases: Cases, checks: Cases, rng: np.random.Generator) -> "Perceptron":
+        """Train by AdamW, and keep the epoch that does best on `checks`."""
+        centre, spread = cases.rows.mean(axis=0), cases.rows.std(axis=0)
+        # A feature that never varied says nothing here, but may vary later.
+        scale = np.where(spread > 1e-3, 1 / np.maximum(spread, 0.1), 0).astype(np.float32)
+        cases = Cases((cases.rows - centre) * scale, cases.logits, cases.right, cases.weights)
+        optimizer = _Adam(_shapes(len(scale)), rng)
+        size = int(np.clip(len(cases.rows) // FEWEST_STEPS, 16, BATCH))
+        trials = []
+        for epoch in range(EPOCHS):
+            order = rng.permutation(len(cases.rows))
+            for block in blocks(len(order), size):
+                optimizer.step(cases.take(order[block]), RATE * (1 - epoch / EPOCHS))
+            trials.append(optimizer.average()._on_raw_features(centre, scale))
+        return min(trials, key=lambda trial: trial._loss(checks))
+
+    def _loss(self, cases: Cases) -> float:
+        logits = cases.logits + self(cases.rows)
+        return float(cases.weights @ (np.logaddexp(0, logits) - cases.right * logits))
+
+    def _on_raw_features(self, centre: np.ndarray, scale: np.ndarray) -> "Perceptron":
+        weights = self.weights1 * scale[:, None]
+        return Perceptron(weights, self.bias1 - centre @ weights, *list(vars(self).values())[2:])
+
+    def gradient(self, cases: Cases, out: "Perceptron") -> None:
+        """Write the gradient of the weighted mean log loss."""
+        one = np.maximum(cases.rows @ self.weights1 + self.bias1, 0)
+        two = np.maximum(one @ self.weights2 + self.bias2, 0)
+        chances = expit(two @ self.weights3 + self.bias3 + cases.logits)
+        error = (chances - cases.right) * cases.weights / len(chances)
+        error_two = error[:, None] * self.weights3 * (two > 0)
+        error_one = error_two @ self.weights2.T * (one > 0)
+        ones = np.ones_like(error)
+        out.weights1[:], out.bias1[:] = cases.rows.T @ error_one, ones @ error_one
+        out.weights2[:], out.bias2[:] = one.T @ error_two, ones @ error_two
+        out.weights3[:], out.bias3[:] = error @ two, error.sum()
+
+
+def _shapes(inputs: int) -> list[tuple[int, ...]]:
+    wide, narrow = WIDTHS
+    return [(inputs, wide), (wide,), (wide, narrow), (narrow,), (narrow,), (1,)]
+
+
+class _Adam:
+    """Keeps all weights in one array, so that a step is a handful of NumPy calls."""
+
+    def __init__(self, shapes: list[tuple[int, ...]], rng: np.random.Generator) -> None:
+        self._shapes = shapes
+        self._ends = np.cumsum([np.prod(shape) for shape in shapes])
+        self._values, self._slope, self._mean, self._square, self._sum = floats(5, self._ends[-1])
+        self._net, self._gradient = self._view(self._values), self._view(self._slope)
+        for weights in (self._net.weights1, self._net.weights2):
+            weights[:] = rng.standard_normal(weights.shape) / np.sqrt(len(weights))
+        self._steps = 0
+
+    def step(self, cases: Cases, rate: float) -> None:
+        self._net.gradient(cases, self._gradient)
+        self._steps += 1
+        self._mean += 0.1 * (self._slope - self._mean)
+        self._square += 0.01 * (self._slope**2 - self._square)
+        unbiased = (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
+        change = unbiased * self._mean / (np.sqrt(self._square) + 1e-7) + DECAY * self._values
+        self._values -= rate * change
+        self._sum += max(AVERAGING, 5 / (self._steps + 4)) * (self._values - self._sum)
+
+    def average(self) -> Perceptron:
+        return self._view(self._sum.copy())
+
+    def _view(self, flat: np.ndarray) -> Perceptron:
+        pieces = zip(np.split(flat, self._ends[:-1]), self._shapes, strict=True)
+        return Perceptron(*(piece.reshape(shape) for piece, shape in pieces))

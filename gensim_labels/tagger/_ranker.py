@@ -1,0 +1,175 @@
+"""Turn evidence into probabilities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from gensim_labels._work import in_threads
+from gensim_labels.errors import InputError
+from gensim_labels.tagger._evidence import Evidence, Features
+from gensim_labels.tagger._perceptron import Cases, Perceptron
+
+# A rule of thumb that serves until there are documents to learn from, and is the ranker's start.
+RULE = {
+    "matches": 0.8,
+    "match_in_title": 0.4,
+    "any_name_covered": 1.5,
+    "name_cosine": 3.0,
+    "description_cosine": 3.0,
+    "cosine": 3.0,
+    "meaning_votes": 2.0,
+    "wording_votes": 2.0,
+}
+RULE_BIAS = -5.0
+CHECK_EVERY = 8  # one held-out document in this many only says when to stop training
+CURVE_POINTS = 2000
+
+
+def rule_of_thumb(features: Features) -> np.ndarray:
+    logits = sum(weight * features[name] for name, weight in RULE.items())
+    return np.asarray(logits + RULE_BIAS, np.float32)
+
+
+def table(features: Features, names: Sequence[str]) -> np.ndarray:
+    return np.stack([features[name] for name in names], dtype=np.float32).T
+
+
+@dataclass
+class Trial:
+    """A batch of held-out documents, as the model saw it before it had learned from them.
+
+    `counted` leaves out the labels whose truth is not known. `as_trained` marks the usual
+    candidates that were not hidden, and `wanted` is the number of right labels that were not.
+    """
+
+    evidence: Evidence
+    features: Features
+    right: np.ndarray
+    counted: np.ndarray
+    as_trained: np.ndarray
+    wanted: int
+    first_document: int
+
+
+@dataclass
+class Curve:
+    """Held-out precision and recall at falling thresholds."""
+
+    thresholds: np.ndarray
+    precision: np.ndarray
+    recall: np.ndarray
+
+    @classmethod
+    def measure(cls, chances: np.ndarray, right: np.ndarray, wanted: int) -> "Curve":
+        order = np.argsort(-chances)
+        chances, hits = chances[order], np.cumsum(right[order])
+        ends = np.flatnonzero(np.diff(chances, append=-1))  # a threshold cannot part equal scores
+        ends = ends[np.unique(np.geomspace(1, len(ends), CURVE_POINTS).round().astype(int)) - 1]
+        return cls(chances[ends], hits[ends] / (ends + 1), hits[ends] / max(wanted, 1))
+
+    def best_f1(self) -> float:
+        f1 = self.precision * self.recall / np.maximum(self.precision + self.recall, 1e-12)
+        # Any threshold on a plateau does as well here; its middle has the most room for error.
+        return float(self._middles[f1 >= f1.max() - 1e-9].mean())
+
+    def for_precision(self, precision: float) -> float:
+        reached = np.flatnonzero(self.precision >= precision)
+        if not len(reached):
+            raise InputError(
+                f"No threshold gave a precision of {precision} on the held-out documents; "
+                f"the best was {self.precision.max():.3f}"
+            )
+        return float(self.thresholds[reached[-1]])
+
+    def for_recall(self, recall: float) -> float:
+        reached = np.flatnonzero(self.recall >= recall)
+        if not len(reached):
+            raise InputError(
+                f"No threshold gave a recall of {recall} on the held-out documents; "
+                f"the best was {self.recall.max():.3f}"
+            )
+        return float(self.thresholds[reached[0]])
+
+    @property
+    def _middles(self) -> np.ndarray:
+        return (self.thresholds + np.append(self.thresholds[1:], 0)) / 2
+
+
+@dataclass
+class Ranker:
+    """Two passes. The second also sees how each label fits with the first's likely labels.
+
+    The features' names are saved, so that a ranker always gets the inputs that it was fitted on.
+    """
+
+    first_names: list[str]
+    first: Perceptron
+    second_names: list[str]
+    second: Perceptron
+    curve: Curve
+    documents: int
+
+    @classmethod
+    def fit(
+        cls, trials: list[Trial], documents: int, rng: np.random.Generator, workers: int
+    ) -> "Ranker":
+        first_names = list(trials[0].features)
+        logits = [rule_of_thumb(trial.features) for trial in trials]
+        first, logits = _fit_pass(trials, first_names, logits, rng, workers)
+        for trial, guess in zip(trials, logits, strict=True):
+            trial.features |= _second_features(trial.evidence, guess)
+        second_names = list(trials[0].features)
+        second, logits = _fit_pass(trials, second_names, logits, rng, workers)
+        plain = np.concatenate([trial.as_trained for trial in trials])
+        right = np.concatenate([trial.right for trial in trials])
+        wanted = sum(trial.wanted for trial in trials)
+        curve = Curve.measure(
+            expit(np.concatenate(logits, dtype=float))[plain], right[plain], wanted
+        )
+        return cls(first_names, first, second_names, second, curve, documents)
+
+
+def chances(ranker: Ranker | None, evidence: Evidence) -> np.ndarray:
+    """Give each candidate's probability, or without a ranker a score between 0 and 1."""
+    features = evidence.features()
+    logits = rule_of_thumb(features)
+    if ranker is not None:
+        logits += ranker.first(table(features, ranker.first_names))
+        features |= _second_features(evidence, logits)
+        logits += ranker.second(table(features, ranker.second_names))
+    return expit(logits.astype(float))  # in float32 the surest labels would all tie at 1
+
+
+def _second_features(evidence: Evidence, logits: np.ndarray) -> Features:
+    return {"first_guess": np.maximum(logits, -10), **evidence.context(expit(logits))}
+
+
+def _fit_pass(
+    trials: list[Trial],
+    names: list[str],
+    logits: list[np.ndarray],
+    rng: np.random.Generator,
+    workers: int,
+) -> tuple[Perceptron, list[np.ndarray]]:
+    """Fit a correction to these logits, and give the corrected ones."""
+    samples = [_sample(*pair, names, rng) for pair in zip(trials, logits, strict=True)]
+    *columns, checking = (np.concatenate(column) for column in zip(*samples, strict=True))
+    cases = Cases(*columns)
+    net = Perceptron.fit(cases.take(~checking), cases.take(checking), rng)
+    corrections = in_threads(lambda trial: net(table(trial.features, names)), trials, workers)
+    return net, [old + change for old, change in zip(logits, corrections, strict=True)]
+
+
+def _sample(
+    trial: Trial, logits: np.ndarray, names: list[str], rng: np.random.Generator
+) -> tuple[np.ndarray, ...]:
+    """Thin out the plainly wrong candidates, and weigh up those that stay to make up for it."""
+    chance = np.where(trial.right, 1, np.clip(5 * expit(logits), 0.12, 1)).astype(np.float32)
+    if trial.evidence.knowledge.usage.documents < 500:
+        chance = np.maximum(chance, np.float32(0.5))
+    kept = np.flatnonzero(trial.counted & (rng.random(len(chance)) < chance))
+    rows = np.stack([trial.features[name][kept] for name in names], axis=1, dtype=np.float32)
+    checking = (trial.first_document + trial.evidence.text[kept]) % CHECK_EVERY == 0
+    return rows, logits[kept], trial.right[kept].astype(np.float32), 1 / chance[kept], checking

@@ -1,0 +1,51 @@
+"""Score a batch of documents."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gensim_labels._arrays import blocks
+from gensim_labels._prediction import Scored
+from gensim_labels.corpus import Document
+from gensim_labels.tagger._evidence import BY_SPACE, Evidence
+from gensim_labels.tagger._learning import Learned
+from gensim_labels.tagger._ranker import chances
+from gensim_labels.taxonomy._index import LabelIndex
+
+CANDIDATES_AT_ONCE = 100_000  # bounds the memory of one call
+
+
+def score(
+    learned: Learned,
+    index: LabelIndex,
+    documents: Sequence[Document],
+    rows: np.ndarray | None,
+    topn: int | None,
+) -> list[Scored]:
+    """Score the usual candidates among `rows`, and enough others to fill the top-n."""
+    size = len(index) if rows is None else len(rows)
+    extra = size if topn is None else min(size, 2 * topn + BY_SPACE)
+    if rows is None and topn is not None and topn <= BY_SPACE:
+        extra = 0
+    batches = blocks(len(documents), max(CANDIDATES_AT_ONCE // max(extra, 1), 1))
+    return [one for at in batches for one in _score(learned, index, documents[at], rows, extra)]
+
+
+def _score(
+    learned: Learned,
+    index: LabelIndex,
+    documents: Sequence[Document],
+    rows: np.ndarray | None,
+    extra: int,
+) -> list[Scored]:
+    texts = learned.knowledge.vocabulary.read(documents)
+    evidence = Evidence(learned.knowledge, index, texts)
+    among = np.arange(len(index)) if rows is None and extra else rows
+    evidence.choose(None if among is None else evidence.nearest_among(among, extra))
+    scores = chances(learned.ranker, evidence)
+    wanted = texts.readable()[evidence.text]
+    if rows is not None:
+        wanted &= np.isin(evidence.label, rows)
+    cuts = evidence.text[wanted].searchsorted(np.arange(1, len(texts)))
+    labels = np.split(evidence.at.values[wanted], cuts)
+    return list(zip(labels, np.split(scores[wanted], cuts), strict=True))

@@ -1,0 +1,28 @@
+"""Save and restore Tagger's dataclasses, field by field. Their names are part of the format."""
+
+from dataclasses import fields, is_dataclass
+from functools import cache
+from types import UnionType
+from typing import Any, get_args, get_type_hints
+
+from gensim_labels._arrays import Ragged
+
+_field_types = cache(get_type_hints)
+
+
+def to_state(part: Any) -> Any:
+    if isinstance(part, Ragged):
+        return {"offsets": part.offsets, "values": part.values}
+    if is_dataclass(part):
+        return {field.name: to_state(getattr(part, field.name)) for field in fields(part)}
+    return part
+
+
+def from_state(kind: Any, state: Any) -> Any:
+    if isinstance(kind, UnionType):  # always of the form `X | None`
+        return None if state is None else from_state(get_args(kind)[0], state)
+    if kind is Ragged:
+        return Ragged(**state)
+    if isinstance(kind, type) and is_dataclass(kind):
+        return kind(**{name: from_state(t, state[name]) for name, t in _field_types(kind).items()})
+    return state
