@@ -1,0 +1,71 @@
+"""Files for TensorBoard's embedding projector."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gensim_labels._files import PathLike, as_path, replacing
+from gensim_labels.errors import InputError
+from gensim_labels.plots._labels import (
+    Labels,
+    category_members,
+    display_name,
+    label_ids,
+    label_vectors,
+    uses,
+)
+
+_FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
+_CONFIG = """\
+embeddings {
+  tensor_name: "labels"
+  tensor_path: "vectors.tsv"
+  metadata_path: "metadata.tsv"
+}
+"""
+
+
+def export_projector(model: Any, folder: PathLike, *, labels: Labels | None = None) -> Path:
+    """Write the label vectors for `tensorboard --logdir FOLDER`, or for its projector's "Load".
+
+    Parameters
+    ----------
+    model : Label2Vec, AiTextML or Tagger
+    folder : str or Path
+        Made if need be. It gets vectors.tsv, projector_config.pbtxt, and metadata.tsv with the
+        columns name, id, category and uses (training documents).
+    labels : list of str, optional
+        By default all, most used first, since the projector keeps only the first 100,000.
+
+    Returns
+    -------
+    Path
+        The folder.
+    """
+    vectors, taxonomy, counts = label_vectors(model), model.taxonomy, uses(model)
+    if labels is None:
+        rows = np.argsort(-counts.astype(float), kind="stable")
+    else:
+        rows = model._rows(label_ids(taxonomy, labels))
+    if not len(rows):
+        raise InputError("There are no labels to export")
+    ids = [model.lv.index_to_key[row] for row in rows]
+    categories: dict[str, str] = {}
+    for name, members in category_members(taxonomy, ids).items():
+        categories.update({id: "(several)" if id in categories else name for id in members})
+    lines = ["name\tid\tcategory\tuses\n"]
+    for id, count in zip(ids, counts[rows], strict=True):
+        cells = (display_name(taxonomy, id), id, categories.get(id, "(none)"), str(count))
+        # The projector knows no quoting, so a tab or a line break in a name would shift the rows.
+        lines.append("\t".join(" ".join(cell.split()) for cell in cells) + "\n")
+
+    target = as_path(folder)
+    target.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        tensor, metadata, config = (stack.enter_context(replacing(target / x)) for x in _FILES)
+        np.savetxt(tensor, vectors[rows], fmt="%.7g", delimiter="\t")
+        metadata.write_text("".join(lines), encoding="utf-8", newline="\n")
+        config.write_text(_CONFIG, encoding="utf-8")
+    return target
