@@ -34,10 +34,9 @@ def write_taxonomy(taxonomy: Taxonomy, path: PathLike) -> None:
     delimiter = {"csv": ",", "tsv": "\t"}.get(suffix[1].lower())
     with (
         replacing(path) as scratch,
-        scratch.open("wb") as raw,
         # Without the byte-order mark, Excel takes UTF-8 for the local code page.
         smart_open.open(
-            raw,
+            scratch,
             "w",
             encoding="utf-8-sig" if delimiter else "utf-8",
             errors="backslashreplace",
