@@ -20,7 +20,8 @@ cdef struct Stack:
     uint16_t *labels
     float *weights
     float *left  # of the list being merged, the part of each weight from the left branch
-    uint16_t *places  # where each label stands in that list, if it does
+    int64_t *places  # where each label last stood in a left list, counted over all merges
+    int64_t merged
     int top
 
 
@@ -28,23 +29,21 @@ cdef inline void merge(Stack *s, int start, int middle) noexcept nogil:
     """Merge the lists at start..middle and middle..top in place."""
     cdef uint16_t *labels = s.labels + start
     cdef float *weights = s.weights + start
-    cdef int known = middle - start, end = s.top - start, length = known, k, place, found
-    cdef uint16_t label
-    cdef float weight
-    memcpy(s.left, weights, known * sizeof(float))
-    memset(s.left + known, 0, (end - known) * sizeof(float))
-    if known == 0 or known == end:
-        return
+    cdef float *left = s.left
+    cdef int64_t *places = s.places
+    cdef int64_t known = middle - start, end = s.top - start, merged = s.merged
+    cdef int64_t length = known, k, place, new
     for k in range(known):
-        s.places[labels[k]] = k
+        places[labels[k]] = merged + k
+        left[k] = weights[k]
     for k in range(known, end):  # without branches, as they could not be predicted
-        label, weight = labels[k], weights[k]
-        place = s.places[label]
-        found = (place < known) & (labels[place] == label)
-        place = length + found * (place - length)
-        labels[place], weights[place] = label, s.left[place] + weight
-        length += 1 - found
-    s.top = start + length
+        left[length] = 0
+        place = places[labels[k]] - merged
+        new = place < 0
+        place += (length - place) & -new
+        labels[length], weights[place] = labels[k], left[place] + weights[k]
+        length += new
+    s.top, s.merged = start + <int>length, merged + known
 
 
 def fold_tile(
@@ -67,11 +66,11 @@ def fold_tile(
     """
     cdef int rows = inputs.shape[0]
     cdef uint16_t[::1] stacked = np.zeros((depth + 2) * rows, dtype=np.uint16)
-    cdef uint16_t[::1] places = np.zeros(rows, dtype=np.uint16)
+    cdef int64_t[::1] places = np.full(rows, -1, dtype=np.int64)
     cdef float[::1] sums = np.empty((depth + 4) * rows, dtype=np.float32)
     # Where the lists of each open node begin; -1 until the walk enters its right branch.
     cdef int[:, ::1] marks = np.empty((depth, 2), dtype=np.intc)
-    cdef Stack s = Stack(&stacked[0], &sums[2 * rows], &sums[0], &places[0], 0)
+    cdef Stack s = Stack(&stacked[0], &sums[2 * rows], &sums[0], &places[0], 0, 0)
     cdef Terms t
     t.inputs, t.outputs, t.width = &inputs[0, 0], &outputs[0, 0], inputs.shape[1]
     t.input_gradient = t.output_gradient = NULL

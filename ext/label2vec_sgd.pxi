@@ -55,29 +55,33 @@ cdef inline void train_pair(Descent *d, int32_t label, int32_t target, double we
 
 
 def train_sets(
-    float[:, ::1] inputs,
-    float[:, ::1] outputs,
-    float[::1] locks,
+    const float[:, ::1] inputs,
+    const float[:, ::1] outputs,
+    const float[::1] locks,
     const int64_t[::1] path_offsets,
     const int32_t[::1] nodes,
     const uint8_t[::1] codes,
     const int64_t[::1] ancestor_offsets,
     const int32_t[::1] ancestors,
+    double hierarchy_weight,
     const int64_t[::1] set_offsets,
     const int32_t[::1] labels,
     const int64_t[::1] positions,
-    double hierarchy_weight,
     double rate,
     double max_step,
     uint32_t measure_one_in,
     uint64_t seed,
     stopped,
 ):
-    """Train on the sets at `positions`. Give the loss and the weight of the pairs measured."""
+    """Train on the sets at `positions`. Give the loss and the weight of the pairs measured.
+
+    At a rate of 0 nothing is written, so the weights may then be read-only.
+    """
     cdef float[::1] work = np.empty(inputs.shape[1], dtype=np.float32)
     cdef Descent d = Descent(
-        &inputs[0, 0], &outputs[0, 0], inputs.shape[1], &path_offsets[0], &nodes[0], &codes[0],
-        &locks[0], locks.shape[0], &work[0], rate, max_step, 0, 0, measure_one_in, seed,
+        <float *>&inputs[0, 0], <float *>&outputs[0, 0], inputs.shape[1], &path_offsets[0],
+        &nodes[0], &codes[0], <float *>&locks[0], locks.shape[0], &work[0], rate, max_step, 0, 0,
+        measure_one_in, seed,
     )
     cdef int64_t n, i, j, first, end, above
     cdef int32_t label

@@ -10,7 +10,7 @@
 
 #include "simd.h"
 
-#define STRIP 32
+#define STRIP 64
 #define QUEUE 32 /* the rows that scoring reads are still in the first-level cache for the update */
 
 typedef struct {
@@ -38,6 +38,7 @@ static void flush_portable(Terms *t) {
 #if HAVE_AVX2
 #define ALL(x) _mm256_set1_ps(x)
 #define LOAD(address) _mm256_loadu_ps(address)
+#define STORE(address, x) _mm256_storeu_ps(address, x)
 #define FMA(a, b, c) _mm256_fmadd_ps(a, b, c)
 
 /* e^x for x <= 0, as 2^n times a Taylor series in the remainder */
@@ -58,51 +59,56 @@ AVX2_TARGET static inline __m256 log1p_lanes(__m256 x) {
     return _mm256_mul_ps(z, FMA(q, FMA(q, FMA(q, sum, ALL(2.f / 5)), ALL(2.f / 3)), ALL(2)));
 }
 
+/* Spelled out with macros, as compilers keep arrays of vectors in memory. */
+#define FOUR(step) step(0) step(1) step(2) step(3)
+
 /* The scores of the four terms from k on. Most often they share their node, and so its loads. */
 AVX2_TARGET static inline __m128 four_scores(const Terms *t, int k) {
-    const float *u[4], *v[4];
-    __m256 even[4], odd[4];
-    for (int j = 0; j < 4; j++) {
-        u[j] = t->inputs + t->label[k + j];
-        v[j] = t->outputs + t->node[k + j];
-        even[j] = odd[j] = _mm256_setzero_ps();
-    }
-    if (v[0] == v[3])
-        for (int i = 0; i < t->width; i += 16) {
-            __m256 low = LOAD(v[0] + i), high = LOAD(v[0] + i + 8);
-            for (int j = 0; j < 4; j++) {
-                even[j] = FMA(LOAD(u[j] + i), low, even[j]);
-                odd[j] = FMA(LOAD(u[j] + i + 8), high, odd[j]);
-            }
-        }
+#define BEGIN(j)                                                                       \
+    const float *u##j = t->inputs + t->label[k + j], *v##j = t->outputs + t->node[k + j]; \
+    __m256 even##j = _mm256_setzero_ps(), odd##j = even##j;
+#define ADD(j, v)                                       \
+    even##j = FMA(LOAD(u##j + i), LOAD(v + i), even##j); \
+    odd##j = FMA(LOAD(u##j + i + 8), LOAD(v + i + 8), odd##j);
+#define ADD_SHARED(j) ADD(j, v0)
+#define ADD_OWN(j) ADD(j, v##j)
+#define JOIN(j) even##j = _mm256_add_ps(even##j, odd##j);
+    FOUR(BEGIN)
+    if (v0 == v3)
+        for (int64_t i = 0; i < t->width; i += 16) { FOUR(ADD_SHARED) }
     else
-        for (int i = 0; i < t->width; i += 16)
-            for (int j = 0; j < 4; j++) {
-                even[j] = FMA(LOAD(u[j] + i), LOAD(v[j] + i), even[j]);
-                odd[j] = FMA(LOAD(u[j] + i + 8), LOAD(v[j] + i + 8), odd[j]);
-            }
-    for (int j = 0; j < 4; j++) even[j] = _mm256_add_ps(even[j], odd[j]);
-    __m256 sums = _mm256_hadd_ps(_mm256_hadd_ps(even[0], even[1]), _mm256_hadd_ps(even[2], even[3]));
+        for (int64_t i = 0; i < t->width; i += 16) { FOUR(ADD_OWN) }
+    FOUR(JOIN)
+    __m256 sums = _mm256_hadd_ps(_mm256_hadd_ps(even0, even1), _mm256_hadd_ps(even2, even3));
     return _mm_add_ps(_mm256_castps256_ps128(sums), _mm256_extractf128_ps(sums, 1));
 }
 
-/* Both gradients of the terms first..end of one node, whose strip stays in registers. */
-AVX2_TARGET static inline void add_gradients(const Terms *t, int first, int end) {
-    const float *inputs = t->inputs, *v = t->outputs + t->node[first];
-    float *input_gradient = t->input_gradient, *dv = t->output_gradient + t->node[first];
-    for (int i = 0, width = t->width; i < width; i += STRIP) {
-        __m256 node[4], sum[4];
-        for (int j = 0; j < 4; j++) node[j] = LOAD(v + i + 8 * j), sum[j] = LOAD(dv + i + 8 * j);
+/* Add the terms first..end to the gradient of their one node, a strip at a time in registers. */
+AVX2_TARGET static inline void add_to_node(const Terms *t, int first, int end) {
+#define TAKE(j) __m256 low##j = LOAD(dv + i + 8 * j), high##j = LOAD(dv + i + 8 * j + 32);
+#define GATHER(j) \
+    low##j = FMA(slope, LOAD(u + 8 * j), low##j), high##j = FMA(slope, LOAD(u + 8 * j + 32), high##j);
+#define PUT(j) STORE(dv + i + 8 * j, low##j), STORE(dv + i + 8 * j + 32, high##j);
+    float *dv = t->output_gradient + t->node[first];
+    for (int64_t i = 0; i < t->width; i += STRIP) {
+        FOUR(TAKE)
         for (int k = first; k < end; k++) {
-            const float *u = inputs + t->label[k] + i;
-            float *du = input_gradient + t->label[k] + i;
+            const float *u = t->inputs + t->label[k] + i;
             __m256 slope = ALL(t->slope[k]);
-            for (int j = 0; j < 4; j++) {
-                sum[j] = FMA(slope, LOAD(u + 8 * j), sum[j]);
-                _mm256_storeu_ps(du + 8 * j, FMA(slope, node[j], LOAD(du + 8 * j)));
-            }
+            FOUR(GATHER)
         }
-        for (int j = 0; j < 4; j++) _mm256_storeu_ps(dv + i + 8 * j, sum[j]);
+        FOUR(PUT)
+    }
+}
+
+AVX2_TARGET static inline void add_to_labels(const Terms *t) {
+#define SCATTER(j)                                                          \
+    STORE(du + 8 * j, FMA(slope, LOAD(v + 8 * j), LOAD(du + 8 * j)));       \
+    STORE(du + 8 * j + 32, FMA(slope, LOAD(v + 8 * j + 32), LOAD(du + 8 * j + 32)));
+    for (int k = 0, length = t->length, width = t->width; k < length; k++) {
+        const float *v = t->outputs + t->node[k], *end = v + width;
+        float *du = t->input_gradient + t->label[k];
+        for (__m256 slope = ALL(t->slope[k]); v < end; v += STRIP, du += STRIP) { FOUR(SCATTER) }
     }
 }
 
@@ -130,8 +136,9 @@ AVX2_TARGET static void flush_avx2(Terms *t) {
     if (!t->input_gradient) return;
     for (int first = 0, end = 0; first < length; first = end) {
         while (end < length && t->node[end] == t->node[first]) end++;
-        add_gradients(t, first, end);
+        add_to_node(t, first, end);
     }
+    add_to_labels(t);
 }
 #endif
 

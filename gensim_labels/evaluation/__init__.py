@@ -8,12 +8,14 @@ from gensim_labels.evaluation._curves import (
 )
 from gensim_labels.evaluation._sources import Scores
 from gensim_labels.evaluation._table import evaluate
+from gensim_labels.evaluation._vectors import evaluate_vectors
 
 __all__ = [
     "Scores",
     "calibration",
     "calibration_error",
     "evaluate",
+    "evaluate_vectors",
     "precision_coverage",
     "rank_by_frequency",
 ]

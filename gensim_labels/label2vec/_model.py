@@ -1,40 +1,81 @@
-"""Label2Vec: reading a corpus, and training on it with either solver."""
+"""Label2Vec: its options, and the calls that take a corpus."""
 
-import logging
-import time
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gensim.models import Word2Vec
 
 from gensim_labels import _checks
-from gensim_labels._checkpoint import Checkpoint
-from gensim_labels._encoding import EncodedCorpus
+from gensim_labels._encoding import encode_corpus
 from gensim_labels._files import PathLike
-from gensim_labels._training import Run
-from gensim_labels._work import progress_bar, single_threaded_blas, worker_count
+from gensim_labels._work import stable_seed
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec._counts import LabelCounts
+from gensim_labels.label2vec._fitting import Fitting, Read
 from gensim_labels.label2vec._inherited import Refusals
-from gensim_labels.label2vec._options import DEFAULTS, check_other_options, one_corpus, schedule
+from gensim_labels.label2vec._options import check_other_options, one_corpus, resolve, schedule
 from gensim_labels.label2vec._sgd import SetPairs
-from gensim_labels.label2vec._solver import CountsSolver
-from gensim_labels.label2vec._space import LabelSpace
-from gensim_labels.label2vec._start import spectral_start
-from gensim_labels.label2vec._tiles import PairTiles, padded
-from gensim_labels.label2vec._weights import MatchedCounts, PairWeights
+from gensim_labels.label2vec._tiles import padded
+from gensim_labels.label2vec._weights import MatchedCounts
 from gensim_labels.taxonomy import Taxonomy
 
-logger = logging.getLogger(__name__)
-
 Corpus = Iterable[Any] | LabelCounts
-Read = EncodedCorpus | MatchedCounts
 
 
-class Label2Vec(LabelSpace, Refusals, Word2Vec):
-    """Label vectors from a hierarchy and co-occurrence."""
+class Label2Vec(Fitting, Refusals, Word2Vec):
+    """Label vectors from a hierarchy and co-occurrence.
+
+    This is the model of "On Learning Vector Representations in Hierarchical Label Spaces": each
+    label of a document predicts its ancestors and the document's other labels. Every label of the
+    taxonomy gets a vector; one that no document uses is placed by its relatives.
+
+    Options left as None take the defaults of the solver. The paper's settings are
+    `hierarchy_weight=1.0, alpha=0.1, min_alpha=0.1, epochs=50`.
+
+    Parameters
+    ----------
+    corpus : iterable of Document or of label lists, or LabelCounts, optional
+        Read once; `sentences` is gensim's name for it. Without it, call `train` later.
+    taxonomy : Taxonomy, optional
+        Without it the labels are flat, and each corpus may bring new ones.
+    solver : {"sgd", "counts"}
+        "sgd" is the published method. "counts" is faster, gives better vectors, gives the same
+        ones for any number of workers, and also takes `LabelCounts`.
+    vector_size : int
+    hierarchy_weight : float, optional
+        The weight of the ancestors against that of the other labels. 0 leaves them out.
+    epochs : int, optional
+    alpha, min_alpha : float, optional
+        The first and last learning rate. For "counts" it is the length of a vector's step.
+    smoothing : float, optional
+        For "counts": how far rare labels are drawn to their neighbours. 0 fits Eq. 1 alone.
+    init : {"spectral", "random"}, optional
+        Start from an SVD of the pairs, or as Word2Vec does. The default is "spectral", except for
+        "sgd" with an `alpha` of your own.
+    workers : int, optional
+        The number of threads. The default is the usable cores, up to 8.
+    seed : int
+    progress : bool, optional
+        Show progress bars. By default they appear in a terminal or a notebook.
+    unknown_labels : {"warn", "error"}
+        Leave out labels that the taxonomy lacks, with a warning, or refuse them.
+    callbacks : list of gensim.models.callbacks.CallbackAny2Vec
+    checkpoint : str or Path, optional
+        A file that is written after each epoch. The same call resumes from it.
+
+    Attributes
+    ----------
+    wv, lv : KeyedVectors
+        The label vectors, by id.
+    syn1 : ndarray of shape (labels − 1, vector_size)
+        The vectors of the Huffman tree's inner nodes.
+    losses : list of dict
+        `{"loss": …}` for each epoch so far, in nats per unit of pair weight.
+    taxonomy : Taxonomy
+    corpus_report
+        The numbers of documents, of those without labels, and of unknown labels.
+    """
 
     _unspent: tuple[Iterator[Any], Read] | None = None  # a generator that build_vocab has read
 
@@ -50,6 +91,8 @@ class Label2Vec(LabelSpace, Refusals, Word2Vec):
         epochs: int | None = None,
         alpha: float | None = None,
         min_alpha: float | None = None,
+        smoothing: float | None = None,
+        init: str | None = None,
         workers: int | None = None,
         seed: int = 1,
         progress: bool | None = None,
@@ -60,19 +103,12 @@ class Label2Vec(LabelSpace, Refusals, Word2Vec):
     ) -> None:
         check_other_options(word2vec_options, Label2Vec)
         corpus = one_corpus(corpus, "sentences", sentences)
-        defaults = DEFAULTS[_checks.choice("solver", solver, list(DEFAULTS))]
-        epochs, alpha, min_alpha = schedule(defaults, epochs, alpha, min_alpha)
-        if hierarchy_weight is None:
-            hierarchy_weight = defaults.hierarchy_weight
         self._set_up(
             taxonomy, workers=workers, seed=seed, progress=progress, unknown_labels=unknown_labels
         )
-        options = {
-            "solver": solver,
-            "vector_size": _checks.integer("vector_size", vector_size, high=2**16),
-            "hierarchy_weight": _checks.number("hierarchy_weight", hierarchy_weight, high=1e6),
-        }
-        self._configure({**options, "epochs": epochs, "alpha": alpha, "min_alpha": min_alpha})
+        rates = {"epochs": epochs, "alpha": alpha, "min_alpha": min_alpha}
+        weights = {"hierarchy_weight": hierarchy_weight, "smoothing": smoothing}
+        self._configure(resolve(solver, vector_size, init, **rates, **weights))
         if corpus is not None:
             self.train(corpus, callbacks=callbacks, checkpoint=checkpoint)
         elif callbacks or checkpoint is not None:
@@ -100,7 +136,10 @@ class Label2Vec(LabelSpace, Refusals, Word2Vec):
         self._require_writable()
         corpus = one_corpus(corpus, "corpus_iterable", corpus_iterable)
         read = self._read_for_training(corpus)
-        self._adopt(read, afresh=not (update and len(self.wv)))
+        if update and len(self.wv):
+            self._extend(read, count_uses=True)
+        else:
+            self._start(read)
         self._unspent = (corpus, read) if isinstance(corpus, Iterator) else None
 
     def train(
@@ -138,10 +177,12 @@ class Label2Vec(LabelSpace, Refusals, Word2Vec):
         self._require_writable()
         plan = schedule(self, epochs, start_alpha, end_alpha)
         read = self._read_for_training(one_corpus(corpus, "corpus_iterable", corpus_iterable))
-        self._unspent = None
         if isinstance(read, MatchedCounts):
-            return self._train_counts(read, plan, list(callbacks), checkpoint)
-        return self._train_sgd(read, plan, callbacks, checkpoint)
+            pairs = self._train_counts(read, plan, _checks.callbacks(callbacks), checkpoint)
+        else:
+            pairs = self._train_sgd(read, plan, callbacks, checkpoint)
+        self._unspent, self._history = None, stable_seed(self.losses)
+        return pairs, pairs
 
     def loss(self, corpus: Corpus) -> float:
         """Give the mean loss of Eq. 1 per unit of pair weight, in nats.
@@ -154,6 +195,17 @@ class Label2Vec(LabelSpace, Refusals, Word2Vec):
         tiles = self._tiles(self._read_counts(corpus, open_vocabulary=False))
         inputs, outputs = padded(self.wv.vectors[tiles.rows]), padded(self.syn1[tiles.nodes])
         return tiles.evaluate(inputs, outputs).loss
+
+    def score(self, sentences: Iterable[Any], **word2vec_options: Any) -> np.ndarray:
+        """Give each label set's term of Eq. 1, a weighted log-probability. Odd sets score low."""
+        ignored = "total_sentences chunksize queue_factor report_delay"
+        check_other_options(word2vec_options, self.score, ignored)
+        self._label_vectors()
+        self._check_weights()
+        sets = encode_corpus(
+            sentences, self.taxonomy, unknown_labels=self.unknown_labels, progress=self.progress
+        )
+        return -SetPairs(self, sets.labels, self.taxonomy._index.ancestors).losses()
 
     def _read_for_training(self, corpus: Corpus | None) -> Read:
         if corpus is None:
@@ -178,84 +230,3 @@ class Label2Vec(LabelSpace, Refusals, Word2Vec):
         matched = MatchedCounts(corpus, self.taxonomy, open_vocabulary, self.unknown_labels)
         matched.warn()
         return matched
-
-    def _tiles(self, matched: MatchedCounts) -> PairTiles:
-        weights = PairWeights(matched, self.hierarchy_weight)
-        tiles = PairTiles(weights, self._tree, worker_count(self.workers))
-        _require_pairs(tiles.pairs, matched)
-        return tiles
-
-    def _adopt(self, read: Read, afresh: bool) -> PairTiles | None:
-        if isinstance(read, MatchedCounts):
-            uses = read.by_row(read.counts.uses).astype(np.int64)
-        else:
-            uses = read.labels.counts(len(read.taxonomy))
-        _require_pairs(uses.sum(), read)
-        tiles = None
-        if afresh:
-            self._begin(read.taxonomy, uses)
-            if isinstance(read, MatchedCounts):
-                tiles = self._tiles(read)
-                with single_threaded_blas():
-                    start = spectral_start(tiles, self.vector_size, self._rng("start"))
-                self.wv.vectors[tiles.rows] = start
-        else:
-            self._check_weights()
-            self._grow(read.taxonomy, uses)
-        self.corpus_report = read.report
-        self.corpus_count, self.corpus_total_words = read.report.documents, int(uses.sum())
-        return tiles
-
-    def _checkpoint(self, path: PathLike | None, plan: Any, digest: Any) -> Checkpoint | None:
-        if path is None:
-            return None
-        return Checkpoint(path, self._kind, self._options(), self.seed, self.losses, plan, digest())
-
-    def _train_sgd(
-        self, read: EncodedCorpus, plan: Any, callbacks: Iterable[Any], path: PathLike | None
-    ) -> tuple[int, int]:
-        pairs = SetPairs(self, read.labels, read.taxonomy._index.ancestors)
-        _require_pairs(pairs.total, read)
-        self._adopt(read, afresh=not len(self.wv))
-        pairs.announce(plan[0])
-
-        def finish_epoch(sums: np.ndarray) -> None:
-            loss = float(sums[0] / sums[1])
-            self._check_convergence(loss, self.wv.vectors, self.syn1)
-            self.losses.append({"loss": loss})
-            self._trained |= pairs.trained
-            self._place_untrained()
-
-        checkpoint = self._checkpoint(path, plan, read.digest)
-        return self._train_run(
-            Run(pairs.train, pairs.sizes, pairs.order, finish_epoch, *plan, callbacks, checkpoint)
-        )
-
-    def _train_counts(
-        self, read: MatchedCounts, plan: Any, callbacks: list[Any], path: PathLike | None
-    ) -> tuple[int, int]:
-        epochs, start, end = plan
-        tiles = self._adopt(read, afresh=not len(self.wv))
-        if self._counts is not None:
-            read = MatchedCounts(self._counts + read.counts, self.taxonomy, False, "warn")
-        tiles = tiles or self._tiles(read)
-        solver = CountsSolver(tiles, self.wv.vectors, self.syn1)
-        for epoch in range(epochs):
-            self.losses.append(
-                {"loss": solver.step(start + (end - start) * epoch / epochs, epoch + 1)}
-            )
-        solver.write(self.wv.vectors, self.syn1)
-        self._counts = read.counts
-        self._trained[tiles.rows] = True
-        self._place_untrained()
-        return tiles.pairs * epochs, tiles.pairs * epochs
-
-
-def _require_pairs(pairs: int, read: Read) -> None:
-    if not read.report.documents:
-        raise InputError("The corpus is empty. If it is a generator, it may have been used up.")
-    if not pairs:
-        raise InputError(
-            "The corpus gives no label pairs: no document has two known labels, or one with an "
-            "ancestor while hierarchy_weight is above 0"
-        )

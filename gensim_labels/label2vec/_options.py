@@ -14,11 +14,18 @@ class Defaults(NamedTuple):
     epochs: int
     alpha: float
     min_alpha: float
+    smoothing: float
+
+
+class Schedule(NamedTuple):
+    epochs: int
+    start_alpha: float
+    end_alpha: float
 
 
 DEFAULTS = {
-    "sgd": Defaults(hierarchy_weight=0.2, epochs=5, alpha=4.0, min_alpha=0.0),
-    "counts": Defaults(hierarchy_weight=0.2, epochs=15, alpha=0.05, min_alpha=0.05),
+    "sgd": Defaults(hierarchy_weight=0.2, epochs=5, alpha=4.0, min_alpha=0.0, smoothing=0.0),
+    "counts": Defaults(hierarchy_weight=0.05, epochs=12, alpha=1.2, min_alpha=0.2, smoothing=1.0),
 }
 
 _SKIP_GRAM = "it is always skip-gram with hierarchical softmax"
@@ -58,6 +65,28 @@ def check_other_options(options: Mapping[str, Any], method: Any, ignored: str = 
             raise InputError(f"Label2Vec has no option {name!r}.{hint}")
 
 
+def resolve(solver: Any, vector_size: Any, init: Any, **given: Any) -> dict[str, Any]:
+    """Check the hyperparameters, and take the solver's defaults for those that are None."""
+    defaults = DEFAULTS[_checks.choice("solver", solver, list(DEFAULTS))]
+    chosen = defaults._replace(**{name: x for name, x in given.items() if x is not None})
+    epochs, alpha, min_alpha = schedule(defaults, chosen.epochs, chosen.alpha, given["min_alpha"])
+    if _checks.number("smoothing", chosen.smoothing, high=100) and solver == "sgd":
+        raise InputError('smoothing needs solver="counts"')
+    if init is None:
+        # The spectral start was tuned with the default rate. Published rates assume a random one.
+        init = "random" if solver == "sgd" and given["alpha"] is not None else "spectral"
+    return {
+        "solver": solver,
+        "vector_size": _checks.integer("vector_size", vector_size, high=4096),
+        "hierarchy_weight": _checks.number("hierarchy_weight", chosen.hierarchy_weight, high=1e6),
+        "epochs": epochs,
+        "alpha": alpha,
+        "min_alpha": min_alpha,
+        "smoothing": float(chosen.smoothing),
+        "init": _checks.choice("init", init, ("spectral", "random")),
+    }
+
+
 def one_corpus(corpus: Any, alias: str, other: Any) -> Any:
     """Take the corpus from either of its two names."""
     if corpus is not None and other is not None:
@@ -65,9 +94,9 @@ def one_corpus(corpus: Any, alias: str, other: Any) -> Any:
     return other if corpus is None else corpus
 
 
-def schedule(fallback: Any, epochs: Any, start: Any, end: Any) -> tuple[int, float, float]:
+def schedule(fallback: Any, epochs: Any, start: Any, end: Any) -> Schedule:
     """Check the epochs and the first and last rate. An unset last rate never exceeds the first."""
     epochs = _checks.integer("epochs", fallback.epochs if epochs is None else epochs)
     start = _checks.positive("alpha", fallback.alpha if start is None else start)
     end = _checks.number("min_alpha", min(fallback.min_alpha, start) if end is None else end)
-    return epochs, start, end
+    return Schedule(epochs, start, end)

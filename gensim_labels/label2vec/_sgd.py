@@ -1,7 +1,7 @@
 """The published solver: every pair of every label set, on gensim's threads and kernel."""
 
 import logging
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from gensim_labels._ext.label2vec_kernels import train_sets
 from gensim_labels._work import stable_seed
 
 if TYPE_CHECKING:
-    from gensim_labels.label2vec._model import Label2Vec
+    from gensim_labels.label2vec._space import LabelSpace
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class SetPairs:
         Which labels are the input of some pair.
     """
 
-    def __init__(self, model: "Label2Vec", sets: Ragged, ancestors: Ragged) -> None:
+    def __init__(self, model: "LabelSpace", sets: Ragged, ancestors: Ragged) -> None:
         self._model, self._sets, self._ancestors = model, sets, ancestors
         above = ancestors.lengths * (model.hierarchy_weight > 0)
         self.sizes = np.empty(len(sets), dtype=np.int64)
@@ -52,28 +52,26 @@ class SetPairs:
 
     def train(self, positions: np.ndarray, rate: float, epoch: int) -> np.ndarray:
         """Train on some sets, and give the loss and the weight of the pairs measured."""
-        model = self._model
-        tree, one_in = model._tree, max(1, self.total // MEASURED_PAIRS)
-        sums = train_sets(
-            model.wv.vectors,
-            model.syn1,
-            model.wv.vectors_lockf,
-            tree.paths.offsets,
-            tree.paths.values,
-            tree.codes,
-            self._ancestors.offsets,
-            self._ancestors.values,
-            self._sets.offsets,
-            self._sets.values,
-            positions,
-            model.hierarchy_weight,
-            rate,
-            MAX_STEP,
-            one_in,
-            stable_seed(model.seed, epoch, int(positions[0])),
-            model._run.stopped.is_set,
+        one_in = max(1, self.total // MEASURED_PAIRS)
+        seed = stable_seed(self._model.seed, epoch, int(positions[0]))
+        stopped = self._model._run.stopped.is_set
+        return np.array(
+            train_sets(*self._arrays(), positions, rate, MAX_STEP, one_in, seed, stopped)
         )
-        return np.array(sums)
+
+    def losses(self) -> np.ndarray:
+        """Give each set's summed loss, without training."""
+        arrays, each = self._arrays(), np.arange(len(self.sizes))[:, None]
+        return np.array([train_sets(*arrays, one, 0, 0, 1, 0, lambda: False)[0] for one in each])
+
+    def _arrays(self) -> tuple[Any, ...]:
+        model, tree = self._model, self._model._tree
+        return (
+            *(model.wv.vectors, model.syn1, model.wv.vectors_lockf),
+            *(tree.paths.offsets, tree.paths.values, tree.codes),
+            *(self._ancestors.offsets, self._ancestors.values, model.hierarchy_weight),
+            *(self._sets.offsets, self._sets.values),
+        )
 
     def announce(self, epochs: int) -> None:
         logger.info("training on %i label pairs an epoch", self.total)

@@ -21,7 +21,8 @@ from gensim_labels.vectors import Within, keyed_vectors
 if TYPE_CHECKING:
     import pandas as pd
 
-_OPTIONS = ("solver", "vector_size", "hierarchy_weight", "epochs", "alpha", "min_alpha")
+_WORD2VEC_OPTIONS = ("vector_size", "epochs", "alpha", "min_alpha")
+_OWN_OPTIONS = ("solver", "hierarchy_weight", "smoothing", "init")
 _TALLIES = ("train_count", "total_train_time", "corpus_count", "corpus_total_words")
 _LARGEST = 1e12  # beyond this a dot product may overflow, and gensim's kernel crashes on NaN
 
@@ -34,6 +35,8 @@ class LabelSpace(GensimTraining):
     solver: str
     vector_size: int
     hierarchy_weight: float
+    smoothing: float
+    init: str
     epochs: int
     alpha: float
     min_alpha: float
@@ -42,6 +45,7 @@ class LabelSpace(GensimTraining):
     losses: list[dict[str, float]]
     _tree: HuffmanTree
     _trained: np.ndarray  # the labels that have been the input of a pair
+    _history: int  # a hash of the finished runs, by which a checkpoint knows its model
     _counts: LabelCounts | None  # all that the counts solver has trained on
 
     @property
@@ -96,7 +100,7 @@ class LabelSpace(GensimTraining):
         """Become an empty model with these options, which have been checked."""
         Word2Vec.__init__(
             self,
-            **{name: options[name] for name in ("vector_size", "epochs", "alpha", "min_alpha")},
+            **{name: options[name] for name in _WORD2VEC_OPTIONS},
             workers=self.workers,
             seed=self.seed,
             sg=1,
@@ -109,11 +113,14 @@ class LabelSpace(GensimTraining):
             compute_loss=True,
             batch_words=JOB_PAIRS,
         )
-        self.solver, self.hierarchy_weight = options["solver"], options["hierarchy_weight"]
-        self.losses, self._counts, self._epochs_trained = [], None, 0
+        vars(self).update({name: options[name] for name in _OWN_OPTIONS})
+        self._forget_training()
+
+    def _forget_training(self) -> None:
+        self.losses, self._counts, self._epochs_trained, self._history = [], None, 0, 0
 
     def _options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _OPTIONS}
+        return {name: getattr(self, name) for name in _WORD2VEC_OPTIONS + _OWN_OPTIONS}
 
     def _rng(self, purpose: str) -> np.random.Generator:
         return np.random.default_rng(stable_seed(self.seed, purpose))
@@ -128,7 +135,7 @@ class LabelSpace(GensimTraining):
             raise InputError(f"Label2Vec needs at least two labels, and found {len(taxonomy)}")
         tree = tree_by_descendants(taxonomy._index, keep_relatives_close=self.hierarchy_weight > 0)
         self.taxonomy, self._trained = taxonomy, np.zeros(len(tree), dtype=bool)
-        self.losses, self._counts, self._epochs_trained = [], None, 0
+        self._forget_training()
         syn1 = np.zeros((len(tree) - 1, self.vector_size), dtype=np.float32)
         self._hold(tree, self._random_vectors(len(tree)), syn1, uses)
 
@@ -170,19 +177,15 @@ class LabelSpace(GensimTraining):
         for name, array, rows in (("wv", self.wv.vectors, labels), ("syn1", self.syn1, labels - 1)):
             if array.shape != (rows, size) or array.dtype != np.float32:
                 raise InputError(f"{name} must hold float32 vectors of shape {(rows, size)}")
-        if not _moderate(self.wv.vectors, self.syn1):
+        if not self._weights_are_moderate():
             raise InputError("The model's weights are not finite, or are too large to compute with")
         locks = np.asarray(self.wv.vectors_lockf, dtype=np.float32).ravel()
         if not len(locks) or not ((locks >= 0) & (locks <= 1)).all():
             raise InputError("wv.vectors_lockf must hold numbers from 0 to 1")
         self.wv.vectors_lockf = locks
 
-    def _check_convergence(self, loss: float, *weights: np.ndarray) -> None:
-        if not np.isfinite(loss) or not _moderate(*weights):
-            raise InputError(
-                f"Training diverged in epoch {len(self.losses) + 1}: the weights are no longer "
-                "finite. Start again with a lower alpha or hierarchy_weight."
-            )
+    def _weights_are_moderate(self) -> bool:
+        return all(x.min() > -_LARGEST and x.max() < _LARGEST for x in (self.wv.vectors, self.syn1))
 
     def _get_state(self) -> State:
         state = {
@@ -190,6 +193,7 @@ class LabelSpace(GensimTraining):
             "options": self._options(),
             "tallies": {name: getattr(self, name) for name in _TALLIES},
             "losses": self.losses,
+            "history": self._history,
         }
         if len(self.wv):
             if self.wv.index_to_key != self.taxonomy._index.ids:
@@ -212,7 +216,7 @@ class LabelSpace(GensimTraining):
         for name in _TALLIES:
             setattr(self, name, state["tallies"][name])
         self.losses = [dict(epoch) for epoch in state["losses"]]
-        self._epochs_trained = len(self.losses)
+        self._epochs_trained, self._history = len(self.losses), state["history"]
         if weights := state.get("weights"):
             self._trained = np.array(weights["trained"])
             tree = HuffmanTree(weights["branches"])
@@ -221,7 +225,3 @@ class LabelSpace(GensimTraining):
         if "counts" in state:
             self._counts = LabelCounts.__new__(LabelCounts)
             self._counts._set_state(state["counts"])
-
-
-def _moderate(*arrays: np.ndarray) -> bool:
-    return all(array.min() > -_LARGEST and array.max() < _LARGEST for array in arrays)

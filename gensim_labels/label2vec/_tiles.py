@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 BLOCK_ROWS = 256  # their vectors and gradients fit a core's second-level cache
 BANDS = 8  # so many threads can work at once
 SMALL = 100_000  # pairs that are not worth sharing out
-STRIP = 32  # the kernel's rows are a multiple of this long
+STRIP = 64  # the kernel's rows are a multiple of this long
 
 
 class Tile(NamedTuple):
@@ -44,13 +44,17 @@ class PairTiles:
     ----------
     rows : ndarray
         The labels that have pairs. Arrays "by label" are in this order.
+    leaf_rows : ndarray
+        The label of each column. Columns are the tree's leaves from left to right.
+    nodes : ndarray
+        The tree's inner nodes, then again those that several bands of leaves share.
     label_weights, leaf_weights : ndarray
-        The matrix's row and column sums. Columns are the tree's leaves from left to right.
+        The matrix's row and column sums.
     """
 
     def __init__(self, weights: PairWeights, tree: HuffmanTree, workers: int) -> None:
         bands = BANDS if weights.sizes.sum() > SMALL else 1
-        self._workers = min(workers, bands)
+        self._workers, self.leaf_rows = min(workers, bands), tree.leaf_order
         busiest = np.argsort(-weights.sizes, kind="stable")[: np.count_nonzero(weights.sizes)]
         self.rows = np.concatenate([busiest[band::bands] for band in range(bands)])
         starts = offsets_of([len(busiest[band::bands]) for band in range(bands)])
@@ -78,7 +82,8 @@ class PairTiles:
     ) -> Evaluation:
         """Give the loss, and fill in the gradients of its sum. Arrays come from `padded`.
 
-        `inputs` is by label, and `outputs` has a row for each of `nodes`.
+        `inputs` is by label, and `outputs` has a row for each of `nodes`. A shared node's whole
+        gradient ends in its first row.
         """
         paths = self._paths.offsets, self._paths.values, self._codes, self._depth
 
@@ -94,7 +99,6 @@ class PairTiles:
         if output_gradient is not None:
             count = len(self.leaf_weights) - 1
             np.add.at(output_gradient, self.nodes[count:], output_gradient[count:])
-            output_gradient[count:] = output_gradient[self.nodes[count:]]
         return Evaluation(float(loss / self.label_weights.sum()), int(terms))
 
     def multiplier(

@@ -1,0 +1,202 @@
+"""One training run of Label2Vec, with either solver."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gensim_labels._checkpoint import Checkpoint
+from gensim_labels._encoding import EncodedCorpus
+from gensim_labels._files import PathLike
+from gensim_labels._training import Run
+from gensim_labels._work import progress_bar, single_threaded_blas, worker_count
+from gensim_labels.errors import InputError
+from gensim_labels.label2vec._counts import LabelCounts
+from gensim_labels.label2vec._neighbours import Neighbours
+from gensim_labels.label2vec._options import Schedule
+from gensim_labels.label2vec._sgd import SetPairs
+from gensim_labels.label2vec._solver import CountsSolver
+from gensim_labels.label2vec._space import LabelSpace
+from gensim_labels.label2vec._tiles import PairTiles
+from gensim_labels.label2vec._weights import MatchedCounts, PairWeights
+
+logger = logging.getLogger(__name__)
+
+Read = EncodedCorpus | MatchedCounts
+Problem = tuple[PairTiles, Neighbours]
+
+START_SETS = 200_000  # SGD's spectral start looks at no more, so that its memory stays bounded
+
+
+class Fitting(LabelSpace):
+    """Takes a corpus that has been read, and changes the weights."""
+
+    total_train_time: float
+
+    def _start(self, read: Read) -> Problem | None:
+        """Begin afresh. Give what the spectral start built, which the counts solver needs too."""
+        uses = _uses(read)
+        _require_pairs(uses.sum(), read)
+        self._begin(read.taxonomy, uses)
+        self._note(read, uses)
+        if self.init == "random":
+            return None
+        matched = read if isinstance(read, MatchedCounts) else self._sample_counts(read)
+        weights = PairWeights(matched, self.hierarchy_weight)
+        if not weights.sizes.any():  # a later corpus may have pairs
+            return None
+        tiles, neighbours = problem = self._problem(matched, weights)
+        with single_threaded_blas():
+            self.wv.vectors[tiles.rows] = neighbours.start(
+                self.vector_size, self._rng("start"), with_region=self.solver == "sgd"
+            )
+        return problem
+
+    def _extend(self, read: Read, *, count_uses: bool = False) -> None:
+        self._check_weights()
+        uses = _uses(read)
+        _require_pairs(uses.sum(), read)
+        if count_uses:
+            self.wv.expandos["count"] += uses[read.taxonomy._index.rows(self.wv.index_to_key)]
+        self._grow(read.taxonomy, uses)
+        self._note(read, uses)
+
+    def _note(self, read: Read, uses: np.ndarray) -> None:
+        self.corpus_report = read.report
+        self.corpus_count, self.corpus_total_words = read.report.documents, int(uses.sum())
+
+    def _sample_counts(self, read: EncodedCorpus) -> MatchedCounts:
+        if len(read) > START_SETS:
+            drawn = self._rng("sample").choice(len(read), START_SETS, replace=False)
+            read = replace(read, labels=read.labels.take(np.sort(drawn)))
+        counts = LabelCounts._of(read, worker_count(self.workers), self.progress)
+        return MatchedCounts(counts, self.taxonomy, False, "warn")
+
+    def _tiles(self, matched: MatchedCounts, weights: PairWeights | None = None) -> PairTiles:
+        weights = weights or PairWeights(matched, self.hierarchy_weight)
+        _require_pairs(weights.sizes.sum(), matched)
+        tiles = PairTiles(weights, self._tree, worker_count(self.workers))
+        _require_pairs(tiles.pairs, matched)
+        return tiles
+
+    def _problem(self, matched: MatchedCounts, weights: PairWeights | None = None) -> Problem:
+        tiles = self._tiles(matched, weights)
+        return tiles, Neighbours(tiles, self.taxonomy._index, _uses(matched), self.hierarchy_weight)
+
+    def _checkpoint(
+        self, path: PathLike | None, plan: Schedule, digest: Callable[[], str]
+    ) -> Checkpoint | None:
+        if path is None:
+            return None
+        hierarchy = [(x.id, x.parents) for x in self.taxonomy._index.labels]
+        return Checkpoint(
+            path, self._options(), self.seed, self._history, plan, hierarchy, digest()
+        )
+
+    def _train_sgd(
+        self, read: EncodedCorpus, plan: Schedule, callbacks: Iterable[Any], path: PathLike | None
+    ) -> int:
+        pairs = SetPairs(self, read.labels, read.taxonomy._index.ancestors)
+        _require_pairs(pairs.total, read)
+        if len(self.wv):
+            self._extend(read)
+        else:
+            self._start(read)
+        pairs.announce(plan.epochs)
+
+        def order(epoch: int) -> np.ndarray:
+            self._check_weights()  # a callback may have changed them
+            return pairs.order(epoch)
+
+        def finish_epoch(sums: np.ndarray) -> None:
+            self._record(float(sums[0] / sums[1]))
+            self._trained |= pairs.trained
+            self._place_untrained()
+
+        checkpoint = self._checkpoint(path, plan, read.digest)
+        run = Run(pairs.train, pairs.sizes, order, finish_epoch, *plan, callbacks, checkpoint)
+        return self._train_run(run)[0]
+
+    def _train_counts(
+        self, read: MatchedCounts, plan: Schedule, callbacks: list[Any], path: PathLike | None
+    ) -> int:
+        problem = None
+        if len(self.wv):
+            self._extend(read)
+        else:
+            problem = self._start(read)
+        if (self.wv.vectors_lockf != 1).any():
+            raise InputError('wv.vectors_lockf needs solver="sgd"; this solver moves every vector')
+        if self._counts is not None:
+            read = MatchedCounts(self._counts + read.counts, self.taxonomy, False, "warn")
+        tiles, neighbours = problem or self._problem(read)
+        logger.info("training on %i distinct label pairs", tiles.pairs)
+        weights = self.wv.vectors, self.syn1
+        solver = CountsSolver(tiles, neighbours, *weights, plan.epochs, self.smoothing)
+        checkpoint = self._checkpoint(path, plan, read.counts._digest)
+        done, saved = checkpoint.restore() if checkpoint else (0, None)
+        if saved is not None:
+            solver.restore(saved["solver"])
+            solver.write(*weights)
+            self.losses = saved["losses"]
+        self._trained[tiles.rows] = True
+        self._tell(callbacks, "on_train_begin")
+        with progress_bar("training", plan.epochs - done, self.progress, "epochs") as bar:
+            for epoch in range(done, plan.epochs):
+                self._tell(callbacks, "on_epoch_begin")
+                self._counts_epoch(solver, plan, epoch)
+                if checkpoint:
+                    checkpoint.save(epoch + 1, {"solver": solver.state(), "losses": self.losses})
+                if callbacks:
+                    self._place_untrained()
+                bar.update()
+                self._tell(callbacks, "on_epoch_end")
+        self._place_untrained()
+        self._counts, self.wv.expandos["count"] = read.counts, _uses(read)
+        self.train_count += 1
+        self._tell(callbacks, "on_train_end")
+        return tiles.pairs * (plan.epochs - done)
+
+    def _counts_epoch(self, solver: CountsSolver, plan: Schedule, epoch: int) -> None:
+        began = time.perf_counter()
+        share = epoch / max(plan.epochs - 1, 1)
+        self.min_alpha_yet_reached = plan.start_alpha + (plan.end_alpha - plan.start_alpha) * share
+        try:
+            with single_threaded_blas(), np.errstate(over="raise", invalid="raise"):
+                loss = solver.step(epoch, self.min_alpha_yet_reached)
+        except (FloatingPointError, np.linalg.LinAlgError):
+            loss = np.nan
+        else:
+            solver.write(self.wv.vectors, self.syn1)
+            self.wv.norms = None
+        self._record(loss)
+        took = time.perf_counter() - began
+        self.total_train_time += took
+        logger.info("EPOCH %i: loss %.4f, took %.1fs", epoch, loss, took)
+
+    def _record(self, loss: float) -> None:
+        if not np.isfinite(loss) or not self._weights_are_moderate():
+            raise InputError(
+                f"Training diverged in epoch {len(self.losses) + 1}: the weights are no longer "
+                "finite. Start again with a lower alpha."
+            )
+        self.losses.append({"loss": loss})
+
+
+def _uses(read: Read) -> np.ndarray:
+    if isinstance(read, MatchedCounts):
+        return read.by_row(read.counts.uses).astype(np.int64)
+    return read.labels.counts(len(read.taxonomy))
+
+
+def _require_pairs(pairs: int, read: Read) -> None:
+    if not read.report.documents:
+        raise InputError("The corpus is empty. If it is a generator, it may have been used up.")
+    if not pairs:
+        raise InputError(
+            "The corpus gives no label pairs: no document has two known labels, or one with an "
+            "ancestor while hierarchy_weight is above 0"
+        )

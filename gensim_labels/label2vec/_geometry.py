@@ -1,0 +1,32 @@
+"""Small pieces of linear algebra that the start, the solver and the smoothing share."""
+
+import numpy as np
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scale each row to length 1. A row of zeros stays."""
+    return vectors / np.maximum(lengths(vectors), 1e-20)
+
+
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+
+
+def whitening(vectors: np.ndarray, floor: float, power: float = 0.5) -> np.ndarray:
+    """Give a symmetric matrix that evens out the directions in which the rows point.
+
+    `floor`, a share of the mean variance, keeps the weakest directions from being blown up.
+    A `power` below one half evens them out only in part.
+    """
+    directions = unit(vectors)
+    variances, axes = np.linalg.eigh((directions.T @ directions).astype(np.float64))
+    relative = np.maximum(variances, 0) / max(variances.sum() / min(vectors.shape), 1e-20)
+    return ((axes * (relative + floor) ** -power) @ axes.T).astype(np.float32)
+
+
+def principal(tall: np.ndarray, power: float) -> np.ndarray:
+    """Give U·Σ^power of a tall matrix, largest first, by way of its small Gram matrix."""
+    squares, axes = np.linalg.eigh((tall.T @ tall).astype(np.float64))
+    real = squares > 1e-6 * max(squares[-1], 1e-20)
+    scales = np.where(real, squares, 1) ** ((power - 1) / 2) * real
+    return tall @ np.ascontiguousarray((axes * scales)[:, ::-1], dtype=np.float32)
