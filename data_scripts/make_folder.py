@@ -36,8 +36,7 @@ def build(taxonomy: Taxonomy, corpus: Iterable[Document], args: argparse.Namespa
 
 def _label_record(label: Label) -> dict[str, Any]:
     fields = ("id", "name", "description", "parents", "synonyms")
-    codes = {"tree_numbers": label.notations} if label.notations else {}
-    return {**{field: getattr(label, field) for field in fields}, **codes}
+    return {**{field: getattr(label, field) for field in fields}, "tree_numbers": label.notations}
 
 
 def main(argv: list[str] | None = None) -> None:

@@ -52,7 +52,7 @@ def seekable(path: str) -> Iterator[Any]:
 def _unwrap(stream: Any, path: str, stack: ExitStack) -> Any:
     magic = stream.peek(16)[:16]
     if magic.startswith(b"\x1f\x8b"):
-        return gzip.GzipFile(fileobj=stream)
+        return gzip.GzipFile(fileobj=stream, mode="rb")
     if _BZIP2.match(magic):
         return bz2.BZ2File(stream)
     if magic.startswith(b"\xfd7zXZ\x00"):

@@ -44,9 +44,7 @@ class _Part:
             elif self.years is None or document.year in self.years:
                 yield document
         if undated:
-            warn(
-                f"{self.path or 'The DataFrame'}: years= left out {undated:,} documents with no year"
-            )
+            warn(f"{self.path or 'DataFrame'}: years= left out {undated:,} documents with no year")
 
 
 class Corpus:

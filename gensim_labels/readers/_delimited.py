@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import dropwhile, islice
 
 from gensim_labels.errors import InputError, warn
 from gensim_labels.readers._headers import CORPUS, Schema
@@ -47,7 +47,9 @@ class Delimited:
     def __iter__(self) -> Iterator[Row]:
         lines = self.source.lines()
         full, short = 0, 0
-        for number, line in islice(lines, self.start, None):
+        for number, line in lines:
+            if number <= self.start:
+                continue
             cells = self.split(number, line, lines)
             if len(cells) == self.width:
                 full += 1
@@ -75,7 +77,7 @@ class Delimited:
 
     def _quoted_cell(self, number: int, line: str, at: int, more: Lines) -> tuple[str, str, int]:
         """Give the cell, the line that it ends on, and the place of the next delimiter."""
-        pieces, size = [], 0
+        pieces, size, first = [], 0, line
         while (end := _end_of(_INSIDE, line, at)) == len(line):
             pieces.append(line[at:])
             if (size := size + len(line)) > MAX_RECORD:
@@ -86,16 +88,14 @@ class Delimited:
         after = _end_of(_SPACE, line, end + 1)
         if after < len(line) and line[after] != self.delimiter:
             raise self._bad(number, 'a quotation mark inside a quoted cell must be doubled ("")')
-        if pieces and self.delimiter == "\t" and self._are_rows(pieces, line):
+        if pieces and self.delimiter == "\t" and self._are_rows([first, *pieces[1:], line]):
             raise self._bad(number, "a quotation mark is never closed")
         return "".join([*pieces, line[at:end]]).replace('""', '"'), line, after
 
-    def _are_rows(self, pieces: list[str], last: str) -> bool:
+    def _are_rows(self, lines: list[str]) -> bool:
         """Tell whether two stray quotation marks have merely enclosed some whole rows."""
-        tabs = {line.count("\t") for line in (*pieces[1:], last)}
-        return tabs == {self.width - 1} and any(
-            "\t" in piece for piece in (pieces[0], last.partition('"')[0])
-        )
+        whole = all(line.count("\t") == self.width - 1 and '""' not in line for line in lines)
+        return whole and self.width > 1
 
     def _bad(self, number: int, cause: str) -> BadQuotes:
         return BadQuotes(str(self.source.error(cause, number)))
@@ -192,26 +192,19 @@ def _follows_quoting(grid: Delimited, annif: bool) -> bool:
     """Many programs write TSV with no quoting at all, which shows only by breaking the rules."""
     if not any('"' in chunk for chunk in grid.source.chunks()):
         return False
-    lines = islice(grid.source.lines(), grid.start, None)
-    rules_needed = not annif  # Annif itself never quotes, but a spreadsheet may have saved it
+    lines = dropwhile(lambda line: line[0] < grid.start, grid.source.lines())
+    # Signs that quotation marks are not just part of the text, though they would be valid CSV.
+    escapes = 0
+    quoted_header = False
     try:
         for number, line in lines:
             cells = grid.split(number, line, lines)
-            rules_needed = rules_needed or '""' in line or line.count("\t") != len(cells) - 1
-            rules_needed = rules_needed or line.startswith('"<') or '\t"<' in line
-    except BadQuotes as error:
-        if (
-            TRUNCATED in str(error)
-            and not _ends_in_newline(grid.source)
-            and '"' in line.rpartition("\t")[2][:1]
-        ):
+            quoted_header |= number == grid.start and line.startswith('"')
+            if '"' in line:
+                holds_delimiters = any("\t" in cell or "\n" in cell for cell in cells)
+                escapes += holds_delimiters or bool(re.search(r'(^|\t)"(<|[^\t]*"")', line))
+    except BadQuotes:
+        if quoted_header or escapes > 2:
             raise
         return False
-    return rules_needed
-
-
-def _ends_in_newline(source: Source) -> bool:
-    last = ""
-    for chunk in source.chunks():
-        last = chunk or last
-    return last.endswith("\n")
+    return bool(escapes) or not annif  # Annif never quotes, but a spreadsheet may have saved it

@@ -25,7 +25,7 @@ _XML_FORMATS = (
     ("pubmed", r"(Pubmed(Book)?Article|MedlineCitation|BookDocument)(Set)?"),
 )
 _STARTS = (
-    ("json", r"""\s*+(\{\s*["'}]|\[\s*[\[{"]|\[\s*\]\s*\Z|[\[{]\s*\Z)"""),
+    ("json", r"""(\s*+//.*+)*+\s*+(\{\s*["'}]|\[\s*[\[{"]|\[\s*\]\s*\Z|[\[{]\s*\Z)"""),
     ("skos", r"(\s*+#.*+)*+\s*+(@prefix\s|@base\s|(?i:prefix\s+[\w.-]*:\s*<|base\s+<))"),
     ("skos", r"""(\s*+#.*+)*+\s*+(<\S*>|_:\S+)\s+(<\S+>|a)[ \t]+(["'\[]|_:|<\S*>\s*[.;,])"""),
     ("obo", r"(\s*+!.*+)*+\s*+(format-version:|([\w-]+:.*+\s*+|!.*+\s*+)*+\[(Term|Typedef)\])"),

@@ -112,7 +112,8 @@ def _by_last_word(roles: Roles, headers: Sequence[str], role: str, endings: str)
         for at, own in words.items()
         if 1 < len(own) <= 3 and own[-1] in endings.split() and not {*own} & {*_UP.split()}
     ]
-    if role not in roles and len(found) == 1:
+    # Without a known header beside it, "some text" is more likely to be data.
+    if role not in roles and len(found) == 1 and (roles or " " not in headers[found[0]]):
         roles[role] = found
 
 
@@ -123,17 +124,7 @@ def _complete_vocabulary(roles: Roles, headers: Sequence[str]) -> None:
         with_ids = [at for at in above if keys[at].endswith(tuple(_ID.split()))]
         if above:
             roles["parent"] = with_ids or above
-    # "Category, Subcategory, Sub-subcategory"
-    for top, header in enumerate(keys):
-        below = [keys.index(k) for n in range(1, 6) if (k := "sub" * n + header) in keys]
-        if below and header and "parent" not in roles:
-            roles["level"] = [top, *below]
-    if len(roles.get("level", ())) == 1:  # a lone "Level" is a number
-        del roles["level"]
-    elif "level" in roles and all(re.search(r"\d", keys[at]) for at in roles["level"]):
-        roles["level"].sort(key=lambda at: re.sub(r"\D", "", keys[at]).zfill(9))
-    if "level" in roles and set(roles.get("name", ())) <= set(roles["level"]):
-        roles.pop("name", None)
+    _order_levels(roles, keys)
     if not {"id", "name", "child"} & roles.keys() and "parent" in roles and "children" in roles:
         roles["child"] = roles.pop("children")
     if "child" not in roles and "level" not in roles:
@@ -141,6 +132,19 @@ def _complete_vocabulary(roles: Roles, headers: Sequence[str]) -> None:
     if "id" in roles:
         _by_last_word(roles, headers, "name", "name title label term")
     _by_last_word(roles, headers, "description", "description definition")
+
+
+def _order_levels(roles: Roles, keys: list[str]) -> None:
+    levels = roles.pop("level", [])
+    levels.sort(key=lambda at: re.sub(r"\D", "", keys[at]).zfill(9))
+    for top, header in enumerate(keys):  # as in "Category, Subcategory, Sub-subcategory"
+        below = [keys.index(sub) for n in range(1, 6) if (sub := "sub" * n + header) in keys]
+        if header and len(below) >= max(1, len(levels)):
+            levels = [top, *below]
+    if len(levels) > 1:  # a lone "Level" is a number
+        roles["level"] = levels
+        if set(roles.get("name", ())) <= set(levels) and "parent" not in roles:
+            roles.pop("name", None)
 
 
 def _complete_corpus(roles: Roles, headers: Sequence[str]) -> None:

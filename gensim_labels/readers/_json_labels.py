@@ -71,14 +71,16 @@ def _records_in(source: Source, value: Object) -> list[Any] | None:
         if isinstance(items, list)
         and any(isinstance(x, dict) if told else is_record(x) for x in items)
     }
-    wraps = any(key(name) not in _nesting.CHILDREN for name in lists) and not _has_fields(
-        value, "id"
-    )
+    wraps = any(_is_wrapper(source, name) for name in lists) and not _has_fields(value, "id")
     if (is_record(value) or (told and len(value) > 1)) and not wraps:
         return [value]
     if len(lists) > 1:
         raise source.error(f"it holds several lists of records: {examples(lists)}. Keep one.")
     return next(iter(lists.values())) if lists else _keyed_records(source, value)
+
+
+def _is_wrapper(source: Source, name: str) -> bool:
+    return key(name) not in _nesting.CHILDREN and name != _nesting.children_key(source)
 
 
 def _keyed_records(source: Source, value: Object) -> list[Any] | None:
@@ -132,16 +134,13 @@ def _refuse_lost_records(table: Table, nodes: list[Node]) -> None:
     """A tree under a key that is not known for children must not pass for its top level."""
     if table.layout.roles.keys() & {"parent", "children"}:
         return
-    for name in table.unused().values():
-        for node in nodes:
+    for node in nodes:
+        for name in table.unused().values():
             inner = node.fields.get(name)
-            alike = (
-                (x.keys() <= node.fields.keys() for x in inner if is_record(x))
-                if isinstance(inner, list)
-                else ()
-            )
-            if any(alike):
+            records = filter(is_record, inner) if isinstance(inner, list) else ()
+            if any(record.keys() <= node.fields.keys() for record in records):
                 raise table.error(
-                    f"{name!r} holds records. If they are children, pass columns={{'children': {name!r}}}; if not, {{'children': None}}.",
+                    f"{name!r} holds records. If they are children, pass "
+                    f"columns={{'children': {name!r}}}; if not, {{'children': None}}.",
                     node.line,
                 )

@@ -1,5 +1,6 @@
 """Work out how a corpus packs several labels into one cell."""
 
+import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ _MARKS = ("|", ";", "\n")
 _FLAGS = {"0", "1", "0.0", "1.0", "true", "false", "yes", "no", "x"}
 _SAMPLE = 20_000  # distinct cells that are kept as evidence
 _PREFIXED = re.compile(r"(?:(?:https?://|__label__)[^\s|;]*[^\s,|;](?:,?\s+|$))+")
+_BRACKETED = re.compile(r"\[[^\[\];|]*\]|\{[^{};|]*\}")
 # Codes such as D006801, 007, cs.LG or GO:0001, but not words.
 _CODE = re.compile(r"[A-Za-z_:.-]*\d[\w:./-]*|[a-z-]+\.[A-Za-z-]{2,}")
 
@@ -21,6 +23,7 @@ class LabelCells:
     """How to read a row's label cells."""
 
     separator: str = ""
+    bracketed: bool = False  # [a, b] and {a,b}, as Spark and PostgreSQL print lists
     flags: tuple[str, ...] = ()  # the labels, where each has a column of yes and no
 
     def __call__(self, cells: list[Any]) -> list[str]:
@@ -33,6 +36,9 @@ class LabelCells:
             return as_list(cell)
         if (items := _listed(cell.strip())) is not None:
             return items
+        if self.bracketed:
+            inside = cell.strip()[1:-1].replace("\n", " ")
+            return as_list(next(csv.reader([inside], skipinitialspace=True), []))
         return as_list(cell.split(self.separator) if self.separator else cell)
 
 
@@ -68,6 +74,8 @@ class Survey:
             return LabelCells(flags=tuple(self._headers))
         if separator is not None:
             return LabelCells(separator)
+        if self._texts and all(_BRACKETED.fullmatch(text) for text in self._texts):
+            return LabelCells(bracketed=True)
         plural = len(self._headers) == 1 and bool(
             re.search(r"(?i)(?<!s)s\W*$|mesh", self._headers[0])
         )
@@ -76,9 +84,7 @@ class Survey:
         if self._marks:
             mark = max(_MARKS, key=self._marks.__getitem__)
             if others := [other for other in "|;" if other != mark and self._marks[other]]:
-                warn(
-                    f"{self._name}: labels were split at {mark!r}, not {others[0]!r}; see separator="
-                )
+                warn(f"{self._name}: split labels at {mark!r}, not {others[0]!r}; see separator=")
             return LabelCells(mark)
         return LabelCells("" if typed or one_per_row else self._weak_mark(plural))
 
@@ -89,7 +95,7 @@ class Survey:
             if not lists:
                 continue
             alone = sum(all(item in self._texts for item in items) for items in lists)
-            coded = all(_CODE.fullmatch(item) for items in lists for item in items)
+            coded = _are_codes({item for items in lists for item in items})
             tight = mark == "," and not any(re.search(r",\s|\d,\d", text) for text in self._texts)
             if coded or (plural and mark == "," and (tight or _recur(lists, self._texts))):
                 return mark
@@ -102,8 +108,13 @@ class Survey:
         return ""
 
 
+def _are_codes(items: set[str]) -> bool:
+    others = [item for item in items if not _CODE.fullmatch(item)]
+    return len(others) < len(items) / 2 and all(re.fullmatch(r"\w+-\w+", x) for x in others)
+
+
 def _recur(lists: list[list[str]], texts: dict[str, None]) -> bool:
-    """Tell whether the pieces turn up alone or in other places, as "Iron" of "Hinges, Iron" won't."""
+    """Tell whether later pieces also come first or alone, unlike the end of "Hinges, Iron"."""
     firsts = {items[0] for items in lists if items} | texts.keys()
     later = [item for items in lists for item in items[1:]]
     return sum(item in firsts for item in later) > len(later) / 2

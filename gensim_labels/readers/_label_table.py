@@ -147,7 +147,7 @@ def _order_languages(table: Table, wanted: str | None) -> None:
 
 
 def _rows(table: Table, options: Options) -> Iterator[_Row]:
-    guarded = table.layout.header == OWN_HEADER and table.grid.unit == "line"
+    guarded = table.layout.header == OWN_HEADER and table.layout.start > 0
     language = options.language
     # With paths, the separator is the one between their steps.
     separator = None if "path" in table.layout.roles else options.separator
@@ -155,7 +155,10 @@ def _rows(table: Table, options: Options) -> Iterator[_Row]:
         if all(is_blank(cell) for role in cells for cell in cells[role]):
             continue
         if guarded:
-            cells = {role: [plain_cell(cell or "") for cell in cells[role]] for role in cells}
+            cells = {
+                role: [plain_cell(x) if isinstance(x, str) else x for x in cells[role]]
+                for role in cells
+            }
         row = _Row(number, cells, Entry(""))
         with _at(table, number):
             entry = row.entry

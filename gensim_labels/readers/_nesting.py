@@ -47,9 +47,13 @@ def branches(record: Object) -> list[str]:
     ]
 
 
-def flattened(source: Source, roots: list[tuple[int, Object]]) -> Iterator[Node]:
+def children_key(source: Source) -> str | None:
     columns = source.options.columns
-    told = str(columns.get("children")) if isinstance(columns, Mapping) else None
+    return str(columns.get("children") or "") if isinstance(columns, Mapping) else None
+
+
+def flattened(source: Source, roots: list[tuple[int, Object]]) -> Iterator[Node]:
+    told = children_key(source)
     pending: list[tuple[Node, int]] = [(Node(line, x, None), 1) for line, x in reversed(roots)]
     position = 0
     while pending:
@@ -88,6 +92,12 @@ def node_ids(
 
 def keyed_tree(source: Source, tree: Object) -> Iterator[tuple[Path, Entry]]:
     """Walk {"Tools": {"Saws": {}, "Clamps": ["G-clamp"]}}."""
+    listed = (x for below in tree.values() if isinstance(below, list) for x in below)
+    if any(isinstance(name, str) and name in tree for name in listed):
+        raise source.error(
+            "the JSON is ambiguous, as its lists may hold parents or children. "
+            'Write records such as {"id": …, "parents": […]}.'
+        )
     pending: list[tuple[Path, Any]] = [((), tree)]
     while pending:
         path, below = pending.pop()

@@ -38,8 +38,7 @@ def looks_like_paths(texts: list[str]) -> bool:
     firsts = Counter(path[0] for path in paths if path)
     long = [path for path in paths if len(path) > 1]
     shared = sum(firsts[path[0]] > 1 or len(path) > 2 for path in long)
-    enough = len(long) >= len(paths) / 3
-    return bool(long) and enough and (shared >= len(long) / 2 or len(long) == len(paths))
+    return bool(long) and len(long) >= len(paths) / 3 and shared >= len(long) / 2
 
 
 def read(source: Source) -> Vocabulary:
@@ -59,11 +58,13 @@ def read(source: Source) -> Vocabulary:
 def is_list_of_paths(source: Source) -> bool:
     """Tell whether each line is one path, and not a row with other cells beside it."""
     lines = _meaningful(source.preview().split("\n")[:2000])
+    if not lines:
+        return False
     lines = [found[2] or found[4] if (found := _WITH_ID.fullmatch(x)) else x for x in lines]
     has_cells = any("\t" in line for line in lines) or any(
         all(mark in line for line in lines) and not _steps_recur(lines) for mark in ",;|"
     )
-    return not has_cells and looks_like_paths(lines)
+    return not has_cells and (looks_like_paths(lines) or all(" > " in line for line in lines))
 
 
 def _steps_recur(lines: list[str]) -> bool:
@@ -73,7 +74,7 @@ def _steps_recur(lines: list[str]) -> bool:
 
 
 def _meaningful(lines: Iterable[str]) -> list[str]:
-    texts = [text for text in map(clean, lines) if text and not text.startswith(("# ", "```"))]
+    texts = [text for text in map(clean, lines) if text and not text.startswith("# ")]
     # A spreadsheet that saves one column puts quotation marks round the lines with commas.
     return [t[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")*+"', t) else t for t in texts]
 

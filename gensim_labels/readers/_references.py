@@ -7,6 +7,7 @@ from typing import Any
 from gensim_labels.errors import InputError, examples
 from gensim_labels.readers._entries import Entry, ids_by_name
 from gensim_labels.readers._values import as_id, as_list, written_list
+from gensim_labels.taxonomy._names import loose
 
 # Ways to say "no parent". They are labels all the same where a row defines them.
 _NOTHING = re.compile(
@@ -21,7 +22,7 @@ class References:
         self._by_name = ids_by_name(entries)
         self._by_code: dict[str, list[str]] = {}
         for entry in entries:
-            for code in {*entry.notations, entry.name.casefold()}:
+            for code in {*entry.notations, loose(entry.name)}:
                 self._by_code.setdefault(code, []).append(entry.id)
         self._separator = separator
 
@@ -56,9 +57,7 @@ class References:
         if _NOTHING.fullmatch(text):
             return self._by_name.get(text, [])
         return (
-            self._by_name.get(text)
-            or self._by_code.get(text)
-            or self._by_code.get(text.casefold(), [])
+            self._by_name.get(text) or self._by_code.get(text) or self._by_code.get(loose(text), [])
         )
 
     def _find(self, text: str) -> str | None:

@@ -38,14 +38,14 @@ class Source:
         """Give the start of the text, decoded well enough to tell its format."""
         head = self.head()
         text = head.decode(self.options.encoding or _encoding.announced(head) or "utf-8", "replace")
-        return re.sub(r"\r\n?", "\n", text).lstrip("\ufeff")
+        return re.sub(r"\r\n?", "\n", _unfenced(text))
 
     def chunks(self) -> Iterator[str]:
         """Yield the text in pieces, with "\\n" for every line end."""
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
         blank = 0
         for number, chunk in enumerate(self._decoded()):
-            chunk = newlines.decode(chunk if number else chunk.lstrip("\ufeff"))
+            chunk = newlines.decode(chunk if number else _unfenced(chunk))
             if "\0" in chunk:  # padding from a fixed-width export, unless a download left a hole
                 if "\0" * 4096 in chunk:
                     raise self.error(f"it has a stretch of zero bytes, so {TRUNCATED}")
@@ -57,7 +57,7 @@ class Source:
         yield newlines.decode("", final=True)
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """Yield numbered lines. Only the last can lack its "\\n"."""
+        """Yield numbered lines. Only the last can lack its "\\n". Vast blank runs are skipped."""
         number, size = 0, 0
         begun: list[str] = []
         for chunk in self.chunks():
@@ -65,9 +65,11 @@ class Source:
             if whole:
                 whole[0] = "".join([*begun, whole[0]])
                 begun, size = [], 0
-            for line in whole:
+            skipped = len(whole) - 1 if len(whole) > 1000 and chunk.isspace() else 0
+            for line in whole[: len(whole) - skipped]:
                 number += 1
                 yield number, line.lstrip("\ufeff") + "\n"  # joined files keep their marks
+            number += skipped
             begun.append(rest)
             if (size := size + len(rest)) > MAX_RECORD:
                 raise self.error(RECORD_TOO_LONG, number + 1)
@@ -122,6 +124,13 @@ class Source:
             )
         warn(f"{self.path} is not UTF-8 and was read as {name}. If that is wrong, pass encoding=.")
         return name, "strict"
+
+
+def _unfenced(start: str) -> str:
+    """Drop the byte-order mark, and the code fence round a short text copied from Markdown."""
+    start = start.lstrip("\ufeff")
+    fenced = re.fullmatch(r"\s*```\w*(\r?\n.*\n)```\s*", start, re.S)
+    return fenced[1] if fenced else start
 
 
 def find_files(given: PathLike) -> list[str]:

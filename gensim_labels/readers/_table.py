@@ -61,8 +61,10 @@ class Table:
         """Yield the rows of data, padded to the header's width."""
         header, start = self.layout.header, self.layout.start
         width = self.layout.width
+        # With no id, a position is all that ties a prediction to its row of a DataFrame.
+        keep_blank = bool(header) and start == 0 and "id" not in self.layout.roles
         for number, cells in self.grid:
-            if number <= start or all(map(is_blank, cells)):
+            if number <= start or (not keep_blank and all(map(is_blank, cells))):
                 continue
             if len(cells) < width:
                 cells = [*cells, *[None] * (width - len(cells))]
@@ -103,14 +105,14 @@ def no_layout(grid: Grid, rows: list[Row], schema: Schema, options: Options) -> 
     if options.columns is not None:
         return NoHeader(f"{grid.name}: columns={options.columns} does not fit the columns {seen}")
     return NoHeader(
-        f"{grid.name}: the columns are ambiguous, as no header is recognised in {seen}. Pass columns= as a "
-        f"dict from role to header or, for a file without a header, a list such as "
-        f"{schema.example}. The roles are {examples(schema.tiers, 20)}.",
+        f"{grid.name}: the columns are ambiguous, as no header is recognised in {seen}. Pass "
+        "columns= as a dict from role to header or, for a file without a header, a list such as "
+        f"{schema.example}. The roles are {examples(schema.tiers, 20)}."
     )
 
 
 def _repeats(header: list[str], cells: Sequence[Any]) -> bool:
-    return all(isinstance(c, str) and c.strip() == h for h, c in zip(header, cells, strict=False))
+    return isinstance(cells[0], str) and cells[0].strip() == header[0] and _texts(cells) == header
 
 
 def _texts(cells: Sequence[Any]) -> list[str]:

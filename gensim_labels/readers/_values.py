@@ -92,9 +92,8 @@ def as_list(value: Any, language: str | None = None) -> list[str]:
 def written_list(text: str) -> list[str] | None:
     """Give the items of a list that was printed into a cell, or None if this is not one."""
     if text.startswith("<") and re.fullmatch(r"(?:<[^\s<>]++>[\s,;|]*+)++", text):
-        if text.count("<") > 1 or _URI.match(text):
-            return re.findall(r"<([^<>]+)>", text)
-    elif text.startswith("[{"):
+        return re.findall(r"<([^<>]+)>", text)
+    if text.startswith("[{"):
         with suppress(ValueError, RecursionError):
             return as_list(json.loads(text))
         with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):

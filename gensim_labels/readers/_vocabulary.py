@@ -18,8 +18,7 @@ from gensim_labels.readers import (
 )
 from gensim_labels.readers._entries import Vocabulary, combine
 from gensim_labels.readers._formats import CORPORA, TABLES, format_of
-from gensim_labels.readers._headers import CORPUS, VOCABULARY
-from gensim_labels.readers._kinds import holds_documents
+from gensim_labels.readers._headers import VOCABULARY
 from gensim_labels.readers._options import Columns, Options
 from gensim_labels.readers._problems import NoHeader, not_a_vocabulary
 from gensim_labels.readers._source import Source, find_files
@@ -124,30 +123,18 @@ def _read_file(source: Source) -> Vocabulary:
         return _READERS[format](source)
     try:
         table = open_table(source, format, VOCABULARY)
-    except NoHeader as error:
+    except NoHeader:
         if format == "csv" and options.columns is None and _paths.is_list_of_paths(source):
             return _paths.read(source)
-        if options.columns is None and _is_corpus(source, format):
-            raise not_a_vocabulary(source.path) from None
-        raise error from None
+        raise
     return _label_table.read(table, options)
 
 
-def _is_corpus(source: Source, format: str) -> bool:
-    try:
-        header = open_table(source, format, CORPUS).layout.header
-    except NoHeader:
-        return False
-    return not header or bool(holds_documents(header))
-
-
 def _warn_of_lost_edges(name: str, taxonomy: Taxonomy) -> None:
-    report = taxonomy.report
-    if undefined := dict.fromkeys(parent for parent, _ in report.undefined_parents):
-        warn(
-            f"{name} names parents that it does not define ({len(undefined):,}: {examples(undefined, 3)}). See taxonomy.report."
-        )
-    if cut := report.cut_edges:
-        warn(
-            f"{name} has edges that close a cycle and were cut ({len(cut):,}: {examples(cut, 3)}). See taxonomy.report."
-        )
+    undefined = dict.fromkeys(parent for parent, _ in taxonomy.report.undefined_parents)
+    for lost, what in (
+        (undefined, "parents that it does not define"),
+        (taxonomy.report.cut_edges, "edges that close a cycle"),
+    ):
+        if lost:
+            warn(f"{name}: left out {what} ({len(lost):,}: {examples(lost, 3)}); see its report")
