@@ -8,6 +8,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 SOURCES = Path("ext")
+JOBS = min(os.cpu_count() or 1, 8)
 # No -march flag: simd.h picks AVX2 at run time, so one wheel serves every processor.
 FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno"]
 DIRECTIVES = {
@@ -31,7 +32,12 @@ extensions = [
 
 setup(
     ext_modules=cythonize(
-        extensions, build_dir="build", include_path=[str(SOURCES)], compiler_directives=DIRECTIVES
+        extensions,
+        build_dir="build",
+        include_path=[str(SOURCES)],
+        compiler_directives=DIRECTIVES,
+        # Elsewhere a new process would run this file again.
+        nthreads=JOBS if sys.platform == "linux" else 0,
     ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    options={"build_ext": {"parallel": JOBS}},
 )

@@ -196,7 +196,6 @@ def _untangle(downwards: list[_Box]) -> None:
     for box in reversed(downwards):
         for parent in box.parents[1:]:
             pull[parent] += box.y - parent.y
-            pull[box] += parent.y - box.y
         pull[box] += sum(pull[child] for child in box.children)
     for box in downwards[1:]:
         box.children.sort(key=lambda child: (child.look == "omitted", np.sign(round(pull[child]))))

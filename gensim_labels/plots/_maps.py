@@ -26,7 +26,6 @@ from gensim_labels.vectors import Within, unit_rows
 
 _MOST_NAMES = 200
 _NAMED_WITHOUT_CATEGORIES = 30
-_PLATE = {"boxstyle": "round,pad=0.15", "fc": (1, 1, 1, 0.85), "ec": "none"}
 
 
 def label_map(
@@ -93,7 +92,7 @@ def label_map(
         marks = np.array([places[id] for id in named])
         ax.scatter(marks[:, 0], marks[:, 1], s=26, facecolors="none", edgecolors=INK, zorder=3)
     for id in named:
-        Names.of(ax).add(display_name(taxonomy, id), places[id], bbox=_PLATE)
+        Names.of(ax).add(display_name(taxonomy, id), places[id])
     ax.set_axis_off()
     return ax
 
@@ -132,7 +131,7 @@ def label_pca(
     points, shares = _pca(unit_rows(vectors[model._rows(ids)]))
     places = dict(zip(ids, points, strict=True))
 
-    ax = axes(ax, (6.0, 4.5) if len(ids) <= 25 else (10.0, 7.5))
+    ax = axes(ax, (6.0, 4.5) if len(ids) <= 15 else (10.0, 7.5))
     names = Names.of(ax)
     colours = {id: colour for pair in pairs for id, colour in zip(pair, COLOURS, strict=False)}
     ax.scatter(points[:, 0], points[:, 1], s=28, c=[colours.get(id, INK) for id in ids], zorder=3)
@@ -204,7 +203,7 @@ def _pca(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _draw_categories(
     ax: Axes, places: dict[str, np.ndarray], groups: dict[str, list[str]]
 ) -> list[Artist]:
-    dots: dict[str, Any] = {"s": float(np.clip(30_000 / len(places), 2, 36)), "linewidths": 0}
+    dots: dict[str, Any] = {"s": float(np.clip(24_000 / len(places), 2, 36)), "linewidths": 0}
     rest, earlier = dict(places), len(ax.collections)
     for (name, ids), colour in zip(groups.items(), COLOURS, strict=False):
         x, y = np.array([rest.pop(id) for id in ids]).T

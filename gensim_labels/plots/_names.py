@@ -4,8 +4,6 @@ Text is sized in points and the axes are not, so the places are chosen whenever 
 drawn. They then hold after a resize, a zoom, `tight_layout` or saving at another resolution.
 """
 
-from typing import Any
-
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -25,6 +23,8 @@ from gensim_labels.plots._style import (
 )
 
 _PADDING = 2.5  # points
+_FULLEST = 0.12  # the share of the axes that names may cover before they are made smaller
+_PLATE = {"boxstyle": "round,pad=0.12", "fc": (1, 1, 1, 0.85), "ec": "none"}
 
 
 class Names(Artist):
@@ -46,7 +46,7 @@ class Names(Artist):
     def of(cls, ax: Axes) -> "Names":
         return next((artist for artist in ax.artists if isinstance(artist, cls)), None) or cls(ax)
 
-    def add(self, name: str, point: np.ndarray, **style: Any) -> None:
+    def add(self, name: str, point: np.ndarray) -> None:
         note = self._ax.annotate(
             wrapped(name, 22),
             (point[0], point[1]),
@@ -56,8 +56,8 @@ class Names(Artist):
             ha="center",
             va="center",
             zorder=5,
+            bbox=_PLATE,
             **PLAIN_TEXT,
-            **style,
         )
         leader = Line2D([], [], color="#777777", linewidth=0.5, zorder=4, in_layout=False)
         note.set_in_layout(False)
@@ -83,6 +83,9 @@ class Names(Artist):
         in_view = ((points >= frame[:2]) & (points <= frame[2:])).all(axis=1)
         for font_size in (FONT_SIZE, (FONT_SIZE + SMALLEST_FONT) / 2, SMALLEST_FONT):
             sizes = np.array([_size(note, font_size, renderer) for note in self._notes])
+            crowded = sizes[in_view].prod(axis=1).sum() > _FULLEST * (frame[2:] - frame[:2]).prod()
+            if crowded and font_size > SMALLEST_FONT:
+                continue
             centres = np.full_like(points, np.nan)
             centres[in_view] = arrange(points[in_view], sizes[in_view], frame, lines, taken)
             if np.isfinite(centres[in_view]).all():

@@ -9,7 +9,7 @@ from matplotlib.backend_bases import RendererBase
 from gensim_labels.errors import InputError
 
 FONT_SIZE = 9.0
-SMALLEST_FONT = 6.5
+SMALLEST_FONT = 7.0
 INK = "#222222"
 GREY = "#c4c4c4"
 # Dark enough to read as text on white. The most distinct come first.

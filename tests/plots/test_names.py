@@ -41,7 +41,7 @@ def assert_readable(ax, count):
     for (a, first), (b, second) in combinations(found.items(), 2):
         assert not first.overlaps(second), (a, b)
     for text, box in found.items():
-        assert text.get_fontsize() >= 6.5
+        assert text.get_fontsize() >= 7
         assert all(ax.figure.bbox.contains(*corner) for corner in box.corners()), text
 
 
@@ -104,7 +104,7 @@ def test_no_name_or_edge_of_a_hierarchy_runs_through_another_name(seed):
 
 
 def test_a_hierarchy_shrinks_to_fit_and_warns_when_that_is_too_small(model):
-    figure, ax = plt.subplots(figsize=(3.9, 2.6))
+    figure, ax = plt.subplots(figsize=(4.1, 2.8))
     plots.hierarchy(model, depth=2, ax=ax)
     assert_readable(ax, 12)
     assert ax.texts[0].get_fontsize() < 9
