@@ -58,9 +58,9 @@ def _implied_kind(args: argparse.Namespace) -> str | None:
 
 
 def _sources(args: argparse.Namespace) -> str:
-    from gensim_labels.readers._formats import format_of
+    from gensim_labels.readers._input._sniffing import format_of
+    from gensim_labels.readers._input._source import Source, find_files
     from gensim_labels.readers._options import Options
-    from gensim_labels.readers._source import Source, find_files
 
     options = Options(**_options.given(args, _FILE_OPTIONS))
     paths = [path for given in args.files for path in find_files(given)]

@@ -4,19 +4,22 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 from gensim_labels import _checks
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, warn
-from gensim_labels.readers import _document_table, _frames, _json_documents, _revisions
-from gensim_labels.readers._fasttext import FastText
-from gensim_labels.readers._formats import TABLES, VOCABULARIES, format_of
-from gensim_labels.readers._headers import CORPUS
+from gensim_labels.readers import _revisions
+from gensim_labels.readers._input._sniffing import TABLES, VOCABULARIES, format_of
+from gensim_labels.readers._input._source import Source, find_files
 from gensim_labels.readers._options import Columns, Options
+from gensim_labels.readers._parsers import _json_documents
+from gensim_labels.readers._parsers._fasttext import FastText
 from gensim_labels.readers._problems import not_a_corpus
-from gensim_labels.readers._source import Source, find_files
-from gensim_labels.readers._tables import open_table
+from gensim_labels.readers._tables import _document_table, _frames
+from gensim_labels.readers._tables._headers import CORPUS
+from gensim_labels.readers._tables._opening import open_table
 
 Years = int | range | Set[int] | tuple[int | None, int | None]
 
@@ -68,7 +71,7 @@ class Corpus:
             yield from part
 
     def __repr__(self) -> str:
-        names = [os.path.basename(x) if isinstance(x, str) else "DataFrame" for x in self._inputs]  # noqa: PTH119
+        names = [Path(x).name if isinstance(x, str) else "DataFrame" for x in self._inputs]
         more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
         return f"Corpus<{names[0]}{more}>"
 
@@ -138,9 +141,13 @@ def read_corpus(
     inputs = list(_inputs(source))
     if not inputs:
         raise InputError("The list of files is empty")
-    if isinstance(inputs[0], str):  # most mistakes show in the first file, so fail at once
-        _corpus_format(Source(inputs[0], options))
-    return Corpus(inputs, options, None if years is None else _as_years(years))
+    corpus = Corpus(inputs, options, None if years is None else _as_years(years))
+    # Fail at once where that is cheap.
+    if corpus.paths:
+        _corpus_format(Source(corpus.paths[0], options))
+    else:
+        corpus._parts()
+    return corpus
 
 
 def _inputs(source: Any) -> Iterator[Any]:

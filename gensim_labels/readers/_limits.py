@@ -4,6 +4,8 @@
 MAX_RECORD = 64_000_000
 # Levels of a nested JSON tree. libxml2 applies the same limit to XML elements.
 MAX_NESTING = 256
+# Excel has 16,384.
+MAX_COLUMNS = 100_000
 # A workbook's texts are unpacked into memory.
 MAX_WORKBOOK_BYTES = 2_000_000_000
 # Archives inside archives, as when a browser compresses a .gz file again.

@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 
 from gensim_labels.readers._entries import Entry, Vocabulary
-from gensim_labels.readers._source import Source
+from gensim_labels.readers._input._source import Source
+from gensim_labels.readers._limits import MAX_NESTING, NESTED_TOO_DEEP
+from gensim_labels.readers._problems import problem
 from gensim_labels.readers._values import clean
+from gensim_labels.taxonomy._cleaning import MAX_DEPTH
 
 Path = tuple[str, ...]
 
@@ -50,9 +53,8 @@ def read(source: Source) -> Vocabulary:
     else:
         ids = [""] * len(lines)
     separator = source.options.separator or find_separator(lines, known_paths=True)
-    return from_paths(
-        (split(line, separator), Entry(id)) for id, line in zip(ids, lines, strict=True)
-    )
+    paths = (split(line, separator) for line in lines)
+    return from_paths(source.path, zip(paths, map(Entry, ids), strict=True))
 
 
 def is_list_of_paths(source: Source) -> bool:
@@ -79,11 +81,13 @@ def _meaningful(lines: Iterable[str]) -> list[str]:
     return [t[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")*+"', t) else t for t in texts]
 
 
-def from_paths(rows: Iterable[tuple[Path, Entry]]) -> Vocabulary:
+def from_paths(file: str, rows: Iterable[tuple[Path, Entry]]) -> Vocabulary:
     """Define every step. One without an id gets its name, or its path if the name is shared."""
     nodes: dict[tuple[int, str], int] = {}  # from (parent, name), so deep paths cost no more
     stated: dict[int, list[Entry]] = {}
     for path, entry in rows:
+        if not 0 < len(path) <= MAX_DEPTH:
+            raise problem(file, f"a path is empty, or longer than the limit of {MAX_DEPTH:,} steps")
         node = -1
         for step in path:
             node = nodes.setdefault((node, step), len(nodes))
@@ -97,7 +101,7 @@ def from_paths(rows: Iterable[tuple[Path, Entry]]) -> Vocabulary:
         entries = stated.get(node, [Entry("")])
         id = next((entry.id for entry in entries if entry.id), "")
         if not id:
-            id = name if uses[name] == 1 and name not in given_ids else _written(steps, node)
+            id = name if uses[name] == 1 and name not in given_ids else _written(file, steps, node)
         ids.append(id)
         for entry in entries:
             entry.id, entry.name = entry.id or id, entry.name or name
@@ -106,9 +110,11 @@ def from_paths(rows: Iterable[tuple[Path, Entry]]) -> Vocabulary:
     return vocabulary
 
 
-def _written(steps: list[tuple[int, str]], node: int) -> str:
+def _written(file: str, steps: list[tuple[int, str]], node: int) -> str:
     names = []
     while node >= 0:
         node, name = steps[node]
         names.append(name)
+        if len(names) > MAX_NESTING:  # such ids grow with the square of the depth
+            raise problem(file, f"among labels that share a name, {NESTED_TOO_DEEP}")
     return " > ".join(reversed(names))

@@ -3,6 +3,7 @@
 from gensim_labels.errors import InputError
 
 TRUNCATED = "the file is truncated (incomplete); download or export it again"
+_UNLESS = " or, if its columns only look that way, give their roles with columns="
 
 
 class MissingFile(InputError, FileNotFoundError):
@@ -21,9 +22,9 @@ def problem(name: str, cause: object, line: int | None = None, unit: str = "line
     return InputError(f"{name}, {unit} {line}: {cause}" if line else f"{name}: {cause}")
 
 
-def not_a_vocabulary(name: str, advice: str = "") -> WrongKind:
-    return WrongKind(f"{name} holds documents, not a vocabulary. Use read_corpus{advice}.")
+def not_a_vocabulary(name: str, *, by_header: bool = False) -> WrongKind:
+    return WrongKind(f"{name} holds documents. Use read_corpus{_UNLESS * by_header}.")
 
 
-def not_a_corpus(name: str, advice: str = "") -> WrongKind:
-    return WrongKind(f"{name} holds a vocabulary, not documents. Use read_taxonomy{advice}.")
+def not_a_corpus(name: str, *, by_header: bool = False) -> WrongKind:
+    return WrongKind(f"{name} holds a vocabulary. Use read_taxonomy{_UNLESS * by_header}.")

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from gensim_labels.corpus import Document
-from gensim_labels.readers import _medline, _pubmed
-from gensim_labels.readers._source import Source
+from gensim_labels.readers._input._source import Source
+from gensim_labels.readers._parsers import _medline, _pubmed
 
 PARSERS: dict[str, Any] = {"pubmed": _pubmed, "medline": _medline}
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from gensim_labels import _checks
 from gensim_labels.errors import InputError
+from gensim_labels.readers._problems import TRUNCATED
 
 _URI = re.compile(r"<([A-Za-z][\w+.-]*:[^\s<>]*)>")
 _YEAR = re.compile(r"(?<!\d)([12]\d{3})(?:[01]\d[0-3]\d)?(?!\d)")
@@ -101,7 +102,9 @@ def written_list(text: str) -> list[str] | None:
     elif _LIST.fullmatch(text) and not re.fullmatch(r"\(\d+\)", text):
         return as_list([_literal(item) for item in _ITEM.findall(text)])
     elif text.startswith(("['", '["')) and "]" not in text:
-        raise InputError(f"the list {text!r:.60} is cut off")
+        raise InputError(f"the list {text!r:.60} is cut off, or {TRUNCATED}")
+    elif text.startswith("<http") and text.count("<") > text.count(">"):
+        raise InputError(f"the last URI of {text!r:.60} is cut off, or {TRUNCATED}")
     return None
 
 

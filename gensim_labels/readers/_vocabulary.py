@@ -6,23 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.readers import (
-    _bioasq,
-    _frames,
-    _json_labels,
-    _label_table,
-    _mesh,
-    _obo,
-    _paths,
-    _skos,
-)
+from gensim_labels.readers import _paths
 from gensim_labels.readers._entries import Vocabulary, combine
-from gensim_labels.readers._formats import CORPORA, TABLES, format_of
-from gensim_labels.readers._headers import VOCABULARY
+from gensim_labels.readers._input._sniffing import CORPORA, TABLES, format_of
+from gensim_labels.readers._input._source import Source, find_files
 from gensim_labels.readers._options import Columns, Options
+from gensim_labels.readers._parsers import _bioasq, _json_labels, _mesh, _obo, _skos
 from gensim_labels.readers._problems import NoHeader, not_a_vocabulary
-from gensim_labels.readers._source import Source, find_files
-from gensim_labels.readers._tables import open_table
+from gensim_labels.readers._tables import _frames, _label_table
+from gensim_labels.readers._tables._headers import VOCABULARY
+from gensim_labels.readers._tables._opening import open_table
 from gensim_labels.taxonomy import Taxonomy
 
 _READERS = {

@@ -9,8 +9,8 @@ from typing import IO, Any
 
 from gensim_labels._files import PathLike, as_path, replacing
 from gensim_labels.errors import InputError
-from gensim_labels.readers._label_table import OWN_HEADER
 from gensim_labels.readers._spreadsheet import safe_cell
+from gensim_labels.readers._tables._label_rows import OWN_HEADER
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
 
 _SUFFIX = re.compile(r"\.(jsonl|ndjson|csv|tsv)(\.gz|\.bz2|\.xz)?$", re.I)

@@ -120,6 +120,7 @@ def test_column_for_each_label(saved):
         ("[Term]\nid: X:1\n", "read_taxonomy"),
         ("text,labels\nx,\"['a', 'b\"\n", "line 2.*cut off"),
         ('text,labels\n"say "hi" now",a\n', "line 2.*doubled"),
+        ("x\t<http://x/1>\ny\t<http://x/1> <http://", "line 2.*truncated"),
         ('{"text": "x"}\n[1]\n', "line 2.*object"),
         ('{"text": "x"}\n{"text": x}\n{"text": "more and more"}\n', "line 2.*malformed"),
         ('{"text": "x", "labels": [["a"]]}', "line 1.*lists"),
@@ -154,6 +155,11 @@ def test_tsv_with_and_without_quoting(saved):
     bare = saved('text\tlabels\n"never closed\tx\nplain\ty\na tin of 9"\tz\n', "bare")
     assert [document.text for document in read_corpus(quoted)] == ['a "b"\tc\nd']
     assert labels(bare) == [["x"], ["y"], ["z"]]
+
+
+def test_plain_lines_of_text(saved):
+    lines = ['"Never closed, said he', "a; b", 'a tin of 9"']
+    assert [x.text for x in read_corpus(saved("\n".join(lines)), columns=["text"])] == lines
 
 
 def test_fasttext(saved):

@@ -37,7 +37,7 @@ def shape(taxonomy):
         "id,name,parents\n1,Tools,[]\n2,Saws,[1]\n3,Bow saws,['2']\n",
         "id,name,narrower\n1,Tools,2\n2,Saws,3\n3,Bow saws,\n",
         "id,name,level,parent\n1,Tools,1,\n2,Saws,2,1\n3,Bow saws,3,2\n",
-        "code,skos:prefLabel@de,skos:prefLabel@en,skos:broader\n1,W,Tools,\n2,S,Saws,1\n3,B,Bow saws,2",
+        "code,prefLabel@de,skos:prefLabel@en,skos:broader\n1,W,Tools,\n2,S,Saws,1\n3,B,Bow saws,2",
         'sep=;\nName;Spring list\nExported;2020\n\nID ; Name ; Parent\n1; "Tools" ;\n2;Saws;1\n'
         "ID ; Name ; Parent\n3;Bow saws;2\n",
         "Relational,,,Tiers,,\nUnique ID,Parent,Name,Tier 1,Tier 2,Tier 3\n1,,Tools,Tools,,\n"
@@ -73,6 +73,7 @@ def test_layouts_with_ids(saved, text):
         "Broader,Narrower\nTools,Saws\nSaws,Bow saws\n",
         "id,parent,child\n7,Tools,Saws\n8,Saws,Bow saws\n",
         "Category,Subcategory,Sub-subcategory\nTools,Saws,Bow saws\n",
+        "Category 1,Category 2,Category 3\nTools,Saws,Bow saws\n",
         "L3,L2,L1\nBow saws,Saws,Tools\n",
         "Path\nTools/Saws/Bow saws\n",
         "Tools>Saws>Bow saws\n",
@@ -116,6 +117,9 @@ def test_columns(saved, text, columns):
         ("Just some prose.\nNothing more.\n", "columns="),
         ("1,Tools\n2,Tools > Saws\n3,Tools > Saws > Bow saws\n", "columns="),
         ("D000002 D000001\nD000003 D000001\n", "ambiguous"),
+        ("Topic\nNr;Wort\n1;Tools\n", "columns="),
+        ("id,name,path\n1,Tools,/icons/1.png\n2,Saws,/icons/2.png\n", "'path': None"),
+        pytest.param("," * 100_000 + "id", "limit", id="wide"),
         ("id,wording\n1,Tools\n", "name"),
         ("id,name\n1,Tools\n1,Saws\n", "line 3.*line 2"),
         ("id,name\n1,Nuts, Bolts\n", "line 2.*quotation marks"),
@@ -247,6 +251,15 @@ def test_workbook_sheets(tmp_path):
     assert len(read_taxonomy(path, sheet="New")) == 2
     with pytest.raises(InputError, match="sheet="):
         read_taxonomy(path)
+
+
+def test_merged_cells_and_formulas_without_results(tmp_path):
+    rows = [["name", "parent", "description"], ["Tools"], ["Saws", "Tools", "=A1"], ["Files"]]
+    book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", labels=rows))
+    book["labels"].merge_cells("B3:B4")
+    book.save(tmp_path / "a.xlsx")
+    with pytest.warns(DataWarning, match="C3"):
+        assert read_taxonomy(tmp_path / "a.xlsx").children("Tools") == ["Files", "Saws"]
 
 
 def test_code_that_became_a_date_is_refused(tmp_path):

@@ -86,8 +86,8 @@ def test_json_in_any_blocks_and_cut_anywhere(path, rows, indent, block, data):
     records = [{"text": text, "labels": labels} for text, labels in rows]
     text = json.dumps({"articles": records}, indent=indent, ensure_ascii=False)
     with (
-        mock.patch("gensim_labels.readers._source._BLOCK", block),
-        mock.patch("gensim_labels.readers._json._LOOKAHEAD", 16),
+        mock.patch("gensim_labels.readers._input._source._BLOCK", block),
+        mock.patch("gensim_labels.readers._parsers._json._LOOKAHEAD", 16),
     ):
         assert list(read_corpus(saved_at(path, text))) == [Document(*row) for row in rows]
     with pytest.raises(InputError, match="truncated"):

@@ -126,5 +126,5 @@ def test_external_entities_are_refused(saved, doctype):
 def test_entity_expansion_is_limited(saved):
     entities = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 11))
     doctype = f'<!DOCTYPE PubmedArticleSet [<!ENTITY e0 "ha">{entities}]>'
-    with pytest.raises(InputError, match="(?i)entit"):
+    with pytest.raises(InputError, match=r"(?i)entit"):
         list(read_corpus(saved(xml(article(1, "&e10;"), doctype=doctype))))

@@ -3,9 +3,9 @@
 import re
 
 from gensim_labels import _checks
-from gensim_labels.readers._compression import ZIP
+from gensim_labels.readers._input._compression import ZIP
+from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._problems import TRUNCATED
-from gensim_labels.readers._source import Source
 
 TABLES = ("csv", "tsv", "xlsx", "parquet")
 VOCABULARIES = ("obo", "skos", "mesh", "bioasq", "paths")
@@ -107,5 +107,5 @@ def _line_format(source: Source, text: str) -> str:
 
 def _is_fasttext(lines: list[str]) -> bool:
     marked = [bool(re.search(r"(^|\s)__label__\S", line)) for line in lines]
-    could_be_header = re.search(r"(?i)(^|[\t,;])\W*labels?\W*($|[\t,;])", lines[0])
+    could_be_header = re.search(r"(?i)(^|[\t,;])\W?labels?\W?($|[\t,;])", lines[0])
     return marked[0] or (not could_be_header and sum(marked) >= len(lines) / 3)

@@ -10,12 +10,12 @@ import numpy as np
 
 from gensim_labels.corpus import MAX_LABELS_PER_DOCUMENT, Document
 from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.readers._headers import CORPUS, key
-from gensim_labels.readers._kinds import holds_documents
-from gensim_labels.readers._label_cells import LabelCells, Survey
 from gensim_labels.readers._options import Options
 from gensim_labels.readers._problems import not_a_corpus
-from gensim_labels.readers._table import Record, Table
+from gensim_labels.readers._tables._headers import CORPUS, key
+from gensim_labels.readers._tables._kinds import holds_documents
+from gensim_labels.readers._tables._label_cells import LabelCells, Survey
+from gensim_labels.readers._tables._table import Record, Table
 from gensim_labels.readers._values import as_id, as_text, as_year, is_many
 
 _NO_ABSTRACT = "[No abstract available]"  # Scopus's placeholder
@@ -129,7 +129,7 @@ def check_roles(table: Table, options: Options) -> None:
     given = {CORPUS.role(role) for role in options.columns or ()}
     roles, name = table.layout.roles, table.grid.name
     if options.columns is None and holds_documents(table.layout.header) is False:
-        raise not_a_corpus(name, ", or say what its columns are with columns=")
+        raise not_a_corpus(name, by_header=True)
     headers = table.headers("labels")
     if "labels" not in given and len({re.sub(r"\d", "", key(header)) for header in headers}) > 1:
         raise table.error(

@@ -6,11 +6,12 @@ from itertools import islice
 from typing import Any
 
 from gensim_labels.corpus import Document
-from gensim_labels.readers import _document_table, _frames, _json
-from gensim_labels.readers._headers import CORPUS
-from gensim_labels.readers._label_cells import LabelCells
-from gensim_labels.readers._source import Source
-from gensim_labels.readers._table import Row
+from gensim_labels.readers._input._source import Source
+from gensim_labels.readers._parsers import _json
+from gensim_labels.readers._tables import _document_table, _frames
+from gensim_labels.readers._tables._headers import CORPUS
+from gensim_labels.readers._tables._label_cells import LabelCells
+from gensim_labels.readers._tables._table import Row
 
 _SAMPLE = 1000
 

@@ -1,14 +1,16 @@
 """Find a table's header, and hand out its rows by role."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Protocol
 
 from gensim_labels.errors import InputError, examples
-from gensim_labels.readers._headers import VOCABULARY, Roles, Schema, key
+from gensim_labels.readers._limits import MAX_COLUMNS
 from gensim_labels.readers._options import Options
 from gensim_labels.readers._problems import NoHeader, problem
+from gensim_labels.readers._tables._headers import VOCABULARY, Roles, Schema, key
 from gensim_labels.readers._values import clean, is_blank
 
 Row = tuple[int, Sequence[Any]]  # its number in the file, and its cells
@@ -48,6 +50,14 @@ class Table:
 
     def error(self, cause: object, number: int | None = None) -> InputError:
         return problem(self.grid.name, cause, number, self.grid.unit)
+
+    @contextmanager
+    def at(self, number: int | None) -> Iterator[None]:
+        """Add the file and the row to errors about a cell."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(error, number) from None
 
     def headers(self, role: str) -> list[str]:
         header = self.layout.header
@@ -96,6 +106,8 @@ def find_layout(rows: list[Row], schema: Schema, options: Options) -> Layout | N
 def no_layout(grid: Grid, rows: list[Row], schema: Schema, options: Options) -> NoHeader:
     if not rows:
         return NoHeader(f"{grid.name} is empty")
+    if len(rows[0][1]) > MAX_COLUMNS:
+        return NoHeader(f"{grid.name} has more than the limit of {MAX_COLUMNS:,} columns")
     widest = max((_texts(cells) for _, cells in rows[:5]), key=_filled)
     seen = examples((cell[:40] for cell in widest if cell), 12)
     if isinstance(options.columns, Mapping):
@@ -124,7 +136,8 @@ def _filled(texts: Sequence[str]) -> int:
 
 
 def _candidates(rows: list[Row]) -> list[Row]:
-    return rows[:1] if rows and rows[0][0] == 0 else rows
+    rows = rows[:1] if rows and rows[0][0] == 0 else rows
+    return [row for row in rows if len(row[1]) <= MAX_COLUMNS]
 
 
 def _detected(rows: list[Row], schema: Schema) -> Layout | None:
@@ -149,7 +162,7 @@ def _detected(rows: list[Row], schema: Schema) -> Layout | None:
 
 def _annif(rows: list[Row], schema: Schema) -> Layout | None:
     """Recognise Annif's files, which have no header, by the side that their URIs are on."""
-    filled = [(number, _texts(cells)) for number, cells in rows]
+    filled = [(number, _texts(cells[:9])) for number, cells in rows]
     filled = [(number, [*texts, ""]) for number, texts in filled if not texts[0].startswith("#")]
     filled = filled[next((n for n, (_, texts) in enumerate(filled[:4]) if texts[1]), 0) :]
     uris = [[c.startswith(("<http", "<urn:", "http://", "https://")) for c in t] for _, t in filled]

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 from gensim_labels._files import PathLike, as_path
 from gensim_labels.errors import InputError, warn
-from gensim_labels.readers import _encoding
-from gensim_labels.readers._compression import unpacked
+from gensim_labels.readers._input import _encoding
+from gensim_labels.readers._input._compression import unpacked
 from gensim_labels.readers._limits import MAX_RECORD, RECORD_TOO_LONG
 from gensim_labels.readers._options import Options
 from gensim_labels.readers._problems import TRUNCATED, MissingFile, problem

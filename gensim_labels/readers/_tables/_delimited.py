@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 from itertools import dropwhile, islice
 
 from gensim_labels.errors import InputError, warn
-from gensim_labels.readers._headers import CORPUS, Schema
+from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._limits import MAX_RECORD, RECORD_TOO_LONG
 from gensim_labels.readers._problems import TRUNCATED
-from gensim_labels.readers._source import Source
-from gensim_labels.readers._table import TOP, Layout, Row, Table, find_layout, no_layout
+from gensim_labels.readers._tables._headers import CORPUS, Schema
+from gensim_labels.readers._tables._table import TOP, Layout, Row, Table, find_layout, no_layout
 
 _DELIMITERS = "\t,;|"
 _OPENING = re.compile(r' *"')
@@ -88,12 +88,14 @@ class Delimited:
         after = _end_of(_SPACE, line, end + 1)
         if after < len(line) and line[after] != self.delimiter:
             raise self._bad(number, 'a quotation mark inside a quoted cell must be doubled ("")')
-        if pieces and self.delimiter == "\t" and self._are_rows([first, *pieces[1:], line]):
+        if pieces and self._are_rows([first, *pieces[1:], line]):
             raise self._bad(number, "a quotation mark is never closed")
         return "".join([*pieces, line[at:end]]).replace('""', '"'), line, after
 
     def _are_rows(self, lines: list[str]) -> bool:
         """Tell whether two stray quotation marks have merely enclosed some whole rows."""
+        if self.delimiter != "\t":  # plain lines of text are rows whatever they hold
+            return self.delimiter == _WHOLE_LINE and not self.start
         whole = all(line.count("\t") == self.width - 1 and '""' not in line for line in lines)
         return whole and self.width > 1
 
@@ -140,12 +142,26 @@ def open_table(source: Source, schema: Schema) -> Table:
         raise no_layout(Delimited(source, delimiter), rows, schema, options)
     _, delimiter, layout = max(fits, key=lambda fit: fit[0])
     width = layout.width if layout.header else max(layout.width, len(roles or ()))
-    if len(layout.header) == 1 and options.format is None:
+    if len(layout.header) == 1:
+        _refuse_title_as_header(source, schema, layout, tried)
         delimiter = _WHOLE_LINE
     grid = Delimited(source, delimiter, True, max(layout.start, 0), width, schema is CORPUS)
-    if delimiter == "\t" and not _follows_quoting(grid, annif=not layout.header and not roles):
+    annif = not layout.header and not roles
+    if delimiter in ("\t", _WHOLE_LINE) and not _follows_quoting(grid, annif):
         grid = replace(grid, quoted=False)
     return Table(grid, layout)
+
+
+def _refuse_title_as_header(
+    source: Source, schema: Schema, layout: Layout, tried: list[tuple[str, list[Row]]]
+) -> None:
+    """A lone "Topic" may head one column, or be the title of a table that we do not know."""
+    for delimiter, rows in tried if source.options.columns is None else ():
+        below = [row for row in rows if row[0] > layout.start]
+        widths = {len(cells) for _, cells in below}
+        is_prose = any(cell.startswith(" ") for _, cells in below for cell in cells[1:])
+        if len(below) > 1 and len(widths) == 1 and widths != {1} and not is_prose:
+            raise no_layout(Delimited(source, delimiter), below, schema, source.options)
 
 
 def _top_lines(source: Source) -> list[tuple[int, str]]:

@@ -5,8 +5,8 @@ from typing import Any
 
 from gensim_labels.errors import examples
 from gensim_labels.readers._entries import Entry, Vocabulary
-from gensim_labels.readers._rdf import NO_BASE, triples
-from gensim_labels.readers._source import Source
+from gensim_labels.readers._input._source import Source
+from gensim_labels.readers._parsers._rdf import NO_BASE, triples
 from gensim_labels.readers._values import by_preference, clean, same_language
 
 _SKOS = "http://www.w3.org/2004/02/skos/core#"

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gensim_labels.readers import _xml
-from gensim_labels.readers._formats import is_xml, xml_root
+from gensim_labels.readers._input._sniffing import is_xml, xml_root
+from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._limits import MAX_NESTING, NESTED_TOO_DEEP
+from gensim_labels.readers._parsers import _xml
 from gensim_labels.readers._problems import TRUNCATED
-from gensim_labels.readers._source import Source
 
 # Stands in for a missing base, so that relative ids do not depend on where the file is kept.
 NO_BASE = "relative://base/"
@@ -53,7 +53,9 @@ def triples(source: Source) -> Iterator[Any]:
                 yield from parse(document, RdfFormat.RDF_XML, base_iri=NO_BASE, lenient=True)
         else:
             # TriG includes Turtle, which includes N-Triples.
-            yield from parse(_Utf8(source), RdfFormat.TRIG, base_iri=NO_BASE, lenient=True)
+            yield from parse(
+                io.BufferedReader(_Utf8(source)), RdfFormat.TRIG, base_iri=NO_BASE, lenient=True
+            )
     except SyntaxError as error:
         cut = re.search(r"(?i)unexpected end|end of file", error.msg)
         raise source.error(

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
-from gensim_labels.readers import _xml
-from gensim_labels.readers._source import Source
+from gensim_labels.readers._input._source import Source
+from gensim_labels.readers._parsers import _xml
+from gensim_labels.readers._parsers._xml import Element, text_of
 from gensim_labels.readers._values import as_year
-from gensim_labels.readers._xml import Element, text_of
 
 _CITATIONS = ("MedlineCitation", "BookDocument")
 _WRAPPERS = ("PubmedArticle", "PubmedBookArticle")

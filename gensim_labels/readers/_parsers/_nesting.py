@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from gensim_labels.readers._entries import Entry
-from gensim_labels.readers._headers import VOCABULARY, key
+from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._limits import MAX_NESTING, NESTED_TOO_DEEP
 from gensim_labels.readers._paths import Path
-from gensim_labels.readers._source import Source
+from gensim_labels.readers._tables._headers import VOCABULARY, key
 from gensim_labels.readers._values import as_id, as_text, clean
 
 Object = dict[str, Any]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
-from gensim_labels.readers._source import Source
+from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._values import clean
 
 _LABEL = re.compile(r"(?<!\S)__label__([^ \t]*)[ \t]*")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gensim_labels.readers._headers import CORPUS, VOCABULARY, key
+from gensim_labels.readers._tables._headers import CORPUS, VOCABULARY, key
 
 _HIERARCHY = {"parent", "child", "children", "level", "synonyms"}
 
@@ -19,5 +19,5 @@ def holds_documents(header: Sequence[str]) -> bool | None:
     if as_labels.keys() & _HIERARCHY:
         return False
     if "name" in keys or "preflabel" in keys:
-        return None if has_body or has_label_lists else False
+        return None if has_body or label_columns else False
     return True if has_body or has_label_lists else None

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from gensim_labels.readers import _xml
 from gensim_labels.readers._entries import Entry, Vocabulary
-from gensim_labels.readers._formats import MTREES_LINE, is_xml
+from gensim_labels.readers._input._sniffing import MTREES_LINE, is_xml
+from gensim_labels.readers._input._source import Source
+from gensim_labels.readers._parsers import _xml
+from gensim_labels.readers._parsers._xml import text_of
 from gensim_labels.readers._problems import TRUNCATED
-from gensim_labels.readers._source import Source
 from gensim_labels.readers._values import clean
-from gensim_labels.readers._xml import text_of
 
 _NEW_RECORD = "*NEWRECORD"
 

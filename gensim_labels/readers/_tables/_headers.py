@@ -135,10 +135,12 @@ def _complete_vocabulary(roles: Roles, headers: Sequence[str]) -> None:
 
 
 def _order_levels(roles: Roles, keys: list[str]) -> None:
-    levels = roles.pop("level", [])
+    places = {header: at for at, header in enumerate(keys)}
+    numbered = [at for at, header in enumerate(keys) if re.fullmatch(r"(category|cat)\d", header)]
+    levels = roles.pop("level", numbered)
     levels.sort(key=lambda at: re.sub(r"\D", "", keys[at]).zfill(9))
     for top, header in enumerate(keys):  # as in "Category, Subcategory, Sub-subcategory"
-        below = [keys.index(sub) for n in range(1, 6) if (sub := "sub" * n + header) in keys]
+        below = [places[sub] for n in range(1, 6) if (sub := "sub" * n + header) in places]
         if header and len(below) >= max(1, len(levels)):
             levels = [top, *below]
     if len(levels) > 1:  # a lone "Level" is a number
@@ -148,6 +150,9 @@ def _order_levels(roles: Roles, keys: list[str]) -> None:
 
 
 def _complete_corpus(roles: Roles, headers: Sequence[str]) -> None:
+    keys = [key(header) for header in headers]
+    if "name" in keys and "description" in keys:  # a catalogue of things
+        roles.setdefault("title", [keys.index("name")])
     _by_last_word(roles, headers, "title", "title" if "text" not in roles else "")
     _by_last_word(roles, headers, "text", "text abstract body description")
     _by_last_word(roles, headers, "labels", "labels tags categories topics subjects")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from gensim_labels.errors import InputError
-from gensim_labels.readers._formats import xml_root
+from gensim_labels.readers._input._sniffing import xml_root
+from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._limits import MAX_RECORD, NESTED_TOO_DEEP, RECORD_TOO_LONG
 from gensim_labels.readers._problems import TRUNCATED
-from gensim_labels.readers._source import Source
 from gensim_labels.readers._values import clean
 
 Element = Any

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from gensim_labels.readers._entries import Entry, Vocabulary
+from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._limits import MAX_RECORD, RECORD_TOO_LONG
 from gensim_labels.readers._problems import TRUNCATED
-from gensim_labels.readers._source import Source
 from gensim_labels.readers._values import clean
 
 _SYNONYMS = ("synonym", "exact_synonym", "narrow_synonym", "broad_synonym", "related_synonym")
@@ -46,7 +46,8 @@ def read(source: Source) -> Vocabulary:
 
 
 def _terms(source: Source) -> Iterator[tuple[int, Stanza]]:
-    start, tags = 0, None
+    start = 0
+    tags: Stanza | None = None
     for number, line, finished in _logical_lines(source):
         if line.startswith("[") and (kind := re.match(r"\[(\w+)\]", line)):
             if tags is not None:

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import suppress
 from typing import Any
 
+from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._limits import MAX_RECORD, NESTED_TOO_DEEP, RECORD_TOO_LONG
 from gensim_labels.readers._problems import TRUNCATED
-from gensim_labels.readers._source import Source
 
 _WRAPPERS = {"articles", "documents", "docs", "data", "records", "items", "results", "rows"}
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -17,6 +18,7 @@ _LOOKAHEAD = 1024
 
 # Numbers stay text, so that the id 1.10 is not 1.1. pandas writes whole numbers as 12.0.
 _DECODER = json.JSONDecoder(
+    strict=False,  # tabs and line breaks that the writer did not escape
     parse_int=str,
     parse_float=lambda text: text.removesuffix(".0"),
     parse_constant=lambda _: None,
@@ -62,7 +64,9 @@ class _Scanner:
             self.take(":")
             raise self._source.error("the JSON has no key here", self.line)
         self._at = found.end()
-        return found[2] or json.loads(f'"{found[1]}"', strict=False)
+        with suppress(ValueError):
+            return found[2] or _DECODER.decode(f'"{found[1]}"')
+        raise self._source.error("the JSON has a malformed key", self.line)
 
     def at_records(self) -> bool:
         self.peek()
@@ -128,9 +132,10 @@ def _items(scanner: _Scanner) -> Iterator[tuple[int, Any]]:
     scanner.take("]")
 
 
-def _first_object(scanner: _Scanner) -> Any:
+def _first_object(scanner: _Scanner) -> Generator[tuple[int, Any], None, bool]:
     """Yield the records that an object wraps, or else the object. Return whether it wraps."""
-    line, fields, wraps = scanner.line, {}, False
+    line, wraps = scanner.line, False
+    fields: dict[str, Any] = {}
     scanner.take("{")
     while scanner.peek() != "}":
         key = scanner.key()

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
+from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._limits import MAX_RECORD, RECORD_TOO_LONG
 from gensim_labels.readers._problems import TRUNCATED
-from gensim_labels.readers._source import Source
 from gensim_labels.readers._values import as_year, clean
 
 _FIELD = re.compile(r"(?=[A-Z][A-Z0-9 ]{3}-)([A-Z0-9]+) *-(.*)|([A-Z]{2,4}) *- (.*)")

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from gensim_labels.errors import InputError, examples
-from gensim_labels.readers import _frames, _json, _label_table, _nesting, _paths
+from gensim_labels.readers import _paths
 from gensim_labels.readers._entries import Vocabulary
-from gensim_labels.readers._headers import VOCABULARY, key
-from gensim_labels.readers._kinds import holds_documents
-from gensim_labels.readers._nesting import Node, Object, is_record
+from gensim_labels.readers._input._source import Source
+from gensim_labels.readers._parsers import _json, _nesting
+from gensim_labels.readers._parsers._nesting import Node, Object, is_record
 from gensim_labels.readers._problems import not_a_vocabulary
-from gensim_labels.readers._source import Source
-from gensim_labels.readers._table import Row, Table
+from gensim_labels.readers._tables import _frames, _label_table
+from gensim_labels.readers._tables._headers import VOCABULARY, key
+from gensim_labels.readers._tables._kinds import holds_documents
+from gensim_labels.readers._tables._table import Row, Table
 
 _OWN_ID, _OUTER_ID = "(id of the node)", "(id of the node around it)"
 
@@ -34,7 +36,7 @@ def read(source: Source) -> Vocabulary:
     if len(values) == 1 and isinstance(values[0][1], dict):
         line, outermost = values[0]
         if (records := _records_in(source, outermost)) is None:
-            return _paths.from_paths(_nesting.keyed_tree(source, outermost))
+            return _paths.from_paths(source.path, _nesting.keyed_tree(source, outermost))
         values = [(line, record) for record in records]
     if all(isinstance(value, str) for _, value in values):
         values = [(line, {"name": value}) for line, value in values]
@@ -51,10 +53,15 @@ def read(source: Source) -> Vocabulary:
 def _values(source: Source) -> Iterator[tuple[int, Any]]:
     """Check the first record, so as not to load a corpus only to refuse it."""
     _, first = next(_json.values(source, unwrap=True), (0, None))
-    unexplained = source.options.columns is None and isinstance(first, dict)
-    if unexplained and holds_documents(list(first)) and not _nesting.branches(first):
-        raise not_a_vocabulary(source.path, ", or say what its keys are with columns=")
+    keys = list(first) if isinstance(first, dict) and not _nesting.branches(first) else []
+    if source.options.columns is None and holds_documents(keys) and not _is_keyed(first):
+        raise not_a_vocabulary(source.path, by_header=True)
     return _json.values(source, unwrap=False)
+
+
+def _is_keyed(value: Any) -> bool:
+    """Tell whether the keys are names or ids, which may happen to be "text" or "labels"."""
+    return all(isinstance(x, dict) for x in value.values()) and any(map(is_record, value.values()))
 
 
 def _records_in(source: Source, value: Object) -> list[Any] | None:
@@ -85,7 +92,8 @@ def _is_wrapper(source: Source, name: str) -> bool:
 
 def _keyed_records(source: Source, value: Object) -> list[Any] | None:
     sizes = {len(x) if isinstance(x, list | dict) else -1 for x in value.values()}
-    if len(sizes) == 1 and sizes != {-1} and len(VOCABULARY.roles(list(value))) >= 2:
+    is_grid = len(sizes) == 1 and sizes != {-1} and not _is_keyed(value)
+    if is_grid and len(VOCABULARY.roles(list(value))) >= 2:
         # One key for each column, as DataFrame.to_json writes by default.
         columns = [x.values() if isinstance(x, dict) else x for x in value.values()]
         return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]

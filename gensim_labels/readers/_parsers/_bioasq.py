@@ -1,8 +1,8 @@
 """BioASQ's two MeSH files: `name=id` lines and `parent child` lines."""
 
 from gensim_labels.readers._entries import Entry, Vocabulary
+from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._problems import TRUNCATED
-from gensim_labels.readers._source import Source
 from gensim_labels.readers._values import clean
 
 

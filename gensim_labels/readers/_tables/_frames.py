@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import count, islice
 from typing import Any
 
-from gensim_labels.readers._compression import seekable
-from gensim_labels.readers._headers import Schema
+from gensim_labels.readers._input._compression import seekable
+from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._options import Options
-from gensim_labels.readers._source import Source
-from gensim_labels.readers._table import Grid, Row, Table, find_layout, no_layout
+from gensim_labels.readers._tables._headers import Schema
+from gensim_labels.readers._tables._table import Grid, Row, Table, find_layout, no_layout
 
 
 def is_frame(value: Any) -> bool:

@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from gensim_labels.readers import _delimited, _excel, _frames
-from gensim_labels.readers._headers import CORPUS, VOCABULARY, Schema
-from gensim_labels.readers._kinds import holds_documents
+from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._problems import NoHeader, not_a_corpus, not_a_vocabulary
-from gensim_labels.readers._source import Source
-from gensim_labels.readers._table import Table
+from gensim_labels.readers._tables import _delimited, _excel, _frames
+from gensim_labels.readers._tables._headers import CORPUS, VOCABULARY, Schema
+from gensim_labels.readers._tables._kinds import holds_documents
+from gensim_labels.readers._tables._table import Table
 
 
 def open_table(source: Source, format: str, schema: Schema) -> Table:
@@ -25,7 +25,7 @@ def _refuse_other_kind(source: Source, format: str, wants_documents: bool) -> No
     header = _open(source, format, VOCABULARY if wants_documents else CORPUS).layout.header
     if not header or holds_documents(header) == (not wants_documents):
         refusal = not_a_corpus if wants_documents else not_a_vocabulary
-        raise refusal(source.path, ", or say what its columns are with columns=") from None
+        raise refusal(source.path, by_header=True) from None
 
 
 def _open(source: Source, format: str, schema: Schema) -> Table:

@@ -1,0 +1,1 @@
+"""Open a file, decode it and tell its format."""
