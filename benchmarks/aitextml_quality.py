@@ -24,7 +24,9 @@ MEASURES = ["rank_loss", "average_precision", "one_error"]
 
 
 def trained(name, task, args):
-    path = args.keep and args.keep / f"{args.corpus}-{name.replace(' ', '-')}-{args.epochs}.model"
+    run = [Path(args.corpus).name, *name.split(), args.epochs]
+    run += ["development", args.development] if args.development else []
+    path = args.keep and args.keep / f"{'-'.join(map(str, run))}.model"
     if path and path.exists():
         return AiTextML.load(path)
     start = time.process_time()
@@ -56,9 +58,18 @@ def main():
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS)[:2])
     parser.add_argument("--keep", type=Path, help="save the models here, and reuse those found")
+    parser.add_argument(
+        "--development",
+        type=int,
+        metavar="N",
+        help="split the training part again, and train on every N-th document of it",
+    )
     args = parser.parse_args()
 
     task = yardstick.load(args.corpus)
+    if args.development:
+        task = yardstick.development(task)
+        task.train = task.train[:: args.development]
     test, rows = documents(task.test), {}
     for name in args.variants:
         model = trained(name, task, args)

@@ -43,6 +43,8 @@ def main():
     ours["first epochs"].build_vocab(corpus)
     if args.model:
         ours["after training"] = AiTextML.load(args.model)
+        ours["after training, no cap on draws"] = uncapped = AiTextML.load(args.model)
+        uncapped.max_draws = None
     for model in ours.values():
         model.new_labels = "names"  # inferring them after each run would only add waiting
 

@@ -50,7 +50,7 @@ class Reading:
 class Building(Weights):
     """The steps of `build_vocab`, some of which `train` takes too."""
 
-    # The caller's vectors to start from. They serve the next new vocabulary, and are not saved.
+    # The caller's vectors to start from. They are not saved.
     _word_starts: KeyedVectors | None = None
     _label_starts: KeyedVectors | None = None
 
@@ -139,7 +139,6 @@ class Building(Weights):
         if self._label_starts is not None:
             keys = [(id, taxonomy._names.keys[id]) for id in taxonomy._index.ids]
             copy_given("label_vectors", self._label_starts, keys, labels)
-        self._word_starts = self._label_starts = None
 
     def _admit(self, reading: Reading) -> np.ndarray:
         """Give vectors to the corpus's documents and labels that have none. Give its `dv` rows."""

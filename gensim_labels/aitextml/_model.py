@@ -162,6 +162,10 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
                 "new_labels": new_labels,
             }
         )
+        if self.min_alpha > self.alpha:
+            raise InputError(
+                f"min_alpha={min_alpha} is above alpha={alpha}; the rate may only fall"
+            )
         self._word_starts = given_vectors("word_vectors", word_vectors, "wv", self.vector_size)
         self._label_starts = given_vectors("label_vectors", label_vectors, "lv", self.vector_size)
         self.dv_mapfile = _options.writable_path("dv_mapfile", dv_mapfile)
@@ -210,6 +214,8 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
         reading = self._read(corpus_iterable)
         self._build(reading, update and len(self.wv) > 0)
         self._admit(reading)
+        if self._epochs_trained:  # their texts may hold some of the new words
+            self._renew_new_labels()
         one_shot = isinstance(corpus_iterable, Iterator)
         self._spent = (corpus_iterable, reading) if one_shot else None
 
@@ -265,7 +271,8 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
         run.callbacks, run.checkpoint = callbacks, Checkpoint(path, run_id) if path else None
         work = self._train_run(run)
         self._lineage = stable_seed(run_id)
-        self._spent, self._callbacks, self._checkpoint = None, (), None
+        self._spent = self._checkpoint = self._word_starts = self._label_starts = None
+        self._callbacks = ()
         self.add_lifecycle_event("train", msg=f"trained {self}")
         return work
 
@@ -276,7 +283,8 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
         epochs = options["epochs"] if epochs is None else check["epochs"]("epochs", epochs)
         start = options["alpha"] if start is None else check["alpha"]("start_alpha", start)
         if end is None:
-            end = start if options["min_alpha"] == options["alpha"] else options["min_alpha"]
+            fixed = options["min_alpha"] == options["alpha"]
+            end = start if fixed else min(start, options["min_alpha"])
         return epochs, start, check["min_alpha"]("end_alpha", end)
 
     def _reading_of(self, documents: object) -> Reading:

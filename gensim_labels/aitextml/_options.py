@@ -40,6 +40,7 @@ CHECKS: dict[str, Check] = {
 }
 
 _ARCHITECTURE = "the model is PV-DM with one document vector and concatenated words"
+_JOBS = "gensim's jobs and their log keep their defaults"
 # Doc2Vec's options that have one value here, and why.
 _FIXED: dict[str, tuple[Any, str]] = {
     "dm": (1, _ARCHITECTURE),
@@ -50,7 +51,12 @@ _FIXED: dict[str, tuple[Any, str]] = {
     "shrink_windows": (False, _ARCHITECTURE),
     "hs": (0, "the model trains by negative sampling"),
     "sample": (0, "the model trains on every token"),
-    "compute_loss": (True, "losses are always computed"),
+    "sorted_vocab": (1, "the words are always sorted by count"),
+    "keep_raw_vocab": (False, "rare words are counted as UNK"),
+    "batch_words": (10_000, _JOBS),
+    "queue_factor": (2, _JOBS),
+    "report_delay": (1, _JOBS),
+    "word_count": (0, "a run resumes through checkpoint="),
     "corpus_file": (None, "such a file has no labels; stream one with read_corpus(path)"),
     "trim_rule": (None, "min_count and max_final_vocab choose the words"),
     "max_vocab_size": (None, "min_count and max_final_vocab choose the words"),
@@ -65,6 +71,8 @@ def checked(options: Mapping[str, Any]) -> dict[str, Any]:
 def refuse_others(where: str, others: Mapping[str, Any]) -> None:
     """Let through only those of Doc2Vec's options that ask for what the model does anyway."""
     for name, value in others.items():
+        if name == "compute_loss":  # losses are computed either way
+            continue
         if name not in _FIXED:
             near = get_close_matches(name, [*CHECKS, "taxonomy", "workers", "callbacks"], n=1)
             hint = f" Did you mean {near[0]!r}?" if near and near[0] != name else ""

@@ -99,6 +99,7 @@ def test_an_untrained_model_survives_saving(make, weights, built):
         ({"dm": 0}, "PV-DM"),
         ({"sample": 1e-3}, "every token"),
         ({"corpus_file": "a.txt"}, "read_corpus"),
+        ({"min_alpha": 0.1}, "may only fall"),
         ({"negative": 0}, "negative"),
         ({"doc_weight": 0}, "doc_weight"),
         ({"alpha": float("nan")}, "alpha"),
@@ -114,7 +115,7 @@ def test_bad_options(options, message):
 
 
 def test_doc2vec_options_that_change_nothing_are_accepted():
-    assert AiTextML(dm=1, dm_concat=1, hs=0, sample=0, compute_loss=True).dm_concat
+    assert AiTextML(dm=1, dm_concat=1, hs=0, sample=0, compute_loss=False).dm_concat
 
 
 @pytest.mark.parametrize(
