@@ -47,6 +47,8 @@ def shape(taxonomy):
         "id,name,path\n1,Tools,/1/\n2,Saws,/1/2/\n3,Bow saws,/1/2/3/\n",
         "id,name,path\n1,Tools,1\n2,Saws,1.2\n3,Bow saws,1.2.3\n",
         "id,name,path\n1,Tools,\n2,Saws,Tools\n3,Bow saws,Tools / Saws\n",
+        'id,name,"parent\n(optional)"\n# Roots\n1,Tools,\n2,Saws,1\n3,Bow saws,2\n',
+        "id,name,L1,L2\n3,Bow saws,Tools,Saws\n1,Tools,,\n2,Saws,Tools,\n",
         "id,Level 1,Level 2,Level 3\n1,Tools,,\n2,,Saws,\n3,,,Bow saws\n",
         "# Version: 2021\n1 - Tools\n2 - Tools > Saws\n3 - Tools > Saws > Bow saws\n",
         '{"id":1,"name":"Tools"}\n{"id":2,"name":"Saws","parent":1}\n'
@@ -92,7 +94,7 @@ def test_layouts_without_ids(saved, text):
     [
         ("Tools\t1\t\nSaws\t2\t1\nBow saws\t3\t2\n", ["name", "id", "parent"]),
         ("1,x,Tools\n2,x,Saws,1\n3,x,Bow saws,2\n", ["id", None, "name", "parents"]),
-        ("1,Tools,\n2,Saws,1\n3,Bow saws,2\n", {"id": 0, "name": 1, "parent": 2}),
+        ("1,Tools,,x\n2,Saws,1,y\n3,Bow saws,2,z\n", {"id": 0, "name": 1, "parent": 2}),
         (
             "Nr,Wort,Über\n1,Tools,\n2,Saws,1\n3,Bow saws,2\n",
             {"id": "nr", "name": "Wort", "parent": "Über"},

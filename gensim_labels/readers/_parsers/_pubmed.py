@@ -15,7 +15,7 @@ _WRAPPERS = ("PubmedArticle", "PubmedBookArticle")
 _DELETIONS = ("DeleteCitation", "DeleteDocument")
 _OPENING = "<MedlineCitation"
 _FIRST_PMID = re.compile(r"(?:\s[^<>]*)?>\s*<PMID[^<>]*>(\d+)</PMID>")
-_UNUSUAL = re.compile(r"<!(?!DOCTYPE[^\[>]*>)|<\?(?!xml )|<BookDocument|<DeleteDocument")
+_UNUSUAL = re.compile(r"<!(?!DOCTYPE[^\[>]*>)|<\?(?![^<>]*\?>)|<BookDocument|<DeleteDocument")
 _DELETED = re.compile(r"<DeleteCitation>((?:\s*<PMID[^<>]*>\d+</PMID>)*+)\s*</DeleteCitation>")
 _LONGEST_PLAIN_RECORD = 1 << 22
 
@@ -33,7 +33,7 @@ def events(source: Source) -> Iterator[tuple[str, Element | None]]:
 
 
 def pmids(source: Source) -> Iterable[str]:
-    """Give the PMIDs of `events`. Searching a plainly written file beats parsing it threefold."""
+    """Give the PMIDs of `events`. A plainly written file is searched, which is quicker."""
     return _searched(source) or (pmid for pmid, _ in events(source))
 
 

@@ -5,7 +5,7 @@ unclosed quotation mark or refuses a space after a closed one. Hence the parser 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import dropwhile, islice
@@ -48,7 +48,9 @@ class Delimited:
         lines = self.source.lines()
         full, short = 0, 0
         for number, line in lines:
-            if number <= self.start:
+            if number == self.start:
+                self.split(number, line, lines)  # a header may hold line breaks
+            if number <= self.start or self._is_comment(line):
                 continue
             cells = self.split(number, line, lines)
             if len(cells) == self.width:
@@ -74,6 +76,9 @@ class Delimited:
             cells.append(cell)
             at = end + 1
         return cells
+
+    def _is_comment(self, line: str) -> bool:
+        return line.startswith("# ") and self.width > 1 and self.delimiter not in line
 
     def _quoted_cell(self, number: int, line: str, at: int, more: Lines) -> tuple[str, str, int]:
         """Give the cell, the line that it ends on, and the place of the next delimiter."""
@@ -142,10 +147,14 @@ def open_table(source: Source, schema: Schema) -> Table:
         raise no_layout(Delimited(source, delimiter), rows, schema, options)
     _, delimiter, layout = max(fits, key=lambda fit: fit[0])
     width = layout.width if layout.header else max(layout.width, len(roles or ()))
+    if not layout.header and isinstance(options.columns, Mapping):  # it may skip the last ones
+        width = max(width, len(dict(tried)[delimiter][0][1]))
     if len(layout.header) == 1:
         _refuse_title_as_header(source, schema, layout, tried)
         delimiter = _WHOLE_LINE
-    grid = Delimited(source, delimiter, True, max(layout.start, 0), width, schema is CORPUS)
+    grid = Delimited(
+        source, delimiter, start=max(layout.start, 0), width=width, strict=schema is CORPUS
+    )
     annif = not layout.header and not roles
     if delimiter in ("\t", _WHOLE_LINE) and not _follows_quoting(grid, annif):
         grid = replace(grid, quoted=False)

@@ -56,11 +56,13 @@ def _paths_of(table: Table, rows: list[LabelRow], options: Options) -> list[Path
 def _level_paths(table: Table, rows: list[LabelRow]) -> Iterator[Path]:
     """Empty cells on the left repeat the row above, as in an outline or with merged cells."""
     above: list[str] = []
+    tops = {str(row.cells["level"][0]).strip() for row in rows}
     for row in rows:
         with table.at(row.number):
             steps = [as_text(cell) for cell in row.cells["level"]]
         filled = [at for at, step in enumerate(steps) if step]
-        indent = filled[0] if filled else len(steps) if row.entry.name else 0
+        is_root = not row.entry.name or row.entry.name in tops
+        indent = filled[0] if filled else 0 if is_root else len(steps)
         above = above[:indent] + steps[indent:]
         yield tuple(filter(None, above))
 

@@ -110,10 +110,6 @@ def no_layout(grid: Grid, rows: list[Row], schema: Schema, options: Options) -> 
         return NoHeader(f"{grid.name} has more than the limit of {MAX_COLUMNS:,} columns")
     widest = max((_texts(cells) for _, cells in rows[:5]), key=_filled)
     seen = examples((cell[:40] for cell in widest if cell), 12)
-    if isinstance(options.columns, Mapping):
-        return NoHeader(
-            f"{grid.name}: no header has all of columns={options.columns}; it has {seen}"
-        )
     if options.columns is not None:
         return NoHeader(f"{grid.name}: columns={options.columns} does not fit the columns {seen}")
     return NoHeader(
@@ -149,7 +145,7 @@ def _detected(rows: list[Row], schema: Schema) -> Layout | None:
         roles = schema.roles(header)
         score = sum(map(len, roles.values())) if roles.keys() & schema.essential else 0
         width = _filled(header)
-        if any(cell.startswith(("<http", "http")) for cell in header[:1]):
+        if width > 1 and "://" in header[0]:  # the data has begun
             break
         # A row as wide as this one is data, unless this one is unmistakably a header.
         wide = [other for other_width, other in above if other_width >= width]
@@ -202,18 +198,16 @@ def _is_comment(cells: Sequence[Any]) -> bool:
 
 
 def _named(rows: list[Row], schema: Schema, columns: Mapping[str, Any]) -> Layout | None:
-    wanted = {
-        schema.role(role): []
-        if name is None
-        else list(name)
-        if isinstance(name, list | tuple)
-        else [name]
-        for role, name in columns.items()
-    }
-    if all(isinstance(name, int) for names in wanted.values() for name in names):
+    wanted = {schema.role(role): _as_names(given) for role, given in columns.items()}
+    if all(
+        isinstance(name, int) and 0 <= name < MAX_COLUMNS
+        for names in wanted.values()
+        for name in names
+    ):
         detected = _detected(rows, schema)
         if detected is None and any(wanted.values()) and rows and rows[0][0] != 0:
-            return Layout([], {role: at for role, at in wanted.items() if at}, -1)
+            roles = {role: at for role, at in wanted.items() if at}
+            return Layout([], roles, -1) if roles.keys() & schema.essential else None
         rows = [row for row in rows if detected is None or row[0] == detected.start]
     found = []
     for number, cells in _candidates(rows):
@@ -221,8 +215,15 @@ def _named(rows: list[Row], schema: Schema, columns: Mapping[str, Any]) -> Layou
         given = {role: [_position(header, x) for x in names] for role, names in wanted.items()}
         if all(at >= 0 for positions in given.values() for at in positions):
             found.append(Layout(header, _with_the_rest(header, schema, given), number))
+    found = [layout for layout in found if layout.roles.keys() & schema.essential]
     # A title may repeat a column's name.
     return next((x for x in found if _filled(x.header) > 1), found[0] if found else None)
+
+
+def _as_names(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return list(given) if isinstance(given, list | tuple) else [given]
 
 
 def _position(header: list[str], name: object) -> int:
