@@ -123,21 +123,23 @@ class GensimTraining(LabelModel):
 
         def guarded() -> None:
             try:
-                epoch()
+                if not run.stopped.is_set():
+                    epoch()
             except BaseException as error:
                 run.fail(error)
             finally:
                 finished.set()
 
         thread = threading.Thread(target=guarded, daemon=True)
-        thread.start()
         try:
+            thread.start()  # it waits too, so Ctrl-C may arrive here
             while not finished.wait(0.2):  # a wait without a limit ignores Ctrl-C on Windows
                 pass
         finally:
             if not finished.is_set():
                 run.stopped.set()
-            thread.join()
+            if thread.is_alive():
+                thread.join()
         if run.errors:
             raise run.errors[0]
 
