@@ -1,0 +1,44 @@
+"""Measure a model on labelled test documents."""
+
+import argparse
+
+import gensim_labels
+from gensim_labels.cli import _options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", help="a saved Tagger or AiTextML")
+    _options.add_corpus(parser)
+    parser.add_argument(
+        "-k", type=int, action="append", metavar="N", help="a cut-off; default: 1, 5 and 10"
+    )
+    parser.add_argument(
+        "--topn", type=int, metavar="N", help="score only the top: faster, but without rank loss"
+    )
+    parser.add_argument(
+        "--threshold", type=float, metavar="SCORE", help="for F1; default: the best on this corpus"
+    )
+    parser.add_argument(
+        "--band",
+        action="append",
+        dest="bands",
+        choices=("all", "seen", "frequent", "rare", "new"),
+        help="may be repeated",
+    )
+    parser.add_argument("--alone", action="store_true", help="rank each band's labels alone")
+    parser.add_argument("--output-format", choices=("table", "csv", "json"), default="table")
+    _options.add_taxonomy(parser, "move to this release of the vocabulary first")
+    _options.add_workers(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    corpus = _options.corpus(args)
+    options = _options.given(args, ["k", "topn", "threshold", "bands", "alone"])
+    table = gensim_labels.evaluate(_options.predictor(args), corpus, **options)
+    if args.output_format == "csv":
+        print(table.to_csv(lineterminator="\n"), end="")
+    elif args.output_format == "json":
+        print(table.to_json(orient="index", indent=2))
+    else:
+        cells = table.map(lambda value: f"{value:{',' if isinstance(value, int) else '.3f'}}")
+        print(cells.replace("nan", "-").T.to_string())

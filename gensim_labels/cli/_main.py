@@ -1,0 +1,82 @@
+"""Parse the command line, run a subcommand, and turn what goes wrong into one line."""
+
+import argparse
+import io
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from gensim_labels._version import VERSION
+from gensim_labels.cli import _demo, _evaluate, _inspect, _predict, _similar, _train
+from gensim_labels.errors import DataWarning, InputError
+
+_PROGRAM = "gensim-labels"
+# Each has `add_arguments(parser)` and `run(args)`, and its docstring is its help.
+_COMMANDS = {
+    "demo": _demo,
+    "inspect": _inspect,
+    "train": _train,
+    "predict": _predict,
+    "evaluate": _evaluate,
+    "similar": _similar,
+}
+_FAILED, _INTERRUPTED, _BROKEN_PIPE = 1, 130, 141  # the last two are as a shell reports the signals
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command with these arguments, or the process's own, and give its exit status."""
+    args = _parser().parse_args(argv)
+    args.progress = False if args.quiet else None
+    if args.verbose:
+        logging.basicConfig(format="%(asctime)s %(name)s: %(message)s", level=logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every console can show every label's name
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", DataWarning)
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            _COMMANDS[args.command].run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    except KeyboardInterrupt:
+        _say("interrupted")
+        return _INTERRUPTED
+    except (InputError, KeyError, OSError, ImportError, MemoryError) as error:
+        if args.verbose:
+            raise
+        _say(f"error: {_describe(error)}")
+        return _FAILED
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog=_PROGRAM, description="Index documents against a controlled vocabulary."
+    )
+    parser.add_argument("--version", action="version", version=f"{_PROGRAM} {VERSION}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in _COMMANDS.items():
+        summary = (module.__doc__ or "").partition("\n")[0]
+        command = commands.add_parser(name, help=summary, description=summary)
+        module.add_arguments(command)
+        noise = command.add_mutually_exclusive_group()
+        noise.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+        noise.add_argument("-v", "--verbose", action="store_true", help="log, and show tracebacks")
+    return parser
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, KeyError) and error.args:
+        return str(error.args[0])
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error) or type(error).__name__
+
+
+def _say(message: str) -> None:
+    print(f"{_PROGRAM}: {' '.join(message.splitlines())}", file=sys.stderr)

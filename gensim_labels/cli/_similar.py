@@ -1,0 +1,30 @@
+"""List the labels nearest to one, or answer an analogy."""
+
+import argparse
+
+import gensim_labels
+from gensim_labels.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", help="any saved model")
+    parser.add_argument(
+        "label",
+        nargs="+",
+        help='an id, name or synonym; or three, for "A is to B as C is to what?"',
+    )
+    parser.add_argument("--topn", type=int, default=10, metavar="N", help="default: 10")
+    parser.add_argument(
+        "--within", action="append", metavar="LABEL", help="keep to this branch; may be repeated"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    if len(args.label) not in (1, 3):
+        raise InputError("Give one label, or three for an analogy. Quote a name that has spaces.")
+    model = gensim_labels.load(args.model, mmap="r")
+    if not hasattr(model, "similar"):
+        raise InputError(f"{args.model} holds a {type(model).__name__}, which has no vectors")
+    query = model.similar if len(args.label) == 1 else model.analogy
+    for row in query(*args.label, topn=args.topn, within=args.within).itertuples():
+        print(f"{row.score:.3f}\t{row.id}\t{row.name}")
