@@ -22,7 +22,7 @@ _ITEM = re.compile(rf"{_QUOTED}|-?\d++(?:\.\d++)?|None|null|nan", re.S)
 # JSON and Python lists, tuples, sets, NumPy arrays (no commas) and R vectors.
 _LIST = re.compile(rf"(?:\[|c?\(|\{{)\s*+(?:(?:{_ITEM.pattern})\s*+,?\s*+)*+[\])}}]", re.S)
 _REFERENCE_KEYS = ("id", "uri", "@id", "ui", "code", "name", "label", "term", "value", "@value")
-_LANGUAGE = re.compile(r"[a-z]{2,3}([-_][A-Za-z0-9]{2,8})*")
+_LANGUAGE = re.compile(r"[a-z]{2}([-_][A-Za-z0-9]{2,8})*")
 _TRUE = frozenset({"true", "1", "1.0", "yes", "y", "x", "t", "wahr", "vrai"})
 
 
@@ -142,14 +142,14 @@ def _item(item: Any, language: str | None) -> Any:
 def _inside(value: Mapping[Any, Any], language: str | None) -> Any:
     """Open a reference such as {"id": …} or a map from language to text."""
     fields = {str(key).lower(): item for key, item in value.items() if not is_blank(item)}
-    languages = [key for key in fields if _LANGUAGE.fullmatch(key)]
     if "en" not in fields:
         for key in _REFERENCE_KEYS:
             if key in fields:
                 return fields[key]
-    if len(languages) != len(fields) or not all(len(key.split("-")[0]) == 2 for key in languages):
+    is_flags = all(str(item).lower() in ("0", "1", "true", "false") for item in fields.values())
+    if fields and (is_flags or not all(map(_LANGUAGE.fullmatch, fields))):
         raise InputError(f"cannot tell which part of {value!r:.80} is meant")
-    return fields[by_preference(languages, language)[0]] if fields else None
+    return fields[by_preference(fields, language)[0]] if fields else None
 
 
 def _literal(item: str) -> str | None:

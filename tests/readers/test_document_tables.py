@@ -87,12 +87,13 @@ def test_dataframe_without_ids_keeps_every_row():
         ("labels", ["[a, b c]", "[d]"], [["a", "b c"], ["d"]]),
         ("labels", ["('a', 'b')", 'c("c", "d")'], [["a", "b"], ["c", "d"]]),
         ("labels", ["sour dough", "rye"], [["sour dough"], ["rye"]]),
+        ("label", ["1,2-Dimethylhydrazine", "2,4-D"], [["1,2-Dimethylhydrazine"], ["2,4-D"]]),
         ("category", ["Nuts, Bolts", "Saws"], [["Nuts, Bolts"], ["Saws"]]),
         ("labels", ["[A]-receptor", "(2)"], [["[A]-receptor"], ["(2)"]]),
     ],
 )
 def test_label_cells(header, cells, expected):
-    assert labels(pd.DataFrame({"text": "words", header: cells})) == expected
+    assert labels(pd.DataFrame({"text": cells, header: cells})) == expected
 
 
 def test_separator_settles_commas():
@@ -121,6 +122,9 @@ def test_column_for_each_label(saved):
         ("text,labels\nx,\"['a', 'b\"\n", "line 2.*cut off"),
         ('text,labels\n"say "hi" now",a\n', "line 2.*doubled"),
         ("x\t<http://x/1>\ny\t<http://x/1> <http://", "line 2.*truncated"),
+        ('{"text": "x", "labels": [0, 1, 0]}', "vector"),
+        ('{"text": "x", "labels": {"ai": 1, "db": 0}}', "cannot tell"),
+        ('{"title": "My set", "things": [{"text": "x"}]}', "'things' holds"),
         ('{"text": "x"}\n[1]\n', "line 2.*object"),
         ('{"text": "x"}\n{"text": x}\n{"text": "more and more"}\n', "line 2.*malformed"),
         ('{"text": "x", "labels": [["a"]]}', "line 1.*lists"),
@@ -134,6 +138,13 @@ def test_refusals(saved, text, cause):
 def test_one_id_on_different_texts(saved):
     with pytest.warns(DataWarning, match="separate documents"):
         assert labels(saved("id,text,label\n1,x,a\n1,y,b\n1,x,c\n")) == [["a", "c"], ["b"]]
+
+
+def test_one_label_a_row_needs_an_id(saved):
+    path = saved("text,label\nx,a\nx,b\n")
+    with pytest.warns(DataWarning, match="kept apart"):
+        assert labels(path) == [["a"], ["b"]]
+    assert labels(path, columns={"id": "text", "text": "text"}) == [["a", "b"]]
 
 
 def test_json_keys_that_turn_up_late(saved):

@@ -76,6 +76,8 @@ def test_layouts_with_ids(saved, text):
         "id,parent,child\n7,Tools,Saws\n8,Saws,Bow saws\n",
         "Category,Subcategory,Sub-subcategory\nTools,Saws,Bow saws\n",
         "Category 1,Category 2,Category 3\nTools,Saws,Bow saws\n",
+        "Main Topic,Sub Topic,Sub Sub Topic\nTools,Saws,Bow saws\n",
+        '{"name":"Tools","Subcategory":[{"name":"Saws","Subcategory":[{"name":"Bow saws"}]}]}',
         "L3,L2,L1\nBow saws,Saws,Tools\n",
         "Path\nTools/Saws/Bow saws\n",
         "Tools>Saws>Bow saws\n",
@@ -122,6 +124,7 @@ def test_columns(saved, text, columns):
         ("Topic\nNr;Wort\n1;Tools\n", "columns="),
         ("id,name,path\n1,Tools,/icons/1.png\n2,Saws,/icons/2.png\n", "'path': None"),
         pytest.param("," * 100_000 + "id", "limit", id="wide"),
+        ("class\tgroup\ndog\tanimal\n", "ambiguous"),
         ("id,wording\n1,Tools\n", "name"),
         ("id,name\n1,Tools\n1,Saws\n", "line 3.*line 2"),
         ("id,name\n1,Nuts, Bolts\n", "line 2.*quotation marks"),
@@ -191,6 +194,7 @@ def test_languages(saved):
     ("text", "cause"),
     [
         ("id,name,belongs to\n1,Tools,\n2,Saws,1\n", "'parent': 'belongs to'"),
+        ("id,name,category\n1,Saws,Tools\n", "'path': 'category'"),
         ("id,name,parent\n1,Tools,9\n", "does not define"),
         ("child,parent\na,b\nb,a\n", "cycle"),
     ],
@@ -209,7 +213,14 @@ def test_dataframe_parquet_and_graph(tmp_path):
     frame = pd.DataFrame({"id": [1, 2, 3], "name": [*BY_NAME], "parent": [None, 1, 2]})
     frame.to_parquet(tmp_path / "table")
     graph = nx.DiGraph([("Tools", "Saws"), ("Saws", "Bow saws")])
-    for source in (frame, frame.set_index("id"), frame.convert_dtypes(), tmp_path / "table"):
+    unnamed = frame.drop(columns="id").set_axis([*BY_ID])
+    for source in (
+        frame,
+        unnamed,
+        frame.set_index("id"),
+        frame.convert_dtypes(),
+        tmp_path / "table",
+    ):
         assert shape(read_taxonomy(source)) == BY_ID
     assert shape(read_taxonomy(graph)) == BY_NAME
     pairs = pd.DataFrame(list(graph.edges))

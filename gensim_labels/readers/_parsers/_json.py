@@ -11,6 +11,7 @@ from gensim_labels.readers._limits import MAX_RECORD, NESTED_TOO_DEEP, RECORD_TO
 from gensim_labels.readers._problems import TRUNCATED
 
 _WRAPPERS = {"articles", "documents", "docs", "data", "records", "items", "results", "rows"}
+_WRAPPERS |= {"papers", "posts", "examples", "instances", "entries", "corpus", "dataset"}
 _SPACE = re.compile(r"[\s\ufeff]*")
 # BioASQ's earlier training files open with {'articles'=[ , which is not JSON.
 _KEY = re.compile(r"""(?:"((?:[^"\\]|\\.)*+)"|'(\w+)')\s*[:=]""")

@@ -61,6 +61,8 @@ def plan(source: Source) -> Iterable[Document]:
     if options.columns is not None or "labels" not in roles or not roles.keys() & {"text", "title"}:
         keys, with_lists = _keys(_objects(source))
     table = _frames.open_table(_Records(source, keys), CORPUS, options)
+    if options.columns is None and "text" not in table.layout.roles:
+        _refuse_wrapper(source)
     _document_table.check_roles(table, options)
     # Optional fields may first turn up late, so each role needs its place.
     if options.columns is None:
@@ -71,6 +73,15 @@ def plan(source: Source) -> Iterable[Document]:
     if with_lists & set(table.headers("labels")):
         return _document_table.Rows(table, LabelCells(options.separator or ""))
     return _document_table.plan(table, options, typed=True)
+
+
+def _refuse_wrapper(source: Source) -> None:
+    """An object with a title and a list of documents must not pass for one document."""
+    (line, first), *more = islice(_objects(source), 2)
+    for key, value in () if more else first.items():
+        inner = value[0] if isinstance(value, list) and value else None
+        if isinstance(inner, dict) and CORPUS.roles(list(inner)).keys() & {"text", "title"}:
+            raise source.error(f'if {key!r} holds the documents, rename it "documents"', line)
 
 
 def _keys(records: Iterable[tuple[int, dict[str, Any]]]) -> tuple[list[str], set[str]]:

@@ -12,7 +12,7 @@ from gensim_labels.readers._parsers import _json, _nesting
 from gensim_labels.readers._parsers._nesting import Node, Object, is_record
 from gensim_labels.readers._problems import not_a_vocabulary
 from gensim_labels.readers._tables import _frames, _label_table
-from gensim_labels.readers._tables._headers import VOCABULARY, key
+from gensim_labels.readers._tables._headers import VOCABULARY
 from gensim_labels.readers._tables._kinds import holds_documents
 from gensim_labels.readers._tables._table import Row, Table
 
@@ -87,7 +87,7 @@ def _records_in(source: Source, value: Object) -> list[Any] | None:
 
 
 def _is_wrapper(source: Source, name: str) -> bool:
-    return key(name) not in _nesting.CHILDREN and name != _nesting.children_key(source)
+    return not _nesting.means_children(name) and name != _nesting.children_key(source)
 
 
 def _keyed_records(source: Source, value: Object) -> list[Any] | None:

@@ -1,5 +1,6 @@
 """Hierarchies that JSON states by putting one label inside another."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from gensim_labels.readers._values import as_id, as_text, clean
 
 Object = dict[str, Any]
 
-CHILDREN = {*VOCABULARY.tiers["children"][0].split(), "child", "nodes", "subs"}
+_CHILDREN = {*VOCABULARY.tiers["children"][0].split(), "child", "nodes", "subs"}
 # These hold children inside a tree, but at the top they may just wrap the list of labels.
 _MEMBERS = {"categories", "terms", "topics", "concepts", "labels", "subjects", "classes", "items"}
 
@@ -42,7 +43,7 @@ def branches(record: Object) -> list[str]:
         name
         for name, value in record.items()
         if isinstance(value, list | dict)
-        and (key(name) in CHILDREN or key(name) in _MEMBERS or _is_subdivision(key(name)))
+        and (means_children(name) or key(name) in _MEMBERS)
         and any(is_record(x) or (isinstance(x, dict) and "text" in x) for x in _listed(value))
     ]
 
@@ -117,8 +118,8 @@ def keyed_tree(source: Source, tree: Object) -> Iterator[tuple[Path, Entry]]:
             yield path, Entry("")
 
 
-def _is_subdivision(name: str) -> bool:
-    return name.startswith("sub") and not name.endswith("of")
+def means_children(name: str) -> bool:
+    return key(name) in _CHILDREN or bool(re.fullmatch(r"sub(?!ject).*(?<!of)", key(name)))
 
 
 def _listed(value: Any) -> list[Any]:

@@ -150,7 +150,7 @@ def plan(table: Table, options: Options, *, typed: bool = False) -> Rows | Joine
     """Go through the table once, to see how labels are written and whether ids repeat."""
     check_roles(table, options)
     survey = Survey(table.grid.name, table.headers("labels"))
-    runs, continued, first = array("q"), 0, None
+    runs, continued, copies, first = array("q"), 0, 0, None
     for number, record in table.records():
         try:
             survey.add(record.pop("labels", []))
@@ -160,8 +160,14 @@ def plan(table: Table, options: Options, *, typed: bool = False) -> Rows | Joine
         if first is not None and first.id is not None and _continues(first, row):
             continued += 1
         else:
+            copies += row.id is None and row == first and bool(row.full_text)
             first = row
             runs.extend(() if row.id is None else [hash(row.id)])
+    if copies > survey.rows / 10 and "labels" in table.layout.roles and not survey.plural:
+        warn(
+            f"{table.grid.name}: {copies:,} rows repeat the text above and were kept apart. If "
+            "each row holds one label of a document, name a column of ids: columns={'id': …}."
+        )
     hashes, uses = np.unique(np.asarray(runs, dtype=np.int64), return_counts=True)
     scattered = set(hashes[uses > 1].tolist())
     # A few repeats are duplicates, which say nothing about the cells.

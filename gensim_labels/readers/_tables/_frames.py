@@ -24,14 +24,16 @@ class Frame:
 
     def __iter__(self) -> Iterator[Row]:
         frame = self.frame
-        # A named index is a column like any other. It comes last, so that positions hold.
-        levels = [name for name in frame.index.names if name and name not in frame.columns]
-        columns = [frame.iloc[:, at] for at in range(frame.shape[1])]
-        columns += [frame.index.get_level_values(name) for name in levels]
-        yield (
-            0,
-            [name[-1] if isinstance(name, tuple) else name for name in (*frame.columns, *levels)],
-        )
+        names = [name[-1] if isinstance(name, tuple) else name for name in frame.columns]
+        columns = [frame.iloc[:, at] for at in range(len(names))]
+        # An index with a name, or of text, is a column too. It comes last, so that positions hold.
+        for level, name in enumerate(frame.index.names):
+            values = frame.index.get_level_values(level)
+            name = name or ("key" if values.inferred_type == "string" else None)
+            if name and name not in names:
+                names.append(name)
+                columns.append(values)
+        yield 0, names
         yield from enumerate(zip(*columns, strict=True), 1)
 
 

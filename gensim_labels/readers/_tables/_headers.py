@@ -140,7 +140,8 @@ def _order_levels(roles: Roles, keys: list[str]) -> None:
     levels = roles.pop("level", numbered)
     levels.sort(key=lambda at: re.sub(r"\D", "", keys[at]).zfill(9))
     for top, header in enumerate(keys):  # as in "Category, Subcategory, Sub-subcategory"
-        below = [places[sub] for n in range(1, 6) if (sub := "sub" * n + header) in places]
+        noun = header.removeprefix("main")
+        below = [places[sub] for n in range(1, 6) if (sub := "sub" * n + noun) in places]
         if header and len(below) >= max(1, len(levels)):
             levels = [top, *below]
     if len(levels) > 1:  # a lone "Level" is a number

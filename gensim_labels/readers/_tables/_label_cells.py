@@ -29,7 +29,10 @@ class LabelCells:
     def __call__(self, cells: list[Any]) -> list[str]:
         if self.flags:
             return [label for label, cell in zip(self.flags, cells, strict=True) if is_true(cell)]
-        return [label for cell in cells for label in self._split(cell)]
+        labels = [label for cell in cells for label in self._split(cell)]
+        if len(labels) > 2 and labels[0] in "01" and set(labels) <= {"0", "1"}:
+            raise InputError("the labels are a vector of 0 and 1; give their ids or names instead")
+        return labels
 
     def _split(self, cell: Any) -> list[str]:
         if not isinstance(cell, str):
@@ -56,8 +59,11 @@ class Survey:
         self._marks: Counter[str] = Counter()
         self._texts: dict[str, None] = {}
         self._has_lists = False
+        self.rows = 0
+        self.plural = len(headers) == 1 and bool(re.search(r"(?i)(?<!s)s\W*$|mesh", headers[0]))
 
     def add(self, cells: list[Any]) -> None:
+        self.rows += 1
         for cell in cells:
             if is_blank(cell):
                 continue
@@ -76,26 +82,24 @@ class Survey:
             return LabelCells(separator)
         if self._texts and all(_BRACKETED.fullmatch(text) for text in self._texts):
             return LabelCells(bracketed=True)
-        plural = len(self._headers) == 1 and bool(
-            re.search(r"(?i)(?<!s)s\W*$|mesh", self._headers[0])
-        )
-        if self._has_lists or (one_per_row and not plural):
+        if self._has_lists or (one_per_row and not self.plural):
             return LabelCells()
         if self._marks:
             mark = max(_MARKS, key=self._marks.__getitem__)
             if others := [other for other in "|;" if other != mark and self._marks[other]]:
                 warn(f"{self._name}: split labels at {mark!r}, not {others[0]!r}; see separator=")
             return LabelCells(mark)
-        return LabelCells("" if typed or one_per_row else self._weak_mark(plural))
+        return LabelCells("" if typed or one_per_row else self._weak_mark())
 
-    def _weak_mark(self, plural: bool) -> str:
+    def _weak_mark(self) -> str:
         """Commas and spaces also occur inside names, so they need more evidence."""
+        plural = self.plural
         for mark in ", ":
             lists = [as_list(text.split(mark)) for text in self._texts if mark in text]
             if not lists:
                 continue
             alone = sum(all(item in self._texts for item in items) for items in lists)
-            coded = _are_codes({item for items in lists for item in items})
+            coded = _are_codes({item for items in lists for item in items}, plural)
             tight = mark == "," and not any(re.search(r",\s|\d,\d", text) for text in self._texts)
             if coded or (plural and mark == "," and (tight or _recur(lists, self._texts))):
                 return mark
@@ -108,9 +112,14 @@ class Survey:
         return ""
 
 
-def _are_codes(items: set[str]) -> bool:
-    others = [item for item in items if not _CODE.fullmatch(item)]
-    return len(others) < len(items) / 2 and all(re.fullmatch(r"\w+-\w+", x) for x in others)
+def _are_codes(items: set[str], plural: bool) -> bool:
+    """Tell "D001 D002" from a name such as "2,4-D". Under a plural header, less will do."""
+    codes = {item for item in items if _CODE.fullmatch(item)}
+    shapes = {re.sub(r"\d+", "0", re.sub(r"[A-Za-z]+", "a", code)) for code in codes}
+    if not plural:
+        return codes == items and len(shapes) == 1
+    hyphenated = all(re.fullmatch(r"\w+-\w+", item) for item in items - codes)
+    return len(codes) > len(items) / 2 and hyphenated and "0-a" not in shapes
 
 
 def _recur(lists: list[list[str]], texts: dict[str, None]) -> bool:

@@ -89,6 +89,13 @@ def _settle_ids(table: Table) -> None:
         "notation"
     ]:
         roles["id"] = roles["notations"]
+    # Words such as "Subject" head all sorts of columns, and start lists that have no header.
+    vague = {*map(key, table.headers("name"))} & {*VOCABULARY.tiers["name"][-1].split()}
+    if vague and len(roles) == 1 and table.unused():
+        raise table.error(
+            f"the columns {examples(table.layout.header, 12)} are ambiguous. Give their roles "
+            "with columns=, as a dict or, if these are not headers, as a list."
+        )
     if len(ids := table.headers("id")) > 1:
         raise table.error(f"the id is ambiguous: {examples(ids)}. Choose with columns={{'id': …}}.")
     if (

@@ -16,6 +16,7 @@ from gensim_labels.readers._tables._references import References
 from gensim_labels.readers._tables._table import Table
 from gensim_labels.readers._values import as_id, as_list, as_text, is_blank
 
+_GROUPS = {"category", "group", "section", "chapter"}
 _NULLS = {"NULL", "\\N"}  # as databases export a missing parent
 
 
@@ -119,13 +120,14 @@ def _edge_ends(cell: Any, children: set[str], named: References, whole_numbers: 
 def _warn_of_unused_parents(table: Table, vocabulary: Vocabulary) -> None:
     known = {text: x.id for x in vocabulary.entries.values() for text in (x.name, x.id) if text}
     unused = table.unused()
-    own = (table.layout.roles.get("id") or table.layout.roles["name"])[0]
+    own = (table.layout.roles.get("id") or table.layout.roles.get("name", [0]))[0]
     rows = [cells for _, cells in table.rows()] if unused else []
     for at, header in unused.items():
         pairs = [(str(c[own]).strip(), str(c[at]).strip()) for c in rows if not is_blank(c[at])]
         others = sum(known.get(value, id) != id for id, value in pairs)
-        if others > len(pairs) / 2 or _paths.looks_like_paths([value for _, value in pairs]):
-            role = "parent" if others else "path"
+        is_path = key(header) in _GROUPS or _paths.looks_like_paths([value for _, value in pairs])
+        if others > len(pairs) / 2 or is_path:
+            role = "parent" if others > len(pairs) / 2 else "path"
             warn(
                 f"{table.grid.name} was read without a hierarchy. If the column {header!r} holds "
                 f"it, pass columns={{{role!r}: {header!r}}}."
