@@ -1,12 +1,13 @@
 """Time an AiTextML epoch against an epoch of stock Doc2Vec with concatenation, and on two workers.
 
-    python benchmarks/aitextml_speed.py [--every 12] [--model trained.model]
+    python benchmarks/aitextml_speed.py [--every 24] [--model trained.model]
 
 Both get the same ready tokens, and have their vocabulary built on all the training documents. Only
 the epoch is timed. An epoch's cost changes as ranking improves, so `--model` times a late one too.
 """
 
 import argparse
+from collections import defaultdict
 from statistics import median
 
 import yardstick
@@ -27,7 +28,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--corpus", default="pubmed")
     parser.add_argument("--every", type=int, default=1, help="time every n-th document")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--model", help="an AiTextML that aitextml_quality.py trained")
     args = parser.parse_args()
 
@@ -48,22 +49,22 @@ def main():
     for model in ours.values():
         model.new_labels = "names"  # inferring them after each run would only add waiting
 
-    times = {}
+    print(f"{len(corpus[:: args.every]):,} documents an epoch; median (lowest to highest)")
+    figures = defaultdict(list)
     for turn in range(args.repeats):  # in turns, so that a slow minute hits all alike
-        part = slice(2 * turn, None, args.every)
-        times.setdefault(("stock", 1), []).append(epoch_seconds(stock, tagged[part], 1))
+        first, second = (slice(2 * turn + n, None, args.every) for n in (0, 1))
+        base = epoch_seconds(stock, tagged[first], 1)
+        figures["stock: seconds"].append(base)
+        figures["stock: gain of two workers"].append(base / epoch_seconds(stock, tagged[second], 2))
         for name, model in ours.items():
-            for workers in (1, 2):
-                sample = corpus[2 * turn + workers - 1 :: args.every]
-                times.setdefault((name, workers), []).append(epoch_seconds(model, sample, workers))
-    seconds = {key: median(values) for key, values in times.items()}
-    print(f"{len(corpus[:: args.every]):,} documents; stock Doc2Vec {seconds['stock', 1]:.2f} s")
-    for name in ours:
-        one, two = seconds[name, 1], seconds[name, 2]
-        print(
-            f"{name}: {one:.2f} s, {one / seconds['stock', 1]:.2f}x stock; "
-            f"two workers {two:.2f} s, {one / two:.2f}x faster"
-        )
+            one = epoch_seconds(model, corpus[first], 1)
+            figures[f"{name}: seconds"].append(one)
+            figures[f"{name}: times stock"].append(one / base)
+            if model.max_draws:
+                two = epoch_seconds(model, corpus[second], 2)
+                figures[f"{name}: gain of two workers"].append(one / two)
+    for name, values in figures.items():
+        print(f"{name}: {median(values):.2f} ({min(values):.2f} to {max(values):.2f})")
 
 
 if __name__ == "__main__":
