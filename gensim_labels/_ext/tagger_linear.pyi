@@ -1,0 +1,13 @@
+from numpy import ndarray
+
+def fit(
+    offsets: ndarray,
+    terms: ndarray,
+    values: ndarray,
+    documents: ndarray,
+    positive: ndarray,
+    cost: float,
+    passes: int,
+    seed: int,
+    weights: ndarray,
+) -> float: ...
