@@ -1,0 +1,112 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import samples
+import scipy.sparse as sp
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import f1_score
+from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
+
+from gensim_labels import InputError
+from gensim_labels.sklearn import TaggerClassifier
+
+DOCUMENTS = samples.documents(160)
+TEXTS = [document.full_text for document in DOCUMENTS]
+LISTS = [list(document.labels) for document in DOCUMENTS]
+BINARIZER = MultiLabelBinarizer().fit(LISTS)
+MATRIX, COLUMNS = BINARIZER.transform(LISTS), BINARIZER.classes_.tolist()
+
+
+def small(**options):
+    return TaggerClassifier(**{"vector_size": 16, "epochs": 3, "workers": 1, **options})
+
+
+def test_every_form_of_y_trains_the_same_model():
+    fitted = small(labels=COLUMNS).fit(TEXTS, LISTS)
+    chances = fitted.predict_proba(TEXTS[:20])
+    for labels, y in [
+        (COLUMNS, MATRIX),
+        (COLUMNS, sp.csr_matrix(MATRIX)),
+        (None, pd.DataFrame(MATRIX, columns=COLUMNS)),
+    ]:
+        other = small(labels=labels).fit(pd.DataFrame({"text": TEXTS}), y)
+        assert np.array_equal(other.predict_proba(TEXTS[:20]), chances)
+        assert np.array_equal(other.predict(TEXTS[:20]), chances >= other.threshold_)
+        assert other.classes_.tolist() == COLUMNS
+    assert np.array_equal(BINARIZER.transform(fitted.predict(TEXTS)), other.predict(TEXTS))
+
+
+def test_columns_follow_the_labels_given():
+    fitted = small(taxonomy=samples.taxonomy(), labels=["Surgery", "D2", "Diseases"]).fit(DOCUMENTS)
+    assert fitted.classes_.tolist() == ["T3", "D2", "D0"]
+    scores = dict(fitted.tagger_.predict_one(TEXTS[0], topn=None))
+    chances = fitted.predict_proba([TEXTS[0], ""])
+    assert chances == pytest.approx(np.array([[scores[id] for id in fitted.classes_], [0, 0, 0]]))
+
+
+def test_score_is_micro_f1():
+    fitted = small(labels=COLUMNS, threshold=0.999).fit(TEXTS[:30], MATRIX[:30])
+    weights = np.arange(len(TEXTS))
+    expected = f1_score(MATRIX, fitted.predict(TEXTS), average="micro", sample_weight=weights)
+    assert fitted.score(TEXTS, MATRIX, weights) == pytest.approx(expected)
+    assert fitted.score(TEXTS, LISTS, weights) == pytest.approx(expected)
+
+
+def test_grid_search_over_a_pipeline_with_label_lists():
+    first_column = FunctionTransformer(lambda table: table["abstract"])
+    pipeline = make_pipeline(first_column, small(taxonomy=samples.taxonomy()))
+    grid = {"taggerclassifier__threshold": [0.0, 0.5]}
+    table = pd.DataFrame({"abstract": TEXTS, "year": 2000})
+    search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(table, LISTS)
+    assert search.best_params_ == {"taggerclassifier__threshold": 0.5}
+    assert search.best_score_ > 0.8
+    assert set(search.predict(table[:1])[0]) == set(LISTS[0])
+
+
+def test_standard_scorers_with_an_indicator_matrix():
+    scoring = ["f1_micro", "f1_macro", "jaccard_samples", "average_precision", "roc_auc"]
+    scores = cross_validate(small(), TEXTS, MATRIX, cv=2, scoring=scoring, error_score="raise")
+    assert all(scores[f"test_{name}"].min() > 0.7 for name in scoring)
+    chances = cross_val_predict(small(), TEXTS, MATRIX, cv=2, method="predict_proba")
+    assert chances.shape == MATRIX.shape
+
+
+@pytest.mark.parametrize("spell", [str, lambda id: 5 * int(id[1])], ids=["text", "numbers"])
+def test_one_label_for_each_sample(spell):
+    y = [spell(labels[0]) for labels in LISTS]
+    scoring = ["accuracy", "f1_macro"]
+    scores = cross_validate(small(), TEXTS, y, cv=2, scoring=scoring, error_score="raise")
+    assert scores["test_accuracy"].min() > 0.8
+    assert small().fit(TEXTS, y).classes_.tolist() == sorted(set(y))
+
+
+def test_clone_and_pickle():
+    fitted = small(taxonomy=samples.taxonomy(), options={"seed": 3}).fit(TEXTS, LISTS)
+    assert (is_classifier(fitted), fitted.tagger_.seed) == (True, 3)
+    assert pickle.loads(pickle.dumps(fitted)).predict(TEXTS) == fitted.predict(TEXTS)
+    fresh = clone(fitted)
+    assert fresh.get_params() == fitted.get_params()
+    with pytest.raises(NotFittedError):
+        fresh.predict(TEXTS)
+
+
+@pytest.mark.parametrize(
+    ("options", "X", "y", "message"),
+    [
+        ({}, TEXTS, LISTS[1:], "160 samples"),
+        ({}, sp.eye(160), LISTS, "not features"),
+        ({}, TEXTS, "D1", "labels of each sample"),
+        ({"taxonomy": samples.taxonomy()}, TEXTS, MATRIX, "labels="),
+        ({"labels": COLUMNS[1:]}, TEXTS, MATRIX, "columns for"),
+        ({"labels": ["D1", "D1"]}, TEXTS, LISTS, "same label"),
+        ({"threshold": 2}, TEXTS, LISTS, "threshold"),
+    ],
+)
+def test_bad_input_is_refused(options, X, y, message):
+    with pytest.raises(InputError, match=message):
+        small(**options).fit(X, y)
