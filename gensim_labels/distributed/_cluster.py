@@ -3,8 +3,10 @@
 import copy
 import logging
 import os
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +72,7 @@ def split(corpus: Corpus, client: Any, progress: bool | None) -> tuple[list[Any]
     failures: Failures = {}
 
     def on_workers(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-        futures = client.map(function, list(items), pure=False)
+        futures = [submit(client, "index", partial(function, item)) for item in items]
         plans: list[Any] = [()] * len(futures)
         with cancelling(client, futures):
             for at in completed(client, futures, "indexing", progress):
@@ -82,6 +84,20 @@ def split(corpus: Corpus, client: Any, progress: bool | None) -> tuple[list[Any]
 
     # A corpus keeps its parts, and the caller's must not keep empty ones.
     return copy.copy(corpus)._parts(map=on_workers), failures
+
+
+def submit(client: Any, name: str, function: Callable[..., Any], *futures: Any) -> Any:
+    """Start a task that reads a file. `name` groups it on Dask's dashboard."""
+    return client.submit(_call, function, *futures, key=f"{name}-{uuid.uuid4().hex}")
+
+
+def _call(function: Callable[..., Any], *args: Any) -> Any:
+    try:
+        return function(*args)
+    except InputError as error:
+        # A parser's own error may not survive pickling, and would take ours down with it.
+        error.__cause__ = error.__context__ = None
+        raise
 
 
 def raise_first(failures: Failures) -> None:

@@ -44,7 +44,9 @@ def count_labels(
         parts, failures = _cluster.split(corpus, client, progress)
         _cluster.raise_first(failures)
         shared = client.submit(_unpack, packed, pure=False)
-        leaves = [client.submit(partial(_count, x, policy), shared, pure=False) for x in parts]
+        leaves = [
+            _cluster.submit(client, "count", partial(_count, x, policy), shared) for x in parts
+        ]
         root = _sum_as_tree(client, leaves)
         with _cluster.cancelling(client, [shared, *leaves, root]):
             for position in _cluster.completed(client, leaves, "counting", progress):

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -153,7 +153,7 @@ def _forget_model() -> None:
 def _run(
     client: Any, job: _Job, tasks: list[_folder.Task], progress: bool | None
 ) -> _cluster.Failures:
-    futures = [client.submit(job.tag, part, output, pure=False) for part, output in tasks]
+    futures = [_cluster.submit(client, "tag", partial(job.tag, *task)) for task in tasks]
     failures = {}
     with _cluster.cancelling(client, futures):
         for position in _cluster.completed(client, futures, "tagging", progress):
