@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import yardstick
-from aitextml_data import documents, taxonomy
+from records import documents, taxonomy
 
 from gensim_labels import AiTextML, evaluate
 

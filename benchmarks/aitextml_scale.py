@@ -1,33 +1,19 @@
 """Train AiTextML for one epoch on a streamed, synthetic corpus of a multiple of pubmed's size.
 
-    python benchmarks/aitextml_scale.py 1
-    python benchmarks/aitextml_scale.py 10
-
-Each copy of a document keeps its labels, has its sentences shuffled and loses a tenth of its
-words. The copies lift rare words over min_count, so the vocabulary grows as a real one would.
+python benchmarks/aitextml_scale.py 1
+python benchmarks/aitextml_scale.py 10
 """
 
 import argparse
-import random
 import resource
 import tempfile
 import time
 from pathlib import Path
 
 import yardstick
-from aitextml_data import taxonomy
+from records import synthetic, taxonomy
 
-from gensim_labels import AiTextML, Document
-
-
-def synthetic(records, copies):
-    rng = random.Random(1)
-    for copy in range(copies):
-        for x in records:
-            sentences = x["text"].split(". ")
-            rng.shuffle(sentences)
-            text = " ".join(word for word in " ".join(sentences).split() if rng.random() < 0.9)
-            yield Document(text, x["labels"], id=f"{x['id']}-{copy}", title=x["title"])
+from gensim_labels import AiTextML
 
 
 def main():

@@ -11,8 +11,8 @@ from collections import defaultdict
 from statistics import median
 
 import yardstick
-from aitextml_data import documents, taxonomy
 from gensim.models.doc2vec import Doc2Vec, TaggedDocument
+from records import documents, taxonomy
 
 from gensim_labels import AiTextML, Document, tokenize
 
