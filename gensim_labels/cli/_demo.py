@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     started = time.perf_counter()
-    options = {"workers": worker_count(args.workers), "progress": not args.quiet}
+    options: dict[str, Any] = {"workers": worker_count(args.workers), "progress": not args.quiet}
     data = _load()
     args.output.mkdir(parents=True, exist_ok=True)
 
@@ -112,7 +112,8 @@ def _zero_shot(tagger: "Tagger", test: list[Document], held_out: frozenset[str])
     [(id, uses)] = Counter(x for one in test for x in one.labels if x in held_out).most_common(1)
     _say(
         f"Zero-shot: the commonest erased sign is {tagger.taxonomy[id].name}, on {uses} of the "
-        f"{len(test)} held-out diseases. With no example of it, the Tagger ranks these highest:"
+        f"{len(test)} held-out diseases. With no example of it the Tagger is unsure, but it can "
+        "still rank them. These come first:"
     )
     rankings = zip(tagger.predict(test, labels=[id]), test, strict=True)
     scored = [(score, _marked(x.title, id, x)) for ranking, x in rankings for _, score in ranking]
