@@ -6,7 +6,7 @@ import sys
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -113,6 +113,17 @@ def in_threads(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def all_of(tasks: Sequence[Callable[[], Any]], workers: int) -> list[Any]:
+    """Give each task's result. Unlike in `in_threads`, a long one holds up no others."""
+    if workers == 1:
+        return [task() for task in tasks]
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="gensim_labels")
+    try:
+        return [done.result() for done in [pool.submit(task) for task in tasks]]
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -21,10 +21,8 @@ _INVISIBLE = "\u00ad\u200c\u200d"
 _WORD = rf"{_LETTER}[{_LETTER}\p{{M}}{_INVISIBLE}]*"
 _CHARACTER = rf"{_UNSPACED}[\p{{M}}\uff9e\uff9f]*"
 _WORD_OR_CHARACTER = regex.compile(rf"{_WORD}|({_CHARACTER})", regex.V1)
-_HAS_UNSPACED = regex.compile(_UNSPACED, regex.V1)
-_WORDS = regex.compile(_WORD, regex.V1)
 _DROP_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))
-_ASCII_FOLD = "".join(c.lower() if c.isalnum() else " " for c in map(chr, range(128)))
+_ASCII_FOLD = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256)).lower()
 
 
 def tokenize(
@@ -66,14 +64,27 @@ def token_spans(text: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _tokens(text: str) -> list[str]:
+    """Cut at ASCII's punctuation first, which is many times faster than the full rules."""
+    spaced = text.encode("utf-8", "surrogatepass").translate(_ASCII_FOLD)
+    pieces = spaced.decode("utf-8", "surrogatepass").split()
     if text.isascii():
-        return text.translate(_ASCII_FOLD).split()
-    if _HAS_UNSPACED.search(text):
-        return [token for token, _, _ in token_spans(text)]
-    return [word.lower() if word.isascii() else fold(word) for word in _WORDS.findall(text)]
+        return pieces
+    tokens: list[str] = []
+    for piece in pieces:
+        if piece.isascii():
+            tokens.append(piece)
+        else:
+            tokens += _short_piece(piece) if len(piece) < 40 else _piece(piece)
+    return tokens
 
 
-@lru_cache(maxsize=1 << 16)
+def _piece(piece: str) -> list[str]:
+    return [token for token, _, _ in token_spans(piece)]
+
+
+_short_piece = lru_cache(maxsize=1 << 16)(_piece)
+
+
 def fold(text: str) -> str:
     """Give the form in which spellings that differ only in case or composition are equal."""
     folded = unicodedata.normalize("NFKC", text.translate(_DROP_INVISIBLE)).casefold()

@@ -9,7 +9,6 @@ from functools import cached_property
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged
 from gensim_labels.tagger._examples import from_keys
 from gensim_labels.tagger._knowledge import Knowledge
 from gensim_labels.tagger._matrices import Quantized, Sparse, floats, owners
@@ -20,7 +19,7 @@ from gensim_labels.taxonomy._index import LabelIndex
 
 # How many labels each source nominates. Every label whose name is in the text is nominated too.
 BY_SPACE = 100
-BY_SPACE_ADDED = 15
+BY_SPACE_ADDED = 25
 BY_VOTES = 40
 BY_NAME = 20
 MEANING_SHARPNESS = 15.0
@@ -40,7 +39,7 @@ class Evidence:
     def __init__(self, knowledge: Knowledge, index: LabelIndex, texts: Texts) -> None:
         self.knowledge, self.index, self.texts = knowledge, index, texts
         self.bags = texts.weighed(knowledge.vocabulary.idf)
-        self.queries = Quantized.queries(knowledge.space.embed(self.bags))
+        self.queries = Quantized.queries(knowledge.space.terms.unit_sums(self.bags))
         self.leaders = self.queries.top(knowledge.space.labels.unit, BY_SPACE, knowledge.usage.bias)
         self.by_meaning = knowledge.neighbours.by_meaning(self.queries)
         self.by_wording = knowledge.neighbours.by_wording(self.bags)
@@ -156,6 +155,7 @@ class Evidence:
             "match_trust": most(record.phrase_trust[found.phrase]),
             "match_novelty": most(1 / np.log2(2 + record.phrase_uses[found.phrase])),
             "named_in_training": _log(record.label_uses[self.label], 1),
+            "mention_cosine": self.queries.dots_at(self.knowledge.profiles.by_mention, self.at),
             "named_nearby": _log(named_nearby, 0.02),
             "label_trust": _log(record.label_trust[self.label], 0.01),
             "label_recall": record.label_recall[self.label],
@@ -179,7 +179,7 @@ class Evidence:
         }
 
     def hierarchy(self) -> Features:
-        index = self.index
+        index, profiles = self.index, self.knowledge.profiles
         parent, children, siblings = _log(self._voted.relatives_at(index.parents, self.at), 0.02)
         return {
             "parent_votes": parent,
@@ -187,6 +187,10 @@ class Evidence:
             "sibling_votes": siblings,
             "children": _log(self._lengths(index.children.offsets), 1),
             "ancestors": _log(self._lengths(index.ancestors.offsets), 1),
+            "family_cosine": self.queries.dots_at(profiles.by_family, self.at),
+            "parent_counts": profiles.parent_counts[self.label],
+            "sibling_counts": profiles.sibling_counts[self.label],
+            "descendant_counts": profiles.descendant_counts[self.label],
             "family_trust": self.knowledge.mentions.family_trust[self.label],
         }
 
@@ -220,8 +224,8 @@ class Evidence:
         }
 
     def _nominated(self) -> np.ndarray:
-        rows, vectors = self.knowledge.added_labels
-        added = self.queries.top(vectors, BY_SPACE_ADDED)
+        rows, vectors, bias = self.knowledge.added_labels
+        added = self.queries.top(vectors, BY_SPACE_ADDED, bias)
         added = replace(added, columns=rows[added.columns])
         voted = self.wording_votes.product_top(self.knowledge.neighbours.labels, BY_VOTES)
         sources = self.leaders, added, self._voted, voted, self._by_name

@@ -83,18 +83,21 @@ class Examples:
         parts = in_threads(weigh, in_blocks(len(self)), workers)
         return Sparse.stacked(parts, len(vocabulary.terms))
 
-    def sample(self, size: int, labels: int, rng: np.random.Generator, last: int = 0) -> np.ndarray:
-        """Choose at most `size` rows, the `last` ones for sure. The draw favours rare labels, as
-        the common ones have plenty."""
-        if len(self) <= size:
-            return np.arange(len(self))
+    def sample(
+        self, rows: np.ndarray, size: int, labels: int, rng: np.random.Generator, last: int = 0
+    ) -> np.ndarray:
+        """Choose at most `size` of these rows, the `last` ones for sure. The draw favours rare
+        labels, as the common ones have plenty."""
+        if len(rows) <= size:
+            return rows
         rarity = 1 / np.sqrt(np.maximum(self.labels.counts(labels), 1))
-        weights = np.full(len(self), 1e-9)
-        for rows in in_blocks(len(self)):
-            block = self.labels.take(rows)
-            np.maximum.at(weights, rows[owners(block.offsets)], rarity[block.values])
-        weights[len(self) - last :] = np.inf
-        return np.sort(np.argpartition(rng.exponential(size=len(self)) / weights, size)[:size])
+        weights = np.full(len(rows), 1e-9)
+        for places in in_blocks(len(rows)):
+            block = self.labels.take(rows[places])
+            np.maximum.at(weights, places[owners(block.offsets)], rarity[block.values])
+        weights[len(rows) - last :] = np.inf
+        draws = rng.exponential(size=len(rows)) / weights
+        return rows[np.sort(np.argpartition(draws, size)[:size])]
 
 
 def from_keys(keys: np.ndarray, rows: int, width: int) -> Ragged:

@@ -8,21 +8,22 @@ space then trains on with everything, which costs less than a second fit.
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from gensim_labels._arrays import Ragged, blocks
-from gensim_labels._checkpoint import Checkpoint
 from gensim_labels._work import in_threads, progress_bar
 from gensim_labels.tagger._evidence import Evidence
 from gensim_labels.tagger._examples import Examples, fingerprints
+from gensim_labels.tagger._job import Job
 from gensim_labels.tagger._knowledge import Knowledge
 from gensim_labels.tagger._lexicon import Lexicon
 from gensim_labels.tagger._matrices import Sparse, owners
+from gensim_labels.tagger._passes import Course, train_spaces
 from gensim_labels.tagger._ranker import Ranker, Trial
-from gensim_labels.tagger._space import Space, Usage, label_recipes
-from gensim_labels.tagger._space_training import SpaceTrainer, Weights
-from gensim_labels.tagger._state import from_state, to_state
+from gensim_labels.tagger._space import Usage, label_recipes
+from gensim_labels.tagger._space_training import Weights
 from gensim_labels.tagger._vocabulary import Vocabulary
 from gensim_labels.taxonomy._index import LabelIndex
 
@@ -31,28 +32,7 @@ logger = logging.getLogger(__name__)
 HELD_OUT = 3000
 FEWEST_TO_CALIBRATE = 20  # distinct texts
 HIDDEN_SHARE = 0.1
-LAST_RATE = 0.1  # each stage's rate falls to this share of alpha
-RESTART_RATE = 0.6
-
-
-@dataclass(frozen=True)
-class Job:
-    """The settings of one call of `train`."""
-
-    language: str | None
-    vector_size: int
-    epochs: int
-    alpha: float
-    max_documents: int
-    seed: int
-    workers: int
-    progress: bool | None
-    checkpoint: Checkpoint | None
-    on_epoch_begin: Callable[[], None]
-    on_epoch_end: Callable[[float, bool], None]  # the loss, and whether a checkpoint gave it
-
-    def rng(self, *purpose: int) -> np.random.Generator:
-        return np.random.default_rng([self.seed, *purpose])
+RESTART_RATE = 0.6  # of alpha, when the held-out documents and hidden labels join
 
 
 @dataclass
@@ -80,29 +60,29 @@ def fit(
     usage = Usage(counts, added & (counts == 0), len(examples))
     bags = examples.bags(vocabulary, job.workers)
     stages = _plan(examples.labels, bags, usage, job)
-    spaces = _train_spaces(stages, bags, lexicon, index, job)
+    courses = [_course(stage, bags.width, lexicon, index, job) for stage in stages]
+    spaces = train_spaces(courses, bags, job)
 
-    def knowledge(number: int) -> Knowledge:
+    def knowledge(number: int, beside: Callable[[], object] = lambda: None) -> Knowledge:
         stage = stages[number]
-        kept = replace(examples, labels=stage.labels).take(stage.rows)
-        kept = kept.take(kept.sample(job.max_documents, len(index), job.rng(1, number)))
-        parts = vocabulary, lexicon, index, stage.usage, spaces[number], kept
-        return Knowledge.build(*parts, job.workers)
+        kept = replace(examples, labels=stage.labels)
+        drawn = kept.sample(stage.rows, job.max_documents, len(index), job.rng("keep", number))
+        parts = vocabulary, lexicon, index, stage.usage, spaces[number], kept.take(drawn)
+        return Knowledge.build(*parts, job.workers, beside=beside)
+
+    @cache
+    def ranker() -> Ranker | None:
+        return Ranker.fit(trials, len(examples), job.rng("ranker")) if trials else None
 
     trials: list[Trial] = []
     shown = job.progress if len(examples) else False
-    with progress_bar("calibrating", len(stages) + 1, shown, "steps") as bar:
+    with progress_bar("calibrating", len(stages), shown, "steps") as bar:
         for number, stage in enumerate(stages[:-1]):
             trials += _trials(knowledge(number), index, examples, stage, usage, job, number)
             bar.update()
         logger.info("fitting the ranker on %i documents", sum(len(s.held_out) for s in stages))
         # The ranker trains on one thread, so the others build the final parts meanwhile.
-        tasks = [
-            lambda: Ranker.fit(trials, len(examples), job.rng(2), 1) if trials else None,
-            lambda: knowledge(len(stages) - 1),
-        ]
-        ranker, final = in_threads(lambda task: task(), tasks, 1)
-    return final, ranker  # type: ignore[return-value]
+        return knowledge(len(stages) - 1, beside=ranker), ranker()
 
 
 def _plan(labels: Ragged, bags: Sparse, usage: Usage, job: Job) -> list[Stage]:
@@ -114,17 +94,15 @@ def _plan(labels: Ragged, bags: Sparse, usage: Usage, job: Job) -> list[Stage]:
     )
     if len(firsts) < FEWEST_TO_CALIBRATE:
         return [Stage(everything, nothing, labels, usage, job.epochs if len(labels) else 0)]
-    rng = job.rng(3)
+    rng = job.rng("hold out")
     last_epochs = max(job.epochs // 3, 1)
     stages = []
     for texts in _folds(rng.permutation(len(firsts))):
-        rows = np.flatnonzero(~np.isin(text_of, texts))
-        added = usage.added | _hidden(usage, rng)
+        held = np.isin(text_of, texts)
+        rows, added = np.flatnonzero(~held), usage.added | _hidden(usage, rng)
         visible = Sparse.ones(labels, len(added)).where(~added[labels.values])
         kept = Ragged(visible.offsets, visible.columns)
-        counts = usage.counts * ~added - kept.take(np.setdiff1d(everything, rows)).counts(
-            len(added)
-        )
+        counts = (usage.counts - labels.take(np.flatnonzero(held)).counts(len(added))) * ~added
         epochs = max(job.epochs - last_epochs, 1)
         stages.append(Stage(rows, firsts[texts], kept, Usage(counts, added, len(rows)), epochs))
     return [*stages, Stage(everything, nothing, labels, usage, last_epochs, continues=True)]
@@ -149,50 +127,19 @@ def _hidden(usage: Usage, rng: np.random.Generator) -> np.ndarray:
     return hidden
 
 
-def _train_spaces(
-    stages: list[Stage], bags: Sparse, lexicon: Lexicon, index: LabelIndex, job: Job
-) -> list[Space]:
-    done, saved = job.checkpoint.restore() if job.checkpoint else (0, None)
-    spaces = [from_state(Space, state) for state in saved["spaces"].values()] if saved else []
-    weights = from_state(Weights, saved["weights"]) if saved else None
-    losses = saved["losses"] if saved else []
-    for loss in losses:
-        job.on_epoch_end(loss, True)
-    total, step = sum(stage.epochs for stage in stages), 0
-    for number, stage in enumerate(stages):
-        if number < len(spaces):
-            step += stage.epochs
-            continue
-        recipes = label_recipes(lexicon, index, stage.usage)
-        if weights is None or (step >= done and not stage.continues):
-            weights = Weights.random(bags.width, len(index), job.vector_size, job.rng(4))
-        trainer = SpaceTrainer(bags, stage.labels, recipes, stage.usage, job.workers)
-        start = RESTART_RATE if stage.continues else 1
-        rates = job.alpha * np.linspace(start, LAST_RATE, stage.epochs + 1)
-        for epoch in range(stage.epochs):
-            step += 1
-            if step <= done:
-                continue
-            # Callbacks hear of the epochs that lead to the final weights, not of other folds.
-            reported = step > total - job.epochs
-            if reported:
-                job.on_epoch_begin()
-            with progress_bar(f"pass {step}/{total}", len(stage.rows), job.progress) as bar:
-                span = rates[epoch], rates[epoch + 1]
-                loss = trainer.epoch(weights, stage.rows, span, job.rng(5, step), bar)
-            logger.info(
-                "pass %i of %i over %i documents: loss %.4f", step, total, len(stage.rows), loss
-            )
-            losses += [loss] * reported
-            if job.checkpoint:
-                finished = {str(at): to_state(space) for at, space in enumerate(spaces)}
-                job.checkpoint.save(
-                    step, {"spaces": finished, "weights": to_state(weights), "losses": losses}
-                )
-            if reported:
-                job.on_epoch_end(loss, False)
-        spaces.append(weights.frozen(recipes))
-    return spaces
+def _course(stage: Stage, terms: int, lexicon: Lexicon, index: LabelIndex, job: Job) -> Course:
+    def start() -> Weights:
+        return Weights.random(terms, len(index), job.vector_size, job.rng("start"))
+
+    return Course(
+        stage.labels,
+        stage.usage,
+        label_recipes(lexicon, index, stage.usage),
+        rows=lambda _: stage.rows,
+        epochs=stage.epochs,
+        first_rate=RESTART_RATE if stage.continues else 1,
+        start=None if stage.continues else start,
+    )
 
 
 def _trials(
@@ -208,7 +155,7 @@ def _trials(
     hidden = np.flatnonzero(stage.usage.added & ~usage.added)
 
     def trial(block: slice) -> Trial:
-        rows, rng = stage.held_out[block], job.rng(6, number, block.start)
+        rows, rng = stage.held_out[block], job.rng("strays", number, block.start)
         evidence = Evidence(knowledge, index, examples.texts(knowledge.vocabulary, rows))
         # Filters ask about labels that no source nominates, so the ranker must meet such too.
         strays = np.arange(len(rows))[:, None] * size + rng.integers(size, size=(len(rows), 10))

@@ -1,7 +1,8 @@
 """Everything from which Tagger draws evidence."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from gensim_labels.tagger._linear import Linear
 from gensim_labels.tagger._matrices import Quantized
 from gensim_labels.tagger._mentions import Mentions
 from gensim_labels.tagger._neighbours import Neighbours
+from gensim_labels.tagger._profiles import Profiles
 from gensim_labels.tagger._space import Space, Usage
 from gensim_labels.tagger._vocabulary import Vocabulary
 from gensim_labels.taxonomy._index import LabelIndex
@@ -27,6 +29,7 @@ class Knowledge:
     examples: Examples
     neighbours: Neighbours
     mentions: Mentions
+    profiles: Profiles
     linear: Linear
 
     @classmethod
@@ -39,27 +42,42 @@ class Knowledge:
         space: Space,
         examples: Examples,
         workers: int,
+        *,
+        beside: Callable[[], object] = lambda: None,
         earlier: tuple[Linear, np.ndarray] | None = None,
     ) -> "Knowledge":
-        """Index the kept examples. `earlier` has classifiers to keep, and the labels to refit."""
+        """Index the kept examples. `earlier` has classifiers to keep, and the labels to refit.
+        `beside` is other work for one of the threads."""
         size = len(index)
         bags = examples.bags(vocabulary, workers)
         vectors = space.embed_all(bags, workers)
         linear, due = earlier or (Linear.empty(len(vocabulary.terms), size), np.arange(size))
         by_label = examples.labels.transposed(size)
-        return cls(
-            vocabulary,
-            lexicon,
-            usage,
-            space,
-            examples,
-            Neighbours.build(bags, vectors, examples.labels, size),
-            Mentions.build(examples, vocabulary, lexicon, index, usage, workers),
-            linear.refitted(due, bags, by_label, vectors, space.labels, workers),
-        )
+
+        @cache
+        def indexes() -> tuple[Neighbours, Mentions, Profiles]:
+            neighbours = Neighbours.build(bags, vectors, examples.labels, size)
+            mentions = Mentions.build(examples, vocabulary, lexicon, index, usage, workers=1)
+            profiles = Profiles.build(space, lexicon, neighbours, mentions, index, usage)
+            return neighbours, mentions, profiles
+
+        others = beside, indexes
+        linear = linear.refitted(due, bags, by_label, vectors, space.labels, workers, others)
+        return cls(vocabulary, lexicon, usage, space, examples, *indexes(), linear)
+
+    def likeness(self, rows: np.ndarray) -> Quantized:
+        """Blend these labels' three vectors, to nominate those with few examples or none."""
+        blend = self.space.labels.unit.take(rows).vectors()
+        blend += 0.4 * self.profiles.by_mention.take(rows).vectors()
+        blend += 0.3 * self.profiles.by_family.take(rows).vectors()
+        return Quantized.of(blend)
 
     @cached_property
-    def added_labels(self) -> tuple[np.ndarray, Quantized]:
-        """The rows and vectors of the labels that came after training."""
+    def added_labels(self) -> tuple[np.ndarray, Quantized, np.ndarray]:
+        """The labels that came after training: their rows, vectors and a guess at their bias."""
         rows = np.flatnonzero(self.usage.added)
-        return rows, self.space.labels.unit.take(rows)
+        bias = (
+            0.02 * (self.mentions.label_uses[rows] > 0)
+            + 0.015 * self.profiles.descendant_counts[rows]
+        )
+        return rows, self.likeness(rows), bias.astype(np.float32)

@@ -10,7 +10,7 @@ from gensim_labels._encoding import EncodedCorpus
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.tagger import _fitting, _updating
 from gensim_labels.tagger._examples import Examples
-from gensim_labels.tagger._fitting import Job
+from gensim_labels.tagger._job import Job
 from gensim_labels.tagger._knowledge import Knowledge
 from gensim_labels.tagger._lexicon import LabelWords, Lexicon
 from gensim_labels.tagger._ranker import Ranker

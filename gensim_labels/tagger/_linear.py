@@ -5,7 +5,9 @@ against the documents that the joint space takes for its own, which are the ones
 about.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -13,15 +15,15 @@ import scipy.sparse as sp
 
 from gensim_labels._arrays import Ragged, blocks
 from gensim_labels._ext import tagger_linear
-from gensim_labels._work import in_threads
+from gensim_labels._work import all_of
 from gensim_labels.tagger._matrices import Quantized, Sparse, floats
 
 FEWEST_EXAMPLES = 8
 RIVALS_PER_EXAMPLE = 4
 FEWEST_RIVALS = 150
 COST = 0.5
-PASSES = 5
-SMALLEST_WEIGHT = 0.08
+PASSES = 3
+SMALLEST_WEIGHT = 0.12
 
 
 @dataclass
@@ -54,8 +56,12 @@ class Linear:
         documents: Quantized,
         label_vectors: Quantized,
         workers: int,
+        beside: Sequence[Callable[[], object]] = (),
     ) -> "Linear":
-        """Fit these labels again. `examples` lists each label's rows in `bags` and `documents`."""
+        """Fit these labels again. `examples` lists each label's rows in `bags` and `documents`.
+
+        The threads first take the tasks in `beside`, which cannot be shared out themselves.
+        """
         counts = examples.lengths
         fitted, intercepts = self.fitted.copy(), self.intercepts.copy()
         fitted[labels], intercepts[labels] = counts[labels] >= FEWEST_EXAMPLES, 0
@@ -77,7 +83,8 @@ class Linear:
         groups += [due[common:][block] for block in blocks(len(due) - common, 32)]
         terms = [np.empty(0, np.int32)] * len(counts)
         weights = [floats(0)] * len(counts)
-        results = chain.from_iterable(in_threads(fit, groups, workers))
+        tasks = [*beside, *(partial(fit, group) for group in groups)]
+        results = chain.from_iterable(all_of(tasks, workers)[len(beside) :])
         for label, result in zip(due, results, strict=True):
             intercepts[label], terms[label], weights[label] = result
         rows = Ragged.from_arrays(terms)

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 
 from gensim_labels._arrays import Ragged, Spool, blocks, offsets_of
 from gensim_labels._ext import tagger_search as search
+from gensim_labels._ext import tagger_space
 
 
 def owners(offsets: np.ndarray) -> np.ndarray:
@@ -189,6 +190,12 @@ class Quantized:
         """The same rows, scaled to length 1."""
         squares = np.einsum("ij,ij->i", self.codes, self.codes, dtype=np.int32)
         return Quantized(self.codes, (1 / np.sqrt(np.maximum(squares, 1))).astype(np.float32))
+
+    def unit_sums(self, weights: Sparse) -> np.ndarray:
+        """Give the rows of `weights @ self`, scaled to length 1."""
+        vectors = floats(len(weights), self.codes.shape[1])
+        tagger_space.embed_quantized(*weights.arrays, self.codes, self.scales, vectors)
+        return vectors
 
     def top(self, rows: "Quantized", topn: int, bias: np.ndarray | None = None) -> Sparse:
         """Give the rows with the largest dot product plus bias, for each of these queries."""

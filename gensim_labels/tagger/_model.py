@@ -19,7 +19,8 @@ from gensim_labels.tagger import _learning
 from gensim_labels.tagger._evidence import Evidence
 from gensim_labels.tagger._explaining import explain
 from gensim_labels.tagger._explanation import Explanation
-from gensim_labels.tagger._fitting import FEWEST_TO_CALIBRATE, Job
+from gensim_labels.tagger._fitting import FEWEST_TO_CALIBRATE
+from gensim_labels.tagger._job import Job
 from gensim_labels.tagger._scoring import score
 from gensim_labels.tagger._state import from_state, to_state
 from gensim_labels.tagger._vocabulary import document_tokens, stemmer_language

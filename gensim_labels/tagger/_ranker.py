@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from gensim_labels._work import in_threads
 from gensim_labels.errors import InputError
 from gensim_labels.tagger._evidence import Evidence, Features
 from gensim_labels.tagger._perceptron import Cases, Perceptron
@@ -112,16 +111,14 @@ class Ranker:
     documents: int
 
     @classmethod
-    def fit(
-        cls, trials: list[Trial], documents: int, rng: np.random.Generator, workers: int
-    ) -> "Ranker":
+    def fit(cls, trials: list[Trial], documents: int, rng: np.random.Generator) -> "Ranker":
         first_names = list(trials[0].features)
         logits = [rule_of_thumb(trial.features) for trial in trials]
-        first, logits = _fit_pass(trials, first_names, logits, rng, workers)
+        first, logits = _fit_pass(trials, first_names, logits, rng)
         for trial, guess in zip(trials, logits, strict=True):
             trial.features |= _second_features(trial.evidence, guess)
         second_names = list(trials[0].features)
-        second, logits = _fit_pass(trials, second_names, logits, rng, workers)
+        second, logits = _fit_pass(trials, second_names, logits, rng)
         plain = np.concatenate([trial.as_trained for trial in trials])
         right = np.concatenate([trial.right for trial in trials])
         wanted = sum(trial.wanted for trial in trials)
@@ -151,14 +148,13 @@ def _fit_pass(
     names: list[str],
     logits: list[np.ndarray],
     rng: np.random.Generator,
-    workers: int,
 ) -> tuple[Perceptron, list[np.ndarray]]:
     """Fit a correction to these logits, and give the corrected ones."""
     samples = [_sample(*pair, names, rng) for pair in zip(trials, logits, strict=True)]
     *columns, checking = (np.concatenate(column) for column in zip(*samples, strict=True))
     cases = Cases(*columns)
     net = Perceptron.fit(cases.take(~checking), cases.take(checking), rng)
-    corrections = in_threads(lambda trial: net(table(trial.features, names)), trials, workers)
+    corrections = (net(table(trial.features, names)) for trial in trials)
     return net, [old + change for old, change in zip(logits, corrections, strict=True)]
 
 

@@ -89,15 +89,9 @@ class Space:
     def size(self) -> int:
         return int(self.terms.codes.shape[1])
 
-    def embed(self, bags: Sparse) -> np.ndarray:
-        """Give each document's vector, of length 1."""
-        vectors = floats(len(bags), self.size)
-        tagger_space.embed_quantized(*bags.arrays, self.terms.codes, self.terms.scales, vectors)
-        return vectors
-
     def embed_all(self, bags: Sparse, workers: int) -> Quantized:
         def embed(block: slice) -> Quantized:
-            return Quantized.of(self.embed(bags.take(np.arange(block.start, block.stop))))
+            return Quantized.of(self.terms.unit_sums(bags.take(np.arange(block.start, block.stop))))
 
         parts = in_threads(embed, blocks(len(bags), 1024) or [slice(0, 0)], workers)
         return Quantized.stacked(parts)

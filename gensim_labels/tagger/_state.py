@@ -3,7 +3,7 @@
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import UnionType
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 from gensim_labels._arrays import Ragged
 
@@ -13,6 +13,8 @@ _field_types = cache(get_type_hints)
 def to_state(part: Any) -> Any:
     if isinstance(part, Ragged):
         return {"offsets": part.offsets, "values": part.values}
+    if isinstance(part, list) and part and is_dataclass(part[0]):
+        return {str(place): to_state(item) for place, item in enumerate(part)}
     if is_dataclass(part):
         return {field.name: to_state(getattr(part, field.name)) for field in fields(part)}
     return part
@@ -21,6 +23,8 @@ def to_state(part: Any) -> Any:
 def from_state(kind: Any, state: Any) -> Any:
     if isinstance(kind, UnionType):  # always of the form `X | None`
         return None if state is None else from_state(get_args(kind)[0], state)
+    if get_origin(kind) is list and isinstance(state, dict):
+        return [from_state(get_args(kind)[0], item) for item in state.values()]
     if kind is Ragged:
         return Ragged(**state)
     if isinstance(kind, type) and is_dataclass(kind):

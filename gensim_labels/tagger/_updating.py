@@ -1,19 +1,19 @@
 """Change a trained Tagger without starting over: more documents, or another taxonomy."""
 
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from gensim_labels._work import progress_bar
 from gensim_labels.tagger._examples import Examples, fingerprints
-from gensim_labels.tagger._fitting import LAST_RATE, Job
+from gensim_labels.tagger._job import Job
 from gensim_labels.tagger._knowledge import Knowledge
 from gensim_labels.tagger._lexicon import Lexicon
 from gensim_labels.tagger._matrices import Quantized
 from gensim_labels.tagger._mentions import Mentions
-from gensim_labels.tagger._space import Space, Usage, label_recipes
-from gensim_labels.tagger._space_training import SpaceTrainer, Weights
-from gensim_labels.tagger._state import from_state, to_state
+from gensim_labels.tagger._passes import Course, train_spaces
+from gensim_labels.tagger._profiles import Profiles
+from gensim_labels.tagger._space import Usage, label_recipes
+from gensim_labels.tagger._space_training import Weights
 from gensim_labels.tagger._vocabulary import Vocabulary
 from gensim_labels.taxonomy._index import LabelIndex
 
@@ -34,7 +34,7 @@ def with_taxonomy(
     """Carry what is known over to another taxonomy, where old row `i` is `to[i]`, or -1."""
     size, terms, live = len(index), len(vocabulary.terms), to >= 0
     examples = old.examples.relabelled(to)
-    rng, workers = job.rng(10, len(old.vocabulary.terms)), job.workers
+    rng, workers = job.rng("new terms", len(old.vocabulary.terms)), job.workers
 
     def summed(by_old_row: np.ndarray) -> np.ndarray:
         return np.bincount(to[live], by_old_row[live], size).astype(np.int64)
@@ -52,7 +52,9 @@ def with_taxonomy(
         bags, by_label = examples.bags(vocabulary, workers), examples.labels.transposed(size)
         linear = linear.refitted(merged, bags, by_label, neighbours.vectors, space.labels, workers)
     mentions = Mentions.build(examples, vocabulary, lexicon, index, usage, workers)
-    return Knowledge(vocabulary, lexicon, usage, space, examples, neighbours, mentions, linear)
+    profiles = Profiles.build(space, lexicon, neighbours, mentions, index, usage)
+    parts = vocabulary, lexicon, usage, space, examples, neighbours, mentions, profiles, linear
+    return Knowledge(*parts)
 
 
 def superseded(kept: Examples, fresh: Examples) -> np.ndarray:
@@ -78,59 +80,33 @@ def with_documents(
     usage = Usage(counts, old.usage.added & (counts == 0), documents)
     examples = old.examples.take(np.flatnonzero(~gone)).joined(fresh)
     lexicon = old.lexicon.grown(terms)
-    space = old.space.with_terms(terms, job.rng(7))
-    space = _trained_on(
-        space, examples, len(fresh), vocabulary, lexicon, index, old.usage, usage, job
+    space = old.space.with_terms(terms, job.rng("new words"))
+    recipes = label_recipes(lexicon, index, usage)
+    learned = np.flatnonzero((old.usage.counts > 0) & (counts > 0))
+    course = Course(
+        examples.labels,
+        usage,
+        recipes,
+        rows=partial(_with_rehearsal, len(examples) - len(fresh), len(fresh)),
+        epochs=job.epochs,
+        first_rate=FURTHER_RATE,
+        start=partial(Weights.thawed, space, recipes, usage, learned),
     )
+    (space,) = train_spaces([course], examples.bags(vocabulary, job.workers), job)
     due = np.arange(size)
-    if len(fresh) * SUSPECTS < 10 * size:
-        queries = Quantized.queries(space.embed(fresh.bags(vocabulary, job.workers)))
-        suspects = queries.top(space.labels.unit, SUSPECTS, usage.bias).columns
+    if len(fresh) < size:
+        vectors = space.terms.unit_sums(fresh.bags(vocabulary, job.workers))
+        suspects = Quantized.queries(vectors).top(space.labels.unit, SUSPECTS, usage.bias).columns
         due = np.union1d(np.flatnonzero(gained + withdrawn), suspects)
     # A few corrections must not be lost in the draw.
     newest = min(len(fresh), job.max_documents // 10)
-    kept = examples.take(examples.sample(job.max_documents, size, job.rng(8), newest))
-    return Knowledge.build(
-        vocabulary, lexicon, index, usage, space, kept, job.workers, (old.linear, due)
+    drawn = examples.sample(
+        np.arange(len(examples)), job.max_documents, size, job.rng("keep"), newest
     )
+    parts = vocabulary, lexicon, index, usage, space, examples.take(drawn)
+    return Knowledge.build(*parts, job.workers, earlier=(old.linear, due))
 
 
-def _trained_on(
-    space: Space,
-    examples: Examples,
-    fresh: int,
-    vocabulary: Vocabulary,
-    lexicon: Lexicon,
-    index: LabelIndex,
-    before: Usage,
-    usage: Usage,
-    job: Job,
-) -> Space:
-    """Train further on the last `fresh` examples."""
-    recipes = label_recipes(lexicon, index, usage)
-    done, saved = job.checkpoint.restore() if job.checkpoint else (0, None)
-    learned = np.flatnonzero((before.counts > 0) & (usage.counts > 0))
-    weights = (
-        from_state(Weights, saved["weights"])
-        if saved
-        else Weights.thawed(space, recipes, usage, learned)
-    )
-    bags = examples.bags(vocabulary, job.workers)
-    trainer = SpaceTrainer(bags, examples.labels, recipes, usage, job.workers)
-    older = len(examples) - fresh
+def _with_rehearsal(older: int, fresh: int, rng: np.random.Generator) -> np.ndarray:
     rehearsed = min(older, max(REHEARSED_PER_NEW * fresh, FEWEST_REHEARSED))
-    rates = job.alpha * np.linspace(FURTHER_RATE, LAST_RATE, job.epochs + 1)
-    losses = saved["losses"] if saved else []
-    for loss in losses:
-        job.on_epoch_end(loss, True)
-    for epoch in range(done, job.epochs):
-        job.on_epoch_begin()
-        rng = job.rng(9, epoch)
-        rows = np.append(rng.choice(older, rehearsed, replace=False), older + np.arange(fresh))
-        with progress_bar(f"epoch {epoch + 1}/{job.epochs}", len(rows), job.progress) as bar:
-            loss = trainer.epoch(weights, rows, (rates[epoch], rates[epoch + 1]), rng, bar)
-        losses.append(loss)
-        if job.checkpoint:
-            job.checkpoint.save(epoch + 1, {"weights": to_state(weights), "losses": losses})
-        job.on_epoch_end(loss, False)
-    return weights.frozen(recipes)
+    return np.append(rng.choice(older, rehearsed, replace=False), older + np.arange(fresh))
