@@ -10,10 +10,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from gensim_labels._arrays import Ragged, blocks, offsets_of
-from gensim_labels._encoding import CorpusReport, EncodedCorpus, encode_corpus, unknown_policy
+from gensim_labels._encoding import CorpusReport, EncodedCorpus
 from gensim_labels._ext.label2vec_kernels import count_rows
 from gensim_labels._work import in_threads, progress_bar, progress_option, worker_count
 from gensim_labels.errors import InputError
+from gensim_labels.label2vec._reading import SetReader
 from gensim_labels.storage import Saveable, State
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
 
@@ -74,14 +75,8 @@ class LabelCounts(Saveable):
         progress: bool | None = None,
     ) -> None:
         workers, progress = worker_count(workers), progress_option(progress)
-        encoded = encode_corpus(
-            corpus,
-            Taxonomy() if taxonomy is None else as_taxonomy(taxonomy),
-            open_vocabulary=taxonomy is None,
-            unknown_labels=unknown_policy(unknown_labels),
-            progress=progress,
-        )
-        self._count(encoded, workers, progress)
+        reader = SetReader(None if taxonomy is None else as_taxonomy(taxonomy), unknown_labels)
+        self._count(*reader.read(corpus, progress), workers, progress)
 
     @property
     def documents(self) -> int:
@@ -127,19 +122,23 @@ class LabelCounts(Saveable):
     @classmethod
     def _of(cls, encoded: EncodedCorpus, workers: int, progress: bool | None) -> "LabelCounts":
         counts = cls.__new__(cls)
-        counts._count(encoded, workers, progress)
+        counts._count(
+            encoded.taxonomy._index.ids, encoded.labels, encoded.report, workers, progress
+        )
         return counts
 
-    def _count(self, encoded: EncodedCorpus, workers: int, progress: bool | None) -> None:
-        self.corpus_report = _joined(encoded.report, CorpusReport())
-        uses = encoded.labels.counts(len(encoded.taxonomy))
-        self.labels = [encoded.taxonomy._index.ids[row] for row in np.flatnonzero(uses)]
+    def _count(
+        self, ids: list[str], corpus: Ragged, report: CorpusReport, workers: int, progress: Any
+    ) -> None:
+        self.corpus_report = _joined(report, CorpusReport())
+        uses = corpus.counts(len(ids))
+        self.labels = [ids[row] for row in np.flatnonzero(uses)]
         self.uses = uses[uses > 0]
         size, renumbered = len(self.labels), (np.cumsum(uses > 0) - 1).astype(np.int32)
         self._shares = np.zeros(size, dtype=np.uint64)
         self._pairs = sp.csr_array((size, size), dtype=np.uint64)
-        with progress_bar("counting", len(encoded), progress) as bar:
-            for sets in _chunks(encoded.labels, renumbered, size):
+        with progress_bar("counting", len(corpus), progress) as bar:
+            for sets in _chunks(corpus, renumbered, size):
                 self._shares += sets.T @ _in_units(np.diff(sets.indptr))
                 self._pairs = self._pairs + _pair_weights(sets, workers)
                 bar.update(sets.shape[0])

@@ -45,10 +45,9 @@ class Fitting(LabelSpace):
         if self.init == "random":
             return None
         matched = read if isinstance(read, MatchedCounts) else self._sample_counts(read)
-        weights = PairWeights(matched, self.hierarchy_weight)
-        if not weights.sizes.any():  # a later corpus may have pairs
+        if not _has_pairs(matched, self.hierarchy_weight):  # a later corpus may have some
             return None
-        tiles, neighbours = problem = self._problem(matched, weights)
+        tiles, neighbours = problem = self._problem(matched)
         with single_threaded_blas():
             self.wv.vectors[tiles.rows] = neighbours.start(
                 self.vector_size, self._rng("start"), with_region=self.solver == "sgd"
@@ -75,15 +74,15 @@ class Fitting(LabelSpace):
         counts = LabelCounts._of(read, worker_count(self.workers), self.progress)
         return MatchedCounts(counts, self.taxonomy, False, "warn")
 
-    def _tiles(self, matched: MatchedCounts, weights: PairWeights | None = None) -> PairTiles:
-        weights = weights or PairWeights(matched, self.hierarchy_weight)
+    def _tiles(self, matched: MatchedCounts) -> PairTiles:
+        weights = PairWeights(matched, self.hierarchy_weight)
         _require_pairs(weights.sizes.sum(), matched)
         tiles = PairTiles(weights, self._tree, worker_count(self.workers))
         _require_pairs(tiles.pairs, matched)
         return tiles
 
-    def _problem(self, matched: MatchedCounts, weights: PairWeights | None = None) -> Problem:
-        tiles = self._tiles(matched, weights)
+    def _problem(self, matched: MatchedCounts) -> Problem:
+        tiles = self._tiles(matched)
         return tiles, Neighbours(tiles, self.taxonomy._index, _uses(matched), self.hierarchy_weight)
 
     def _checkpoint(
@@ -190,6 +189,11 @@ def _uses(read: Read) -> np.ndarray:
     if isinstance(read, MatchedCounts):
         return read.by_row(read.counts.uses).astype(np.int64)
     return read.labels.counts(len(read.taxonomy))
+
+
+def _has_pairs(matched: MatchedCounts, hierarchy_weight: float) -> bool:
+    above = matched.taxonomy._index.ancestors.lengths @ _uses(matched)
+    return bool(matched.counts._pairs.nnz or (hierarchy_weight and above))
 
 
 def _require_pairs(pairs: int, read: Read) -> None:

@@ -4,6 +4,8 @@ Most labels are rare, and Eq. 1 alone fits their few pairs by heart. Their neigh
 corpus and in the hierarchy are better evidence, and count for more the rarer a label is.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -20,9 +22,9 @@ POWER_STEPS = 2
 DIFFUSION_STEPS = 60
 
 # Each pull's strength on a unit vector, and the number of uses at which it has fallen to half.
-PARTNERS = (1.0, 200)
-RELATIVES = (0.6, 200)
-REGION = (1.4, 40)
+PARTNERS = (1.5, 1000)
+RELATIVES = (0.3, 200)
+REGION = (0.95, 40)
 FULL_HIERARCHY = 0.05  # below this hierarchy_weight, the hierarchy's two pulls fade out
 
 
@@ -56,16 +58,25 @@ class Neighbours:
             vectors += self._hierarchy * self._pull(REGION) * self._region(self._for_all(vectors))
         return START_LENGTH * unit(vectors)
 
-    def smoothed(self, directions: np.ndarray, strength: float) -> np.ndarray:
-        """Turn unit vectors towards their partners, their relatives and their region."""
+    def smoother(self, directions: np.ndarray) -> Callable[[float], np.ndarray]:
+        """Give a function that smooths these unit vectors with a given strength.
+
+        It turns them towards their partners, and then towards their relatives and region.
+        """
         known = self._for_all(directions)
         partners = self._times_pmi(known[self._leaves], False)
-        pulls = self._pull(PARTNERS) * unit(partners @ whitening(partners, floor=0.2))
+        by_corpus = self._pull(PARTNERS) * unit(partners @ whitening(partners, floor=0.2))
+        by_hierarchy = np.zeros_like(directions)
         if self._hierarchy:
-            relatives = (self._mean_of_relatives @ known)[self._rows]
-            pulls += self._hierarchy * self._pull(RELATIVES) * relatives
-            pulls += self._hierarchy * self._pull(REGION) * self._region(known)
-        return unit(directions + strength * pulls)
+            by_hierarchy += self._pull(RELATIVES) * (self._mean_of_relatives @ known)[self._rows]
+            by_hierarchy += self._pull(REGION) * self._region(known)
+
+        def smooth(strength: float) -> np.ndarray:
+            moved = directions + strength * by_corpus
+            moved = unit(moved @ whitening(moved, floor=0.2, power=min(strength, 1) / 2))
+            return unit(moved + strength * self._hierarchy * by_hierarchy)
+
+        return smooth
 
     def _pull(self, setting: tuple[float, int]) -> np.ndarray:
         return setting[0] / (1 + self._uses / setting[1])

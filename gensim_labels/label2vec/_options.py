@@ -25,7 +25,7 @@ class Schedule(NamedTuple):
 
 DEFAULTS = {
     "sgd": Defaults(hierarchy_weight=0.2, epochs=5, alpha=4.0, min_alpha=0.0, smoothing=0.0),
-    "counts": Defaults(hierarchy_weight=0.05, epochs=12, alpha=1.2, min_alpha=0.2, smoothing=1.0),
+    "counts": Defaults(hierarchy_weight=0.05, epochs=16, alpha=1.8, min_alpha=0.3, smoothing=1.0),
 }
 
 _SKIP_GRAM = "it is always skip-gram with hierarchical softmax"

@@ -48,6 +48,12 @@ class LabelSpace(GensimTraining):
     _history: int  # a hash of the finished runs, by which a checkpoint knows its model
     _counts: LabelCounts | None  # all that the counts solver has trained on
 
+    def __repr__(self) -> str:
+        sizes = f"{len(self.wv):,} labels, vector_size={self.vector_size}"
+        return f"Label2Vec<{sizes}, solver={self.solver!r}, {len(self.losses)} epochs trained>"
+
+    __str__ = __repr__
+
     @property
     def lv(self) -> KeyedVectors:  # type: ignore[override]
         """The label vectors: the same object as `wv`."""
@@ -98,6 +104,8 @@ class LabelSpace(GensimTraining):
 
     def _configure(self, options: dict[str, Any]) -> None:
         """Become an empty model with these options, which have been checked."""
+        vars(self).update({name: options[name] for name in _OWN_OPTIONS})
+        self._forget_training()
         Word2Vec.__init__(
             self,
             **{name: options[name] for name in _WORD2VEC_OPTIONS},
@@ -113,8 +121,6 @@ class LabelSpace(GensimTraining):
             compute_loss=True,
             batch_words=JOB_PAIRS,
         )
-        vars(self).update({name: options[name] for name in _OWN_OPTIONS})
-        self._forget_training()
 
     def _forget_training(self) -> None:
         self.losses, self._counts, self._epochs_trained, self._history = [], None, 0, 0

@@ -1,6 +1,7 @@
 """The pair matrix, cut into tiles that threads work on without sharing a row."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -190,7 +191,7 @@ def _balanced_cuts(whole: list[Tile], leaves: int, bands: int) -> np.ndarray:
 
 def _split(block: Tile, cuts: np.ndarray) -> Iterator[Tile]:
     ends = np.searchsorted(block.leaves, cuts)
-    for first, end in zip(ends[:-1], ends[1:], strict=True):
+    for first, end in pairwise(ends):
         offsets = block.offsets[first : end + 1]
         span = slice(offsets[0], offsets[-1])
         entries = block.labels[span], block.weights[span]

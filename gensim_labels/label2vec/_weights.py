@@ -63,8 +63,8 @@ class PairWeights:
 
     def __init__(self, matched: MatchedCounts, hierarchy_weight: float) -> None:
         index, pairs = matched.taxonomy._index, matched.counts._pairs
-        upper = square(np.divide(pairs.data, UNIT, dtype=np.float32), pairs.indices, pairs.indptr)
-        self._halves = upper, upper.T.tocsr()
+        lower = square(_as_weights(pairs.data), pairs.indices, pairs.indptr).T.tocsr()
+        self._halves = pairs, lower
         known = np.flatnonzero(matched.rows >= 0).astype(np.int32)
         entries = np.ones(len(known), np.float32), (matched.rows[known], known)
         self._spellings = sp.csr_array(entries, shape=(len(index), len(matched.rows)))
@@ -84,8 +84,12 @@ class PairWeights:
         parts = [(above.data, above.row, above.col)]
         for half in self._halves:
             part = half[spellings.indices].tocoo()
-            parts.append((part.data, owners[part.row], self._columns[part.col]))
+            parts.append((_as_weights(part.data), owners[part.row], self._columns[part.col]))
         weights, labels, targets = map(np.concatenate, zip(*parts, strict=True))
         kept = (targets >= 0) & (targets != rows[labels]) & (weights > 0)
         entries = weights[kept], (labels[kept], places[targets[kept]])
         return sp.csc_array(entries, shape=(len(rows), len(places)))
+
+
+def _as_weights(values: np.ndarray) -> np.ndarray:
+    return values if values.dtype == np.float32 else np.divide(values, UNIT, dtype=np.float32)

@@ -1,0 +1,95 @@
+"""Time Label2Vec beside a peer in the same run, on the MeSH label sets. Use an idle machine.
+
+python benchmarks/label2vec_speed.py sgd       # against stock skip-gram, and with two workers
+python benchmarks/label2vec_speed.py counts    # the defaults, and the race with SGD
+python benchmarks/label2vec_speed.py kernel    # GFLOP/s beside a BLAS matrix product's
+"""
+
+import argparse
+import time
+import timeit
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import vector_yardstick as yardstick
+from label2vec_quality import PAPER
+from threadpoolctl import threadpool_limits
+
+from gensim_labels import Label2Vec, LabelCounts, LabelPairs, Taxonomy
+from gensim_labels.label2vec._tiles import padded
+
+SGD_SETS = 25_000
+
+
+def timed(work: Callable[[], Any]) -> tuple[Any, float]:
+    began = time.perf_counter()
+    return work(), time.perf_counter() - began
+
+
+def best_of(repeats: int, work: Callable[[], Any]) -> float:
+    return min(timeit.repeat(work, repeat=repeats, number=1))
+
+
+def sgd(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
+    sets = sets[:SGD_SETS]
+
+    def rate(name: str, model: Any, targets: list[str]) -> float:
+        depths = {id: len(model.wv.get_vecattr(id, "code")) for id in model.wv.index_to_key}
+        nodes = sum(map(depths.__getitem__, targets))
+        seconds = best_of(2, lambda: model.train(sets, total_examples=len(sets), epochs=1))
+        millions = nodes / seconds / 1e6, len(targets) / seconds / 1e6
+        print(f"{name}: {millions[0]:.1f} M nodes/s, {millions[1]:.2f} M pairs/s")
+        return nodes / seconds
+
+    peer = yardstick.stock_word2vec(sets, epochs=1, workers=1)
+    stock = rate("stock", peer, [target for _, target, _ in LabelPairs(sets)])
+    model = Label2Vec(sets, taxonomy=taxonomy, workers=1, **{**PAPER, "epochs": 1})
+    targets = [target for _, target, _ in LabelPairs(sets, taxonomy)]
+    one = rate("one worker", model, targets)
+    model.workers = 2
+    two = rate("two workers", model, targets)
+    print(f"nodes a second: {one / stock:.2f}× stock; two workers {two / one:.2f}× one")
+
+
+def counts(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
+    def train(**options: Any) -> tuple[Any, float]:
+        return timed(lambda: Label2Vec(sets, taxonomy=taxonomy, **options))
+
+    _, stock = timed(lambda: yardstick.stock_word2vec(sets, epochs=5, workers=1))
+    (a, one), (b, two) = (train(solver="counts", workers=n) for n in (1, 2))
+    print(f"stock, 5 epochs: {stock:.1f} s; counts: {one:.1f} s ({one / stock:.2f}× stock)")
+    print(f"two workers: {two:.1f} s; same vectors: {np.array_equal(a.wv.vectors, b.wv.vectors)}")
+    model, _ = train(workers=1, **{**PAPER, "epochs": 1})
+    print(f"SGD at the paper's settings, 10 × one epoch: {10 * model.total_train_time:.0f} s")
+    for options in ({}, {"smoothing": 0, "epochs": 11}):
+        model, seconds = train(solver="counts", hierarchy_weight=1, workers=1, **options)
+        print(
+            f"counts, hierarchy_weight=1 {options}: loss {model.loss(sets):.3f} in {seconds:.1f} s"
+        )
+
+
+def kernel(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
+    summed = LabelCounts(sets)
+    model = Label2Vec(summed, taxonomy=taxonomy, solver="counts", epochs=2, workers=1)
+    tiles = model._tiles(model._read_counts(summed, open_vocabulary=False))
+    weights = padded(model.wv.vectors[tiles.rows]), padded(model.syn1[tiles.nodes])
+    gradients = [padded(array) for array in weights]
+    terms = tiles.evaluate(*weights).terms
+    seconds = best_of(4, lambda: tiles.evaluate(*weights, *gradients))
+    square = np.ones((2000, 2000), dtype=np.float32)
+    with threadpool_limits(1):
+        blas = 2 * len(square) ** 3 / best_of(4, lambda: square @ square)
+    flops = 6 * model.vector_size * terms / seconds  # one dot product and two scaled additions
+    print(f"{tiles.pairs:,} pairs, {terms:,} terms, {seconds:.2f} s a pass")
+    print(f"{flops / 1e9:.1f} GFLOP/s; BLAS {blas / 1e9:.1f} GFLOP/s")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (sgd, counts, kernel)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="+", choices=parts)
+    chosen = parser.parse_args().parts
+    labels, train, _ = yardstick.load()
+    for name in chosen:
+        parts[name](yardstick.taxonomy(labels), train)

@@ -1,0 +1,262 @@
+"""What is Label2Vec's own. The contract tests cover what it shares with the other models."""
+
+import copy
+import inspect
+import logging
+
+import numpy as np
+import pytest
+import samples
+from gensim.models import Word2Vec
+from gensim.models.callbacks import CallbackAny2Vec
+from label_sets import paths, topical_world
+
+from gensim_labels import InputError, Label, Label2Vec, LabelCounts, Taxonomy
+from gensim_labels.evaluation import evaluate_vectors
+from gensim_labels.label2vec import _fitting, _sgd, _tiles
+
+TAXONOMY, SETS = topical_world()
+PAPER = {"hierarchy_weight": 1.0, "alpha": 0.1, "min_alpha": 0.1}
+
+
+@pytest.fixture(params=["sgd", "counts"])
+def make(request):
+    def make(corpus=SETS, **options):
+        usual = {"taxonomy": TAXONOMY, "solver": request.param, "workers": 1, "vector_size": 32}
+        return Label2Vec(corpus, **{**usual, **options})
+
+    return make
+
+
+def same(a, b):
+    return np.array_equal(a.wv.vectors, b.wv.vectors) and np.array_equal(a.syn1, b.syn1)
+
+
+def test_training_lowers_the_loss_and_learns_the_topics(make):
+    model = make()
+    assert len(model.losses) == model.epochs
+    assert model.loss(SETS) < 0.9 * model.losses[0]["loss"]
+    assert model.get_latest_training_loss() == pytest.approx(model.loss(SETS), rel=0.1)
+    table = model.complete(["b0t3", "b1t3"], topn=4)
+    assert list(table.columns) == ["id", "name", "score"]
+    assert len(set(table["id"]) & {"b2t3", "b3t3", "b4t3", "b5t3"}) >= 3
+    assert "b3t2" in set(model.analogy("b0t1", "b0t2", "b3t1", topn=3)["id"])
+
+
+def test_complete_gives_probabilities_without_the_query_and_its_ancestors(make):
+    model = make(hierarchy_weight=0)
+    table = model.complete("b0t3", topn=1000)
+    assert set(table["id"]) == {x.id for x in TAXONOMY} - {"b0t3", "b0"}
+    assert 0.9 < table["score"].sum() <= 1
+    assert model.complete("b0t3", within="b2", topn=1)["id"].item() == "b2t3"
+    with pytest.raises(InputError, match="at least one"):
+        model.complete([])
+
+
+def test_the_hierarchy_groups_branches_and_the_ablation_does_not():
+    def purity(**options):
+        model = Label2Vec(SETS, taxonomy=TAXONOMY, workers=1, epochs=20, **{**PAPER, **options})
+        return evaluate_vectors(model.wv, TAXONOMY).loc["category purity", "score"]
+
+    assert purity() > purity(hierarchy_weight=0) + 0.3
+
+
+def test_both_solvers_minimise_the_same_loss():
+    sgd = Label2Vec(SETS, taxonomy=TAXONOMY, workers=1, epochs=50, **PAPER)
+    counts = Label2Vec(SETS, taxonomy=TAXONOMY, solver="counts", hierarchy_weight=1, smoothing=0)
+    assert all(np.array_equal(a, b) for a, b in zip(paths(sgd), paths(counts), strict=True))
+    assert 0.8 * sgd.loss(SETS) < counts.loss(SETS) < sgd.loss(SETS)
+
+
+def test_smoothing_costs_little_loss_however_often_it_is_done():
+    documents, options = samples.documents(), {"solver": "counts", "workers": 1}
+    best = Label2Vec(documents, smoothing=0, epochs=50, **options).loss(documents)
+    model = Label2Vec(documents, **options)
+    for _ in range(3):
+        assert model.loss(documents) < 1.15 * best
+        model.train(documents)
+
+
+def test_unused_labels_are_placed_by_their_relatives(make):
+    extra = [Label("leaf", parents="b0t3"), Label("twin", parents="b0t3"), Label("alone")]
+    model = make(taxonomy=Taxonomy([*TAXONOMY, *extra, Label("deeper", parents="leaf")]))
+    assert set(model.similar("leaf", topn=3)["id"]) == {"b0t3", "twin", "deeper"}
+    assert model.wv.similarity("leaf", "twin") < 0.9999
+    assert model.similar("b2", topn=5)["id"].str.startswith("b2t").all()
+    assert np.linalg.norm(model.wv["alone"]) > 0
+
+
+def test_counts_give_the_same_vectors_for_any_number_of_workers(monkeypatch):
+    monkeypatch.setattr(_tiles, "SMALL", 0)
+    a, b = (Label2Vec(SETS, taxonomy=TAXONOMY, solver="counts", workers=n) for n in (1, 2))
+    assert same(a, b)
+
+
+def test_new_counts_update_a_model_without_forgetting(tmp_path):
+    old, new = ([s for s in SETS if s[0].endswith("t3") == late] for late in (False, True))
+    Label2Vec(LabelCounts(old), taxonomy=TAXONOMY, solver="counts").save(tmp_path / "model")
+    model = Label2Vec.load(tmp_path / "model")
+    before = model.loss(old), model.loss(new)
+    model.train(LabelCounts(new))
+    assert model.loss(old) < 1.05 * before[0]
+    assert model.loss(new) < 0.7 * before[1]
+    assert model.wv.get_vecattr("b0t3", "count") == sum("b0t3" in s for s in SETS)
+
+
+def test_new_flat_labels_keep_the_old_tree_and_weights(make):
+    model, more = make(taxonomy=None), [["a", "zz", "b0t3"]] * 50
+    old = copy.deepcopy(model)
+    model.build_vocab(more, update=True)
+    assert np.array_equal(model.syn1[: len(old.syn1)], old.syn1)
+    for id in old.wv.index_to_key:
+        assert np.array_equal(model.wv[id], old.wv[id])
+        path = old.wv.get_vecattr(id, "point")
+        assert np.array_equal(model.wv.get_vecattr(id, "point")[: len(path)], path)
+    for grown in (model, old):  # `train` alone takes new labels in too
+        grown.train(more)
+        assert set(grown.complete("a", topn=2)["id"]) == {"zz", "b0t3"}
+        assert grown.loss(SETS) < 1.2 * grown.losses[model.epochs - 1]["loss"]
+
+
+@pytest.mark.parametrize("convert", [list, iter])
+def test_building_in_gensims_steps_equals_the_constructor(make, convert):
+    model, corpus = make(None), convert(SETS)
+    model.build_vocab(corpus_iterable=corpus)
+    model.train(corpus, total_examples=model.corpus_count, epochs=model.epochs, compute_loss=True)
+    assert same(model, make(None, sentences=SETS))
+    assert model.corpus_count == len(SETS)
+
+
+def test_a_calls_schedule_does_not_change_the_options(make):
+    model = make()
+    options = model._options()
+    model.train(SETS, epochs=2, start_alpha=0.01, end_alpha=0.01)
+    assert model._options() == options
+    assert len(model.losses) == model.epochs + 2
+    assert model.min_alpha_yet_reached == pytest.approx(0.01)
+
+
+class Killed(CallbackAny2Vec):
+    def __init__(self, after):
+        self.after = after
+
+    def on_epoch_end(self, model):
+        if len(model.losses) == self.after:
+            raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("after", [2, 7, 8])  # before and after the smoothing, and at the end
+def test_an_interrupted_run_resumes_in_a_new_model_or_the_same(make, tmp_path, after):
+    model, whole = make(None, epochs=8), make(epochs=8)
+    with pytest.raises(KeyboardInterrupt):
+        model.train(SETS, callbacks=[Killed(after)], checkpoint=tmp_path / "a")
+    (tmp_path / "b").write_bytes((tmp_path / "a").read_bytes())
+    model.train(SETS, checkpoint=tmp_path / "a")
+    for resumed in (model, make(epochs=8, checkpoint=tmp_path / "b")):
+        assert same(resumed, whole)
+        assert resumed.losses == whole.losses
+    with pytest.raises(InputError, match="not a checkpoint of this run"):
+        model.train(SETS, checkpoint=tmp_path / "a")
+
+
+def test_the_spectral_start_of_sgd_samples_a_large_corpus(monkeypatch):
+    monkeypatch.setattr(_fitting, "START_SETS", 300)
+    model = Label2Vec(taxonomy=TAXONOMY, hierarchy_weight=0)
+    model.build_vocab(SETS)
+    assert model.wv.similarity("b0t3", "b1t3") > model.wv.similarity("b0t3", "b1t4") + 0.1
+    assert Label2Vec(**PAPER).init == "random"
+
+
+def test_a_long_sgd_run_points_to_the_other_solver(monkeypatch, caplog):
+    with caplog.at_level(logging.WARNING):
+        Label2Vec(SETS, epochs=1)
+        assert not caplog.text
+        monkeypatch.setattr(_sgd, "LONG_RUN", 1000)
+        Label2Vec(SETS, epochs=1)
+    assert 'solver="counts"' in caplog.text
+
+
+def test_locked_vectors_stay():
+    model = Label2Vec(SETS, workers=1, epochs=1)
+    before = model.wv.vectors.copy()
+    model.wv.vectors_lockf = np.arange(len(before)) % 2
+    model.train(SETS, epochs=1)
+    assert np.array_equal((model.wv.vectors != before).any(axis=1), model.wv.vectors_lockf == 1)
+
+
+def test_divergence_is_an_error():
+    with pytest.raises(InputError, match="diverged"):
+        Label2Vec(SETS, solver="counts", alpha=1e30)
+    assert np.isfinite(Label2Vec(SETS, alpha=1e30).wv.vectors).all()  # SGD limits its steps
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda model: model.wv.vectors.fill(np.nan), "not finite"),
+        (lambda model: setattr(model, "syn1", model.syn1[:3]), "shape"),
+        (lambda model: model.wv.add_vectors(["x"], model.wv.vectors[:1]), "keys of wv"),
+    ],
+)
+def test_weights_that_would_crash_a_kernel_are_refused(make, damage, message):
+    model = make(epochs=1)
+    damage(model)
+    for call in (model.train, model.loss, model.score):
+        with pytest.raises(InputError, match=message):
+            call(SETS)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "message"),
+    [([], "empty"), ([[], []], "no label pairs"), ([["a"], ["b"]], "no label pairs")],
+)
+def test_a_corpus_without_pairs_is_refused(make, corpus, message):
+    with pytest.raises(InputError, match=message):
+        make(corpus, taxonomy=None)
+
+
+@pytest.mark.parametrize("size", [1, 128])
+def test_two_labels_train(make, size):
+    model = make([["a", "b"]] * 20, taxonomy=None, vector_size=size)
+    assert model.loss([["a", "b"]]) < np.log(2)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"epoch": 3}, "Did you mean 'epochs'"),
+        ({"window": 5}, "every label of a set"),
+        ({"negative": 5}, "hierarchical softmax"),
+        ({"corpus_file": "sets.txt"}, "read_corpus"),
+        ({"solver": "adam"}, "solver"),
+        ({"smoothing": 1}, 'solver="counts"'),
+        ({"hierarchy_weight": -1}, "hierarchy_weight"),
+        ({"alpha": 0}, "alpha"),
+        ({"init": "zeros"}, "init"),
+        ({"sentences": SETS}, "once"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        Label2Vec(SETS, **options)
+
+
+def test_every_inherited_method_works_or_is_refused_with_a_reason(make, tmp_path):
+    model = make(epochs=2, sg=1, hs=1, negative=0, min_count=1)
+    working = {
+        "add_lifecycle_event": lambda: model.add_lifecycle_event("x") or model.lifecycle_events,
+        "estimate_memory": lambda: model.estimate_memory()["vectors"] == model.wv.vectors.nbytes,
+        "get_latest_training_loss": lambda: model.get_latest_training_loss() > 0,
+        "predict_output_word": lambda: 0 < model.predict_output_word(["b0t3"])[0][1] < 1,
+        "score": lambda: (model.score(SETS[:3]) < 0).all(),
+        "save": lambda: model.save(tmp_path / "model") or (tmp_path / "model").exists(),
+        "load": lambda: same(Label2Vec.load(tmp_path / "model"), model),
+        "train": lambda: model.train(SETS)[0] > 0,
+        "build_vocab": lambda: model.build_vocab(SETS) or not model.syn1.any(),
+    }
+    for name, works in working.items():
+        assert works(), name
+    inherited = {name for name, _ in inspect.getmembers(Word2Vec, callable) if name[0] != "_"}
+    for name in inherited - set(working):
+        with pytest.raises(NotImplementedError, match=f"{name}: .{{15,}}"):
+            getattr(model, name)()
