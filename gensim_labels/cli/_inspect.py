@@ -12,7 +12,6 @@ from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, examples
 from gensim_labels.taxonomy import Taxonomy
 
-_FILE_OPTIONS = ("format", "columns", "encoding", "separator", "sheet")
 _CORPUS_ROLES = {"text", "title", "labels", "abstract", "year"}
 
 
@@ -33,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--taxonomy and --years apply to a corpus, not to a vocabulary")
     if kind != "corpus":
         try:
-            options = _options.given(args, [*_FILE_OPTIONS, "language"])
+            options = _options.given(args, [*_options._FILE_OPTIONS, "language"])
             taxonomy = gensim_labels.read_taxonomy(args.files, **options)
         except WrongKind:
             if kind == "vocabulary":
@@ -42,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
             print(f"{_sources(args)}: a vocabulary\n{taxonomy.report!r}")
             return
     corpus = gensim_labels.read_corpus(
-        args.files, **_options.given(args, [*_FILE_OPTIONS, "years"])
+        args.files, **_options.given(args, [*_options._FILE_OPTIONS, "years"])
     )
     known = _options.taxonomy(args)
     tally = _Tally(corpus)
@@ -62,7 +61,7 @@ def _sources(args: argparse.Namespace) -> str:
     from gensim_labels.readers._input._source import Source, find_files
     from gensim_labels.readers._options import Options
 
-    options = Options(**_options.given(args, _FILE_OPTIONS))
+    options = Options(**_options.given(args, _options._FILE_OPTIONS))
     paths = [path for given in args.files for path in find_files(given)]
     formats = dict.fromkeys(format_of(Source(path, options)) for path in paths)
     names = ", ".join("delimited text" if name == "csv" else name for name in formats)

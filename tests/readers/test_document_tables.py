@@ -168,6 +168,11 @@ def test_tsv_with_and_without_quoting(saved):
     assert labels(bare) == [["x"], ["y"], ["z"]]
 
 
+def test_annif_lines_below_a_title(saved):
+    assert labels(saved("Export of May\n\nx\t<http://x/1>\n")) == [["http://x/1"]]
+    assert labels(saved("Unlabelled\t\nx\t<http://x/1>\n")) == [[], ["http://x/1"]]
+
+
 def test_plain_lines_of_text(saved):
     lines = ['"Never closed, said he', "a; b", 'a tin of 9"']
     assert [x.text for x in read_corpus(saved("\n".join(lines)), columns=["text"])] == lines

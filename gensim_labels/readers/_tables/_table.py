@@ -171,7 +171,10 @@ def _annif(rows: list[Row], schema: Schema) -> Layout | None:
     elif any(row[1] for row in uris) and not all(row[0] for row in uris):
         pairs = zip(uris, filled, strict=True)
         if all((row[1] or not texts[1]) and not any(texts[2:]) for row, (_, texts) in pairs):
-            return Layout([], {"text": [0], "labels": [1]}, -1)
+            # Unlabelled lines at the top are a title if a blank line sets them off.
+            first = filled[0][0]
+            is_set_off = all(number != first - 1 for number, _ in rows)
+            return Layout([], {"text": [0], "labels": [1]}, first - 1 if is_set_off else -1)
     return None
 
 
