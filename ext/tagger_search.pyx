@@ -5,7 +5,8 @@ the rows to look at, and `out` has one value for each of them.
 """
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t
+from libc.string cimport memset
 
 from simd cimport simd_init
 
@@ -14,9 +15,9 @@ import numpy as np
 simd_init()
 
 cdef extern from "tagger_search.h" nogil:
-    int32_t int_dot(const int16_t *query, const int8_t *row, int size)
-    void int_dots(
-        const int16_t *first, const int16_t *second, const int8_t *rows, int count, int size,
+    int32_t fine_dot(const int16_t *query, const int8_t *row, int size)
+    void rough_dots(
+        const uint8_t *first, const uint8_t *second, const int8_t *rows, int count, int size,
         int32_t *out_first, int32_t *out_second,
     )
 
@@ -39,47 +40,56 @@ cdef inline void replace_worst(
 
 
 cdef inline void offer(
-    const int32_t *dots, const float *scales, const float *bias, int32_t start, int count,
-    float query_scale, float *scores, int32_t *ids, int size,
+    const float *block, int32_t start, int count, float *scores, int32_t *ids, int size
 ) noexcept nogil:
-    cdef float block[BLOCK]
-    cdef int row, better = 0
-    for row in range(count):
-        block[row] = dots[row] * scales[row] * query_scale + bias[row]
-        better |= block[row] > scores[0]
-    if better:
-        for row in range(count):
+    """Few scores enter the heap, so look at sixteen at a time before looking at each."""
+    cdef int part, row, better
+    for part in range(0, count - 15, 16):
+        better = 0
+        for row in range(16):
+            better += block[part + row] > scores[0]
+        for row in range(part, part + 16 if better else part):
             if block[row] > scores[0]:
                 replace_worst(scores, ids, size, block[row], start + row)
+    for row in range(count - count % 16, count):
+        if block[row] > scores[0]:
+            replace_worst(scores, ids, size, block[row], start + row)
 
 
-def dense_top(
-    const int16_t[:, ::1] queries, const float[::1] query_scales, const int8_t[:, ::1] rows,
-    const float[::1] scales, const float[::1] bias, int topn,
+def rough_top(
+    const uint8_t[:, ::1] queries, const float[::1] steps, const int8_t[:, ::1] rows,
+    const float[::1] scales, const int32_t[::1] sums, const float[::1] bias, int topn,
 ):
-    """Give each query's best rows and their scores, in no order. Unfilled places hold -1."""
-    found = np.full((queries.shape[0], topn), -1, np.int32)
-    best = np.full((queries.shape[0], topn), -INFINITY, np.float32)
+    """Give each query's best rows, in no order. A query is `(queries - 8) * steps`, in 0 to 15.
+
+    `sums` has the sum of each row, and `topn` is at most their number.
+    """
+    found = np.zeros((queries.shape[0], topn), np.int32)
     cdef int32_t[:, ::1] ids = found
-    cdef float[:, ::1] scores = best
+    cdef float[:, ::1] scores = np.full((queries.shape[0], topn), -INFINITY, np.float32)
     cdef int32_t dots[2][BLOCK]
+    cdef float values[BLOCK]
     cdef int64_t block, start, pair, query, last = queries.shape[0] - 1
-    cdef int count
+    cdef int count, row
+    cdef float step
     with nogil:
         for block in range((rows.shape[0] + BLOCK - 1) // BLOCK if topn else 0):
             start = block * BLOCK
             count = min(<int64_t>BLOCK, rows.shape[0] - start)
             for pair in range(0, last + 1, 2):
-                int_dots(
+                rough_dots(
                     &queries[pair, 0], &queries[min(pair + 1, last), 0], &rows[start, 0], count,
                     rows.shape[1], dots[0], dots[1],
                 )
                 for query in range(pair, min(pair + 1, last) + 1):
-                    offer(
-                        dots[query - pair], &scales[start], &bias[start], start, count,
-                        query_scales[query], &scores[query, 0], &ids[query, 0], topn,
-                    )
-    return found, best
+                    step = steps[query]
+                    for row in range(count):
+                        values[row] = (
+                            (dots[query - pair][row] - 8 * sums[start + row])
+                            * scales[start + row] * step + bias[start + row]
+                        )
+                    offer(values, start, count, &scores[query, 0], &ids[query, 0], topn)
+    return found
 
 
 def dense_at(
@@ -91,7 +101,7 @@ def dense_at(
         for query in range(queries.shape[0]):
             for place in range(at_offsets[query], at_offsets[query + 1]):
                 out[place] = (
-                    int_dot(&queries[query, 0], &rows[at[place], 0], rows.shape[1])
+                    fine_dot(&queries[query, 0], &rows[at[place], 0], rows.shape[1])
                     * scales[at[place]] * query_scales[query]
                 )
 
@@ -107,14 +117,20 @@ def product_top(
     cdef int32_t[:, ::1] ids = found
     cdef float[:, ::1] scores = best
     cdef float[::1] sums = np.zeros(width, np.float32)
-    cdef int64_t query, term, entry
+    cdef int64_t query, term, entry, touched
     cdef float weight
     with nogil:
         for query in range(ids.shape[0]):
+            touched = 0
             for term in range(offsets[query], offsets[query + 1]):
                 weight = weights[term]
+                touched += list_offsets[columns[term] + 1] - list_offsets[columns[term]]
                 for entry in range(list_offsets[columns[term]], list_offsets[columns[term] + 1]):
                     sums[listed[entry]] += weight * list_weights[entry]
+            if 8 * touched > width:  # then one sweep over all sums beats going back to each
+                offer(&sums[0], 0, width, &scores[query, 0], &ids[query, 0], topn)
+                memset(&sums[0], 0, width * sizeof(float))
+                continue
             for term in range(offsets[query], offsets[query + 1]):
                 for entry in range(list_offsets[columns[term]], list_offsets[columns[term] + 1]):
                     weight = sums[listed[entry]]

@@ -1,13 +1,14 @@
 from numpy import ndarray
 
-def dense_top(
+def rough_top(
     queries: ndarray,
-    query_scales: ndarray,
+    steps: ndarray,
     rows: ndarray,
     scales: ndarray,
+    sums: ndarray,
     bias: ndarray,
     topn: int,
-) -> tuple[ndarray, ndarray]: ...
+) -> ndarray: ...
 def dense_at(
     queries: ndarray,
     query_scales: ndarray,

@@ -84,9 +84,8 @@ class Evidence:
         cosines = self.queries.dots_at(knowledge.space.labels.unit, self.at)
         leaders = np.sort(self.leaders.weights.reshape(len(self.texts), -1), axis=1)[:, ::-1]
         scores = cosines + knowledge.usage.bias[self.label]
-        best = row_maxima(
-            replace(self.leaders, weights=self.leaders.weights - knowledge.usage.bias[self.leaders.columns])
-        )  # fmt: skip
+        unbiased = self.leaders.weights - knowledge.usage.bias[self.leaders.columns]
+        best = row_maxima(replace(self.leaders, weights=unbiased))
 
         def behind(place: int) -> np.ndarray:
             return SHARPNESS * (scores - leaders[:, min(place, leaders.shape[1] - 1)][self.text])
@@ -101,7 +100,7 @@ class Evidence:
         }
 
     def votes(self) -> Features:
-        labels = self.knowledge.neighbours.labels
+        labels = self.knowledge.neighbours.votes
         features = {}
         for name, near, votes in (
             ("meaning", self.by_meaning, self.meaning_votes),
@@ -141,7 +140,7 @@ class Evidence:
             np.maximum.at(best, places, values.astype(np.float32))
             return best
 
-        named_nearby = self.meaning_votes.product_at(record.by_document, self.at)
+        named_nearby = self.meaning_votes.product_at(record.votes, self.at)
         return {
             "matches": count(np.ones(len(places))),
             "matches_alone": count(alone),
@@ -185,8 +184,8 @@ class Evidence:
             "parent_votes": parent,
             "children_votes": children,
             "sibling_votes": siblings,
-            "children": _log(self._lengths(index.children.offsets), 1),
-            "ancestors": _log(self._lengths(index.ancestors.offsets), 1),
+            "children": profiles.children[self.label],
+            "ancestors": profiles.ancestors[self.label],
             "family_cosine": self.queries.dots_at(profiles.by_family, self.at),
             "parent_counts": profiles.parent_counts[self.label],
             "sibling_counts": profiles.sibling_counts[self.label],
@@ -227,13 +226,13 @@ class Evidence:
         rows, vectors, bias = self.knowledge.added_labels
         added = self.queries.top(vectors, BY_SPACE_ADDED, bias)
         added = replace(added, columns=rows[added.columns])
-        voted = self.wording_votes.product_top(self.knowledge.neighbours.labels, BY_VOTES)
+        voted = self.wording_votes.product_top(self.knowledge.neighbours.votes, BY_VOTES)
         sources = self.leaders, added, self._voted, voted, self._by_name
         return np.concatenate([self._match_keys, *map(self._keys, sources)])
 
     @cached_property
     def _voted(self) -> Sparse:
-        return self.meaning_votes.product_top(self.knowledge.neighbours.labels, BY_VOTES)
+        return self.meaning_votes.product_top(self.knowledge.neighbours.votes, BY_VOTES)
 
     @cached_property
     def _by_name(self) -> Sparse:

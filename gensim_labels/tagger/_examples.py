@@ -65,6 +65,12 @@ class Examples:
             _gathered((self.labels, mine), (other.labels, theirs)),
         )
 
+    def paired(self) -> "Examples":
+        """Join each two documents into one, with the labels of both and the title of the first."""
+        whole = self.take(np.arange(len(self) - len(self) % 2))
+        words, labels = (Ragged(x.offsets[::2], x.values) for x in (whole.words, whole.labels))
+        return Examples(whole.ids[::2], words, whole.title_lengths[::2], labels)
+
     def relabelled(self, to: np.ndarray) -> "Examples":
         """Give label `i` the row `to[i]`, or drop it for -1."""
         rows, width = to[self.labels.values], int(to.max(initial=0)) + 1

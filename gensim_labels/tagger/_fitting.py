@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 
 HELD_OUT = 3000
 FEWEST_TO_CALIBRATE = 20  # distinct texts
+MIXED = 60  # pairs of held-out documents that are also shown as one
 HIDDEN_SHARE = 0.1
 RESTART_RATE = 0.6  # of alpha, when the held-out documents and hidden labels join
 
@@ -154,17 +155,28 @@ def _trials(
     size = len(index)
     hidden = np.flatnonzero(stage.usage.added & ~usage.added)
 
-    def trial(block: slice) -> Trial:
-        rows, rng = stage.held_out[block], job.rng("strays", number, block.start)
-        evidence = Evidence(knowledge, index, examples.texts(knowledge.vocabulary, rows))
+    held_out = examples.take(stage.held_out)
+    # Where each document has one topic, the ranker would learn that topics exclude each other.
+    mixed = examples.take(stage.held_out[: 2 * min(len(held_out) // 4, MIXED)]).paired()
+
+    def trial(task: tuple[Examples, slice]) -> Trial:
+        source, block = task
+        rows, rng = np.arange(block.start, block.stop), job.rng("strays", number, block.start)
+        evidence = Evidence(knowledge, index, source.texts(knowledge.vocabulary, rows))
         # Filters ask about labels that no source nominates, so the ranker must meet such too.
         strays = np.arange(len(rows))[:, None] * size + rng.integers(size, size=(len(rows), 10))
         evidence.choose(np.concatenate([strays.ravel(), evidence.nearest_among(hidden, 30)]))
-        gold = examples.labels.take(rows)
-        right = np.isin(evidence.keys, owners(gold.offsets) * size + gold.values)
-        as_trained = evidence.usual & ~stage.usage.added[evidence.label]
-        wanted = int((~stage.usage.added[gold.values]).sum())
-        counted = ~usage.added[evidence.label]
-        return Trial(evidence, evidence.features(), right, counted, as_trained, wanted, block.start)
+        gold = source.labels.take(rows)
+        real = source is held_out
+        return Trial(
+            evidence,
+            evidence.features(),
+            right=np.isin(evidence.keys, owners(gold.offsets) * size + gold.values),
+            counted=~usage.added[evidence.label],
+            as_trained=real & evidence.usual & ~stage.usage.added[evidence.label],
+            wanted=real * int((~stage.usage.added[gold.values]).sum()),
+            first_document=block.start,
+        )
 
-    return list(in_threads(trial, blocks(len(stage.held_out), 64), job.workers))
+    tasks = [(source, block) for source in (held_out, mixed) for block in blocks(len(source), 64)]
+    return list(in_threads(trial, tasks, job.workers))

@@ -197,12 +197,25 @@ class Quantized:
         tagger_space.embed_quantized(*weights.arrays, self.codes, self.scales, vectors)
         return vectors
 
+    @cached_property
+    def _sums(self) -> np.ndarray:
+        return self.codes.sum(axis=1, dtype=np.int32)
+
     def top(self, rows: "Quantized", topn: int, bias: np.ndarray | None = None) -> Sparse:
-        """Give the rows with the largest dot product plus bias, for each of these queries."""
+        """Give the rows with the largest dot product plus bias, for each of these queries.
+
+        The search rounds queries to 4 bits, which moves a cosine by about 0.01 and so can swap
+        rows at the end of the list. The scores given are exact.
+        """
         bias = floats(len(rows)) if bias is None else bias
+        squares = np.einsum("ij,ij->i", self.codes, self.codes, dtype=np.int64)
+        steps = 0.35 * np.sqrt(np.maximum(squares, 1) / self.codes.shape[1])
+        rough = np.clip(np.rint(self.codes / steps[:, None]) + 8, 0, 15).astype(np.uint8)
+        steps = (steps * self.scales).astype(np.float32)
         topn = min(topn, len(rows))
-        best = search.dense_top(self.codes, self.scales, rows.codes, rows.scales, bias, topn)
-        return Sparse.found(*best, len(rows))
+        found = search.rough_top(rough, steps, rows.codes, rows.scales, rows._sums, bias, topn)
+        at = Ragged(np.arange(len(self) + 1) * topn, found.ravel())
+        return Sparse(at.offsets, at.values, self.dots_at(rows, at) + bias[at.values], len(rows))
 
     def dots_at(self, rows: "Quantized", at: Ragged) -> np.ndarray:
         out = floats(len(at.values))

@@ -1,6 +1,7 @@
 """How far the mention of a label's name can be trusted, judged by the kept training documents."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,13 +22,17 @@ class Mentions:
     """`by_document` lists the labels that each document names. The rest have a value per phrase
     or per label: how many documents have it, and the share in which the label was then right."""
 
-    by_document: Sparse
+    by_document: Ragged
     phrase_uses: np.ndarray
     phrase_trust: np.ndarray
     label_uses: np.ndarray
     label_trust: np.ndarray
     family_trust: np.ndarray
     label_recall: np.ndarray
+
+    @cached_property
+    def votes(self) -> Sparse:
+        return Sparse.ones(self.by_document, len(self.label_uses))
 
     @classmethod
     def build(
@@ -62,7 +67,7 @@ class Mentions:
         phrase_trust = (phrase_right + trust[phrases.labels]) / (phrase_judged + 1)
         recall = (right + 1) / (examples.labels.counts(size) + 2)
         columns = phrase_uses, phrase_trust, uses, trust, family, recall
-        return cls(Sparse.ones(named, size), *(column.astype(np.float32) for column in columns))
+        return cls(named, *(column.astype(np.float32) for column in columns))
 
 
 def _record(

@@ -48,7 +48,7 @@ class Tagger(LabelPredictor):
     language : str or None
         The name or ISO code of a Snowball stemmer. None leaves words as they are.
     vector_size : int
-        The joint space's dimensions. Multiples of 16 are fastest.
+        The joint space's dimensions. Multiples of 32 are fastest.
     epochs : int
         Passes over the documents for the joint space.
     alpha : float
@@ -88,7 +88,7 @@ class Tagger(LabelPredictor):
         language: str | None = "english",
         vector_size: int = 256,
         epochs: int = 6,
-        alpha: float = 0.3,
+        alpha: float = 0.25,
         max_documents: int = 80_000,
         workers: int | None = None,
         seed: int = 1,

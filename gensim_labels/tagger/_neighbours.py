@@ -1,6 +1,7 @@
 """The kept training documents, indexed to find those like a new one."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -8,9 +9,9 @@ from gensim_labels._arrays import Ragged
 from gensim_labels.tagger._matrices import Quantized, Sparse, floats, owners
 
 NEIGHBOURS = 40
-LEAST_WEIGHT = 0.05  # of a term that is indexed or looked up
+LEAST_WEIGHT = 0.06  # of a term that is indexed or looked up
 DOCUMENTS_PER_TERM = 500  # bounds a look-up, whatever the corpus
-COMPANIONS = 60
+COMPANIONS = 40
 
 
 @dataclass
@@ -20,21 +21,25 @@ class Neighbours:
 
     vectors: Quantized
     by_term: Sparse
-    labels: Sparse
+    labels: Ragged
     companions: Sparse
 
     @classmethod
     def build(cls, bags: Sparse, vectors: Quantized, labels: Ragged, size: int) -> "Neighbours":
         by_term = bags.where(bags.weights >= LEAST_WEIGHT).transposed().largest(DOCUMENTS_PER_TERM)
-        return cls(vectors, by_term, Sparse.ones(labels, size), _companions(labels, size))
+        return cls(vectors, by_term, labels, _companions(labels, size))
 
     def relabelled(self, labels: Ragged, size: int, terms: int) -> "Neighbours":
         return replace(
             self,
             by_term=self.by_term.grown(terms),
-            labels=Sparse.ones(labels, size),
+            labels=labels,
             companions=_companions(labels, size),
         )
+
+    @cached_property
+    def votes(self) -> Sparse:
+        return Sparse.ones(self.labels, len(self.companions))
 
     def by_meaning(self, queries: Quantized) -> Sparse:
         """Give the nearest documents in the joint space, with their cosines."""

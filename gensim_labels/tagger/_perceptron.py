@@ -15,6 +15,9 @@ EPOCHS = 8
 FEWEST_STEPS = 25  # per epoch: little data takes smaller batches
 RATE = 0.004
 DECAY = 0.05
+NOISE = 12.0  # on the inputs, over the root of the right cases: few must not be learned by heart
+MOST_NOISE = 1.0
+LEAST_SPREAD = 0.1
 AVERAGING = 0.01  # the kept weights are a running mean, which is steadier than the last step's
 
 
@@ -55,15 +58,19 @@ class Perceptron:
         """Train by AdamW, and keep the epoch that does best on `checks`."""
         centre, spread = cases.rows.mean(axis=0), cases.rows.std(axis=0)
         # A feature that never varied says nothing here, but may vary later.
-        scale = np.where(spread > 1e-3, 1 / np.maximum(spread, 0.1), 0).astype(np.float32)
+        scale = np.where(spread > 1e-3, 1 / np.maximum(spread, LEAST_SPREAD), 0).astype(np.float32)
         cases = Cases((cases.rows - centre) * scale, cases.logits, cases.right, cases.weights)
         optimizer = _Adam(_shapes(len(scale)), rng)
         size = int(np.clip(len(cases.rows) // FEWEST_STEPS, 16, BATCH))
+        noise = min(NOISE / np.sqrt(cases.right.sum() + 1), MOST_NOISE)
+        jitter = (noise * rng.standard_normal((4 * BATCH, len(scale)))).astype(np.float32)
         trials = []
         for epoch in range(EPOCHS):
             order = rng.permutation(len(cases.rows))
             for block in blocks(len(order), size):
-                optimizer.step(cases.take(order[block]), RATE * (1 - epoch / EPOCHS))
+                batch, start = cases.take(order[block]), rng.integers(3 * BATCH)
+                batch.rows += jitter[start : start + len(batch.rows)]
+                optimizer.step(batch, RATE * (1 - epoch / EPOCHS))
             trials.append(optimizer.average()._on_raw_features(centre, scale))
         return min(trials, key=lambda trial: trial._loss(checks))
 

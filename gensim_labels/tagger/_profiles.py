@@ -18,13 +18,16 @@ LOOKALIKES = 20  # documents found by a label's names, beside those that spell o
 @dataclass
 class Profiles:
     """`by_mention` is the centre of the documents that name the label, and `by_family` that of its
-    trained relatives. The counts hint at how common a label is before it has any example."""
+    trained relatives. The rest are logs of counts that hint at how common a label without
+    examples will be."""
 
     by_mention: Quantized
     by_family: Quantized
     parent_counts: np.ndarray
     sibling_counts: np.ndarray
     descendant_counts: np.ndarray
+    ancestors: np.ndarray
+    children: np.ndarray
 
     @classmethod
     def build(
@@ -47,6 +50,8 @@ class Profiles:
             by_mention=_by_mention(lexicon, neighbours, mentions),
             by_family=_by_family(space, parents, logs),
             parent_counts=np.log1p(parents @ usage.counts).astype(np.float32),
+            ancestors=np.log1p(index.ancestors.lengths).astype(np.float32),
+            children=np.log1p(index.children.lengths).astype(np.float32),
             sibling_counts=siblings.astype(np.float32),
             descendant_counts=np.log1p(usage.counts @ index.ancestors.to_csr(size)).astype(
                 np.float32
@@ -57,7 +62,7 @@ class Profiles:
 def _by_mention(lexicon: Lexicon, neighbours: Neighbours, mentions: Mentions) -> Quantized:
     documents = neighbours.vectors.vectors()
     documents -= documents.sum(axis=0) / max(len(documents), 1)
-    naming = mentions.by_document.transposed()
+    naming = mentions.votes.transposed()
     naming.weights /= np.diff(naming.offsets)[owners(naming.offsets)] + 1
     alike = lexicon.names.product_top(neighbours.by_term, LOOKALIKES)
     alike.weights /= np.bincount(owners(alike.offsets), alike.weights)[owners(alike.offsets)]

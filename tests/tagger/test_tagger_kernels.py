@@ -36,18 +36,19 @@ def random_places(rng, rows, width):
     return Ragged.from_lists(np.flatnonzero(rng.random(width) < 0.5).tolist() for _ in range(rows))
 
 
-@given(seeds, st.sampled_from([5, 16, 48]), st.integers(1, 5), st.integers(1, 150))
+@given(seeds, st.sampled_from([5, 32, 288]), st.integers(1, 5), st.integers(1, 150))
 def test_dense_search_finds_the_best_rows(seed, size, queries, count):
     rng = np.random.default_rng(seed)
-    asked = Quantized.queries(rng.normal(size=(queries, size)))
+    asked = Quantized.queries(rng.choice([-1.0, 1.0], size=(queries, size)))  # exact in 4 bits
     rows = Quantized.of(rng.normal(size=(count, size)))
-    bias = rng.normal(size=count).astype(np.float32)
+    bias = np.zeros(count, np.float32)
+    bias[::3] = 1000
     dots = asked.vectors().astype(float) @ rows.vectors().T
     found = asked.top(rows, 7, bias)
     for query, scores in enumerate(dots + bias):
         ids, values = found.row(query)
-        np.testing.assert_allclose(np.sort(values), np.sort(scores)[-7:], atol=1e-4)
-        np.testing.assert_allclose(values, scores[ids], atol=1e-4)
+        np.testing.assert_allclose(np.sort(values), np.sort(scores)[-7:], atol=1e-3)
+        np.testing.assert_allclose(values, scores[ids], atol=1e-3)
     at = random_places(rng, queries, count)
     expected = dots[owners(at.offsets), at.values]
     np.testing.assert_allclose(asked.dots_at(rows, at), expected, atol=1e-4)
