@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from gensim_labels import Label2Vec, LabelCounts, LabelPairs, Taxonomy
 from gensim_labels.label2vec._tiles import padded
 
-SGD_SETS = 25_000
+SGD_SETS = 60_000
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -37,16 +37,21 @@ def sgd(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
     def rate(name: str, model: Any, targets: list[str]) -> float:
         depths = {id: len(model.wv.get_vecattr(id, "code")) for id in model.wv.index_to_key}
         nodes = sum(map(depths.__getitem__, targets))
-        seconds = best_of(2, lambda: model.train(sets, total_examples=len(sets), epochs=1))
+        before = model.total_train_time  # gensim's own clock, which covers the epoch alone
+        _, call = timed(lambda: model.train(sets, total_examples=len(sets), epochs=1))
+        seconds = model.total_train_time - before
         millions = nodes / seconds / 1e6, len(targets) / seconds / 1e6
         print(f"{name}: {millions[0]:.1f} M nodes/s, {millions[1]:.2f} M pairs/s")
+        print(f"  epoch {seconds:.1f} s; the whole call, with reading, {call:.1f} s")
         return nodes / seconds
 
     peer = yardstick.stock_word2vec(sets, epochs=1, workers=1)
     stock = rate("stock", peer, [target for _, target, _ in LabelPairs(sets)])
-    model = Label2Vec(sets, taxonomy=taxonomy, workers=1, **{**PAPER, "epochs": 1})
+    model = Label2Vec(taxonomy=taxonomy, workers=1, **PAPER)
+    model.build_vocab(sets)
     targets = [target for _, target, _ in LabelPairs(sets, taxonomy)]
     one = rate("one worker", model, targets)
+    model.build_vocab(sets)
     model.workers = 2
     two = rate("two workers", model, targets)
     print(f"nodes a second: {one / stock:.2f}× stock; two workers {two / one:.2f}× one")

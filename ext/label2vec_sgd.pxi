@@ -13,6 +13,18 @@ cdef PathUpdate update_path = <PathUpdate>gensim_kernel(
 )
 
 
+# Nearly every pair writes to the nodes near the root, and cores that take turns at a row spend
+# their time passing it back and forth. So each job trains its own copy of these busy nodes, and
+# adds what it has learnt to the shared row after every few visits.
+cdef struct Copies:
+    const int32_t *places  # for each step of each path, the node's place here, or -1
+    const int32_t *nodes
+    float *rows
+    float *shared  # each row as it was when last shared
+    int32_t *visits
+    int share_after
+
+
 cdef struct Descent:
     float *inputs
     float *outputs
@@ -26,6 +38,18 @@ cdef struct Descent:
     double rate, max_step, loss, weight
     uint32_t measure_one_in
     uint64_t random
+    Copies busy
+
+
+cdef void share(Descent *d, int32_t place) noexcept nogil:
+    cdef float *common = d.outputs + <int64_t>d.busy.nodes[place] * d.size
+    cdef float *row = d.busy.rows + place * d.size
+    cdef float *shared = d.busy.shared + place * d.size
+    vec_axpy(-1, shared, row, d.size)
+    vec_axpy(1, row, common, d.size)
+    memcpy(row, common, d.size * sizeof(float))
+    memcpy(shared, row, d.size * sizeof(float))
+    d.busy.visits[place] = 0
 
 
 cdef double pair_loss(Descent *d, int32_t label, int32_t target) noexcept nogil:
@@ -41,17 +65,37 @@ cdef double pair_loss(Descent *d, int32_t label, int32_t target) noexcept nogil:
 
 
 cdef inline void train_pair(Descent *d, int32_t label, int32_t target, double weight) noexcept nogil:
-    cdef int64_t start = d.path_offsets[target]
-    cdef float unused = 0
+    cdef int64_t start = d.path_offsets[target], end = d.path_offsets[target + 1], rest = start, at
+    cdef float step = <float>min(d.rate * weight, d.max_step), unused = 0
     if random_below(&d.random, d.measure_one_in) == 0:
         d.loss += weight * pair_loss(d, label, target)
         d.weight += weight
-    if d.rate > 0:
+    if d.rate == 0:
+        return
+    while rest < end and d.busy.places[rest] >= 0:  # a path's busy nodes come first
+        rest += 1
+    if rest > start:
         update_path(
-            <const uint32_t *>d.nodes + start, d.codes + start,
-            <int>(d.path_offsets[target + 1] - start), d.inputs, d.outputs, d.size, label,
-            <float>min(d.rate * weight, d.max_step), d.work, d.locks, d.lock_count, 0, &unused,
+            <const uint32_t *>d.busy.places + start, d.codes + start, <int>(rest - start), d.inputs,
+            d.busy.rows, d.size, label, step, d.work, d.locks, d.lock_count, 0, &unused,
         )
+        for at in range(start, rest):
+            d.busy.visits[d.busy.places[at]] += 1
+            if d.busy.visits[d.busy.places[at]] == d.busy.share_after:
+                share(d, d.busy.places[at])
+    if rest < end:
+        update_path(
+            <const uint32_t *>d.nodes + rest, d.codes + rest, <int>(end - rest), d.inputs,
+            d.outputs, d.size, label, step, d.work, d.locks, d.lock_count, 0, &unused,
+        )
+
+
+cdef inline void prefetch_path(Descent *d, int32_t target) noexcept nogil:
+    """Fetch the nodes nearest to the leaf, which are seldom in a cache."""
+    cdef int64_t at, end = d.path_offsets[target + 1]
+    for at in range(max(d.path_offsets[target], end - 6), end):
+        if d.busy.places[at] < 0:
+            vec_prefetch(d.outputs + <int64_t>d.nodes[at] * d.size, d.size)
 
 
 def train_sets(
@@ -61,6 +105,9 @@ def train_sets(
     const int64_t[::1] path_offsets,
     const int32_t[::1] nodes,
     const uint8_t[::1] codes,
+    const int32_t[::1] busy_nodes,
+    const int32_t[::1] busy_places,
+    int share_after,
     const int64_t[::1] ancestor_offsets,
     const int32_t[::1] ancestors,
     double hierarchy_weight,
@@ -77,11 +124,18 @@ def train_sets(
 
     At a rate of 0 nothing is written, so the weights may then be read-only.
     """
-    cdef float[::1] work = np.empty(inputs.shape[1], dtype=np.float32)
+    cdef float[::1] work = np.empty(inputs.shape[1] + 16, dtype=np.float32)
+    cdef float *aligned_work = &work[(-<size_t>&work[0]) % 64 // sizeof(float)]
+    cdef float[:, ::1] rows = np.asarray(outputs)[np.asarray(busy_nodes)]
+    cdef float[:, ::1] shared = np.array(rows)
+    cdef int32_t[::1] visits = np.zeros(busy_nodes.shape[0], dtype=np.int32)
+    cdef Copies busy = Copies(
+        &busy_places[0], &busy_nodes[0], &rows[0, 0], &shared[0, 0], &visits[0], share_after
+    )
     cdef Descent d = Descent(
         <float *>&inputs[0, 0], <float *>&outputs[0, 0], inputs.shape[1], &path_offsets[0],
-        &nodes[0], &codes[0], <float *>&locks[0], locks.shape[0], &work[0], rate, max_step, 0, 0,
-        measure_one_in, seed,
+        &nodes[0], &codes[0], <float *>&locks[0], locks.shape[0], aligned_work, rate, max_step,
+        0, 0, measure_one_in, seed, busy,
     )
     cdef int64_t n, i, j, first, end, above
     cdef int32_t label
@@ -96,11 +150,20 @@ def train_sets(
                         if stopped():
                             break
                 label = labels[i]
+                if i + 1 < end:
+                    vec_prefetch(d.inputs + <int64_t>labels[i + 1] * d.size, d.size)
                 above = ancestor_offsets[label + 1] - ancestor_offsets[label]
                 if hierarchy_weight > 0:
                     for j in range(ancestor_offsets[label], ancestor_offsets[label + 1]):
+                        if j + 1 < ancestor_offsets[label + 1]:
+                            prefetch_path(&d, ancestors[j + 1])
                         train_pair(&d, label, ancestors[j], hierarchy_weight / (size * above))
                 for j in range(first, end):
+                    if i == first and j + 1 < end:
+                        prefetch_path(&d, labels[j + 1])
                     if j != i:
                         train_pair(&d, label, labels[j], 1 / (size * (size - 1)))
+        for n in range(busy_nodes.shape[0]):
+            if visits[n]:
+                share(&d, <int32_t>n)
     return d.loss, d.weight

@@ -134,7 +134,9 @@ class Fitting(LabelSpace):
         tiles, neighbours = problem or self._problem(read)
         logger.info("training on %i distinct label pairs", tiles.pairs)
         weights = self.wv.vectors, self.syn1
-        solver = CountsSolver(tiles, neighbours, *weights, plan.epochs, self.smoothing)
+        # Heavy ancestor pairs steady the rare labels too, and smoothing would only fight them.
+        smoothing = self.smoothing / max(1, 2 * self.hierarchy_weight)
+        solver = CountsSolver(tiles, neighbours, *weights, plan.epochs, smoothing)
         checkpoint = self._checkpoint(path, plan, read.counts._digest)
         done, saved = checkpoint.restore() if checkpoint else (0, None)
         if saved is not None:

@@ -3,6 +3,13 @@
 import numpy as np
 
 
+def aligned_zeros(rows: int, width: int) -> np.ndarray:
+    """Start on a cache line: NumPy does not, and a load across two lines costs double."""
+    room = np.zeros(rows * width + 16, dtype=np.float32)
+    start = -room.ctypes.data % 64 // 4
+    return room[start : start + rows * width].reshape(rows, width)
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale each row to length 1. A row of zeros stays."""
     return vectors / np.maximum(lengths(vectors), 1e-20)

@@ -1,6 +1,7 @@
 """The published solver: every pair of every label set, on gensim's threads and kernel."""
 
 import logging
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +19,9 @@ logger = logging.getLogger(__name__)
 # large sets needs a limit. At the paper's settings no step exceeds this one.
 MAX_STEP = 0.1
 JOB_PAIRS = 50_000
-MEASURED_PAIRS = 250_000  # an epoch's loss is taken on a random sample of about this many
+MEASURED_PAIRS = 100_000  # an epoch's loss is taken on a random sample of about this many
+BUSY_NODES = 2048  # with several workers, each job has its own copy of so many tree nodes
+UNSHARED_VISITS = 64  # the steps on such a node that all workers together may keep to themselves
 LONG_RUN = 500_000_000  # pairs; several minutes of one core
 
 
@@ -69,9 +72,27 @@ class SetPairs:
         return (
             *(model.wv.vectors, model.syn1, model.wv.vectors_lockf),
             *(tree.paths.offsets, tree.paths.values, tree.codes),
+            *self._busy_nodes,
             *(self._ancestors.offsets, self._ancestors.values, model.hierarchy_weight),
             *(self._sets.offsets, self._sets.values),
         )
+
+    @cached_property
+    def _busy_nodes(self) -> tuple[np.ndarray, np.ndarray, int]:
+        """Give the most visited nodes, each path step's place among them, and when to share."""
+        paths, workers = self._model._tree.paths, self._model.workers
+        busy = np.empty(0, dtype=np.int32)
+        if workers > 1 and self.total > JOB_PAIRS:
+            uses = self._sets.counts(len(paths)).astype(np.float64)
+            if self._model.hierarchy_weight:  # a use makes one pair with each ancestor
+                partners = len(self._sets.values) / len(self._sets)
+                uses += self._ancestors.to_csr(len(paths)).T @ uses / partners
+            visits = np.bincount(paths.values, np.repeat(uses, paths.lengths))
+            least = np.sort(visits)[-BUSY_NODES - 1] if len(visits) > BUSY_NODES else 0
+            busy = np.flatnonzero(visits > least).astype(np.int32)
+        places = np.full(len(paths), -1, dtype=np.int32)
+        places[busy] = np.arange(len(busy))
+        return busy, places[paths.values], max(1, UNSHARED_VISITS // workers)
 
     def announce(self, epochs: int) -> None:
         logger.info("training on %i label pairs an epoch", self.total)

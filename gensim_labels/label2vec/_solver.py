@@ -122,7 +122,7 @@ class CountsSolver:
         basis = whitening(inputs, floor=0.5)
         old_inputs, old_outputs = inputs @ basis, outputs @ np.linalg.inv(basis)
         smooth = self._neighbours.smoother(unit(old_inputs))
-        allowed = self._last_loss * (1 + LOSS_ALLOWANCE * self._smoothing)
+        allowed = self._last_loss * (1 + LOSS_ALLOWANCE * max(1, self._smoothing))
         for share in (1, 1 / 2, 1 / 4, 1 / 8, 0):
             inputs[:] = lengths(old_inputs) * smooth(share * self._smoothing)
             outputs[:] = old_outputs @ _map_back(inputs, old_inputs, self._tiles.label_weights).T

@@ -11,6 +11,7 @@ from gensim_labels._training import GensimTraining
 from gensim_labels._work import stable_seed
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec._counts import LabelCounts
+from gensim_labels.label2vec._geometry import aligned_zeros
 from gensim_labels.label2vec._placement import place_by_relatives
 from gensim_labels.label2vec._sgd import JOB_PAIRS
 from gensim_labels.label2vec._tree import HuffmanTree, tree_by_descendants
@@ -132,8 +133,9 @@ class LabelSpace(GensimTraining):
         return np.random.default_rng(stable_seed(self.seed, purpose))
 
     def _random_vectors(self, count: int) -> np.ndarray:
-        draws = self._rng(f"vectors {count}").random((count, self.vector_size), dtype=np.float32)
-        return (2 * draws - 1) / self.vector_size
+        vectors = aligned_zeros(count, self.vector_size)
+        draws = self._rng(f"vectors {count}").random(vectors.shape, dtype=np.float32)
+        return np.divide(2 * draws - 1, self.vector_size, out=vectors)
 
     def _begin(self, taxonomy: Taxonomy, uses: np.ndarray) -> None:
         """Start afresh, with random inputs and zero outputs."""
@@ -142,7 +144,7 @@ class LabelSpace(GensimTraining):
         tree = tree_by_descendants(taxonomy._index, keep_relatives_close=self.hierarchy_weight > 0)
         self.taxonomy, self._trained = taxonomy, np.zeros(len(tree), dtype=bool)
         self._forget_training()
-        syn1 = np.zeros((len(tree) - 1, self.vector_size), dtype=np.float32)
+        syn1 = aligned_zeros(len(tree) - 1, self.vector_size)
         self._hold(tree, self._random_vectors(len(tree)), syn1, uses)
 
     def _grow(self, taxonomy: Taxonomy, uses: np.ndarray) -> None:

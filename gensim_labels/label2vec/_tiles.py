@@ -9,6 +9,7 @@ import numpy as np
 from gensim_labels._arrays import Ragged, blocks, offsets_of
 from gensim_labels._ext.label2vec_kernels import fold_tile, multiply_tile
 from gensim_labels._work import in_threads
+from gensim_labels.label2vec._geometry import aligned_zeros
 from gensim_labels.label2vec._tree import HuffmanTree
 from gensim_labels.label2vec._weights import PairWeights
 
@@ -117,7 +118,9 @@ class PairTiles:
         entries = dict(self._each(revalue))
 
         def multiply(dense: np.ndarray, transposed: bool) -> np.ndarray:
-            product = _zeros(len(self.leaf_weights if transposed else self.rows), dense.shape[1])
+            product = aligned_zeros(
+                len(self.leaf_weights if transposed else self.rows), dense.shape[1]
+            )
             by_label, by_leaf = (dense, product) if transposed else (product, dense)
 
             def add(tile: Tile) -> None:
@@ -169,16 +172,9 @@ class PairTiles:
 
 def padded(array: np.ndarray) -> np.ndarray:
     """Copy vectors into rows of the length and alignment that the kernel wants."""
-    result = _zeros(len(array), array.shape[1] + -array.shape[1] % STRIP)
+    result = aligned_zeros(len(array), array.shape[1] + -array.shape[1] % STRIP)
     result[:, : array.shape[1]] = array
     return result
-
-
-def _zeros(rows: int, width: int) -> np.ndarray:
-    """Start on a cache line: NumPy does not, and a load across two lines costs double."""
-    room = np.zeros(rows * width + 16, dtype=np.float32)
-    start = -room.ctypes.data % 64 // 4
-    return room[start : start + rows * width].reshape(rows, width)
 
 
 def _balanced_cuts(whole: list[Tile], leaves: int, bands: int) -> np.ndarray:

@@ -108,6 +108,21 @@ def test_an_sgd_update_matches_the_equations(world, hierarchy_weight, rate):
         assert np.linalg.norm(found - want) < 0.05 * np.linalg.norm(want - old)
 
 
+@pytest.mark.parametrize("busy_nodes", [10, 1000])
+def test_a_jobs_own_copies_of_nodes_reach_the_model(monkeypatch, busy_nodes):
+    monkeypatch.setattr(_sgd, "BUSY_NODES", busy_nodes)
+    taxonomy, sets = topical_world(documents=100)
+    plain, copying = untrained(taxonomy, sets), untrained(taxonomy, sets)
+    shake(plain, 0.5)
+    shake(copying, 0.5)
+    before = plain.syn1.copy()
+    monkeypatch.setattr(_sgd, "JOB_PAIRS", 0)  # copies are made, though there is only one job
+    copying.workers = 2
+    for model in (plain, copying):
+        model.train(sets, epochs=1, start_alpha=0.1)
+    assert np.linalg.norm(copying.syn1 - plain.syn1) < 0.02 * np.linalg.norm(plain.syn1 - before)
+
+
 def test_sgd_loss_and_score_count_the_scores_that_gensim_skips():
     taxonomy, sets = topical_world(documents=20)
     model = untrained(taxonomy, sets)
