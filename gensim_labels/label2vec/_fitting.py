@@ -48,6 +48,7 @@ class Fitting(LabelSpace):
         if not _has_pairs(matched, self.hierarchy_weight):  # a later corpus may have some
             return None
         tiles, neighbours = problem = self._problem(matched)
+        logger.info("finding first vectors from %i distinct label pairs", tiles.pairs)
         with single_threaded_blas():
             self.wv.vectors[tiles.rows] = neighbours.start(
                 self.vector_size, self._rng("start"), with_region=self.solver == "sgd"
@@ -55,7 +56,7 @@ class Fitting(LabelSpace):
         return problem
 
     def _extend(self, read: Read, *, count_uses: bool = False) -> None:
-        self._check_weights()
+        self._check_weights(to_write=True)
         uses = _uses(read)
         _require_pairs(uses.sum(), read)
         if count_uses:
@@ -107,7 +108,7 @@ class Fitting(LabelSpace):
         pairs.announce(plan.epochs)
 
         def order(epoch: int) -> np.ndarray:
-            self._check_weights()  # a callback may have changed them
+            self._check_weights(to_write=True)  # a callback may have changed them
             return pairs.order(epoch)
 
         def finish_epoch(sums: np.ndarray) -> None:

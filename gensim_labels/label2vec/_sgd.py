@@ -1,8 +1,9 @@
 """The published solver: every pair of every label set, on gensim's threads and kernel."""
 
 import logging
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,6 +24,10 @@ MEASURED_PAIRS = 100_000  # an epoch's loss is taken on a random sample of about
 BUSY_NODES = 2048  # with several workers, each job has its own copy of so many tree nodes
 UNSHARED_VISITS = 64  # the steps on such a node that all workers together may keep to themselves
 LONG_RUN = 500_000_000  # pairs; several minutes of one core
+
+
+# The nodes, each path step's place among them or -1, and the visits after which one is shared.
+BusyNodes = tuple[np.ndarray, np.ndarray, int]
 
 
 class SetPairs:
@@ -58,28 +63,35 @@ class SetPairs:
         one_in = max(1, self.total // MEASURED_PAIRS)
         seed = stable_seed(self._model.seed, epoch, int(positions[0]))
         stopped = self._model._run.stopped.is_set
-        return np.array(
-            train_sets(*self._arrays(), positions, rate, MAX_STEP, one_in, seed, stopped)
-        )
+        return np.array(self._walk(positions, rate, self._busy_nodes, one_in, seed, stopped))
 
     def losses(self) -> np.ndarray:
         """Give each set's summed loss, without training."""
-        arrays, each = self._arrays(), np.arange(len(self.sizes))[:, None]
-        return np.array([train_sets(*arrays, one, 0, 0, 1, 0, lambda: False)[0] for one in each])
+        nothing = self._copies_of(np.empty(0, dtype=np.int32))
+        each = np.arange(len(self.sizes))[:, None]
+        return np.array([self._walk(one, 0, nothing, 1, 0, lambda: False)[0] for one in each])
 
-    def _arrays(self) -> tuple[Any, ...]:
+    def _walk(
+        self,
+        positions: np.ndarray,
+        rate: float,
+        busy: BusyNodes,
+        measure_one_in: int,
+        seed: int,
+        stopped: Callable[[], bool],
+    ) -> tuple[float, float]:
         model, tree = self._model, self._model._tree
-        return (
-            *(model.wv.vectors, model.syn1, model.wv.vectors_lockf),
-            *(tree.paths.offsets, tree.paths.values, tree.codes),
-            *self._busy_nodes,
-            *(self._ancestors.offsets, self._ancestors.values, model.hierarchy_weight),
-            *(self._sets.offsets, self._sets.values),
+        weights = model.wv.vectors, model.syn1, model.wv.vectors_lockf
+        paths = tree.paths.offsets, tree.paths.values, tree.codes, *busy
+        hierarchy = self._ancestors.offsets, self._ancestors.values, model.hierarchy_weight
+        sets = self._sets.offsets, self._sets.values, positions
+        return train_sets(
+            *weights, *paths, *hierarchy, *sets, rate, MAX_STEP, measure_one_in, seed, stopped
         )
 
     @cached_property
-    def _busy_nodes(self) -> tuple[np.ndarray, np.ndarray, int]:
-        """Give the most visited nodes, each path step's place among them, and when to share."""
+    def _busy_nodes(self) -> BusyNodes:
+        """Choose the most visited nodes, if several workers would contend for them."""
         paths, workers = self._model._tree.paths, self._model.workers
         busy = np.empty(0, dtype=np.int32)
         if workers > 1 and self.total > JOB_PAIRS:
@@ -90,6 +102,10 @@ class SetPairs:
             visits = np.bincount(paths.values, np.repeat(uses, paths.lengths))
             least = np.sort(visits)[-BUSY_NODES - 1] if len(visits) > BUSY_NODES else 0
             busy = np.flatnonzero(visits > least).astype(np.int32)
+        return self._copies_of(busy)
+
+    def _copies_of(self, busy: np.ndarray) -> BusyNodes:
+        paths, workers = self._model._tree.paths, self._model.workers
         places = np.full(len(paths), -1, dtype=np.int32)
         places[busy] = np.arange(len(busy))
         return busy, places[paths.values], max(1, UNSHARED_VISITS // workers)

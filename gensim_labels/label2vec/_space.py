@@ -100,8 +100,10 @@ class LabelSpace(GensimTraining):
         return self.losses[-1]["loss"] if self.losses else 0.0
 
     def _probabilities(self, rows: np.ndarray) -> np.ndarray:
-        scores = (np.einsum("ij,j->i", self.syn1, self.wv.vectors[row]) for row in rows)
-        return sum(np.exp(self._tree.log_probabilities(x)) for x in scores) / len(rows)
+        total = np.zeros(len(self._tree))
+        for vector in self.wv.vectors[rows]:
+            total += np.exp(self._tree.log_probabilities(np.einsum("ij,j->i", self.syn1, vector)))
+        return total / len(rows)
 
     def _configure(self, options: dict[str, Any]) -> None:
         """Become an empty model with these options, which have been checked."""
@@ -177,7 +179,7 @@ class LabelSpace(GensimTraining):
         place_by_relatives(self.wv.vectors, self._trained, self.taxonomy._index, self._rng("place"))
         self.wv.norms = None
 
-    def _check_weights(self) -> None:
+    def _check_weights(self, *, to_write: bool = False) -> None:
         """Refuse weights that a caller has changed so that the kernels cannot take them."""
         labels, size = len(self._tree), self.vector_size
         if self.wv.index_to_key != self.taxonomy._index.ids:
@@ -185,6 +187,8 @@ class LabelSpace(GensimTraining):
         for name, array, rows in (("wv", self.wv.vectors, labels), ("syn1", self.syn1, labels - 1)):
             if array.shape != (rows, size) or array.dtype != np.float32:
                 raise InputError(f"{name} must hold float32 vectors of shape {(rows, size)}")
+            if to_write and not array.flags.writeable:
+                raise InputError(f"{name} holds a read-only array, which cannot be trained")
         if not self._weights_are_moderate():
             raise InputError("The model's weights are not finite, or are too large to compute with")
         locks = np.asarray(self.wv.vectors_lockf, dtype=np.float32).ravel()

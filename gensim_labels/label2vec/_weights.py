@@ -72,7 +72,7 @@ class PairWeights:
         shares = matched.by_row(matched.counts._shares / UNIT) * hierarchy_weight
         each = (shares / np.maximum(index.ancestors.lengths, 1)).astype(np.float32)
         self._ancestors = sp.csr_array(sp.diags_array(each) @ index.ancestors.to_csr(len(index)))
-        partners = sum(np.diff(half.indptr) for half in self._halves)
+        partners = np.diff(pairs.indptr) + np.diff(lower.indptr)
         # The targets of each row. Spellings of one label, and ancestors that co-occur, count twice.
         self.sizes = matched.by_row(partners) + np.diff(self._ancestors.indptr)
 

@@ -206,6 +206,13 @@ def test_weights_that_would_crash_a_kernel_are_refused(make, damage, message):
             call(SETS)
 
 
+def test_a_read_only_array_is_not_trained(make):
+    model = make(epochs=1)
+    model.wv.vectors.flags.writeable = False
+    with pytest.raises(InputError, match="read-only"):
+        model.train(SETS)
+
+
 @pytest.mark.parametrize(
     ("corpus", "message"),
     [([], "empty"), ([[], []], "no label pairs"), ([["a"], ["b"]], "no label pairs")],
