@@ -59,6 +59,38 @@ static inline int32_t fine_dot(const int16_t *query, const int8_t *row, int size
     return total;
 }
 
+#if HAVE_AVX2
+AVX2_TARGET static uint64_t above_avx2(const float *values, float floor) {
+    uint64_t mask = 0;
+    for (int i = 0; i < 64; i += 8) {
+        __m256 higher = _mm256_cmp_ps(_mm256_loadu_ps(values + i), _mm256_set1_ps(floor), _CMP_GT_OQ);
+        mask |= (uint64_t)_mm256_movemask_ps(higher) << i;
+    }
+    return mask;
+}
+#endif
+
+/* List the places of the values above `floor`, among at most 64, and give their number. */
+static inline int above(const float *values, int count, float floor, int *places) {
+    int found = 0;
+#if HAVE_AVX2
+    if (use_avx2 && count == 64) {
+        for (uint64_t mask = above_avx2(values, floor); mask; mask &= mask - 1)
+            places[found++] = __builtin_ctzll(mask);
+        return found;
+    }
+#endif
+    for (int i = 0; i < count; i++)
+        if (values[i] > floor) places[found++] = i;
+    return found;
+}
+
+/* Undo the queries' shift by 8 and both scales. */
+static inline void rough_scores(const int32_t *dots, const int32_t *sums, const float *scales,
+                                const float *bias, float step, int count, float *__restrict out) {
+    for (int i = 0; i < count; i++) out[i] = (dots[i] - 8 * sums[i]) * scales[i] * step + bias[i];
+}
+
 static inline void rough_dots(const uint8_t *first, const uint8_t *second, const int8_t *rows,
                               int count, int size, int32_t *out_first, int32_t *out_second) {
     int r = 0;

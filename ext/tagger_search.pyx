@@ -16,6 +16,11 @@ simd_init()
 
 cdef extern from "tagger_search.h" nogil:
     int32_t fine_dot(const int16_t *query, const int8_t *row, int size)
+    int above(const float *values, int count, float floor, int *places)
+    void rough_scores(
+        const int32_t *dots, const int32_t *sums, const float *scales, const float *bias,
+        float step, int count, float *out,
+    )
     void rough_dots(
         const uint8_t *first, const uint8_t *second, const int8_t *rows, int count, int size,
         int32_t *out_first, int32_t *out_second,
@@ -42,18 +47,12 @@ cdef inline void replace_worst(
 cdef inline void offer(
     const float *block, int32_t start, int count, float *scores, int32_t *ids, int size
 ) noexcept nogil:
-    """Few scores enter the heap, so look at sixteen at a time before looking at each."""
-    cdef int part, row, better
-    for part in range(0, count - 15, 16):
-        better = 0
-        for row in range(16):
-            better += block[part + row] > scores[0]
-        for row in range(part, part + 16 if better else part):
-            if block[row] > scores[0]:
-                replace_worst(scores, ids, size, block[row], start + row)
-    for row in range(count - count % 16, count):
-        if block[row] > scores[0]:
-            replace_worst(scores, ids, size, block[row], start + row)
+    """Offer up to BLOCK scores to the heap."""
+    cdef int places[BLOCK]
+    cdef int at
+    for at in range(above(block, count, scores[0], places)):
+        if block[places[at]] > scores[0]:
+            replace_worst(scores, ids, size, block[places[at]], start + places[at])
 
 
 def rough_top(
@@ -70,8 +69,7 @@ def rough_top(
     cdef int32_t dots[2][BLOCK]
     cdef float values[BLOCK]
     cdef int64_t block, start, pair, query, last = queries.shape[0] - 1
-    cdef int count, row
-    cdef float step
+    cdef int count
     with nogil:
         for block in range((rows.shape[0] + BLOCK - 1) // BLOCK if topn else 0):
             start = block * BLOCK
@@ -82,12 +80,10 @@ def rough_top(
                     rows.shape[1], dots[0], dots[1],
                 )
                 for query in range(pair, min(pair + 1, last) + 1):
-                    step = steps[query]
-                    for row in range(count):
-                        values[row] = (
-                            (dots[query - pair][row] - 8 * sums[start + row])
-                            * scales[start + row] * step + bias[start + row]
-                        )
+                    rough_scores(
+                        dots[query - pair], &sums[start], &scales[start], &bias[start],
+                        steps[query], count, values,
+                    )
                     offer(values, start, count, &scores[query, 0], &ids[query, 0], topn)
     return found
 
@@ -117,7 +113,7 @@ def product_top(
     cdef int32_t[:, ::1] ids = found
     cdef float[:, ::1] scores = best
     cdef float[::1] sums = np.zeros(width, np.float32)
-    cdef int64_t query, term, entry, touched
+    cdef int64_t query, term, entry, touched, count
     cdef float weight
     with nogil:
         for query in range(ids.shape[0]):
@@ -127,8 +123,10 @@ def product_top(
                 touched += list_offsets[columns[term] + 1] - list_offsets[columns[term]]
                 for entry in range(list_offsets[columns[term]], list_offsets[columns[term] + 1]):
                     sums[listed[entry]] += weight * list_weights[entry]
-            if 8 * touched > width:  # then one sweep over all sums beats going back to each
-                offer(&sums[0], 0, width, &scores[query, 0], &ids[query, 0], topn)
+            if 16 * touched > width:  # then one sweep over all sums beats going back to each
+                for entry in range(0, width, 64):
+                    count = min(<int64_t>BLOCK, width - entry)
+                    offer(&sums[entry], entry, count, &scores[query, 0], &ids[query, 0], topn)
                 memset(&sums[0], 0, width * sizeof(float))
                 continue
             for term in range(offsets[query], offsets[query + 1]):

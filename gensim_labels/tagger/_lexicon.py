@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +52,9 @@ class LabelWords:
             strings += [*names, *others, label.description]
             preferred += [True] * len(names) + [False] * (len(others) + 1)
             starts.append(len(strings))
-        words = Ragged.from_lists(map(numbers.__getitem__, tokenize(text)) for text in strings)
+        tokens = list(map(tokenize, strings))
+        flat = np.fromiter(map(numbers.__getitem__, chain.from_iterable(tokens)), np.int32)
+        words = Ragged(offsets_of(list(map(len, tokens))), flat)
         vocabulary, table = vocabulary.with_words(list(numbers))
         words.renumber(table)
         capitals = np.array([text.isupper() for text in strings], bool)

@@ -88,7 +88,7 @@ class Tagger(LabelPredictor):
         language: str | None = "english",
         vector_size: int = 256,
         epochs: int = 6,
-        alpha: float = 0.25,
+        alpha: float = 0.3,
         max_documents: int = 80_000,
         workers: int | None = None,
         seed: int = 1,

@@ -58,7 +58,7 @@ def train_spaces(courses: list[Course], bags: Sparse, job: Job) -> list[Space]:
         earlier = sum(other.epochs for other in courses[:number])
         while progress.epochs < course.epochs:
             _one_pass(trainer, course, progress, earlier + progress.epochs + 1, total, job)
-        progress.spaces.append(progress.weights.frozen(course.recipes))
+        progress.spaces.append(progress.weights.frozen(course.recipes, job.workers))
         progress.epochs = 0
     return progress.spaces
 

@@ -11,11 +11,11 @@ from gensim_labels.tagger._matrices import floats
 
 WIDTHS = (64, 32)
 BATCH = 512
-EPOCHS = 8
+EPOCHS = 10
 FEWEST_STEPS = 25  # per epoch: little data takes smaller batches
 RATE = 0.004
 DECAY = 0.05
-NOISE = 12.0  # on the inputs, over the root of the right cases: few must not be learned by heart
+NOISE = 20.0  # on the inputs, over the root of the right cases: few must not be learned by heart
 MOST_NOISE = 1.0
 LEAST_SPREAD = 0.1
 AVERAGING = 0.01  # the kept weights are a running mean, which is steadier than the last step's

@@ -1,5 +1,6 @@
 """Train the joint space by a sampled softmax, a batch at a time."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ import numpy as np
 
 from gensim_labels._arrays import Ragged, blocks
 from gensim_labels._ext import tagger_space
+from gensim_labels._work import all_of
 from gensim_labels.tagger._matrices import Quantized, Sparse, floats, owners
 from gensim_labels.tagger._space import FIRST_SQUARE, SHARPNESS, Space, Usage, random_terms, sums
 
@@ -22,8 +24,8 @@ WORD_DROPOUT = 0.15
 OWN_DROPOUT = 0.2  # makes text and place carry a label alone, as they must for a new one
 # Fixed shares of a step, so that the result does not depend on the number of threads.
 DOCUMENT_BLOCK = 128
-LABEL_BLOCK = 512
-SPARSE_SHARES = 8
+LABEL_BLOCK = 256
+SPARSE_SHARES = 12
 
 Tasks = Sequence[Callable[[], Any]]
 
@@ -50,14 +52,15 @@ class Weights:
         table[len(table) - len(recipes) + learned] = rest / usage.own_weights[learned, None]
         return cls(table, np.array(space.squares))
 
-    def frozen(self, recipes: Sparse) -> Space:
+    def frozen(self, recipes: Sparse, workers: int) -> Space:
         terms = len(self.table) - 2 * len(recipes)
-        return Space(
-            Quantized.of(self.table[:terms]),
-            Quantized.of(self.table[terms : terms + len(recipes)]),
-            Quantized.of(sums(recipes, self.table)),
-            self.squares.copy(),
-        )
+        tasks = [
+            lambda: Quantized.of(self.table[:terms]),
+            lambda: Quantized.of(self.table[terms : terms + len(recipes)]),
+            lambda: Quantized.of(sums(recipes, self.table)),
+        ]
+        words, nodes, labels = all_of(tasks, workers)
+        return Space(words, nodes, labels, self.squares.copy())
 
 
 @dataclass
@@ -123,8 +126,8 @@ class SpaceTrainer:
         if self._workers == 1 or self._batch_size < 32:
             yield lambda tasks: [task() for task in tasks]
             return
-        with ThreadPoolExecutor(self._workers, thread_name_prefix="gensim_labels") as pool:
-            yield lambda tasks: [done.result() for done in [pool.submit(task) for task in tasks]]
+        with ThreadPoolExecutor(self._workers - 1, thread_name_prefix="gensim_labels") as pool:
+            yield partial(_together, pool, self._workers - 1)
 
     def _batch(self, rows: np.ndarray, rng: np.random.Generator) -> Batch:
         labels = self._labels.take(rows)
@@ -181,6 +184,27 @@ class SpaceTrainer:
         odds *= np.bincount(rows, weights / (right + wrong), len(odds)).astype(np.float32)[:, None]
         odds[rows, labels.values] = -weights * wrong / (right + wrong)
         return float(weights @ np.log1p(wrong / right))
+
+
+def _together(pool: ThreadPoolExecutor, helpers: int, tasks: Tasks) -> list[Any]:
+    """Work through the tasks beside the pool. They last a millisecond, so waking a thread for each
+    would cost a tenth of the time."""
+    results: list[Any] = [None] * len(tasks)
+    pending = deque(enumerate(tasks))
+
+    def work() -> None:
+        while True:
+            try:
+                place, task = pending.popleft()
+            except IndexError:
+                return
+            results[place] = task()
+
+    others = [pool.submit(work) for _ in range(helpers)]
+    work()
+    for other in others:
+        other.result()
+    return results
 
 
 def _shares(matrix: Sparse) -> list[tuple[int, int]]:

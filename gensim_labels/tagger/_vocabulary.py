@@ -16,7 +16,7 @@ from gensim_labels.errors import InputError, warn
 from gensim_labels.tagger._matrices import Sparse, floats
 from gensim_labels.text import tokenize
 
-TITLE_WEIGHT = 3.0
+TITLE_WEIGHT = 2.0
 # A word counts for its stem, for the longest terms that end and begin it, and for theirs. So
 # "Quantenfeldtheorie" also counts for "Feldtheorie", "Quanten" and "Theorie".
 ENTRY_WEIGHTS = np.array([1.0, 0.8, 0.8, 0.4, 0.4], np.float32)

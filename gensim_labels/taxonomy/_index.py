@@ -43,5 +43,6 @@ class LabelIndex:
         found = [np.empty(0, dtype=np.int32)] * len(self)
         for row in self.order:
             if len(parents := self.parents[row]):
-                found[row] = np.unique(np.concatenate([parents, *(found[p] for p in parents)]))
+                above = np.concatenate([parents, *(found[p] for p in parents)])
+                found[row] = np.sort(above) if len(parents) == 1 else np.array(sorted(set(above.tolist())), np.int32)
         return Ragged.from_arrays(found)
