@@ -5,6 +5,7 @@ Needs the `notebooks` extra. They use MeSH if GENSIM_LABELS_DATA is set, and els
 
 import argparse
 import os
+import re
 import sys
 import time
 from pathlib import Path
@@ -29,6 +30,12 @@ def execute(path: Path, folder: str, timeout: int | None) -> nbformat.NotebookNo
     ).execute()
 
 
+def save(notebook: nbformat.NotebookNode, path: Path) -> None:
+    """Write a notebook, without the kernel's temporary file names that warnings cite."""
+    text = re.sub(r'[^\s"]*ipykernel_\d+[^\s"]*\.py', "<cell>", nbformat.writes(notebook))
+    path.write_text(text + "\n", encoding="utf-8")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     everything = sorted(Path(__file__).parent.glob("*.ipynb"))
@@ -49,7 +56,7 @@ def main() -> int:
         started = time.perf_counter()
         try:
             if args.full:
-                nbformat.write(execute(path, ".", None), path)
+                save(execute(path, ".", None), path)
             else:
                 with TemporaryDirectory() as folder:
                     execute(path, folder, QUICK_CELL_TIMEOUT)
