@@ -18,7 +18,7 @@ _CORPUS_ROLES = {"text", "title", "labels", "abstract", "year"}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="or the parts of one; or globs")
     parser.add_argument("--kind", choices=["vocabulary", "corpus"], help="detected unless given")
-    group = _options._add_file_options(parser, "file", "--")
+    group = _options.add_file_options(parser, "file", "--")
     group.add_argument("--language", metavar="TAG", help="which names to read, as in de")
     group.add_argument("--years", type=_options.parse_years, metavar="FIRST-LAST", help="keep to")
     _options.add_taxonomy(parser, "list the corpus's labels that this vocabulary lacks")
@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--taxonomy and --years apply to a corpus, not to a vocabulary")
     if kind != "corpus":
         try:
-            options = _options.given(args, [*_options._FILE_OPTIONS, "language"])
+            options = _options.given(args, [*_options.FILE_OPTIONS, "language"])
             taxonomy = gensim_labels.read_taxonomy(args.files, **options)
         except WrongKind:
             if kind == "vocabulary":
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
             print(f"{_sources(args)}: a vocabulary\n{taxonomy.report!r}")
             return
     corpus = gensim_labels.read_corpus(
-        args.files, **_options.given(args, [*_options._FILE_OPTIONS, "years"])
+        args.files, **_options.given(args, [*_options.FILE_OPTIONS, "years"])
     )
     known = _options.taxonomy(args)
     tally = _Tally(corpus)
@@ -61,7 +61,7 @@ def _sources(args: argparse.Namespace) -> str:
     from gensim_labels.readers._input._source import Source, find_files
     from gensim_labels.readers._options import Options
 
-    options = Options(**_options.given(args, _options._FILE_OPTIONS))
+    options = Options(**_options.given(args, _options.FILE_OPTIONS))
     paths = [path for given in args.files for path in find_files(given)]
     formats = dict.fromkeys(format_of(Source(path, options)) for path in paths)
     names = ", ".join("delimited text" if name == "csv" else name for name in formats)
@@ -85,7 +85,6 @@ class _Noted:
 
 class _Tally:
     def __init__(self, corpus: Iterable[Document]) -> None:
-
         self.uses: Counter[str] = Counter()
         self._documents, self._most_labels = 0, 0
         self._years: Counter[int] = Counter()

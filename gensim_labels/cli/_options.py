@@ -13,7 +13,7 @@ from gensim_labels._work import worker_count
 from gensim_labels.errors import InputError, require
 from gensim_labels.taxonomy import Taxonomy
 
-_FILE_OPTIONS = ("format", "columns", "encoding", "separator", "sheet")
+FILE_OPTIONS = ("format", "columns", "encoding", "separator", "sheet")
 _SCHEDULER_TIMEOUT_SECONDS = 10
 
 
@@ -39,17 +39,17 @@ def parse_years(text: str) -> tuple[int | None, int | None]:
 def add_corpus(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
     count = "+" if required else "*"
     parser.add_argument("corpus", nargs=count, help="files of documents, or quoted globs")
-    group = _add_file_options(parser, "corpus", "--")
+    group = add_file_options(parser, "corpus", "--")
     group.add_argument("--years", type=parse_years, metavar="FIRST-LAST", help="keep to these")
 
 
 def add_taxonomy(parser: argparse.ArgumentParser, purpose: str) -> None:
     parser.add_argument("-t", "--taxonomy", metavar="FILE", help=purpose)
-    group = _add_file_options(parser, "taxonomy", "--taxonomy-")
+    group = add_file_options(parser, "taxonomy", "--taxonomy-")
     group.add_argument("--taxonomy-language", metavar="TAG", help="which names to read, as in de")
 
 
-def _add_file_options(parser: argparse.ArgumentParser, what: str, prefix: str) -> Any:
+def add_file_options(parser: argparse.ArgumentParser, what: str, prefix: str) -> Any:
     group = parser.add_argument_group(f"reading the {what} (detected unless given)")
     group.add_argument(f"{prefix}format", metavar="NAME")
     group.add_argument(
@@ -77,11 +77,11 @@ def given(args: argparse.Namespace, names: Iterable[str], prefix: str = "") -> d
 
 
 def corpus(args: argparse.Namespace) -> Any:
-    return gensim_labels.read_corpus(args.corpus, **given(args, [*_FILE_OPTIONS, "years"]))
+    return gensim_labels.read_corpus(args.corpus, **given(args, [*FILE_OPTIONS, "years"]))
 
 
 def taxonomy(args: argparse.Namespace) -> Taxonomy | None:
-    options = given(args, [*_FILE_OPTIONS, "language"], "taxonomy_")
+    options = given(args, [*FILE_OPTIONS, "language"], "taxonomy_")
     if args.taxonomy is not None:
         return gensim_labels.read_taxonomy(args.taxonomy, **options)
     if options:

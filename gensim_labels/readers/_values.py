@@ -6,7 +6,7 @@ import json
 import re
 import unicodedata
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from numbers import Real
 from typing import Any
@@ -22,13 +22,18 @@ _ITEM = re.compile(rf"{_QUOTED}|-?\d++(?:\.\d++)?|None|null|nan", re.S)
 # JSON and Python lists, tuples, sets, NumPy arrays (no commas) and R vectors.
 _LIST = re.compile(rf"(?:\[|c?\(|\{{)\s*+(?:(?:{_ITEM.pattern})\s*+,?\s*+)*+[\])}}]", re.S)
 _REFERENCE_KEYS = ("id", "uri", "@id", "ui", "code", "name", "label", "term", "value", "@value")
+_TEXT_KEYS = ("text", "#text", "content", "value", "@value", "name", "label", *_REFERENCE_KEYS)
+_LANGUAGE_KEYS = ("lang", "language", "@language", "xml:lang", "locale")
+_NUMBER = re.compile(r"(?i)true|false|-?[\d.]+(e-?\d+)?")
+_INVISIBLE = "\u200b\u2060\ufeff"  # they come along with text copied from web pages
 _LANGUAGE = re.compile(r"[a-z]{2}([-_][A-Za-z0-9]{2,8})*")
 _TRUE = frozenset({"true", "1", "1.0", "yes", "y", "x", "t", "wahr", "vrai"})
 
 
 def clean(text: str) -> str:
     """Strip outer space and compose accents, so that equal text compares equal."""
-    return unicodedata.normalize("NFC", text.strip())
+    text = text.strip()
+    return text if text.isascii() else unicodedata.normalize("NFC", text.strip(_INVISIBLE).strip())
 
 
 def is_blank(value: Any) -> bool:
@@ -51,9 +56,9 @@ def as_text(value: Any, language: str | None = None) -> str:
     if is_blank(value):
         return ""
     if isinstance(value, Mapping):
-        return as_text(_inside(value, language), language)
+        return as_text(_inside(value, language, _TEXT_KEYS), language)
     if is_many(value):
-        return " ".join(as_list(value, language))
+        return " ".join(as_list(value, language, _TEXT_KEYS))
     if isinstance(value, bytes):
         try:
             return clean(value.decode())
@@ -67,6 +72,8 @@ def as_text(value: Any, language: str | None = None) -> str:
 def as_id(value: Any) -> str:
     if isinstance(value, str):
         text = clean(value)
+    elif isinstance(value, Mapping):
+        return as_id(_inside(value, None, _REFERENCE_KEYS))
     elif isinstance(value, datetime.date) and not is_blank(value):
         raise InputError(
             f"the date {value} stands where an id or label belongs. Spreadsheets turn codes "
@@ -80,13 +87,17 @@ def as_id(value: Any) -> str:
     return uri[1] if uri else text.removeprefix("__label__")
 
 
-def as_list(value: Any, language: str | None = None) -> list[str]:
-    """Give the items of a real list, or a lone value as one item."""
+def as_list(
+    value: Any, language: str | None = None, keys: Sequence[str] = _REFERENCE_KEYS
+) -> list[str]:
+    """Give the items of a real list, or a lone value as one item. `keys` open an object."""
     if not isinstance(value, list):
-        value = _inside(value, language) if isinstance(value, Mapping) else value
+        value = _inside(value, language, keys) if isinstance(value, Mapping) else value
         value = sorted(value, key=str) if isinstance(value, Set) else value
-        value = value if is_many(value) else [value]
-    items = [as_id(x if isinstance(x, str) else _item(x, language)) for x in value]
+        value = list(value) if is_many(value) else [value]
+    if value and isinstance(value[0], dict) and keys is _TEXT_KEYS:
+        value = _in_one_language(value, language)
+    items = [as_id(x if isinstance(x, str) else _item(x, language, keys)) for x in value]
     return items if all(items) else list(filter(None, items))
 
 
@@ -133,21 +144,31 @@ def same_language(one: str, other: str) -> bool:
     return re.split("[-_]", one.lower())[0] == re.split("[-_]", other.lower())[0]
 
 
-def _item(item: Any, language: str | None) -> Any:
+def _in_one_language(items: list[Any], language: str | None) -> list[Any]:
+    """Choose among translations such as {"lang": "de", "value": …}."""
+    tags = [
+        next((str(x[key]) for key in _LANGUAGE_KEYS if isinstance(x, dict) and x.get(key)), "")
+        for x in items
+    ]
+    best = by_preference(tags, language)[0]
+    return [item for item, tag in zip(items, tags, strict=True) if tag == best]
+
+
+def _item(item: Any, language: str | None, keys: Sequence[str]) -> Any:
     if is_many(item):
         raise InputError("a list holds other lists, where ids or names belong")
-    return _inside(item, language) if isinstance(item, Mapping) else item
+    return _inside(item, language, keys) if isinstance(item, Mapping) else item
 
 
-def _inside(value: Mapping[Any, Any], language: str | None) -> Any:
+def _inside(value: Mapping[Any, Any], language: str | None, keys: Sequence[str]) -> Any:
     """Open a reference such as {"id": …} or a map from language to text."""
     fields = {str(key).lower(): item for key, item in value.items() if not is_blank(item)}
     if "en" not in fields:
-        for key in _REFERENCE_KEYS:
+        for key in keys:
             if key in fields:
                 return fields[key]
-    is_flags = all(str(item).lower() in ("0", "1", "true", "false") for item in fields.values())
-    if fields and (is_flags or not all(map(_LANGUAGE.fullmatch, fields))):
+    are_scores = all(_NUMBER.fullmatch(str(item)) for item in fields.values())
+    if fields and (are_scores or not all(map(_LANGUAGE.fullmatch, fields))):
         raise InputError(f"cannot tell which part of {value!r:.80} is meant")
     return fields[by_preference(fields, language)[0]] if fields else None
 

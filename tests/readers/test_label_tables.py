@@ -134,7 +134,7 @@ def test_columns(saved, text, columns):
         ("id,text,labels\n1,Some text,a\n", "read_corpus"),
         ("Some text\t<http://example.org/1>\n", "read_corpus"),
         ('{"Tools": ["Saws"], "Saws": ["Bow saws"]}', "ambiguous"),
-        ('{"1": "Tools", "2": "Saws"}', "ambiguous"),
+        ('{"Saws": "Tools", "Oak": "Wood"}', "ambiguous"),
         ('{"nodes": [{"id": 1}], "edges": []}', "graphs"),
         ('[{"id": 1, "name": "Tools", "kids": [{"id": 2, "name": "Saws"}]}]', "children"),
     ],

@@ -69,6 +69,8 @@ def _refuse_unreadable(source: Source, head: bytes, text: str) -> None:
     for magic, cause in _NOT_READ:
         if head.startswith(magic):
             raise source.error(cause)
+    if re.match(r"\s*(<\S+>[ \t]+){4}\.", text):
+        raise source.error("N-Quads are not read; use the Turtle or N-Triples file")
     if head[257:262] == b"ustar":
         raise source.error("it is a tar archive; unpack it")
     if len(head) < 4096 and not text.strip():
@@ -107,5 +109,7 @@ def _line_format(source: Source, text: str) -> str:
 
 def _is_fasttext(lines: list[str]) -> bool:
     marked = [bool(re.search(r"(^|\s)__label__\S", line)) for line in lines]
+    if len(lines) > 1 and all(re.match(r"__label__[^\s,]+,[^\s_]", line) for line in lines):
+        return False  # a CSV file, whose first word would stick to the label
     could_be_header = re.search(r"(?i)(^|[\t,;])\W?labels?\W?($|[\t,;])", lines[0])
     return marked[0] or (not could_be_header and sum(marked) >= len(lines) / 3)

@@ -9,7 +9,8 @@ from gensim_labels.errors import InputError
 from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._values import clean
 
-_LABEL = re.compile(r"(?<!\S)__label__([^ \t]*)[ \t]*")
+# Some writers join the labels with commas.
+_LABEL = re.compile(r"(?<![^\s,])__label__([^ \t]*?)(?:,(?=__label__)|[ \t]+|\Z)")
 
 
 @dataclass

@@ -124,6 +124,16 @@ def values(source: Source, *, unwrap: bool) -> Iterator[tuple[int, Any]]:
             yield scanner.line, scanner.value()
 
 
+def transposed(value: dict[str, Any]) -> list[dict[str, Any]] | None:
+    """Give the rows of an object that has a key for each column, as `DataFrame.to_json` writes."""
+    columns = list(value.values())
+    if all(isinstance(x, dict) and x.keys() == columns[0].keys() for x in columns):
+        columns = [[column[row] for row in columns[0]] for column in columns]
+    if not all(isinstance(x, list) and len(x) == len(columns[0]) for x in columns):
+        return None
+    return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
 def _items(scanner: _Scanner) -> Iterator[tuple[int, Any]]:
     scanner.take("[")
     while scanner.peek() != "]":

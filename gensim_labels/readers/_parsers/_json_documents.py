@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from gensim_labels.corpus import Document
@@ -45,10 +45,25 @@ class _Records:
 
 
 def _objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
-    for line, value in _json.values(source, unwrap=True):
+    values = _json.values(source, unwrap=True)
+    start = list(islice(values, 2))
+    if len(start) == 1 and _has_columns(lone := start[0][1]):
+        start = [(start[0][0], row) for row in _json.transposed(lone) or [lone]]
+    for line, value in chain(start, values):
         if not isinstance(value, dict):
             raise source.error(f"expected an object for each document, not {value!r:.60}", line)
         yield line, value
+
+
+def _has_columns(value: Any) -> bool:
+    """Tell an object of columns from one document with its tokens or its translations."""
+    return isinstance(value, dict) and any(
+        all(map(str.isdigit, column))
+        if isinstance(column, dict)
+        else isinstance(column, list) and any(" " in str(cell) for cell in column)
+        for name, column in value.items()
+        if CORPUS.roles([name]).keys() != {"labels"}
+    )
 
 
 def plan(source: Source) -> Iterable[Document]:

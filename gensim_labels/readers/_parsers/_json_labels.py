@@ -1,5 +1,6 @@
 """A vocabulary from JSON or JSON Lines."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ from gensim_labels.readers._tables._headers import VOCABULARY
 from gensim_labels.readers._tables._kinds import holds_documents
 from gensim_labels.readers._tables._table import Row, Table
 
+_CODE = re.compile(r"[^\s\d]*\d\S*")
 _OWN_ID, _OUTER_ID = "(id of the node)", "(id of the node around it)"
 
 
@@ -91,12 +93,11 @@ def _is_wrapper(source: Source, name: str) -> bool:
 
 
 def _keyed_records(source: Source, value: Object) -> list[Any] | None:
-    sizes = {len(x) if isinstance(x, list | dict) else -1 for x in value.values()}
-    is_grid = len(sizes) == 1 and sizes != {-1} and not _is_keyed(value)
-    if is_grid and len(VOCABULARY.roles(list(value))) >= 2:
-        # One key for each column, as DataFrame.to_json writes by default.
-        columns = [x.values() if isinstance(x, dict) else x for x in value.values()]
-        return [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
+    has_columns = len(VOCABULARY.roles(list(value))) >= 2 and not _is_keyed(value)
+    if has_columns and (rows := _json.transposed(value)) is not None:
+        return rows
+    if _maps_ids_to_names(value):
+        return [{"id": id, "name": name} for id, name in value.items()]
     inner = list(value.values())
     if len(inner) == 1 and is_record(inner[0]) and _nesting.branches(inner[0]):
         return inner
@@ -106,6 +107,14 @@ def _keyed_records(source: Source, value: Object) -> list[Any] | None:
     ):
         return [_nesting.with_id(id, record) for id, record in value.items()]
     return None
+
+
+def _maps_ids_to_names(value: Object) -> bool:
+    """Tell {"0": "Saws", …} from a map of children to parents, whose values are codes or repeat."""
+    names = {name for name in value.values() if isinstance(name, str)}
+    distinct = len(names) == len(value) and names.isdisjoint(value)
+    coded = sum(bool(_CODE.fullmatch(name)) for name in names)
+    return distinct and all(map(_CODE.fullmatch, value)) and coded < len(names) / 2
 
 
 def _has_fields(value: Object, *roles: str) -> bool:

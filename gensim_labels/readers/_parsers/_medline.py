@@ -12,9 +12,8 @@ from gensim_labels.readers._values import as_year, clean
 
 _FIELD = re.compile(r"(?=[A-Z][A-Z0-9 ]{3}-)([A-Z0-9]+) *-(.*)|([A-Z]{2,4}) *- (.*)")
 
-Record = tuple[
-    int, dict[str, list[list[str]]]
-]  # the first line's number; each tag's wrapped values
+# The first line's number, and each tag's wrapped values.
+Record = tuple[int, dict[str, list[list[str]]]]
 
 
 def events(source: Source) -> Iterator[tuple[str, Record]]:
@@ -45,7 +44,7 @@ def document(source: Source, pmid: str, record: Record) -> Document:
             _joined(fields, "AB") or _joined(fields, "OAB"),
             [name for heading in headings if (name := clean(heading.strip().lstrip("*")))],
             id=pmid,
-            title=_joined(fields, "TI") or _joined(fields, "BTI"),
+            title=_joined(fields, "TI") or _joined(fields, "TT") or _joined(fields, "BTI"),
             year=as_year(_joined(fields, "DP")),
         )
     except InputError as error:

@@ -64,7 +64,11 @@ def document(source: Source, pmid: str, citation: Element) -> Document:
     else:
         article = _child(citation, "Article")
         issue = _child(_child(article, "Journal"), "JournalIssue")
-    title = text_of(_child(article, "ArticleTitle")) or text_of(_child(issue, "BookTitle"))
+    title = (
+        text_of(_child(article, "ArticleTitle"))
+        or text_of(_child(article, "VernacularTitle"))
+        or text_of(_child(issue, "BookTitle"))
+    )
     # Other abstracts are mostly translations, so they only stand in for a missing one.
     text = _sections(_child(article, "Abstract")) or _sections(_child(citation, "OtherAbstract"))
     headings = _child(citation, "MeshHeadingList")

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from gensim_labels.errors import examples
+from gensim_labels.errors import examples, warn
 from gensim_labels.readers._entries import Entry, Vocabulary
 from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._parsers._rdf import NO_BASE, triples
@@ -20,6 +20,7 @@ _FIELDS = {
     },
     **{space + "prefLabel": "prefLabel" for space in (_SKOS, _XL)},
     **{space + name: "altLabel" for space in (_SKOS, _XL) for name in ("altLabel", "hiddenLabel")},
+    **{_SKOS + name: "transitive" for name in ("broaderTransitive", "narrowerTransitive")},
     _XL + "literalForm": "value",
     _RDF + "value": "value",
     "http://publications.europa.eu/ontology/euvoc#xlDefinition": "xlDefinition",
@@ -60,7 +61,8 @@ class _Statements:
         return texts
 
     def _keep(self, subject: str, field: str, value: Any) -> None:
-        if hasattr(value, "language"):
+        # Converters of spreadsheets may write a concept's URI as a string.
+        if hasattr(value, "language") and field not in ("broader", "narrower"):
             if text := clean(value.value):
                 self.literals[subject, field].append((value.language or "", text))
         elif field == "narrower":
@@ -88,7 +90,20 @@ def read(source: Source) -> Vocabulary:
     replaced = [old for old, field in graph.links if field == "isReplacedBy" and old not in entries]
     for old in (*(id for id in graph.deprecated if id in graph.concepts), *replaced):
         vocabulary.retired[old] = min(graph.links.get((old, "isReplacedBy"), ()), default=None)
+    _warn_of_unread(source, graph, vocabulary)
     return vocabulary
+
+
+def _warn_of_unread(source: Source, graph: _Statements, vocabulary: Vocabulary) -> None:
+    below = (id for id, field in graph.links if field == "broader" and id not in graph.concepts)
+    if untyped := [id for id in below if graph.texts(id, "prefLabel")]:
+        warn(
+            f"{source.path}: left out resources that have a name and a parent but are not typed "
+            f"skos:Concept ({len(untyped):,}: {examples(untyped, 3)})"
+        )
+    is_flat = not any(entry.parents for entry in vocabulary.entries.values())
+    if is_flat and any(field == "transitive" for _, field in graph.links):
+        warn(f"{source.path} was read without a hierarchy: broaderTransitive makes no edge")
 
 
 def _language_order(source: Source, uses: Counter[str]) -> dict[str, int]:
@@ -129,7 +144,7 @@ def _entry(
 
 
 def _key(term: Any) -> str:
-    if type(term).__name__ == "NamedNode":
+    if type(term).__name__ in ("NamedNode", "Literal"):
         return clean(term.value.removeprefix(NO_BASE))
     return str(term)
 

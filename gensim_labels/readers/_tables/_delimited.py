@@ -145,7 +145,9 @@ def open_table(source: Source, schema: Schema) -> Table:
     if not fits:
         delimiter, rows = max(tried, key=lambda pair: sum(len(row[1]) > 1 for row in pair[1]))
         raise no_layout(Delimited(source, delimiter), rows, schema, options)
-    _, delimiter, layout = max(fits, key=lambda fit: fit[0])
+    # Annif's texts may hold commas, and between those, words that look like headers.
+    annif = [x for x in fits if x[1] == "\t" and not x[2].header and options.columns is None]
+    _, delimiter, layout = max(annif or fits, key=lambda fit: fit[0])
     width = layout.width if layout.header else max(layout.width, len(roles or ()))
     if not layout.header and isinstance(options.columns, Mapping):  # it may skip the last ones
         width = max(width, len(dict(tried)[delimiter][0][1]))
@@ -155,8 +157,8 @@ def open_table(source: Source, schema: Schema) -> Table:
     grid = Delimited(
         source, delimiter, start=max(layout.start, 0), width=width, strict=schema is CORPUS
     )
-    annif = not layout.header and not roles
-    if delimiter in ("\t", _WHOLE_LINE) and not _follows_quoting(grid, annif):
+    is_annif = not layout.header and not roles
+    if delimiter in ("\t", _WHOLE_LINE) and not _follows_quoting(grid, is_annif):
         grid = replace(grid, quoted=False)
     return Table(grid, layout)
 

@@ -149,6 +149,7 @@ def check_roles(table: Table, options: Options) -> None:
 def plan(table: Table, options: Options, *, typed: bool = False) -> Rows | JoinedRows:
     """Go through the table once, to see how labels are written and whether ids repeat."""
     check_roles(table, options)
+    table.warn_of_remark()
     survey = Survey(table.grid.name, table.headers("labels"))
     runs, continued, copies, first = array("q"), 0, 0, None
     for number, record in table.records():
@@ -163,7 +164,7 @@ def plan(table: Table, options: Options, *, typed: bool = False) -> Rows | Joine
             copies += row.id is None and row == first and bool(row.full_text)
             first = row
             runs.extend(() if row.id is None else [hash(row.id)])
-    if copies > survey.rows / 10 and "labels" in table.layout.roles and not survey.plural:
+    if copies > survey.rows / 10 and "labels" in table.layout.roles and not survey.several:
         warn(
             f"{table.grid.name}: {copies:,} rows repeat the text above and were kept apart. If "
             "each row holds one label of a document, name a column of ids: columns={'id': …}."

@@ -16,6 +16,8 @@ _NOUNS = (
 )
 _ID = "id uri iri ui code identifier key curie url no number"
 _UP = "parent broader supercategory superclass"
+# With one of these, as in "parent_count", a header says something about parents but names none.
+_MEASURES = {"is", "has", "count", "n", "num", "level", "depth", "type"}
 _DOCUMENT = "doc document article record item paper post text"
 _LABEL = "label subject mesh concept descriptor category class topic tag term"
 # Two-letter codes that end a header such as label_fi. "id" is Indonesian too rarely to count.
@@ -120,7 +122,8 @@ def _by_last_word(roles: Roles, headers: Sequence[str], role: str, endings: str)
 def _complete_vocabulary(roles: Roles, headers: Sequence[str]) -> None:
     keys = [key(header) for header in headers]
     if "parent" not in roles:
-        above = [at for at, h in enumerate(headers) if len(h) < 40 and "parent" in _words(h)]
+        words = {at: {*_words(header)} for at, header in enumerate(headers) if len(header) < 40}
+        above = [at for at, own in words.items() if "parent" in own and not own & _MEASURES]
         with_ids = [at for at in above if keys[at].endswith(tuple(_ID.split()))]
         if above:
             roles["parent"] = with_ids or above
@@ -139,7 +142,8 @@ def _order_levels(roles: Roles, keys: list[str]) -> None:
     numbered = [at for at, header in enumerate(keys) if re.fullmatch(r"(category|cat)\d", header)]
     levels = roles.pop("level", numbered)
     levels.sort(key=lambda at: re.sub(r"\D", "", keys[at]).zfill(9))
-    for top, header in enumerate(keys):  # as in "Category, Subcategory, Sub-subcategory"
+    # As in "Category, Subcategory, Sub-subcategory". Where each has an id too, take the names.
+    for top, header in sorted(enumerate(keys), key=lambda x: x[1].endswith(("id", "code"))):
         noun = header.removeprefix("main")
         below = [places[sub] for n in range(1, 6) if (sub := "sub" * n + noun) in places]
         if header and len(below) >= max(1, len(levels)):

@@ -11,6 +11,7 @@ from gensim_labels.readers._values import as_list, as_text, is_blank, is_true, w
 
 _MARKS = ("|", ";", "\n")
 _FLAGS = {"0", "1", "0.0", "1.0", "true", "false", "yes", "no", "x"}
+_BITS = frozenset({"0", "1", "True", "False"})
 _SAMPLE = 20_000  # distinct cells that are kept as evidence
 _PREFIXED = re.compile(r"(?:(?:https?://|__label__)[^\s|;]*[^\s,|;](?:,?\s+|$))+")
 _BRACKETED = re.compile(r"\[[^\[\];|]*\]|\{[^{};|]*\}")
@@ -25,14 +26,15 @@ class LabelCells:
     separator: str = ""
     bracketed: bool = False  # [a, b] and {a,b}, as Spark and PostgreSQL print lists
     flags: tuple[str, ...] = ()  # the labels, where each has a column of yes and no
+    floats: bool = False  # pandas writes a column of whole numbers with a gap as 12.0
 
     def __call__(self, cells: list[Any]) -> list[str]:
         if self.flags:
             return [label for label, cell in zip(self.flags, cells, strict=True) if is_true(cell)]
         labels = [label for cell in cells for label in self._split(cell)]
-        if len(labels) > 2 and labels[0] in "01" and set(labels) <= {"0", "1"}:
+        if len(labels) > 2 and labels[0] in _BITS and _BITS.issuperset(labels):
             raise InputError("the labels are a vector of 0 and 1; give their ids or names instead")
-        return labels
+        return [label.removesuffix(".0") for label in labels] if self.floats else labels
 
     def _split(self, cell: Any) -> list[str]:
         if not isinstance(cell, str):
@@ -60,7 +62,8 @@ class Survey:
         self._texts: dict[str, None] = {}
         self._has_lists = False
         self.rows = 0
-        self.plural = len(headers) == 1 and bool(re.search(r"(?i)(?<!s)s\W*$|mesh", headers[0]))
+        self.several = len(headers) > 1  # whether some row may hold more than one label
+        self._plural = len(headers) == 1 and bool(re.search(r"(?i)(?<!s)s\W*$|mesh", headers[0]))
 
     def add(self, cells: list[Any]) -> None:
         self.rows += 1
@@ -68,8 +71,11 @@ class Survey:
             if is_blank(cell):
                 continue
             if not isinstance(cell, str) and hasattr(cell, "__len__"):
-                self._has_lists = True
-            elif _listed(text := as_text(cell)) is None:
+                self._has_lists = self.several = True
+            elif _listed(text := as_text(cell)) is not None:
+                self.several = True
+            else:
+                self.several = self.several or (self._plural and bool(re.search("[|;,\n]", text)))
                 self._marks.update(mark for mark in _MARKS if mark in text)
                 if len(self._texts) < _SAMPLE:
                     self._texts[text[:1000]] = None
@@ -80,20 +86,24 @@ class Survey:
             return LabelCells(flags=tuple(self._headers))
         if separator is not None:
             return LabelCells(separator)
+        if self._texts and all(re.fullmatch(r"\d+\.0", text) for text in self._texts):
+            return LabelCells(floats=True)
         if self._texts and all(_BRACKETED.fullmatch(text) for text in self._texts):
             return LabelCells(bracketed=True)
-        if self._has_lists or (one_per_row and not self.plural):
+        if self._has_lists or (one_per_row and not self._plural):
             return LabelCells()
         if self._marks:
             mark = max(_MARKS, key=self._marks.__getitem__)
             if others := [other for other in "|;" if other != mark and self._marks[other]]:
                 warn(f"{self._name}: split labels at {mark!r}, not {others[0]!r}; see separator=")
             return LabelCells(mark)
-        return LabelCells("" if typed or one_per_row else self._weak_mark())
+        if one_per_row or (typed and not self._plural):
+            return LabelCells()
+        return LabelCells(self._weak_mark(ask=not typed))
 
-    def _weak_mark(self) -> str:
+    def _weak_mark(self, ask: bool) -> str:
         """Commas and spaces also occur inside names, so they need more evidence."""
-        plural = self.plural
+        plural = self._plural
         for mark in ", ":
             lists = [as_list(text.split(mark)) for text in self._texts if mark in text]
             if not lists:
@@ -101,9 +111,11 @@ class Survey:
             alone = sum(all(item in self._texts for item in items) for items in lists)
             coded = _are_codes({item for items in lists for item in items}, plural)
             tight = mark == "," and not any(re.search(r",\s|\d,\d", text) for text in self._texts)
-            if coded or (plural and mark == "," and (tight or _recur(lists, self._texts))):
+            recur = plural and _recur(lists, self._texts)
+            if coded or (plural and mark == "," and (tight or recur)):
                 return mark
-            if (plural and mark == ",") or (alone > len(lists) / 2 and (plural or alone > 2)):
+            parts_recur = recur or (alone > len(lists) / 2 and (plural or alone > 2))
+            if parts_recur or (ask and plural and mark == ","):
                 example = next(text for text in self._texts if mark in text)
                 raise InputError(
                     f"{self._name}: the labels are ambiguous, as {example!r:.80} may be one or "

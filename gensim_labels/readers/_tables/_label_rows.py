@@ -50,7 +50,8 @@ def label_rows(table: Table, options: Options) -> list[LabelRow]:
     if options.columns is None:
         _settle_ids(table)
     _order_languages(table, options.language)
-    return list(_rows(table, options))
+    table.warn_of_remark()
+    return _without_notes(table, list(_rows(table, options)))
 
 
 def retire(vocabulary: Vocabulary, row: LabelRow) -> bool:
@@ -63,6 +64,26 @@ def retire(vocabulary: Vocabulary, row: LabelRow) -> bool:
         return False
     vocabulary.retired[row.entry.id] = heir or vocabulary.retired.get(row.entry.id)
     return True
+
+
+def _without_notes(table: Table, rows: list[LabelRow]) -> list[LabelRow]:
+    """Leave out a line such as "Source: …" or "(12 rows)", whose words fall among the ids."""
+    if table.layout.start <= 0 or table.layout.header == OWN_HEADER:  # not typed by hand
+        return rows
+    spaced = [row for row in rows if " " in row.entry.id]
+    named = sum(bool(row.entry.id and row.entry.name) for row in rows)
+    if not spaced or named <= len(spaced) or not all(map(_is_note, spaced)):
+        return rows
+    mentioned = {str(cell).strip() for row in rows for cell in row.cells.get("parent", ())}
+    notes = {row.number: row.entry.id for row in spaced if row.entry.id not in mentioned}
+    if notes:
+        warn(f"{table.grid.name}: left out rows that look like notes ({examples(notes.values())})")
+    return [row for row in rows if row.number not in notes]
+
+
+def _is_note(row: LabelRow) -> bool:
+    filled = sum(row.first(role) is not None for role in row.cells)
+    return filled == 1 or row.entry.id.startswith("# ")
 
 
 def _settle_children(table: Table) -> None:

@@ -1,15 +1,17 @@
 """A vocabulary from a table: rows that name their parents or children, or an edge list."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from gensim_labels.errors import warn
+from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.readers import _paths
 from gensim_labels.readers._entries import Entry, Vocabulary
 from gensim_labels.readers._options import Options
 from gensim_labels.readers._problems import not_a_vocabulary
 from gensim_labels.readers._tables import _path_table
-from gensim_labels.readers._tables._headers import key
+from gensim_labels.readers._tables._headers import VOCABULARY, key
 from gensim_labels.readers._tables._kinds import holds_documents
 from gensim_labels.readers._tables._label_rows import LabelRow, label_rows, retire
 from gensim_labels.readers._tables._references import References
@@ -17,6 +19,8 @@ from gensim_labels.readers._tables._table import Table
 from gensim_labels.readers._values import as_id, as_list, as_text, is_blank
 
 _GROUPS = {"category", "group", "section", "chapter"}
+_RANKS = {"level", "depth", "ancestors", "segment", "family", "division"}
+_MAYBE_NULLS = {"NA", "N/A", "#N/A", "None", "null", "nan", "NaN", "-", "-1"}
 _NULLS = {"NULL", "\\N"}  # as databases export a missing parent
 
 
@@ -35,6 +39,7 @@ def read(table: Table, options: Options) -> Vocabulary:
         vocabulary.link_tree_numbers()
     elif options.columns is None:
         _warn_of_unused_parents(table, vocabulary)
+        _warn_of_outline(table, rows)
     return vocabulary
 
 
@@ -48,10 +53,11 @@ def _from_rows(table: Table, rows: list[LabelRow], options: Options) -> Vocabula
             vocabulary.repeated.append(row.entry.id)
         vocabulary.add(row.entry)
     named = References(vocabulary.entries.values(), vocabulary.retired, options.separator)
+    parents = _parent_references(table, live, named, options)
     for row in live:
         with table.at(row.number):
             entry = vocabulary.entries[row.entry.id]
-            entry.parents += [id for cell in row.cells.get("parent", ()) for id in named(cell)]
+            entry.parents += [id for cell in row.cells.get("parent", ()) for id in parents(cell)]
             for id in (id for cell in row.cells.get("children", ()) for id in named(cell)):
                 if id not in vocabulary.retired:
                     vocabulary.add(Entry(id, parents=[entry.id]))
@@ -59,6 +65,30 @@ def _from_rows(table: Table, rows: list[LabelRow], options: Options) -> Vocabula
         with table.at(None):
             vocabulary.retired[old] = next(iter(named(heir)), None)
     return vocabulary
+
+
+def _parent_references(
+    table: Table, rows: list[LabelRow], named: References, options: Options
+) -> Callable[[Any], list[str]]:
+    """Let parents refer to a second key, as "parent_code" does in a table with "id" and "code"."""
+    heading = key("".join(table.headers("parent")))
+    spare = {at: key(header) for at, header in table.unused().items() if key(header)}
+    told = [at for at, header in spare.items() if heading == f"parent{header}"]
+    keys = told or [at for at, header in spare.items() if "id" in VOCABULARY.roles([header])]
+    if not heading or not keys:
+        return named
+    cells = dict(table.rows())
+    mentions = [cell for row in rows for cell in row.cells["parent"] if not is_blank(cell)]
+    for at in keys:
+        with suppress(InputError):  # the column holds something other than keys
+            pairs = {(as_id(cells[row.number][at]), row.entry.id) for row in rows}
+            ids = {other: id for other, id in pairs if other}
+            if len(ids) < sum(bool(other) for other, _ in pairs):
+                continue
+            by_key = References(map(Entry, ids), (), options.separator)
+            if by_key.count(mentions) > (0 if told else 2 * named.count(mentions)):
+                return lambda cell: [ids.get(other, other) for other in by_key(cell)]
+    return named
 
 
 def _identified(table: Table, rows: list[LabelRow]) -> list[LabelRow]:
@@ -100,6 +130,11 @@ def _from_edges(table: Table, rows: list[LabelRow], options: Options) -> Vocabul
         if row.entry.id:
             row.entry.parents = parents
             vocabulary.add(row.entry)
+    if doubtful := sorted(_MAYBE_NULLS & (vocabulary.entries.keys() - children)):
+        warn(
+            f"{table.grid.name}: {examples(doubtful)} became a label. If it means that there is "
+            "no parent, leave those cells empty."
+        )
     return vocabulary
 
 
@@ -132,3 +167,19 @@ def _warn_of_unused_parents(table: Table, vocabulary: Vocabulary) -> None:
                 f"{table.grid.name} was read without a hierarchy. If the column {header!r} holds "
                 f"it, pass columns={{{role!r}: {header!r}}}."
             )
+
+
+def _warn_of_outline(table: Table, rows: list[LabelRow]) -> None:
+    """These forms leave it open which label is whose parent, so they are not guessed at."""
+    signs = [f"the column {x!r}" for x in table.unused().values() if key(x) in _RANKS]
+    ids = {row.entry.id for row in rows}
+    if sum(id.rpartition(".")[0] in ids for id in ids) > len(ids) / 2:
+        signs.append("the numbering")
+    names = [name for row in rows if isinstance(name := row.first("name"), str)]
+    if len(names) / 3 < sum(name.startswith(("  ", "\t")) for name in names) < len(names):
+        signs.append("the indentation")
+    if signs:
+        warn(
+            f"{table.grid.name} was read without a hierarchy, though {signs[0]} suggests one. "
+            "Add a column of parents, or list a column for each level in columns={'level': […]}."
+        )

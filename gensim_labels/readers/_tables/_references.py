@@ -30,6 +30,10 @@ class References:
         found = ((self._find(item), item) for item in self._items(cell))
         return [id or item for id, item in found if id or not _NOTHING.fullmatch(item)]
 
+    def count(self, cells: Iterable[Any]) -> int:
+        """Count the mentions that name a label."""
+        return sum(bool(self._candidates(item)) for cell in cells for item in self._items(cell))
+
     def _items(self, cell: Any) -> list[str]:
         if not isinstance(cell, str):
             return as_list(cell)

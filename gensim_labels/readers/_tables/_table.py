@@ -1,12 +1,13 @@
 """Find a table's header, and hand out its rows by role."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Protocol
 
-from gensim_labels.errors import InputError, examples
+from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.readers._limits import MAX_COLUMNS
 from gensim_labels.readers._options import Options
 from gensim_labels.readers._problems import NoHeader, problem
@@ -18,6 +19,8 @@ Record = dict[str, list[Any]]  # each role's cells
 
 TOP = 50  # rows that are searched for the header
 _SKIP = (None, "", "_", "ignore", "skip")
+_RULE = re.compile(r"[-=+:| ]*[-=]{2}[-=+:| ]*")  # as Markdown and databases print under a header
+_UNIT = re.compile(r"\([\w ,/%]+\)")
 
 
 class Grid(Protocol):
@@ -37,6 +40,7 @@ class Layout:
     header: list[str]  # empty if there is none
     roles: Roles
     start: int  # the number of the last row before the data
+    remark: Row | None = None  # a row that was taken for a title or units, but may be data
 
     @property
     def width(self) -> int:
@@ -58,6 +62,12 @@ class Table:
             yield
         except InputError as error:
             raise self.error(error, number) from None
+
+    def warn_of_remark(self) -> None:
+        if self.layout.remark:
+            number, cells = self.layout.remark
+            cause = f"left out {examples(filter(None, _texts(cells)), 3):.80} as a title or units"
+            warn(str(self.error(cause, number)))
 
     def headers(self, role: str) -> list[str]:
         header = self.layout.header
@@ -94,6 +104,25 @@ def top_rows(grid: Grid) -> list[Row]:
 
 def find_layout(rows: list[Row], schema: Schema, options: Options) -> Layout | None:
     """Work out the layout from a table's first rows, or give None if they do not tell."""
+    layout = _layout(rows, schema, options)
+    if layout and layout.header:
+        _pass_underline(layout, rows)
+    return layout
+
+
+def _pass_underline(layout: Layout, rows: list[Row]) -> None:
+    """Start the data below a rule or a row of units."""
+    below = [row for row in rows if row[0] > layout.start]
+    if len(below) < 2:
+        return
+    first, second = ([*filter(None, _texts(cells))] for _, cells in below[:2])
+    if all(len(text) < 1000 and _RULE.fullmatch(text) for text in first):
+        layout.start = below[0][0]
+    elif len(first) > 1 and all(map(_UNIT.fullmatch, first)) and not _UNIT.match("".join(second)):
+        layout.start, layout.remark = below[0][0], below[0]
+
+
+def _layout(rows: list[Row], schema: Schema, options: Options) -> Layout | None:
     columns = options.columns
     if isinstance(columns, Mapping):
         layout = _named(rows, schema, columns)
@@ -153,7 +182,9 @@ def _detected(rows: list[Row], schema: Schema) -> Layout | None:
         if on_top and score > best_score and (score >= 2 or len(above) <= 3):
             best, best_score = Layout(header, roles, number), score
         above.append((width, score))
-    return best or _annif(rows, schema)
+    # One of Annif's rows may well read "Text" or "Summary".
+    annif = _annif(rows, schema)
+    return annif if annif and (best is None or best.start > annif.start) else best
 
 
 def _annif(rows: list[Row], schema: Schema) -> Layout | None:
@@ -171,11 +202,18 @@ def _annif(rows: list[Row], schema: Schema) -> Layout | None:
     elif any(row[1] for row in uris) and not all(row[0] for row in uris):
         pairs = zip(uris, filled, strict=True)
         if all((row[1] or not texts[1]) and not any(texts[2:]) for row, (_, texts) in pairs):
-            # Unlabelled lines at the top are a title if a blank line sets them off.
-            first = filled[0][0]
-            is_set_off = all(number != first - 1 for number, _ in rows)
-            return Layout([], {"text": [0], "labels": [1]}, first - 1 if is_set_off else -1)
+            return _annif_documents(rows, first=filled[0][0])
     return None
+
+
+def _annif_documents(rows: list[Row], first: int) -> Layout:
+    """Unlabelled lines above row `first` are a title if a gap or their lack of a tab shows it."""
+    roles = {"text": [0], "labels": [1]}
+    if all(number != first - 1 for number, _ in rows):
+        return Layout([], roles, first - 1)
+    if all((len(cells) == 1) == (number < first) for number, cells in rows):
+        return Layout([], roles, first - 1, remark=rows[0])
+    return Layout([], roles, -1)
 
 
 def _positional(rows: list[Row], schema: Schema, columns: Sequence[str | None]) -> Layout | None:
