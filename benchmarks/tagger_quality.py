@@ -66,9 +66,8 @@ def further(model, task, corpus):
     print("  before:", figures(model, task)[0])
     start = time.process_time()
     model.train(records.documents(examples.values()))
-    print(
-        f"  {len(examples)} documents for {len(taught)} labels: {time.process_time() - start:.1f} CPU s"
-    )
+    seconds = time.process_time() - start
+    print(f"  {len(examples)} documents for {len(taught)} labels: {seconds:.1f} CPU s")
     print("  after: ", figures(model, task)[0])
 
 

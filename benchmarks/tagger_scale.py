@@ -40,9 +40,8 @@ def main():
         model.save(path := Path(folder, "model"))
         size = path.stat().st_size / 1e6
     print(model)
-    print(
-        f"train {seconds:.0f} CPU s, {rate:.0f} documents per CPU s, peak {peak:.0f} MB, file {size:.0f} MB"
-    )
+    print(f"train {seconds:.0f} CPU s, {rate:.0f} documents per CPU s")
+    print(f"peak {peak:.0f} MB, file {size:.0f} MB")
 
 
 if __name__ == "__main__":

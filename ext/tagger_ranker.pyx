@@ -16,11 +16,12 @@ cdef extern from "tagger_ranker.h" nogil:
 
 
 def forward(
-    const float[:, :] rows, const float[:, ::1] weights1, const float[::1] bias1,
+    const float[:, :] rows, const float[::1] low, const float[::1] high,
+    const float[:, ::1] weights1, const float[::1] bias1,
     const float[:, ::1] weights2, const float[::1] bias2, const float[::1] weights3,
     float[::1] out,
 ):
-    """Give each row's output, before the last bias, through two hidden layers."""
+    """Give each row's output, before the last bias. Inputs are clipped to `low` and `high`."""
     cdef int inputs = rows.shape[1], wide = bias1.shape[0], narrow = bias2.shape[0], i
     cdef float[:, ::1] pair = np.empty((2, inputs), np.float32)
     cdef float[:, ::1] one = np.empty((2, wide), np.float32)
@@ -30,7 +31,8 @@ def forward(
         for row in range(0, rows.shape[0], 2):
             other = min(row + 1, rows.shape[0] - 1)
             for i in range(inputs):
-                pair[0, i], pair[1, i] = rows[row, i], rows[other, i]
+                pair[0, i] = min(max(rows[row, i], low[i]), high[i])
+                pair[1, i] = min(max(rows[other, i], low[i]), high[i])
             layer(&pair[0, 0], &pair[1, 0], inputs, &weights1[0, 0], &bias1[0], wide, &one[0, 0])
             layer(&one[0, 0], &one[1, 0], wide, &weights2[0, 0], &bias2[0], narrow, &two[0, 0])
             out[other] = vec_dot(&two[1, 0], &weights3[0], narrow)

@@ -111,7 +111,7 @@ class Spool:
     def __len__(self) -> int:
         return self._spilled + len(self._buffer)
 
-    def extend(self, values: Iterable[float] | np.ndarray) -> None:
+    def extend(self, values: Iterable[int] | np.ndarray) -> None:
         if isinstance(values, np.ndarray):
             self._buffer.frombytes(values.astype(self._buffer.typecode, copy=False).tobytes())
         else:

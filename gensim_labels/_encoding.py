@@ -74,7 +74,7 @@ class LabelResolver:
         """Give the document's distinct known ids, in its order."""
         if self._taxonomy is None:
             return document.labels
-        found = {}
+        found: dict[str, None] = {}
         for spelled in document.labels:
             if spelled not in self._ids:
                 self._ids[spelled] = self._look_up(self._taxonomy, spelled, document.id, position)
@@ -139,6 +139,13 @@ class EncodedCorpus:
         return digest.hexdigest()
 
 
+def _aliases(taxonomy: Taxonomy) -> dict[str, str]:
+    """List the other spellings that must not start a label of their own in an open vocabulary."""
+    names = {name: id for id, name in taxonomy._names.keys.items()}
+    spellings = names | {old: heir for old, heir in taxonomy.retired.items() if heir}
+    return {key: id for key, id in spellings.items() if key not in taxonomy._labels}
+
+
 def encode_corpus(
     corpus: Any,
     taxonomy: Taxonomy,
@@ -155,6 +162,7 @@ def encode_corpus(
     """
     documents = as_documents(corpus, "refuse" if tokenizer else "labels")
     resolver = LabelResolver(None if open_vocabulary else taxonomy, unknown_labels)
+    aliases = _aliases(taxonomy) if open_vocabulary else {}
     label_numbers: dict[str, int] = defaultdict(count().__next__)
     word_numbers: dict[str, int] = defaultdict(count().__next__)
     labels, tokens, title_lengths, ids = RaggedBuilder(), RaggedBuilder(), array("i"), []
@@ -162,8 +170,8 @@ def encode_corpus(
     with progress_bar("reading", total, progress) as bar:
         for position, document in enumerate(documents):
             found = resolver.resolve(document, position)
-            if open_vocabulary and taxonomy.retired:
-                found = list(dict.fromkeys(taxonomy.retired.get(id) or id for id in found))
+            if aliases:
+                found = list(dict.fromkeys(aliases.get(id, id) for id in found))
             labels.append(map(label_numbers.__getitem__, found))
             if tokenizer:
                 title, text = tokenizer(document)

@@ -57,6 +57,10 @@ class LabelModel(Saveable, LabelQueries):
             progress=self.progress,
         )
 
+    def _tell(self, callbacks: list[Any], event: str) -> None:
+        for callback in callbacks:
+            getattr(callback, event)(self)
+
     def _common_state(self) -> State:
         return {
             "taxonomy": self.taxonomy.__getstate__(),

@@ -80,7 +80,8 @@ class LabelPredictor(LabelModel):
         labels : list of str, optional
             Keep to these labels. Both filters apply before the top-n.
         most_specific : bool
-            Leave out a label when one below it is also suggested.
+            Never suggest a label together with one above it. The lower one wins if it passes
+            `threshold`, or without one if it has half the other's score.
 
         Returns
         -------
@@ -188,24 +189,32 @@ class LabelPredictor(LabelModel):
         if threshold is not None:
             order = order[scores[order].astype(float) >= threshold]
         if most_specific:
-            order = order[self._most_specific(rows[order].tolist(), topn or len(order))]
+            # Past a threshold, every label is credible enough to stand in for its ancestor.
+            lead = (
+                scores[order] - scores.min(initial=0) if threshold is None else np.ones(len(order))
+            )
+            order = order[self._most_specific(rows[order].tolist(), lead, topn or len(order))]
         ids = self.taxonomy._index.ids
         pairs = zip(rows[order].tolist(), scores[order].tolist(), strict=True)
         return [(ids[row], score) for row, score in pairs]
 
-    def _most_specific(self, ranked: list[int], topn: int) -> list[int]:
-        """Drop the top-n's ancestors, then refill with labels unrelated to those kept.
+    def _most_specific(self, ranked: list[int], lead: np.ndarray, topn: int) -> list[int]:
+        """Give the places of the best labels of which none is above another.
 
-        A refill never displaces its ancestor, or a weak guess would push out a sure label.
+        A label displaces an ancestor only with at least half its `lead`, or a wild guess would
+        push out a sure label.
         """
         ancestors = self.taxonomy._index.ancestors
-        covered = {above for row in ranked[:topn] for above in ancestors[row].tolist()}
-        kept = {row: place for place, row in enumerate(ranked[:topn]) if row not in covered}
-        for place, row in enumerate(ranked[topn:], topn):
-            if len(kept) == topn:
+        kept: dict[int, int] = {}
+        covered: set[int] = set()
+        for place, row in enumerate(ranked):
+            if place >= topn and len(kept) == topn:
                 break
             above = ancestors[row].tolist()
-            if row not in covered and kept.keys().isdisjoint(above):
+            rivals = kept.keys() & above
+            if row not in covered and all(2 * lead[place] >= lead[kept[x]] for x in rivals):
+                for rival in rivals:
+                    del kept[rival]
                 kept[row] = place
                 covered.update(above)
         return list(kept.values())

@@ -90,10 +90,6 @@ class GensimTraining(LabelModel):
             self.workers = workers
         return done
 
-    def _tell(self, callbacks: list[Any], event: str) -> None:
-        for callback in callbacks:
-            getattr(callback, event)(self)
-
     def _run_epoch(self, run: Run, epoch: int) -> int:
         order = run.order(self._epochs_trained)
         run.sums = 0.0

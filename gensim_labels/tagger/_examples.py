@@ -13,17 +13,19 @@ from gensim_labels.tagger._vocabulary import MAX_WORDS, RARE_WORD, Texts, Vocabu
 
 @dataclass
 class Examples:
-    """A document that came without an id has its position for one."""
+    """A document that came without an id has its position for one. `settled` marks those that
+    were given to a trained model, whose labels then stand for that very text."""
 
     ids: list[str]
     words: Ragged
     title_lengths: np.ndarray
     labels: Ragged
+    settled: np.ndarray
 
     @classmethod
     def empty(cls) -> "Examples":
         nothing = Ragged.from_lists([])
-        return cls([], nothing, np.empty(0, np.int32), nothing)
+        return cls([], nothing, np.empty(0, np.int32), nothing, np.empty(0, bool))
 
     @classmethod
     def read(
@@ -39,7 +41,10 @@ class Examples:
         corpus.tokens.renumber(numbers)
         ids = [id or str(position) for position, id in enumerate(corpus.ids, first_position)]
         usable = np.flatnonzero((corpus.labels.lengths > 0) & (corpus.tokens.lengths > 0))
-        return cls(ids, corpus.tokens, corpus.title_lengths, corpus.labels).take(usable), vocabulary
+        whole = cls(
+            ids, corpus.tokens, corpus.title_lengths, corpus.labels, np.zeros(len(ids), bool)
+        )
+        return whole.take(usable), vocabulary
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -52,6 +57,7 @@ class Examples:
             _gathered((self.words, rows)),
             self.title_lengths[rows],
             _gathered((self.labels, rows)),
+            self.settled[rows],
         )
 
     def joined(self, other: "Examples") -> "Examples":
@@ -63,13 +69,14 @@ class Examples:
             _gathered((self.words, mine), (other.words, theirs)),
             np.concatenate([self.title_lengths, other.title_lengths]),
             _gathered((self.labels, mine), (other.labels, theirs)),
+            np.concatenate([self.settled, other.settled]),
         )
 
     def paired(self) -> "Examples":
         """Join each two documents into one, with the labels of both and the title of the first."""
         whole = self.take(np.arange(len(self) - len(self) % 2))
         words, labels = (Ragged(x.offsets[::2], x.values) for x in (whole.words, whole.labels))
-        return Examples(whole.ids[::2], words, whole.title_lengths[::2], labels)
+        return Examples(whole.ids[::2], words, whole.title_lengths[::2], labels, whole.settled[::2])
 
     def relabelled(self, to: np.ndarray) -> "Examples":
         """Give label `i` the row `to[i]`, or drop it for -1."""
@@ -113,12 +120,15 @@ def from_keys(keys: np.ndarray, rows: int, width: int) -> Ragged:
     return Ragged(np.searchsorted(keys, np.arange(rows + 1) * width), keys % width)
 
 
-def fingerprints(rows: Ragged) -> np.ndarray:
-    """Hash each row to 64 bits, whatever its order."""
+def fingerprints(rows: Ragged, *, in_order: bool = False) -> np.ndarray:
+    """Hash each row to 64 bits. The order of its values counts only with `in_order`."""
     result = np.empty(len(rows), np.uint64)
     for block in in_blocks(len(rows)):
         part = rows.take(block)
-        mixed = (part.values.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        values = part.values.astype(np.int64) + 2
+        if in_order:
+            values += (np.arange(len(values)) - part.offsets[owners(part.offsets)]) << 32
+        mixed = values.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
         mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
         sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed ^ (mixed >> np.uint64(29)))])
         result[block] = np.diff(sums[part.offsets])

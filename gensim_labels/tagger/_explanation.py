@@ -85,7 +85,8 @@ class Explanation:
         return [*rows, ("paths", [" > ".join(path) for path in self.paths])]
 
     def _marked_text(self) -> str:
-        pieces, at = [], 0
+        pieces: list[str] = []
+        at = 0
         for _, start, end in self.matches:
             if at <= start and end <= CONTEXT:
                 pieces += (

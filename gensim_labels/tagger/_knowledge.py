@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from gensim_labels.tagger._examples import Examples
+from gensim_labels.tagger._examples import Examples, fingerprints
 from gensim_labels.tagger._lexicon import Lexicon
 from gensim_labels.tagger._linear import Linear
 from gensim_labels.tagger._matrices import Quantized
@@ -14,7 +14,7 @@ from gensim_labels.tagger._mentions import Mentions
 from gensim_labels.tagger._neighbours import Neighbours
 from gensim_labels.tagger._profiles import Profiles
 from gensim_labels.tagger._space import Space, Usage
-from gensim_labels.tagger._vocabulary import Vocabulary
+from gensim_labels.tagger._vocabulary import Texts, Vocabulary
 from gensim_labels.taxonomy._index import LabelIndex
 
 
@@ -64,6 +64,18 @@ class Knowledge:
         others = beside, indexes
         linear = linear.refitted(due, bags, by_label, vectors, space.labels, workers, others)
         return cls(vocabulary, lexicon, usage, space, examples, *indexes(), linear)
+
+    @cached_property
+    def _settled(self) -> dict[int, int]:
+        rows = np.flatnonzero(self.examples.settled)
+        hashes = fingerprints(self.examples.words.take(rows), in_order=True)
+        return dict(zip(hashes.tolist(), rows.tolist(), strict=True))
+
+    def corrections(self, texts: Texts) -> dict[int, np.ndarray]:
+        """Give the labels of those texts that the trained model has been told about."""
+        hashes = fingerprints(texts.words, in_order=True).tolist() if self._settled else []
+        rows = ((text, self._settled.get(key)) for text, key in enumerate(hashes))
+        return {text: self.examples.labels[row] for text, row in rows if row is not None}
 
     def likeness(self, rows: np.ndarray) -> Quantized:
         """Blend these labels' three vectors, to nominate those with few examples or none."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged
 from gensim_labels._encoding import EncodedCorpus
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.tagger import _fitting, _updating
@@ -53,10 +52,10 @@ def from_corpus(old: Learned | None, before: Taxonomy, corpus: EncodedCorpus, jo
     stays = ~_updating.superseded(known.examples, fresh)
     calibrated_on = old.ranker.documents if old.ranker else 0
     keeps_all = len(known.examples) == known.usage.documents
-    if keeps_all and stays.sum() + len(fresh) >= REFIT_GROWTH * calibrated_on:
+    grown = stays.sum() + len(fresh) >= REFIT_GROWTH * calibrated_on
+    if old.ranker is None or (keeps_all and grown):
         together = known.examples.take(np.flatnonzero(stays)).joined(fresh)
         return _fit(together, vocabulary, taxonomy, known.usage.added, old.former_names, job)
-    vocabulary = vocabulary.with_terms(fresh.words, Ragged.from_lists([]), job.workers)
     knowledge = _updating.with_documents(known, stays, fresh, vocabulary, taxonomy._index, job)
     return replace(old, knowledge=knowledge)
 

@@ -161,10 +161,8 @@ class Lexicon:
         spelled = text.strings.lengths > 0
         spelled[text.starts[1:] - 1] = False
         stems = Ragged(text.strings.offsets, vocabulary.entries[text.strings.values, 0])
-        places = np.arange(len(stems.values)) - stems.offsets[owners(stems.offsets)]
-        in_order = Ragged(stems.offsets, stems.values + (places * 1_000_003).astype(np.int32))
-        phrase_rows = _distinct(in_order, label_of, spelled)
-        bag_rows = _distinct(stems, label_of, spelled)
+        phrase_rows = _distinct(fingerprints(stems, in_order=True), label_of, spelled)
+        bag_rows = _distinct(fingerprints(stems), label_of, spelled)
         bag_starts = np.searchsorted(bag_rows, text.starts)
         bags = text.strings.take(bag_rows)
         names = weighed(text.strings.take(text.starts[:-1]))
@@ -201,15 +199,17 @@ class Lexicon:
         out = floats(4, len(at.values))
         tagger_text.coverage_at(
             *(texts.words.offsets, texts.entries, texts.title_lengths),
-            *(self.bag_starts, *self.bags.arrays, self.bags.width, at.offsets, at.values, out),
+            *(self.bag_starts, *self.bags.arrays),
+            self.bags.width,
+            *(at.offsets, at.values, out),
         )
         return out
 
 
-def _distinct(strings: Ragged, label_of: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Give the wanted rows, keeping the first where a label has several with the same values."""
+def _distinct(hashes: np.ndarray, label_of: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Give the wanted rows, keeping the first where a label has several with the same hash."""
     rows = np.flatnonzero(wanted)
-    keys = fingerprints(strings)[rows] + label_of[rows].astype(np.uint64)
+    keys = hashes[rows] + label_of[rows].astype(np.uint64)
     return rows[np.sort(np.unique(keys, return_index=True)[1])]
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -83,7 +84,7 @@ class Linear:
         groups += [due[common:][block] for block in blocks(len(due) - common, 32)]
         terms = [np.empty(0, np.int32)] * len(counts)
         weights = [floats(0)] * len(counts)
-        tasks = [*beside, *(partial(fit, group) for group in groups)]
+        tasks: list[Callable[[], Any]] = [*beside, *(partial(fit, group) for group in groups)]
         results = chain.from_iterable(all_of(tasks, workers)[len(beside) :])
         for label, result in zip(due, results, strict=True):
             intercepts[label], terms[label], weights[label] = result

@@ -112,6 +112,8 @@ class Tagger(LabelPredictor):
         self._learned: _learning.Learned | None = None
         if documents is not None and not (isinstance(documents, list | tuple) and not documents):
             self.train(documents, callbacks=callbacks, checkpoint=checkpoint)
+        elif callbacks or checkpoint is not None:
+            raise InputError("Without documents, give callbacks and checkpoint to train instead")
         elif len(self.taxonomy):
             with single_threaded_blas():
                 self._learned = _learning.from_text_alone(self.taxonomy, self._job())
@@ -154,8 +156,10 @@ class Tagger(LabelPredictor):
         """Learn from further documents, with new words and a new label's first examples.
 
         A document with the same words as an earlier one corrects it: its labels replace the old.
+        The labels given here are what `predict` then answers for the very same text.
         When the corpus has grown by half, the model is fitted afresh from the documents that it
-        keeps and these, so that it stays calibrated. If training fails, the model is as it was.
+        keeps and these, unless it has already outgrown `max_documents`.
+        If training fails, the model is as it was.
         """
         self._require_writable()
         epochs = _checks.integer("epochs", self.epochs if epochs is None else epochs)
@@ -267,7 +271,7 @@ class Tagger(LabelPredictor):
     ) -> Job:
         def on_epoch_end(loss: float, resumed: bool) -> None:
             self.losses.append({"loss": loss})
-            self._tell(() if resumed else listeners, "on_epoch_end")
+            self._tell([] if resumed else list(listeners), "on_epoch_end")
 
         return Job(
             language=self.language,
@@ -279,13 +283,9 @@ class Tagger(LabelPredictor):
             workers=worker_count(self.workers),
             progress=self.progress,
             checkpoint=saving,
-            on_epoch_begin=lambda: self._tell(listeners, "on_epoch_begin"),
+            on_epoch_begin=lambda: self._tell(list(listeners), "on_epoch_begin"),
             on_epoch_end=on_epoch_end,
         )
-
-    def _tell(self, callbacks: Sequence[Any], event: str) -> None:
-        for callback in callbacks:
-            getattr(callback, event)(self)
 
     def _get_state(self) -> State:
         return {

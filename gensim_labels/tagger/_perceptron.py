@@ -1,6 +1,6 @@
 """A small perceptron that corrects a logit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
@@ -36,29 +36,28 @@ class Cases:
 
 @dataclass
 class Perceptron:
-    """Two hidden layers. Its output is added to a given logit, so with little to learn from it
-    stays near that logit. scikit-learn's perceptron has no such offset."""
+    """Two hidden layers, whose output is added to a given logit. With little to learn from, it
+    stays near that logit; scikit-learn's perceptron has no such offset.
 
-    weights1: np.ndarray
-    bias1: np.ndarray
-    weights2: np.ndarray
-    bias2: np.ndarray
-    weights3: np.ndarray
-    bias3: np.ndarray
+    Inputs are clipped to the range seen in training, beyond which the output would be arbitrary.
+    """
+
+    layers: "Layers"
+    low: np.ndarray
+    high: np.ndarray
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         out = floats(len(rows))
-        tagger_ranker.forward(
-            rows, self.weights1, self.bias1, self.weights2, self.bias2, self.weights3, out
-        )
-        return out + self.bias3
+        one, bias1, two, bias2, three, last_bias = vars(self.layers).values()
+        tagger_ranker.forward(rows, self.low, self.high, one, bias1, two, bias2, three, out)
+        return out + last_bias
 
     @classmethod
     def fit(cls, cases: Cases, checks: Cases, rng: np.random.Generator) -> "Perceptron":
         """Train by AdamW, and keep the epoch that does best on `checks`."""
+        low, high = cases.rows.min(axis=0), cases.rows.max(axis=0)
         centre, spread = cases.rows.mean(axis=0), cases.rows.std(axis=0)
-        # A feature that never varied says nothing here, but may vary later.
-        scale = np.where(spread > 1e-3, 1 / np.maximum(spread, LEAST_SPREAD), 0).astype(np.float32)
+        scale = 1 / np.maximum(spread, LEAST_SPREAD)
         cases = Cases((cases.rows - centre) * scale, cases.logits, cases.right, cases.weights)
         optimizer = _Adam(_shapes(len(scale)), rng)
         size = int(np.clip(len(cases.rows) // FEWEST_STEPS, 16, BATCH))
@@ -71,18 +70,28 @@ class Perceptron:
                 batch, start = cases.take(order[block]), rng.integers(3 * BATCH)
                 batch.rows += jitter[start : start + len(batch.rows)]
                 optimizer.step(batch, RATE * (1 - epoch / EPOCHS))
-            trials.append(optimizer.average()._on_raw_features(centre, scale))
+            trials.append(cls(optimizer.average().on_raw_features(centre, scale), low, high))
         return min(trials, key=lambda trial: trial._loss(checks))
 
     def _loss(self, cases: Cases) -> float:
         logits = cases.logits + self(cases.rows)
         return float(cases.weights @ (np.logaddexp(0, logits) - cases.right * logits))
 
-    def _on_raw_features(self, centre: np.ndarray, scale: np.ndarray) -> "Perceptron":
-        weights = self.weights1 * scale[:, None]
-        return Perceptron(weights, self.bias1 - centre @ weights, *list(vars(self).values())[2:])
 
-    def gradient(self, cases: Cases, out: "Perceptron") -> None:
+@dataclass
+class Layers:
+    weights1: np.ndarray
+    bias1: np.ndarray
+    weights2: np.ndarray
+    bias2: np.ndarray
+    weights3: np.ndarray
+    bias3: np.ndarray
+
+    def on_raw_features(self, centre: np.ndarray, scale: np.ndarray) -> "Layers":
+        weights = self.weights1 * scale[:, None]
+        return replace(self, weights1=weights, bias1=self.bias1 - centre @ weights)
+
+    def gradient(self, cases: Cases, out: "Layers") -> None:
         """Write the gradient of the weighted mean log loss."""
         one = np.maximum(cases.rows @ self.weights1 + self.bias1, 0)
         two = np.maximum(one @ self.weights2 + self.bias2, 0)
@@ -123,9 +132,9 @@ class _Adam:
         self._values -= rate * change
         self._sum += max(AVERAGING, 5 / (self._steps + 4)) * (self._values - self._sum)
 
-    def average(self) -> Perceptron:
+    def average(self) -> Layers:
         return self._view(self._sum.copy())
 
-    def _view(self, flat: np.ndarray) -> Perceptron:
+    def _view(self, flat: np.ndarray) -> Layers:
         pieces = zip(np.split(flat, self._ends[:-1]), self._shapes, strict=True)
-        return Perceptron(*(piece.reshape(shape) for piece, shape in pieces))
+        return Layers(*(piece.reshape(shape) for piece, shape in pieces))

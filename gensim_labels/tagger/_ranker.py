@@ -74,22 +74,18 @@ class Curve:
         return float(self._middles[f1 >= f1.max() - 1e-9].mean())
 
     def for_precision(self, precision: float) -> float:
-        reached = np.flatnonzero(self.precision >= precision)
-        if not len(reached):
-            raise InputError(
-                f"No threshold gave a precision of {precision} on the held-out documents; "
-                f"the best was {self.precision.max():.3f}"
-            )
-        return float(self.thresholds[reached[-1]])
+        return float(self._reaching("precision", self.precision, precision)[-1])
 
     def for_recall(self, recall: float) -> float:
-        reached = np.flatnonzero(self.recall >= recall)
-        if not len(reached):
+        return float(self._reaching("recall", self.recall, recall)[0])
+
+    def _reaching(self, name: str, measured: np.ndarray, wanted: float) -> np.ndarray:
+        if measured.max() < wanted:
             raise InputError(
-                f"No threshold gave a recall of {recall} on the held-out documents; "
-                f"the best was {self.recall.max():.3f}"
+                f"No threshold gave a {name} of {wanted} on the held-out documents; "
+                f"the best was {measured.max():.3f}"
             )
-        return float(self.thresholds[reached[0]])
+        return self.thresholds[measured >= wanted]
 
     @property
     def _middles(self) -> np.ndarray:

@@ -12,6 +12,7 @@ from gensim_labels.tagger._learning import Learned
 from gensim_labels.tagger._ranker import chances
 from gensim_labels.taxonomy._index import LabelIndex
 
+DOUBT = 0.01  # the ranker's say on a text whose labels a correction gave
 CANDIDATES_AT_ONCE = 100_000  # bounds the memory of one call
 
 
@@ -41,8 +42,16 @@ def _score(
     texts = learned.knowledge.vocabulary.read(documents)
     evidence = Evidence(learned.knowledge, index, texts)
     among = np.arange(len(index)) if rows is None and extra else rows
-    evidence.choose(None if among is None else evidence.nearest_among(among, extra))
+    asked = [] if among is None else [evidence.nearest_among(among, extra)]
+    corrected = learned.knowledge.corrections(texts)
+    given = [text * len(index) + labels.astype(np.int64) for text, labels in corrected.items()]
+    evidence.choose(np.concatenate(asked + given) if asked or given else None)
     scores = chances(learned.ranker, evidence)
+    if corrected:
+        # One example cannot outweigh thousands, but its author expects it to hold for that text.
+        told = np.isin(evidence.text, list(corrected))
+        right = np.isin(evidence.keys[told], np.concatenate(given))
+        scores[told] = DOUBT * scores[told] + (1 - DOUBT) * right
     wanted = texts.readable()[evidence.text]
     if rows is not None:
         wanted &= np.isin(evidence.label, rows)

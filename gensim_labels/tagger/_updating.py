@@ -1,9 +1,12 @@
 """Change a trained Tagger without starting over: more documents, or another taxonomy."""
 
+from collections import Counter
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from gensim_labels._arrays import Ragged
 from gensim_labels.tagger._examples import Examples, fingerprints
 from gensim_labels.tagger._job import Job
 from gensim_labels.tagger._knowledge import Knowledge
@@ -58,8 +61,16 @@ def with_taxonomy(
 
 
 def superseded(kept: Examples, fresh: Examples) -> np.ndarray:
-    """Mark the kept documents that new ones correct. Ids cannot tell: two files may reuse them."""
-    return np.isin(fingerprints(kept.words), fingerprints(fresh.words))
+    """Mark the kept documents that new ones correct: for each, the latest with the same words.
+
+    Ids cannot tell, as two files may reuse them.
+    """
+    old, new = (fingerprints(x.words, in_order=True) for x in (kept, fresh))
+    unspent, gone = Counter(new[np.isin(new, old)].tolist()), np.zeros(len(kept), bool)
+    for row in np.flatnonzero(np.isin(old, new))[::-1].tolist():
+        gone[row] = unspent[old.item(row)] > 0
+        unspent[old.item(row)] -= 1
+    return gone
 
 
 def with_documents(
@@ -71,14 +82,15 @@ def with_documents(
     job: Job,
 ) -> Knowledge:
     """Learn from `fresh`, beside a sample of the kept documents. The ranker stays as it is."""
-    size, terms = len(index), len(vocabulary.terms)
-    gone = ~stays
+    fresh = replace(fresh, settled=np.ones(len(fresh), bool))
+    examples = old.examples.take(np.flatnonzero(stays)).joined(fresh)
+    vocabulary = vocabulary.with_terms(examples.words, Ragged.from_lists([]), job.workers)
+    size, terms, gone = len(index), len(vocabulary.terms), ~stays
     withdrawn = old.examples.labels.take(np.flatnonzero(gone)).counts(size)
     gained = fresh.labels.counts(size)
     counts = old.usage.counts - withdrawn + gained
     documents = old.usage.documents - int(gone.sum()) + len(fresh)
     usage = Usage(counts, old.usage.added & (counts == 0), documents)
-    examples = old.examples.take(np.flatnonzero(~gone)).joined(fresh)
     lexicon = old.lexicon.grown(terms)
     space = old.space.with_terms(terms, job.rng("new words"))
     recipes = label_recipes(lexicon, index, usage)

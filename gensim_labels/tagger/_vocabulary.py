@@ -118,7 +118,9 @@ class Vocabulary:
             ends.append(len(tokens))
             title_lengths.append(len(title))
         numbers = np.fromiter(map(self.word_numbers.get, tokens, repeat(-1)), np.int32, len(tokens))
-        entries = self.entries.take(numbers, axis=0)
+        entries = np.empty((len(tokens), len(ENTRY_WEIGHTS)), np.int32)
+        if self.words:
+            self.entries.take(numbers, axis=0, out=entries, mode="clip")
         unknown = np.flatnonzero(numbers < 0)
         entries[unknown] = self._entries(self._stems([tokens[at] for at in unknown.tolist()]))
         return Texts(Ragged(np.array(ends), numbers), entries, np.array(title_lengths, np.int32))
@@ -182,7 +184,8 @@ class Vocabulary:
         if self.language is None:
             return words
         # A stemmer has state, so threads cannot share one. Making one is cheap.
-        return list(Stemmer.Stemmer(self.language, 0).stemWords(words))
+        stems = Stemmer.Stemmer(self.language, 0).stemWords(words)
+        return [stem or word for stem, word in zip(stems, words, strict=True)]
 
     def _entries(self, stems: list[str]) -> np.ndarray:
         term, part = self.term_numbers.get, self._parts.get

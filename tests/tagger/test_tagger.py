@@ -180,16 +180,50 @@ def test_first_examples_teach_a_label_and_new_words(model):
     words = ["tophus", "colchicine", "toe", "swollen", "allopurinol", "flare", "purine"]
     model.train([Document(random.Random(n).sample(words, 5), "Gout") for n in range(6)])
     assert best(model, "tophus colchicine") == "N1"
+    assert "N1" in dict(model.predict_one("tophus colchicine toe flare diet food", topn=2))
     assert model._learned.ranker.documents == 300  # it did not start over
     assert accuracy(model) > 0.97
 
 
 def test_a_correction_replaces_the_earlier_labels(model):
     wrong = next(d for d in samples.documents(300) if d.labels == ("D7",))
-    counts, before = model.label_counts, model.predict_one(wrong, labels="D3")[0][1]
+    counts = model.label_counts
     model.train([replace(wrong, labels="D3")])
     assert model.label_counts == counts | {"D7": counts["D7"] - 1, "D3": counts["D3"] + 1}
-    assert model.predict_one(wrong, labels="D3")[0][1] > before
+    assert [id for id, _ in model.predict_one(wrong, threshold=0.5)] == ["D3"]
+    assert accuracy(model) > 0.97
+
+
+def test_a_document_replaces_at_most_one_and_only_with_the_same_word_order():
+    copies = [Document("reset my password", "account")] * 5
+    model = fit([*samples.documents(60), *copies, Document("from Paris to London", "uk")])
+    model.train([Document("reset my password", "login"), Document("from London to Paris", "fr")])
+    assert [model.label_counts[id] for id in ("account", "login", "uk", "fr")] == [4, 1, 1, 1]
+
+
+def test_a_flat_corpus_may_name_an_added_label():
+    model = fit(samples.documents(40))
+    model.add_labels([Label("G1", "Gout")])
+    model.train([Document("urate tophi", "Gout")])
+    assert model.label_counts["G1"] == 1
+    assert "Gout" not in model.label_counts
+
+
+def test_a_new_label_is_unlikely_on_other_topics_even_among_two_labels():
+    documents = [d for d in samples.documents(400) if d.labels[0] in ("D2", "D5")]
+    model = fit([replace(d, labels=d.labels[0]) for d in documents[20:]])
+    model.add_labels([replace(GOUT, parents=())])
+    assert max(score for ((_, score),) in model.predict(documents[:20], labels="N1")) < 0.5
+
+
+def test_a_wild_guess_does_not_displace_its_sure_ancestor(trained):
+    assert best(trained, "lung breathing chest pulmonary lung chest", most_specific=True) == "D1"
+
+
+@pytest.mark.parametrize("names", [["Crohn's disease", "Gout"], ["+", "?"]])
+def test_odd_names_do_not_make_unknown_words_known(names):
+    model = Tagger(taxonomy=Taxonomy(map(Label, names)), language="porter")
+    assert model.predict(["zzzz qqqq"]) == [[]]
 
 
 def test_much_more_data_calibrates_again():

@@ -16,7 +16,7 @@ from gensim_labels._arrays import Ragged
 from gensim_labels._ext import tagger_linear, tagger_space
 from gensim_labels.tagger._lexicon import LabelWords, Lexicon
 from gensim_labels.tagger._matrices import Quantized, Sparse, owners, unit_sparse
-from gensim_labels.tagger._perceptron import Cases, Perceptron, _shapes
+from gensim_labels.tagger._perceptron import Cases, Layers, Perceptron, _shapes
 from gensim_labels.tagger._space import SHARPNESS, Usage
 from gensim_labels.tagger._space_training import SpaceTrainer, Weights
 from gensim_labels.tagger._vocabulary import Vocabulary
@@ -161,9 +161,11 @@ def test_the_perceptron_matches_its_equations():
         total = output(first) + logits
         return np.mean(weights * (np.logaddexp(0, total) - right * total))
 
-    net, slope = Perceptron(*arrays), Perceptron(*map(np.zeros_like, arrays))
+    layers, slope = Layers(*arrays), Layers(*map(np.zeros_like, arrays))
+    net = Perceptron(layers, np.full(3, -5, np.float32), np.full(3, 5, np.float32))
+    assert len(set(net(np.array([[5, -5, 0], [9, -70, 0]], np.float32)))) == 1
     np.testing.assert_allclose(net(rows.astype(np.float32)), output(arrays[0]), atol=1e-5)
-    net.gradient(Cases(rows, logits, right, weights), slope)
+    layers.gradient(Cases(rows, logits, right, weights), slope)
     np.testing.assert_allclose(slope.weights1, numeric_gradient(loss, arrays[0]), atol=1e-5)
 
 
