@@ -97,6 +97,16 @@ def test_annif_text_that_looks_like_a_header(saved, first):
     assert pairs(path) == [(first, "http://x/1"), ("saws", "http://x/2")]
 
 
+def test_annif_title_or_header(saved):
+    assert shape(saved("Subject\n<urn:1>\tSaws\n<urn:2>\tAxes\n")).keys() == {"urn:1", "urn:2"}
+    assert pairs(saved("#text\tlabels\nsaws\t<urn:1>\n")) == [("saws", "urn:1")]
+
+
+def test_names_that_share_a_word_stay_whole(saved):
+    path = saved("text,topics\na,social science\nb,science\nc,data science\n")
+    assert pairs(path) == [("a", "social science"), ("b", "science"), ("c", "data science")]
+
+
 def test_annif_title_needs_no_blank_line(saved):
     with pytest.warns(DataWarning, match="line 1.*My export"):
         assert pairs(saved("My export\nsaws\t<http://x/1>\n")) == [("saws", "http://x/1")]

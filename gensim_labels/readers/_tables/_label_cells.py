@@ -111,11 +111,12 @@ class Survey:
             alone = sum(all(item in self._texts for item in items) for items in lists)
             coded = _are_codes({item for items in lists for item in items}, plural)
             tight = mark == "," and not any(re.search(r",\s|\d,\d", text) for text in self._texts)
-            recur = plural and _recur(lists, self._texts)
-            if coded or (plural and mark == "," and (tight or recur)):
+            if coded or (plural and mark == "," and (tight or _recur(lists, self._texts))):
                 return mark
-            parts_recur = recur or (alone > len(lists) / 2 and (plural or alone > 2))
-            if parts_recur or (ask and plural and mark == ","):
+            # Tags such as "python flask" come in any order, unlike the words of a name.
+            tags = all(map(str.islower, self._texts)) and _recur(lists, {})
+            stand_alone = alone > len(lists) / 2 and (plural or alone > 2)
+            if ask and (stand_alone or (plural and (mark == "," or tags))):
                 example = next(text for text in self._texts if mark in text)
                 raise InputError(
                     f"{self._name}: the labels are ambiguous, as {example!r:.80} may be one or "

@@ -19,6 +19,7 @@ Record = dict[str, list[Any]]  # each role's cells
 
 TOP = 50  # rows that are searched for the header
 _SKIP = (None, "", "_", "ignore", "skip")
+_URI_STARTS = ("<http", "<urn:", "http://", "https://")
 _RULE = re.compile(r"[-=+:| ]*[-=]{2}[-=+:| ]*")  # as Markdown and databases print under a header
 _UNIT = re.compile(r"\([\w ,/%]+\)")
 
@@ -182,9 +183,10 @@ def _detected(rows: list[Row], schema: Schema) -> Layout | None:
         if on_top and score > best_score and (score >= 2 or len(above) <= 3):
             best, best_score = Layout(header, roles, number), score
         above.append((width, score))
-    # One of Annif's rows may well read "Text" or "Summary".
-    annif = _annif(rows, schema)
-    return annif if annif and (best is None or best.start > annif.start) else best
+    # The title or the first text of an Annif file may well read "Subject" or "Summary".
+    if best and _filled(best.header) > 1 and not best.header[1].startswith(_URI_STARTS):
+        return best
+    return _annif(rows, schema) or best
 
 
 def _annif(rows: list[Row], schema: Schema) -> Layout | None:
@@ -192,7 +194,7 @@ def _annif(rows: list[Row], schema: Schema) -> Layout | None:
     filled = [(number, _texts(cells[:9])) for number, cells in rows]
     filled = [(number, [*texts, ""]) for number, texts in filled if not texts[0].startswith("#")]
     filled = filled[next((n for n, (_, texts) in enumerate(filled[:4]) if texts[1]), 0) :]
-    uris = [[c.startswith(("<http", "<urn:", "http://", "https://")) for c in t] for _, t in filled]
+    uris = [[cell.startswith(_URI_STARTS) for cell in texts] for _, texts in filled]
     if not filled or filled[0][0] == 0:
         return None
     if schema is VOCABULARY:
