@@ -48,7 +48,9 @@ def run(args: argparse.Namespace) -> None:
 
     _heading("Tagger: suggest signs for a disease's definition")
     train, test, held_out = _split(data.documents)
-    tagger = gensim_labels.Tagger(train, **options)
+    last_year = data.taxonomy.edit(remove=held_out)
+    tagger = gensim_labels.Tagger(train, **options | {"taxonomy": last_year})
+    tagger.update_taxonomy(data.taxonomy)
     _tag(tagger, test)
     _zero_shot(tagger, test, held_out)
 
@@ -91,8 +93,8 @@ def _split(documents: list[Document]) -> tuple[list[Document], list[Document], f
     train, test = [x for x in split.train if x.labels], list(split.test)
     _say(
         f"It trains on {len(train):,} diseases, and {len(test):,} are held out. A random tenth of "
-        f"the signs in use ({len(split.held_out):,}) are erased from training, to stand for new "
-        "labels. A * marks what the curators also recorded."
+        f"the signs in use ({len(split.held_out):,}) are erased from training and added "
+        "afterwards, as new labels. A * marks what the curators also recorded."
     )
     return train, test, split.held_out
 

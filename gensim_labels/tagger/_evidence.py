@@ -25,6 +25,16 @@ BY_NAME = 20
 MEANING_SHARPNESS = 15.0
 WORDING_SHARPNESS = 10.0
 
+# The features by which a label without examples differs from one with a few.
+AS_NEW = {
+    "log_count": np.log(0.5),
+    "unused": 1,
+    "added": 1,
+    "linear": 0,
+    "linear_intercept": 0,
+    "has_linear": 0,
+}
+
 Features = dict[str, np.ndarray]
 
 
@@ -199,9 +209,15 @@ class Evidence:
         return {
             "log_count": usage.log_counts[self.label],
             "unused": usage.counts[self.label] == 0,
-            "added": usage.added[self.label],
+            "added": usage.added[self.label] & ~self.young,
             "text_length": _log(words, 1)[self.text],
         }
+
+    @cached_property
+    def young(self) -> np.ndarray:
+        """Mark the candidates that were added after training and have their first examples."""
+        usage = self.knowledge.usage
+        return usage.added[self.label] & (usage.counts[self.label] > 0)
 
     def context(self, chances: np.ndarray) -> Features:
         """Measure how each candidate fits with the likely labels, given a first guess at all."""

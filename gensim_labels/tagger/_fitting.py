@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 HELD_OUT = 3000
 FEWEST_TO_CALIBRATE = 20  # distinct texts
 MIXED = 60  # pairs of held-out documents that are also shown as one
-HIDDEN_SHARE = 0.2
+HIDDEN_SHARE = 0.1
 RESTART_RATE = 0.6  # of alpha, when the held-out documents and hidden labels join
 
 

@@ -77,19 +77,15 @@ class Knowledge:
         rows = ((text, self._settled.get(key)) for text, key in enumerate(hashes))
         return {text: self.examples.labels[row] for text, row in rows if row is not None}
 
-    def likeness(self, rows: np.ndarray) -> Quantized:
-        """Blend these labels' three vectors, to nominate those with few examples or none."""
-        blend = self.space.labels.unit.take(rows).vectors()
-        blend += 0.4 * self.profiles.by_mention.take(rows).vectors()
-        blend += 0.3 * self.profiles.by_family.take(rows).vectors()
-        return Quantized.of(blend)
-
     @cached_property
     def added_labels(self) -> tuple[np.ndarray, Quantized, np.ndarray]:
-        """The labels that came after training: their rows, vectors and a guess at their bias."""
-        rows = np.flatnonzero(self.usage.added)
+        """What nominates the labels that came after training: their rows, a blend of their three
+        vectors, and a guess at their bias."""
+        rows, profiles = np.flatnonzero(self.usage.added), self.profiles
+        blend = self.space.labels.unit.take(rows).vectors()
+        blend += 0.4 * profiles.by_mention.take(rows).vectors()
+        blend += 0.3 * profiles.by_family.take(rows).vectors()
         bias = (
-            0.02 * (self.mentions.label_uses[rows] > 0)
-            + 0.015 * self.profiles.descendant_counts[rows]
+            0.02 * (self.mentions.label_uses[rows] > 0) + 0.015 * profiles.descendant_counts[rows]
         )
-        return rows, self.likeness(rows), bias.astype(np.float32)
+        return rows, Quantized.of(blend), bias.astype(np.float32)

@@ -60,12 +60,13 @@ class Mentions:
         )
         uses, right = _record(gold, named, named.values, size)
         # Nobody could have given the documents a label that was added later.
-        judged = uses * ~usage.added
+        judged, right = uses * ~usage.added, right * ~usage.added
+        phrase_right = phrase_right * ~usage.added[phrases.labels]
         family = _family_trust(judged, right, index)
         trust = (right + PRIOR_MENTIONS * family) / (judged + PRIOR_MENTIONS)
         phrase_judged = phrase_uses * ~usage.added[phrases.labels]
         phrase_trust = (phrase_right + trust[phrases.labels]) / (phrase_judged + 1)
-        recall = (right + 1) / (examples.labels.counts(size) + 2)
+        recall = (right + 1) / (examples.labels.counts(size) * ~usage.added + 2)
         columns = phrase_uses, phrase_trust, uses, trust, family, recall
         return cls(named, *(column.astype(np.float32) for column in columns))
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from gensim_labels.errors import InputError
-from gensim_labels.tagger._evidence import Evidence, Features
+from gensim_labels.tagger._evidence import AS_NEW, Evidence, Features
 from gensim_labels.tagger._perceptron import Cases, Perceptron
 
 # A rule of thumb that serves until there are documents to learn from, and is the ranker's start.
@@ -129,10 +129,26 @@ def chances(ranker: Ranker | None, evidence: Evidence) -> np.ndarray:
     features = evidence.features()
     logits = rule_of_thumb(features)
     if ranker is not None:
-        logits += ranker.first(table(features, ranker.first_names))
+        logits += _correction(ranker.first, ranker.first_names, features, evidence.young)
         features |= _second_features(evidence, logits)
-        logits += ranker.second(table(features, ranker.second_names))
+        logits += _correction(ranker.second, ranker.second_names, features, evidence.young)
     return expit(logits.astype(float))  # in float32 the surest labels would all tie at 1
+
+
+def _correction(
+    net: Perceptron, names: list[str], features: Features, young: np.ndarray
+) -> np.ndarray:
+    """Judge a young label both as rare and as new, and take the better.
+
+    Its few examples say nothing of how common it is, and must not leave it worse off than none.
+    """
+    rows = table(features, names)
+    change = net(rows)
+    if young.any():
+        rows = rows[young]
+        rows[:, [names.index(name) for name in AS_NEW]] = list(AS_NEW.values())
+        change[young] = np.maximum(change[young], net(rows))
+    return change
 
 
 def _second_features(evidence: Evidence, logits: np.ndarray) -> Features:

@@ -25,7 +25,7 @@ class Usage:
     """What training has shown of each label.
 
     A label that `documents` documents passed over is rare. One that was `added` after them may be
-    common, so the two are told apart though both have the count 0.
+    common, so the two are told apart, and still are after its first few examples.
     """
 
     counts: np.ndarray

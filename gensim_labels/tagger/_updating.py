@@ -23,6 +23,7 @@ from gensim_labels.taxonomy._index import LabelIndex
 FURTHER_RATE = 0.3  # of alpha
 REHEARSED_PER_NEW = 3  # old documents beside each new one, so that the rest is not forgotten
 FEWEST_REHEARSED = 1000
+ESTABLISHED = 50  # examples, from which an added label is judged by its count alone
 SUSPECTS = 30  # labels that a new document may have been wrongly given
 
 
@@ -90,7 +91,7 @@ def with_documents(
     gained = fresh.labels.counts(size)
     counts = old.usage.counts - withdrawn + gained
     documents = old.usage.documents - int(gone.sum()) + len(fresh)
-    usage = Usage(counts, old.usage.added & (counts == 0), documents)
+    usage = Usage(counts, old.usage.added & (counts < ESTABLISHED), documents)
     lexicon = old.lexicon.grown(terms)
     space = old.space.with_terms(terms, job.rng("new words"))
     recipes = label_recipes(lexicon, index, usage)

@@ -300,6 +300,24 @@ def test_the_number_of_workers_does_not_change_the_model(monkeypatch):
     assert one.predict(TEST) == two.predict(TEST)
 
 
+def test_first_examples_help_a_common_new_label_on_real_data(shared):
+    folder, new = shared / "data" / "biotools", "topic_3174"  # Metagenomics
+    taxonomy = read_taxonomy(folder / "labels.jsonl.gz")
+    documents = list(read_corpus(folder / "docs.jsonl.gz"))
+    random.Random(0).shuffle(documents)
+    old = [replace(d, labels=set(d.labels) - {new}) for d in documents[:2500]]
+    model = Tagger([d for d in old if d.labels], taxonomy=taxonomy.edit(remove=new), vector_size=64)
+    model.update_taxonomy(taxonomy)
+    examples = [d for d in documents[2500:] if new in d.labels]
+
+    def recall():
+        return np.mean([new in dict(ranking) for ranking in model.predict(examples[5:])])
+
+    before = recall()
+    model.train(examples[:5])
+    assert recall() >= before > 0.2
+
+
 def test_it_reaches_its_floors_on_real_data(shared):
     folder = shared / "data" / "biotools"
     documents = list(read_corpus(folder / "docs.jsonl.gz"))
