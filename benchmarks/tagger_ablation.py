@@ -31,7 +31,6 @@ KINDS = {
     "neighbours": ["votes"],
     "lexical evidence": ["mentions", "wording"],
     "hierarchy": ["hierarchy"],
-    "second pass": ["context"],
 }
 MARGIN = 0.1
 

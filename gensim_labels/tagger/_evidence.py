@@ -219,25 +219,6 @@ class Evidence:
         usage = self.knowledge.usage
         return usage.added[self.label] & (usage.counts[self.label] > 0)
 
-    def context(self, chances: np.ndarray) -> Features:
-        """Measure how each candidate fits with the likely labels, given a first guess at all."""
-        first = Sparse(self.at.offsets, self.at.values, chances, len(self.index))
-        likely = first.where(self.usual & (chances >= 0.02))
-        companions = self.knowledge.neighbours.companions
-        parent, children, siblings = likely.relatives_at(self.index.parents, self.at)
-        total = np.bincount(owners(likely.offsets), likely.weights, len(likely)).astype(np.float32)
-        return {
-            "likely_parent": np.sqrt(parent),
-            "likely_children": np.sqrt(children),
-            "likely_siblings": np.sqrt(siblings),
-            "companions": _log(
-                likely.product_at(companions, self.at) / (total[self.text] + 0.1), 0.005
-            ),
-            "best_companion": _log(likely.product_at(companions, self.at, largest=True), 0.01),
-            "likely_labels": _log(total, 0.1)[self.text],
-            "best_chance": row_maxima(likely)[self.text],
-        }
-
     def _nominated(self) -> np.ndarray:
         rows, vectors, bias = self.knowledge.added_labels
         added = self.queries.top(vectors, BY_SPACE_ADDED, bias)

@@ -11,35 +11,34 @@ from gensim_labels.tagger._matrices import Quantized, Sparse, floats, owners
 NEIGHBOURS = 40
 LEAST_WEIGHT = 0.06  # of a term that is indexed or looked up
 DOCUMENTS_PER_TERM = 500  # bounds a look-up, whatever the corpus
-COMPANIONS = 40
 
 
 @dataclass
 class Neighbours:
-    """`by_term` lists each term's documents, `labels` each document's labels, and `companions`
-    the chance of other labels given each label."""
+    """`by_term` lists each term's documents, and `labels` each document's labels, which are
+    below `label_count`."""
 
     vectors: Quantized
     by_term: Sparse
     labels: Ragged
-    companions: Sparse
+    label_count: int
 
     @classmethod
     def build(cls, bags: Sparse, vectors: Quantized, labels: Ragged, size: int) -> "Neighbours":
         by_term = bags.where(bags.weights >= LEAST_WEIGHT).transposed().largest(DOCUMENTS_PER_TERM)
-        return cls(vectors, by_term, labels, _companions(labels, size))
+        return cls(vectors, by_term, labels, size)
 
     def relabelled(self, labels: Ragged, size: int, terms: int) -> "Neighbours":
         return replace(
             self,
             by_term=self.by_term.grown(terms),
             labels=labels,
-            companions=_companions(labels, size),
+            label_count=size,
         )
 
     @cached_property
     def votes(self) -> Sparse:
-        return Sparse.ones(self.labels, len(self.companions))
+        return Sparse.ones(self.labels, self.label_count)
 
     def by_meaning(self, queries: Quantized) -> Sparse:
         """Give the nearest documents in the joint space, with their cosines."""
@@ -62,11 +61,3 @@ def voting(neighbours: Sparse, sharpness: float) -> Sparse:
     rows = owners(neighbours.offsets)
     weights = np.exp(sharpness * (neighbours.weights - row_maxima(neighbours)[rows]))
     return replace(neighbours, weights=weights / np.bincount(rows, weights)[rows])
-
-
-def _companions(labels: Ragged, size: int) -> Sparse:
-    matrix = labels.to_csr(size)
-    together = Sparse.of(matrix.T @ matrix)
-    rows = owners(together.offsets)
-    together.weights /= labels.counts(size)[rows] + 2  # two sightings are no certainty
-    return together.where(together.columns != rows).largest(COMPANIONS)

@@ -11,7 +11,7 @@ from gensim_labels.tagger._matrices import floats
 
 WIDTHS = (64, 32)
 BATCH = 512
-EPOCHS = 10
+EPOCHS = 16
 FEWEST_STEPS = 25  # per epoch: little data takes smaller batches
 RATE = 0.004
 DECAY = 0.05

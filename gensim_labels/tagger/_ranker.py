@@ -94,34 +94,28 @@ class Curve:
 
 @dataclass
 class Ranker:
-    """Two passes. The second also sees how each label fits with the first's likely labels.
+    """The features' names are saved, so that a ranker always gets the inputs it was fitted on."""
 
-    The features' names are saved, so that a ranker always gets the inputs that it was fitted on.
-    """
-
-    first_names: list[str]
-    first: Perceptron
-    second_names: list[str]
-    second: Perceptron
+    names: list[str]
+    net: Perceptron
     curve: Curve
     documents: int
 
     @classmethod
     def fit(cls, trials: list[Trial], documents: int, rng: np.random.Generator) -> "Ranker":
-        first_names = list(trials[0].features)
-        logits = [rule_of_thumb(trial.features) for trial in trials]
-        first, logits = _fit_pass(trials, first_names, logits, rng)
-        for trial, guess in zip(trials, logits, strict=True):
-            trial.features |= _second_features(trial.evidence, guess)
-        second_names = list(trials[0].features)
-        second, logits = _fit_pass(trials, second_names, logits, rng)
+        names = list(trials[0].features)
+        samples = [_sample(trial, names, rng) for trial in trials]
+        *columns, checking = (np.concatenate(column) for column in zip(*samples, strict=True))
+        cases = Cases(*columns)
+        net = Perceptron.fit(cases.take(~checking), cases.take(checking), rng)
+        logits = [rule_of_thumb(x.features) + net(table(x.features, names)) for x in trials]
         plain = np.concatenate([trial.as_trained for trial in trials])
         right = np.concatenate([trial.right for trial in trials])
         wanted = sum(trial.wanted for trial in trials)
         curve = Curve.measure(
             expit(np.concatenate(logits, dtype=float))[plain], right[plain], wanted
         )
-        return cls(first_names, first, second_names, second, curve, documents)
+        return cls(names, net, curve, documents)
 
 
 def chances(ranker: Ranker | None, evidence: Evidence) -> np.ndarray:
@@ -129,9 +123,7 @@ def chances(ranker: Ranker | None, evidence: Evidence) -> np.ndarray:
     features = evidence.features()
     logits = rule_of_thumb(features)
     if ranker is not None:
-        logits += _correction(ranker.first, ranker.first_names, features, evidence.young)
-        features |= _second_features(evidence, logits)
-        logits += _correction(ranker.second, ranker.second_names, features, evidence.young)
+        logits += _correction(ranker.net, ranker.names, features, evidence.young)
     return expit(logits.astype(float))  # in float32 the surest labels would all tie at 1
 
 
@@ -151,29 +143,9 @@ def _correction(
     return change
 
 
-def _second_features(evidence: Evidence, logits: np.ndarray) -> Features:
-    return {"first_guess": np.maximum(logits, -10), **evidence.context(expit(logits))}
-
-
-def _fit_pass(
-    trials: list[Trial],
-    names: list[str],
-    logits: list[np.ndarray],
-    rng: np.random.Generator,
-) -> tuple[Perceptron, list[np.ndarray]]:
-    """Fit a correction to these logits, and give the corrected ones."""
-    samples = [_sample(*pair, names, rng) for pair in zip(trials, logits, strict=True)]
-    *columns, checking = (np.concatenate(column) for column in zip(*samples, strict=True))
-    cases = Cases(*columns)
-    net = Perceptron.fit(cases.take(~checking), cases.take(checking), rng)
-    corrections = (net(table(trial.features, names)) for trial in trials)
-    return net, [old + change for old, change in zip(logits, corrections, strict=True)]
-
-
-def _sample(
-    trial: Trial, logits: np.ndarray, names: list[str], rng: np.random.Generator
-) -> tuple[np.ndarray, ...]:
+def _sample(trial: Trial, names: list[str], rng: np.random.Generator) -> tuple[np.ndarray, ...]:
     """Thin out the plainly wrong candidates, and weigh up those that stay to make up for it."""
+    logits = rule_of_thumb(trial.features)
     chance = np.where(trial.right, 1, np.clip(5 * expit(logits), 0.12, 1)).astype(np.float32)
     if trial.evidence.knowledge.usage.documents < 500:
         chance = np.maximum(chance, np.float32(0.5))
