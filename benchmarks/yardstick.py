@@ -6,7 +6,7 @@ The task is a vocabulary's yearly release: train on `task.old_labels` and `task.
     task = load("pubmed")
     score(task, mixed, new_only)
 
-`mixed[i]` holds up to 100 `(label id, score)` pairs for `task.test[i]`, best first, over all labels.
+`mixed[i]` holds up to 100 `(label id, score)` pairs for `task.test[i]`, best first, of all labels.
 `new_only[i]` is the same over `task.new` alone. Either may be None. Standard library only.
 """
 

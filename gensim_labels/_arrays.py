@@ -4,7 +4,7 @@ import tempfile
 from array import array
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -111,7 +111,7 @@ class Spool:
     def __len__(self) -> int:
         return self._spilled + len(self._buffer)
 
-    def extend(self, values: Iterable[int] | np.ndarray) -> None:
+    def extend(self, values: Iterable[Any] | np.ndarray) -> None:
         if isinstance(values, np.ndarray):
             self._buffer.frombytes(values.astype(self._buffer.typecode, copy=False).tobytes())
         else:

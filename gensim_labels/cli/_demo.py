@@ -48,8 +48,8 @@ def run(args: argparse.Namespace) -> None:
 
     _heading("Tagger: suggest signs for a disease's definition")
     train, test, held_out = _split(data.documents)
-    last_year = data.taxonomy.edit(remove=held_out)
-    tagger = gensim_labels.Tagger(train, **options | {"taxonomy": last_year})
+    last_year: dict[str, Any] = {**options, "taxonomy": data.taxonomy.edit(remove=held_out)}
+    tagger = gensim_labels.Tagger(train, **last_year)
     tagger.update_taxonomy(data.taxonomy)
     _tag(tagger, test)
     _zero_shot(tagger, test, held_out)

@@ -82,11 +82,12 @@ class SetPairs:
     ) -> tuple[float, float]:
         model, tree = self._model, self._model._tree
         weights = model.wv.vectors, model.syn1, model.wv.vectors_lockf
-        paths = tree.paths.offsets, tree.paths.values, tree.codes, *busy
+        paths = tree.paths.offsets, tree.paths.values, tree.codes
         hierarchy = self._ancestors.offsets, self._ancestors.values, model.hierarchy_weight
         sets = self._sets.offsets, self._sets.values, positions
+        steps = rate, MAX_STEP
         return train_sets(
-            *weights, *paths, *hierarchy, *sets, rate, MAX_STEP, measure_one_in, seed, stopped
+            *weights, *paths, *busy, *hierarchy, *sets, *steps, measure_one_in, seed, stopped
         )
 
     @cached_property

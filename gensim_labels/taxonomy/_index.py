@@ -44,5 +44,7 @@ class LabelIndex:
         for row in self.order:
             if len(parents := self.parents[row]):
                 above = np.concatenate([parents, *(found[p] for p in parents)])
-                found[row] = np.sort(above) if len(parents) == 1 else np.array(sorted(set(above.tolist())), np.int32)
+                if len(parents) > 1:  # np.unique is several times slower on so few values
+                    above = np.array(list(set(above.tolist())), np.int32)
+                found[row] = np.sort(above)
         return Ragged.from_arrays(found)
