@@ -1,44 +1,89 @@
-"""What any release saved still opens, answers as it did, and trains on."""
+"""What any release saved or pickled still opens, answers as it did, and trains on."""
 
 import json
 from pathlib import Path
 
 import pytest
 import samples
-from fixtures.make import answers
+from fixtures import catalogue
+from fixtures.make import GOUT, TEXTS, answers, opened
 
-from gensim_labels import LabelCounts, load
+from gensim_labels import LabelCounts, LabelPairs
+from gensim_labels.sklearn import TaggerClassifier
 from gensim_labels.storage import FORMAT_VERSION
 
 FIXTURES = Path(__file__).with_name("fixtures")
 FILES = sorted(FIXTURES.glob("format*/*.model"))
-each_file = pytest.mark.parametrize("path", FILES, ids=lambda p: f"{p.parent.name}/{p.stem}")
+PICKLES = sorted(FIXTURES.glob("format*/pickled_*.pickle"))
+VERSIONS = range(1, FORMAT_VERSION + 1)
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_each_format_has_a_file_of_each_kind(version):
-    kinds = {type(load(path)).__name__ for path in FIXTURES.glob(f"format{version}/*.model")}
-    assert kinds >= {"AiTextML", "Label2Vec", "LabelCounts", "Tagger"}
+def each(paths):
+    return pytest.mark.parametrize("path", paths, ids=lambda p: f"{p.parent.name}/{p.stem}")
 
 
-@each_file
-@pytest.mark.parametrize("mmap", [None, "r"])
-def test_it_answers_as_it_did(path, mmap):
-    expected, said = (
-        json.loads(path.with_suffix(".json").read_text()),
-        answers(load(path, mmap=mmap)),
-    )
+def assert_answers_as_saved(model, path):
+    expected = json.loads(path.with_suffix(".json").read_text())
+    said = answers(model)
     assert said.keys() == expected.keys()
     for question, answer in expected.items():
-        assert dict(said[question]) == pytest.approx(dict(answer), rel=1e-3, abs=1e-5)
+        assert dict(said[question]) == pytest.approx(dict(answer), rel=1e-3, abs=1e-5), question
 
 
-@each_file
+@pytest.mark.parametrize("version", VERSIONS)
+def test_each_format_has_a_file_and_a_pickle_of_each_kind(version):
+    def kinds(paths):
+        return {type(opened(p)).__name__ for p in paths if p.parent.name == f"format{version}"}
+
+    assert kinds(FILES) == {"AiTextML", "Label2Vec", "LabelCounts", "Tagger"}
+    assert kinds(PICKLES) == kinds(FILES) | {"TaggerClassifier"}
+
+
+@each(FILES)
+@pytest.mark.parametrize("mmap", [None, "r"])
+def test_a_file_answers_as_it_did(path, mmap):
+    assert_answers_as_saved(opened(path, mmap=mmap), path)
+
+
+@each(PICKLES)
+def test_a_pickle_answers_as_it_did(path):
+    assert_answers_as_saved(opened(path), path)
+
+
+@each(FILES)
+def test_it_answers_the_same_once_saved_in_the_current_format(path, tmp_path):
+    opened(path).save(tmp_path / "again.model")
+    assert_answers_as_saved(opened(tmp_path / "again.model"), path)
+
+
+@each(FILES + PICKLES)
 def test_it_takes_more_documents(path):
-    model, more = load(path), samples.documents(10, seed=1)
+    model = opened(path)
+    if isinstance(model, TaggerClassifier):
+        model = model.tagger_
+    in_german = path.stem.startswith("catalogue")
+    more = catalogue.documents(30, seed=2) if in_german else samples.documents(10, seed=1)
     if isinstance(model, LabelCounts):
-        assert (model + LabelCounts(more)).documents == model.documents + 10
+        assert (model + LabelCounts(more)).documents == model.documents + len(more)
     else:
-        before = model.lv["D2"].copy()
+        label = more[0].labels[0]
+        before = model.lv[label].copy()
         model.train(more)
-        assert (model.lv["D2"] != before).any()
+        assert (model.lv[label] != before).any()
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_other_pickled_objects_are_whole(version):
+    values = opened(FIXTURES / f"format{version}" / "values.pickle")
+    assert values["label"] == GOUT
+    assert values["taxonomy"] == samples.taxonomy()
+    assert values["taxonomy"].ancestors("Asthma") == {"D0", "D1"}
+    assert values["taxonomy_report"] == samples.taxonomy().report
+    assert values["documents"] == samples.documents(2)
+    assert list(values["pairs"]) == list(LabelPairs([["D2", "T2"]], samples.taxonomy()))
+    assert values["corpus_report"].documents == 60
+    assert values["changes"].added == ("N1",)
+    assert values["explanation"].text == TEXTS[0]
+    assert '"asthma" at 0–6' in repr(values["explanation"])
