@@ -17,7 +17,7 @@ import numpy as np
 import vector_yardstick as yardstick
 
 from gensim_labels import Label2Vec, LabelCounts
-from gensim_labels._arrays import Ragged, blocks
+from gensim_labels._utils.ragged import Ragged, blocks
 
 SWAPPED = 0.2
 SGD_SAMPLE = 20_000

@@ -12,8 +12,7 @@ if _TYPE_CHECKING:
     from gensim_labels._loading import load
     from gensim_labels.aitextml import AiTextML
     from gensim_labels.evaluation import evaluate
-    from gensim_labels.label2vec import Label2Vec, LabelCounts
-    from gensim_labels.pairs import LabelPairs
+    from gensim_labels.label2vec import Label2Vec, LabelCounts, LabelPairs
     from gensim_labels.readers import read_corpus, read_taxonomy, write_taxonomy
     from gensim_labels.tagger import Tagger
     from gensim_labels.text import tokenize
@@ -44,7 +43,7 @@ _HOMES = {
     "AiTextML": "aitextml",
     "Label2Vec": "label2vec",
     "LabelCounts": "label2vec",
-    "LabelPairs": "pairs",
+    "LabelPairs": "label2vec",
     "Tagger": "tagger",
     "evaluate": "evaluation",
     "load": "_loading",

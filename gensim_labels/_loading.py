@@ -3,9 +3,9 @@
 from typing import Any
 
 import gensim_labels
-from gensim_labels._files import PathLike
+from gensim_labels._storage.file import read_kind
+from gensim_labels._utils.files import PathLike
 from gensim_labels.errors import ModelFileError
-from gensim_labels.storage import read_kind
 
 _KINDS = ("AiTextML", "Label2Vec", "LabelCounts", "Tagger")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
 
 # A set's pairs grow with the square of its size. MEDLINE's largest sets are under 100.
@@ -47,9 +47,9 @@ class Document:
     ) -> None:
         put = object.__setattr__
         put(self, "text", _text_or_tokens(text))
-        put(self, "labels", _checks.identifiers("A label", labels))
-        put(self, "id", None if _checks.is_missing(id) else _checks.identifier("An id", id))
-        put(self, "title", _checks.optional_text("A title", title))
+        put(self, "labels", checks.identifiers("A label", labels))
+        put(self, "id", None if checks.is_missing(id) else checks.identifier("An id", id))
+        put(self, "title", checks.optional_text("A title", title))
         put(self, "year", _year(year))
         if len(self.labels) > MAX_LABELS_PER_DOCUMENT:
             raise InputError(
@@ -66,7 +66,7 @@ class Document:
 
 def _text_or_tokens(text: Any) -> str | tuple[str, ...]:
     if isinstance(text, str | bytes | Mapping) or not isinstance(text, Iterable):
-        return _checks.optional_text("A document's text", text)
+        return checks.optional_text("A document's text", text)
     tokens = tuple(text)
     for token in tokens:
         if not isinstance(token, str):
@@ -75,10 +75,10 @@ def _text_or_tokens(text: Any) -> str | tuple[str, ...]:
 
 
 def _year(year: Any) -> int | None:
-    if _checks.is_missing(year):
+    if checks.is_missing(year):
         return None
     try:
-        return int(_checks.identifier("A year", year))
+        return int(checks.identifier("A year", year))
     except ValueError:
         raise InputError(f"A year must be a whole number, not {year!r}") from None
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
 from gensim_labels.corpus import Document, as_documents
 from gensim_labels.errors import InputError, missing_extra
 from gensim_labels.tagger import Tagger
@@ -88,7 +88,7 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         """Train a new Tagger. Without `y`, the labels are those of the Documents in `X`."""
         threshold = self.threshold
         if threshold is not None:
-            threshold = _checks.number("threshold", threshold, high=1.0)
+            threshold = checks.number("threshold", threshold, high=1.0)
         documents = _documents(X)
         y = [document.labels for document in documents] if y is None else y
         form = _form_of(y)
@@ -227,7 +227,7 @@ def _made_up_labels(y: Any, taxonomy: Taxonomy | None) -> list[str]:
 def _label_sets(y: Any, columns: list[str], samples: int) -> list[tuple[str, ...]]:
     if _form_of(y) != "matrix":
         rows = y.to_numpy() if hasattr(y, "columns") else y
-        sets = [_checks.identifiers("A label", labels) for labels in rows]
+        sets = [checks.identifiers("A label", labels) for labels in rows]
     else:
         matrix = sp.csr_array(y if sp.issparse(y) else np.asarray(y, dtype=bool)) != 0
         if matrix.shape[1] != len(columns):

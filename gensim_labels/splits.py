@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
 from gensim_labels.corpus import Document, as_documents
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.text import tokenize
@@ -76,7 +76,7 @@ def year_split(corpus: Iterable[Any], first_test_year: int) -> Split:
         It must be possible to iterate it again.
     first_test_year : int
     """
-    year = _checks.integer("first_test_year", first_test_year, 0, 9999)
+    year = checks.integer("first_test_year", first_test_year, 0, 9999)
     early, late, dated, undated = array("Q"), array("Q"), 0, 0
     for document in _documents(corpus):
         dated += document.year is not None
@@ -210,7 +210,7 @@ def _held_out(corpus: Iterable[Any], labels: Any, seed: int) -> frozenset[str]:
     if not uses:
         raise InputError("No document has a label")
     if isinstance(labels, Iterable):
-        given = _checks.identifiers("A label", labels)
+        given = checks.identifiers("A label", labels)
         if not any(label in uses for label in given):
             raise InputError(
                 f"No document has any of the labels [{examples(given)}]. The corpus spells its "
@@ -224,13 +224,13 @@ def _held_out(corpus: Iterable[Any], labels: Any, seed: int) -> frozenset[str]:
 
 
 def _share(name: str, value: Any) -> float:
-    if _checks.number(name, value, 0, 1) in (0, 1):
+    if checks.number(name, value, 0, 1) in (0, 1):
         raise InputError(f"{name} must be a share between 0 and 1, not {value!r}")
     return float(value)
 
 
 def _seed(seed: Any) -> int:
-    return _checks.integer("seed", seed, 0, 2**63 - 1)
+    return checks.integer("seed", seed, 0, 2**63 - 1)
 
 
 def _has_text_among(document: Document, sorted_keys: np.ndarray) -> bool:

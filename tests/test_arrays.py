@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gensim_labels import _arrays
-from gensim_labels._arrays import Ragged, Spool, blocks
+from gensim_labels._utils.ragged import Ragged, Spool, blocks
 
 WIDTH = 6
 lists = st.lists(st.lists(st.integers(0, WIDTH - 1), max_size=5), max_size=6)

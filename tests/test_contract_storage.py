@@ -13,7 +13,8 @@ from contract import KINDS, Recorder, answers, build, every_model, every_predict
 from gensim.models import KeyedVectors
 
 import gensim_labels
-from gensim_labels import InputError, Label, ModelFileError, storage
+from gensim_labels import InputError, Label, ModelFileError
+from gensim_labels._storage import file as storage
 
 MORE = samples.documents(60, seed=3)
 

@@ -9,7 +9,7 @@ import samples
 from gensim.models.doc2vec import TaggedDocument
 
 from gensim_labels import DataWarning, Document, InputError, Taxonomy, tokenize
-from gensim_labels._encoding import encode_corpus
+from gensim_labels._base.encoding import encode_corpus
 from gensim_labels.corpus import as_documents
 
 
@@ -100,7 +100,7 @@ def test_encoding_keeps_every_document_and_reports_the_gaps():
     with pytest.warns(DataWarning, match="2 uses of 1 labels") as caught:
         encoded = encode_corpus(iter(corpus), samples.taxonomy(), tokenizer=tokenizer)
     assert caught[0].filename == __file__
-    ids = encoded.taxonomy._index.ids
+    ids = encoded.taxonomy.index.ids
     assert [[ids[n] for n in row] for row in encoded.labels.tolist()] == [["D2"], ["T1"], []]
     assert ["".join(encoded.words[n] for n in x) for x in encoded.tokens.tolist()] == [
         "cba",
@@ -119,7 +119,7 @@ def test_encoding_keeps_every_document_and_reports_the_gaps():
 def test_an_open_vocabulary_keeps_labels_that_differ_in_case():
     first = encode_corpus([["b", "a"]], Taxonomy(), open_vocabulary=True)
     second = encode_corpus([["b", "A"]], first.taxonomy, open_vocabulary=True)
-    assert second.taxonomy._index.ids == ["A", "a", "b"]
+    assert second.taxonomy.index.ids == ["A", "a", "b"]
     assert second.labels.tolist() == [[2, 0]]
 
 

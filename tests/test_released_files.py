@@ -9,8 +9,8 @@ from fixtures import catalogue
 from fixtures.make import GOUT, TEXTS, answers, opened
 
 from gensim_labels import LabelCounts, LabelPairs
+from gensim_labels._storage.file import FORMAT_VERSION
 from gensim_labels.sklearn import TaggerClassifier
-from gensim_labels.storage import FORMAT_VERSION
 
 FIXTURES = Path(__file__).with_name("fixtures")
 FILES = sorted(FIXTURES.glob("format*/*.model"))

@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import gensim_labels
-from gensim_labels import InputError, ModelFileError, storage
-from gensim_labels._checkpoint import Checkpoint
-from gensim_labels._files import replacing
-from gensim_labels.storage import Saveable, read_file, write_file
+from gensim_labels import InputError, ModelFileError
+from gensim_labels._storage import file as storage
+from gensim_labels._storage.checkpoint import Checkpoint
+from gensim_labels._storage.file import Saveable, read_file, write_file
+from gensim_labels._utils.files import replacing
 
 
 class Box(Saveable):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gensim_labels import InputError, Label, Taxonomy
-from gensim_labels.taxonomy._changes import compare, row_mapping, with_history
+from gensim_labels.taxonomy import compare, row_mapping, with_history
 
 IDS = "abcdef"
 graphs = st.fixed_dictionaries({id: st.lists(st.sampled_from(IDS), max_size=3) for id in IDS})
@@ -106,7 +106,7 @@ def test_only_edges_that_close_a_cycle_are_cut_whatever_the_order(parents, order
 @given(graphs)
 def test_the_index_agrees_with_the_graph(parents):
     taxonomy = build(parents)
-    index = taxonomy._index
+    index = taxonomy.index
     for row, id in enumerate(index.ids):
         assert {index.ids[n] for n in index.ancestors[row]} == taxonomy.ancestors(id)
         assert [index.ids[n] for n in index.children[row]] == taxonomy.children(id)
@@ -116,7 +116,7 @@ def test_the_index_agrees_with_the_graph(parents):
 def test_a_deep_chain_needs_no_recursion():
     chain = build({str(n): [str((n - 1) % 3000)] for n in range(3000)})
     assert len(chain.report.cut_edges) == 1
-    assert len(chain.paths("2999")[0]) == len(chain._index.ancestors[chain._index.row["2999"]]) + 1
+    assert len(chain.paths("2999")[0]) == len(chain.index.ancestors[chain.index.row["2999"]]) + 1
 
 
 def test_round_trips(taxonomy):
@@ -159,8 +159,8 @@ def test_edits_are_reported_as_changes(taxonomy):
         "merged": {"D5": "D6"},
         "retired": ("D4",),
     }
-    to = dict(zip(taxonomy._index.ids, row_mapping(taxonomy, edited, changes), strict=True))
-    assert (to["D4"], to["D5"]) == (-1, edited._index.row["D6"])
+    to = dict(zip(taxonomy.index.ids, row_mapping(taxonomy, edited, changes), strict=True))
+    assert (to["D4"], to["D5"]) == (-1, edited.index.row["D6"])
     assert not compare(taxonomy, Taxonomy(list(taxonomy)[::-1]))
 
 

@@ -6,14 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gensim_labels import InputError, Label, Taxonomy
-from gensim_labels.vectors import LabelQueries, best_first, keyed_vectors, spaceless_keys
+from gensim_labels._base.queries import LabelQueries, best_first, keyed_vectors, spaceless_keys
 
 
 class RandomVectors(LabelQueries):
     def __init__(self, taxonomy):
         self.taxonomy = taxonomy
         vectors = np.random.default_rng(0).normal(size=(len(taxonomy), 5)).astype(np.float32)
-        self.lv = keyed_vectors(taxonomy._index.ids, vectors)
+        self.lv = keyed_vectors(taxonomy.index.ids, vectors)
 
 
 @pytest.fixture

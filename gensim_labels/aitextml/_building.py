@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from gensim.models import KeyedVectors
 
-from gensim_labels._encoding import EncodedCorpus
-from gensim_labels._work import stable_seed
+from gensim_labels._base.encoding import EncodedCorpus
+from gensim_labels._base.queries import keyed_vectors
+from gensim_labels._utils.threads import stable_seed
 from gensim_labels.aitextml import _words
 from gensim_labels.aitextml._documents import DocumentVectors, fingerprint
 from gensim_labels.aitextml._starts import copy_given, random_rows
@@ -18,7 +19,6 @@ from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, warn
 from gensim_labels.taxonomy import Taxonomy
 from gensim_labels.text import NUM, UNK
-from gensim_labels.vectors import keyed_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class Reading:
 
     def renumber_labels(self, taxonomy: Taxonomy) -> None:
         """Turn the labels into rows of a taxonomy that has at least the same ids, in place."""
-        self.corpus.labels.renumber(taxonomy._index.rows(self.corpus.taxonomy._index.ids))
+        self.corpus.labels.renumber(taxonomy.index.rows(self.corpus.taxonomy.index.ids))
         self.corpus.taxonomy = taxonomy
 
 
@@ -94,7 +94,7 @@ class Building(Weights):
             self._copy_starts(words, inputs, corpus.taxonomy, labels)
             self.taxonomy = corpus.taxonomy
             self._clear_weights()
-            self.lv = keyed_vectors(self.taxonomy._index.ids, labels)
+            self.lv = keyed_vectors(self.taxonomy.index.ids, labels)
             self._lineage = stable_seed(zlib.crc32(inputs.data), zlib.crc32(labels.data))
         self.effective_min_count = min_count
         self._set_words(words, counts, inputs, outputs)
@@ -137,7 +137,7 @@ class Building(Weights):
             spellings = [(word, word.capitalize(), word.upper()) for word in words]
             copy_given("word_vectors", self._word_starts, spellings, inputs)
         if self._label_starts is not None:
-            keys = [(id, taxonomy._names.keys[id]) for id in taxonomy._index.ids]
+            keys = [(id, taxonomy.index.names[id]) for id in taxonomy.index.ids]
             copy_given("label_vectors", self._label_starts, keys, labels)
 
     def _admit(self, reading: Reading) -> np.ndarray:
@@ -149,9 +149,9 @@ class Building(Weights):
         )
         self._set_documents(documents)
         if len(corpus.taxonomy) > len(self.taxonomy):  # flat labels, which the corpus brought
-            index = corpus.taxonomy._index
+            index = corpus.taxonomy.index
             vectors = random_rows(len(index), self.vector_size, self.seed, "labels")
-            counts, old = np.zeros(len(index), np.int64), index.rows(self.taxonomy._index.ids)
+            counts, old = np.zeros(len(index), np.int64), index.rows(self.taxonomy.index.ids)
             vectors[old], counts[old] = self.lv.vectors, self._label_counts
             self.taxonomy, self._label_counts = corpus.taxonomy, counts
             self.lv = keyed_vectors(index.ids, vectors)

@@ -5,10 +5,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from gensim_labels._files import PathLike, replacing
+from gensim_labels._base.queries import keyed_vectors, spaceless_keys
+from gensim_labels._utils.files import PathLike, replacing
 from gensim_labels.aitextml._weights import Weights
 from gensim_labels.errors import InputError
-from gensim_labels.vectors import keyed_vectors, spaceless_keys
 
 _ONE_STEP = "build_vocab(corpus) sets up the words, documents and labels together"
 _NO_TREE = "it needs hierarchical softmax, and this model trains by negative sampling"

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from gensim.models import KeyedVectors
 
-from gensim_labels._arrays import blocks
-from gensim_labels._files import replacing
+from gensim_labels._base.queries import keyed_vectors
+from gensim_labels._storage.file import State
+from gensim_labels._utils.files import replacing
+from gensim_labels._utils.ragged import blocks
 from gensim_labels.aitextml._starts import random_rows
 from gensim_labels.errors import examples, warn
-from gensim_labels.storage import State
-from gensim_labels.vectors import keyed_vectors
 
 _BLOCK = 1 << 15  # rows written at a time
 

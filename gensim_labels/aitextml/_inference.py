@@ -7,20 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged, blocks
+from gensim_labels._base.prediction import LabelPredictor, Scored
+from gensim_labels._base.queries import keyed_vectors, unit_rows
 from gensim_labels._ext import aitextml_kernels as kernels
-from gensim_labels._prediction import LabelPredictor, Scored
-from gensim_labels._work import in_threads, progress_bar, stable_seed, worker_count
+from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels._utils.threads import in_threads, progress_bar, stable_seed, worker_count
 from gensim_labels.aitextml._options import CHECKS
 from gensim_labels.aitextml._starts import limited, random_rows
 from gensim_labels.aitextml._weights import Weights
 from gensim_labels.aitextml._words import encode_texts, tokens_of
 from gensim_labels.corpus import Document, as_document, as_documents
 from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.taxonomy import Taxonomy
-from gensim_labels.taxonomy._changes import TaxonomyChanges
+from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
 from gensim_labels.text import tokenize
-from gensim_labels.vectors import keyed_vectors, unit_rows
 
 logger = logging.getLogger(__name__)
 
@@ -150,12 +149,12 @@ class Inference(LabelPredictor, Weights):
         logger.info(
             "embedded %i labels without examples; %i have no known word", len(rows), len(textless)
         )
-        self.lv = keyed_vectors(self.taxonomy._index.ids, vectors)
+        self.lv = keyed_vectors(self.taxonomy.index.ids, vectors)
         self._new_labels_stale = False
 
     def _embed(self, taxonomy: Taxonomy, rows: np.ndarray, vectors: np.ndarray) -> list[str]:
         """Fill `vectors[rows]` from text. Give the ids that had to take their parents' mean."""
-        index = taxonomy._index
+        index = taxonomy.index
         labels = [index.labels[row] for row in rows]
         texts = self._label_texts(x.name if self.new_labels == "names" else x.text for x in labels)
         if self.new_labels == "infer":
@@ -177,7 +176,7 @@ class Inference(LabelPredictor, Weights):
 
     def _adopt_taxonomy(self, taxonomy: Taxonomy, changes: TaxonomyChanges, to: np.ndarray) -> None:
         self._require_idle("change the taxonomy")
-        index = taxonomy._index
+        index = taxonomy.index
         if not len(self.wv):
             self.taxonomy, self._label_counts = taxonomy, np.zeros(len(index), np.int64)
             return

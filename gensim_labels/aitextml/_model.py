@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels import _checks
-from gensim_labels._arrays import Ragged, blocks
-from gensim_labels._checkpoint import Checkpoint
+from gensim_labels._base.gensim_threads import GensimTraining, Run
 from gensim_labels._ext import aitextml_kernels as kernels
-from gensim_labels._files import PathLike
-from gensim_labels._training import GensimTraining, Run
-from gensim_labels._work import stable_seed
+from gensim_labels._storage.checkpoint import Checkpoint
+from gensim_labels._utils import checks
+from gensim_labels._utils.files import PathLike
+from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels._utils.threads import stable_seed
 from gensim_labels.aitextml import _options
 from gensim_labels.aitextml._building import Building, Reading
 from gensim_labels.aitextml._doc2vec import Doc2VecMethods
@@ -169,7 +169,7 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
         self._word_starts = given_vectors("word_vectors", word_vectors, "wv", self.vector_size)
         self._label_starts = given_vectors("label_vectors", label_vectors, "lv", self.vector_size)
         self.dv_mapfile = _options.writable_path("dv_mapfile", dv_mapfile)
-        self._callbacks = _checks.callbacks(callbacks)
+        self._callbacks = checks.callbacks(callbacks)
         self._checkpoint = _options.writable_path("checkpoint", checkpoint)
         if documents is not None:
             self.train(documents)
@@ -257,7 +257,7 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
         self._require_idle("call train")
         self._require_writable()
         schedule = self._schedule(epochs, start_alpha, end_alpha)
-        callbacks = _checks.callbacks(callbacks) or self._callbacks
+        callbacks = checks.callbacks(callbacks) or self._callbacks
         path = _options.writable_path("checkpoint", checkpoint) or self._checkpoint
         reading = self._reading_of(corpus_iterable)
         if not len(self.wv):
@@ -291,7 +291,7 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
         if self._spent is None or self._spent[0] is not documents:
             return self._read(documents)
         reading = self._spent[1]
-        if not all(id in self.lv for id in reading.corpus.taxonomy._index.ids):
+        if not all(id in self.lv for id in reading.corpus.taxonomy.index.ids):
             raise InputError("Labels were retired since this generator was read; pass a new one")
         reading.renumber_labels(self.taxonomy)
         return reading
@@ -303,7 +303,7 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
         seen = np.flatnonzero(counts).astype(np.int32)
         descriptions = self._label_texts(
             label.text if count and self.label_weight else ""
-            for label, count in zip(self.taxonomy._index.labels, counts, strict=True)
+            for label, count in zip(self.taxonomy.index.labels, counts, strict=True)
         )
         arrays = rows, corpus.tokens, corpus.labels, descriptions
         sizes = corpus.tokens.lengths

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gensim_labels import _checks
-from gensim_labels._files import PathLike, as_path
+from gensim_labels._utils import checks
+from gensim_labels._utils.files import PathLike, as_path
 from gensim_labels.errors import InputError
 
 Check = Callable[[str, Any], Any]
@@ -21,22 +21,22 @@ def _optional(check: Check) -> Check:
 
 # The options that a model keeps as attributes, and saves.
 CHECKS: dict[str, Check] = {
-    "vector_size": partial(_checks.integer, high=4096),
-    "window": partial(_checks.integer, high=100),
-    "negative": partial(_checks.integer, high=1000),
-    "ns_exponent": partial(_checks.number, high=1),
-    "min_count": partial(_checks.integer, low=0),
-    "max_final_vocab": _optional(_checks.integer),
-    "epochs": _checks.integer,
-    "alpha": partial(_checks.positive, high=MAX_ALPHA),
-    "min_alpha": partial(_checks.number, high=MAX_ALPHA),
-    "rank_weight": partial(_checks.number, high=1),
-    "doc_weight": partial(_checks.positive, high=1),  # or no new document could be inferred
-    "label_weight": partial(_checks.number, high=1),
-    "margin": partial(_checks.number, high=1e6),
-    "max_draws": _optional(_checks.integer),
-    "infer_epochs": _optional(partial(_checks.integer, high=100_000)),
-    "new_labels": partial(_checks.choice, allowed=("infer", "names", "descriptions")),
+    "vector_size": partial(checks.integer, high=4096),
+    "window": partial(checks.integer, high=100),
+    "negative": partial(checks.integer, high=1000),
+    "ns_exponent": partial(checks.number, high=1),
+    "min_count": partial(checks.integer, low=0),
+    "max_final_vocab": _optional(checks.integer),
+    "epochs": checks.integer,
+    "alpha": partial(checks.positive, high=MAX_ALPHA),
+    "min_alpha": partial(checks.number, high=MAX_ALPHA),
+    "rank_weight": partial(checks.number, high=1),
+    "doc_weight": partial(checks.positive, high=1),  # or no new document could be inferred
+    "label_weight": partial(checks.number, high=1),
+    "margin": partial(checks.number, high=1e6),
+    "max_draws": _optional(checks.integer),
+    "infer_epochs": _optional(partial(checks.integer, high=100_000)),
+    "new_labels": partial(checks.choice, allowed=("infer", "names", "descriptions")),
 }
 
 _ARCHITECTURE = "the model is PV-DM with one document vector and concatenated words"

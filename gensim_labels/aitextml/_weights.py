@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from gensim.models import Doc2Vec, KeyedVectors
 
+from gensim_labels._base.model import LabelModel
+from gensim_labels._base.queries import keyed_vectors
 from gensim_labels._ext import aitextml_kernels as kernels
-from gensim_labels._model import LabelModel
+from gensim_labels._storage.file import State
 from gensim_labels.aitextml import _options
 from gensim_labels.aitextml._documents import DocumentVectors
 from gensim_labels.aitextml._words import PADDING, noise_guide
 from gensim_labels.errors import InputError
-from gensim_labels.storage import State
-from gensim_labels.vectors import keyed_vectors
 
 # Attributes that are saved as they are.
 _PLAIN = (
@@ -164,6 +164,6 @@ class Weights(LabelModel, Doc2Vec):
         if words["keys"]:
             self._set_words(words["keys"], words["counts"], words["inputs"], words["outputs"])
             self._set_documents(DocumentVectors.from_state(state["documents"], self.dv_mapfile))
-            self.lv = keyed_vectors(self.taxonomy._index.ids, labels["vectors"])
+            self.lv = keyed_vectors(self.taxonomy.index.ids, labels["vectors"])
             self._label_counts, self.bilinear = labels["counts"], state["bilinear"]
             self._check_weights()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged
+from gensim_labels._utils.ragged import Ragged
 from gensim_labels.corpus import Document
 from gensim_labels.text import NUM, UNK, fold, tokenize
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import gensim_labels
-from gensim_labels._work import worker_count
+from gensim_labels._utils.threads import worker_count
 from gensim_labels.cli import _options
 from gensim_labels.corpus import Document
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import gensim_labels
-from gensim_labels._work import worker_count
+from gensim_labels._utils.threads import worker_count
 from gensim_labels.errors import InputError, require
 from gensim_labels.taxonomy import Taxonomy
 
@@ -91,7 +91,7 @@ def taxonomy(args: argparse.Namespace) -> Taxonomy | None:
 
 def predictor(args: argparse.Namespace) -> Any:
     """Load the model that is to tag, and move it to the release given as --taxonomy."""
-    from gensim_labels._output import require_predictor
+    from gensim_labels._base.output import require_predictor
 
     model = require_predictor(gensim_labels.load(args.model))
     model.workers, model.progress = worker_count(args.workers), args.progress

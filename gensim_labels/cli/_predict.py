@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from gensim_labels._work import progress_bar
+from gensim_labels._utils.threads import progress_bar
 from gensim_labels.cli import _options
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _here(args: argparse.Namespace, options: dict[str, Any]) -> None:
-    from gensim_labels._output import save_tags, tag_part, write_tags
+    from gensim_labels._base.output import save_tags, tag_part, write_tags
 
     corpus = _options.corpus(args) if args.corpus else None
     to_file = args.output not in (None, "-")

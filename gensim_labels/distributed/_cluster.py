@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gensim_labels._work import progress_bar, worker_count
+from gensim_labels._utils.threads import progress_bar, worker_count
 from gensim_labels.errors import InputError, examples, require, warn
 from gensim_labels.readers import Corpus, read_corpus
 

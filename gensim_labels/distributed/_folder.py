@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gensim_labels._files import SCRATCH_PREFIX, replacing
+from gensim_labels._utils.files import SCRATCH_PREFIX, replacing
 from gensim_labels.errors import InputError
 
 Task = tuple[Any, Path]  # a part of the corpus, and its output

@@ -11,15 +11,15 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from gensim_labels import _checks
-from gensim_labels._files import SCRATCH_PREFIX, PathLike, as_path
+from gensim_labels._base.output import FORMATS, require_predictor, save_tags, tag_part
+from gensim_labels._base.queries import Within
 from gensim_labels._loading import load
-from gensim_labels._output import FORMATS, require_predictor, save_tags, tag_part
-from gensim_labels._work import progress_option
+from gensim_labels._storage.file import fingerprint
+from gensim_labels._utils import checks
+from gensim_labels._utils.files import SCRATCH_PREFIX, PathLike, as_path
+from gensim_labels._utils.threads import progress_option
 from gensim_labels.distributed import _cluster, _folder
 from gensim_labels.errors import InputError, collected_warnings, warn
-from gensim_labels.storage import fingerprint
-from gensim_labels.vectors import Within
 
 logger = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ def tag_files(
     The parts' paths, in the order of the corpus's files
     """
     corpus, progress = _cluster.as_files(corpus), progress_option(progress)
-    format, folder = _checks.choice("format", format, FORMATS), as_path(folder).absolute()
+    format, folder = checks.choice("format", format, FORMATS), as_path(folder).absolute()
     saved = as_path(model).absolute() if isinstance(model, str | os.PathLike) else None
     model = require_predictor(load(saved, mmap="r") if saved else model)
     options = _plain_options(model, topn, threshold, within, labels, most_specific)
@@ -104,7 +104,7 @@ def _keys(labels: Any) -> list[str] | None:
     if labels is None:
         return None
     listed = labels if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
-    return sorted(_checks.identifiers("A label", [getattr(one, "id", one) for one in listed]))
+    return sorted(checks.identifiers("A label", [getattr(one, "id", one) for one in listed]))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
 from gensim_labels.errors import InputError, examples
 from gensim_labels.evaluation._sources import Source
 
@@ -32,7 +32,7 @@ class Band:
 
 
 def named_band(source: Source, name: str, rare: int = 10) -> Band:
-    rule = _RULES[_checks.choice("A band", name, list(_RULES))]
+    rule = _RULES[checks.choice("A band", name, list(_RULES))]
     if source.counts is None and name != "all":
         raise InputError(f"The band {name!r} needs the training labels: Scores(…, train=corpus)")
     counts = np.zeros(source.size) if source.counts is None else source.counts
@@ -40,20 +40,20 @@ def named_band(source: Source, name: str, rare: int = 10) -> Band:
 
 
 def choose_bands(source: Source, bands: Bands, rare: int) -> dict[str, Band]:
-    rare = _checks.integer("rare", rare)
+    rare = checks.integer("rare", rare)
     if isinstance(bands, Mapping):
         chosen = {name: _listed_band(source, name, labels) for name, labels in bands.items()}
     else:
         if bands is None:
             bands = "all" if source.counts is None else ("all", "frequent", "rare", "new")
-        chosen = {x: named_band(source, x, rare) for x in _checks.identifiers("A band", bands)}
+        chosen = {x: named_band(source, x, rare) for x in checks.identifiers("A band", bands)}
     if not chosen:
         raise InputError("bands is empty")
     return chosen
 
 
 def _listed_band(source: Source, name: str, labels: Any) -> Band:
-    rows = source.numbering.rows(_checks.identifiers("A label", labels))
+    rows = source.numbering.rows(checks.identifiers("A label", labels))
     if unknown := [source.numbering.ids[row] for row in rows[rows >= source.size]]:
         raise InputError(f"The band {name!r} lists unknown labels: {examples(unknown)}")
     members = np.zeros(source.size + 1, dtype=bool)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
 from gensim_labels.evaluation._bands import named_band
 from gensim_labels.evaluation._measures import hits, ratio, threshold_curve
@@ -41,7 +41,7 @@ def rank_by_frequency(
     """
     import pandas as pd
 
-    k, source = _checks.integer("k", k), as_source(model)
+    k, source = checks.integer("k", k), as_source(model)
     if source.counts is None:
         raise InputError("Frequencies need the training labels: Scores(…, train=corpus)")
     chosen = named_band(source, band)
@@ -85,8 +85,8 @@ def calibration(
     """
     import pandas as pd
 
-    min_score = _checks.number("min_score", min_score, high=1.0)
-    edges = np.linspace(min_score, 1, _checks.integer("bins", bins, high=10_000) + 1).round(12)
+    min_score = checks.number("min_score", min_score, high=1.0)
+    edges = np.linspace(min_score, 1, checks.integer("bins", bins, high=10_000) + 1).round(12)
     source = as_source(model)
     [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)])
     found = outcomes.suggestions
@@ -134,7 +134,7 @@ def precision_coverage(model: Any, corpus: Iterable[Any], *, points: int = 200) 
     """
     import pandas as pd
 
-    points, source = _checks.integer("points", points), as_source(model)
+    points, source = checks.integer("points", points), as_source(model)
     [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)])
     found = outcomes.suggestions
     scores, taken, right = threshold_curve(found)

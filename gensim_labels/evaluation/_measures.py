@@ -5,7 +5,7 @@ import math
 import numpy as np
 import scipy.sparse as sp
 
-from gensim_labels._arrays import blocks
+from gensim_labels._utils.ragged import blocks
 from gensim_labels.evaluation._outcomes import Gold, Suggestions, share_within
 from gensim_labels.evaluation._sources import Source
 
@@ -88,7 +88,7 @@ def macro_f1(gold: Gold, taken: Suggestions) -> float:
 
 def lineage(source: Source) -> sp.csr_array | None:
     """Give the matrix from each label to itself and its ancestors, or None without a taxonomy."""
-    index, size = source.numbering.taxonomy._index, len(source.numbering)
+    index, size = source.numbering.taxonomy.index, len(source.numbering)
     if not len(index):
         return None
     ancestors = index.ancestors.to_csr(size)

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels import _checks
-from gensim_labels._arrays import Spool
+from gensim_labels._base.queries import best_first
+from gensim_labels._utils import checks
+from gensim_labels._utils.ragged import Spool
 from gensim_labels.corpus import Document, as_documents
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.evaluation._bands import Band
 from gensim_labels.evaluation._sources import Source
-from gensim_labels.vectors import best_first
 
 # How many labels of each list are tried in the search for a threshold.
 HEAD = 100
@@ -73,7 +73,7 @@ class Tally:
         self, band: Band, topn: int | None, ks: Sequence[int] = (), threshold: float | None = None
     ) -> None:
         self.band = band
-        self.topn = None if topn is None else _checks.integer("topn", topn)
+        self.topn = None if topn is None else checks.integer("topn", topn)
         self._threshold = threshold
         self._documents = 0
         self._gold = [Spool("i") for _ in range(6)]

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels import _checks
-from gensim_labels._arrays import RaggedBuilder, Spool
-from gensim_labels._model import LabelModel
-from gensim_labels._prediction import LabelPredictor, Scored
+from gensim_labels._base.model import LabelModel
+from gensim_labels._base.prediction import LabelPredictor, Scored
+from gensim_labels._utils import checks
+from gensim_labels._utils.ragged import RaggedBuilder, Spool
 from gensim_labels.corpus import Document, as_documents
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
@@ -23,9 +23,9 @@ class Numbering:
 
     def __init__(self, taxonomy: Taxonomy, *, by_name: bool = True) -> None:
         self.taxonomy = taxonomy
-        self.ids = list(taxonomy._index.ids)
+        self.ids = list(taxonomy.index.ids)
         self._by_name = by_name
-        self._rows = dict(taxonomy._index.row)
+        self._rows = dict(taxonomy.index.row)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -152,7 +152,7 @@ class Scores:
         self._length, self._lists = len(rows), lists
 
     def _row(self, label: Any) -> int:
-        return self._numbering.row(_checks.identifier("A label", label))
+        return self._numbering.row(checks.identifier("A label", label))
 
     def _scored(self, documents: Iterable[Document], *_: object) -> Iterator[Scored]:
         lists, count = self._lists(), 0

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
 from gensim_labels.evaluation import _measures as measures
 from gensim_labels.evaluation._bands import Band, Bands, choose_bands, named_band
@@ -62,11 +62,11 @@ def evaluate(
     """
     import pandas as pd
 
-    ks = sorted({_checks.integer("k", one) for one in (k if isinstance(k, Iterable) else [k])})
-    if topn is not None and _checks.integer("topn", topn) < max(ks, default=1):
+    ks = sorted({checks.integer("k", one) for one in (k if isinstance(k, Iterable) else [k])})
+    if topn is not None and checks.integer("topn", topn) < max(ks, default=1):
         raise InputError(f"topn={topn} is too short a list for k={max(ks)}; lower k or raise topn")
     if threshold is not None:
-        threshold = _checks.number("threshold", threshold, low=-math.inf)
+        threshold = checks.number("threshold", threshold, low=-math.inf)
     source = as_source(model)
     chosen = choose_bands(source, bands, rare)
     contests = list(chosen.values()) if alone else [named_band(source, "all")]

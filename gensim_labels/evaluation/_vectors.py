@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gensim_labels import _checks
-from gensim_labels._arrays import blocks
-from gensim_labels._encoding import encode_corpus
-from gensim_labels._work import single_threaded_blas
+from gensim_labels._base.encoding import encode_corpus
+from gensim_labels._utils import checks
+from gensim_labels._utils.ragged import blocks
+from gensim_labels._utils.threads import single_threaded_blas
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
 from gensim_labels.taxonomy._mesh import tree_numbers
@@ -80,11 +80,11 @@ def evaluate_vectors(
     """
     import pandas as pd
 
-    taxonomy, rng = as_taxonomy(taxonomy), random.Random(_checks.integer("seed", seed, low=0))
-    topn, sample = _checks.integer("topn", topn), _checks.integer("sample", sample)
-    completion_topn = _checks.integer("completion_topn", completion_topn)
-    min_count = _checks.integer("min_count", min_count, low=0)
-    ids = taxonomy._index.ids
+    taxonomy, rng = as_taxonomy(taxonomy), random.Random(checks.integer("seed", seed, low=0))
+    topn, sample = checks.integer("topn", topn), checks.integer("sample", sample)
+    completion_topn = checks.integer("completion_topn", completion_topn)
+    min_count = checks.integer("min_count", min_count, low=0)
+    ids = taxonomy.index.ids
     uses = None if train is None else encode_corpus(train, taxonomy).labels.counts(len(ids))
     wanted = ids if uses is None else [ids[row] for row in np.flatnonzero(uses >= min_count)]
     space = _Space(vectors, taxonomy, wanted)
@@ -110,14 +110,14 @@ class _Space:
     """The unit vectors of the labels that take part."""
 
     def __init__(self, vectors: Any, taxonomy: Taxonomy, wanted: list[str]) -> None:
-        from gensim_labels.vectors import spaceless_keys, unit_rows
+        from gensim_labels._base.queries import spaceless_keys, unit_rows
 
         if not hasattr(vectors, "key_to_index"):
             raise InputError(
                 f"Expected KeyedVectors, such as model.lv, not {type(vectors).__name__}"
             )
-        ids = taxonomy._index.ids
-        names = [taxonomy._names.keys[id] for id in ids]
+        ids = taxonomy.index.ids
+        names = [taxonomy.index.names[id] for id in ids]
         spellings = ids, names, spaceless_keys(ids), spaceless_keys(names)
         known = vectors.key_to_index
         keys = dict(zip(ids, max(spellings, key=lambda x: len(known.keys() & x)), strict=True))
@@ -136,7 +136,7 @@ class _Space:
     def purity(
         self, groups: dict[str, set[str]], topn: int, sample: int, rng: random.Random
     ) -> list[float]:
-        from gensim_labels.vectors import best_first
+        from gensim_labels._base.queries import best_first
 
         probes = [id for id in self.ids if groups.get(id)]
         probes = rng.sample(probes, min(sample, len(probes)))
@@ -173,14 +173,14 @@ def _groups(taxonomy: Taxonomy, categories: Iterable[str] | None) -> dict[str, s
             return letters
         categories = _top_branches(taxonomy)
     groups = defaultdict(set)
-    for category in _checks.identifiers("A category", categories):
+    for category in checks.identifiers("A category", categories):
         for id in taxonomy.branch(category):
             groups[id].add(category)
     return groups
 
 
 def _top_branches(taxonomy: Taxonomy) -> list[str]:
-    index = taxonomy._index
+    index = taxonomy.index
     sizes = index.ancestors.counts(len(index)) + 1
     tops = set(np.flatnonzero((index.parents.lengths == 0) & (sizes > 1)).tolist())
     while large := {row for row in tops if 2 * sizes[row] > len(index)}:
@@ -191,7 +191,7 @@ def _top_branches(taxonomy: Taxonomy) -> list[str]:
 def _completions(
     test: Iterable[Any], taxonomy: Taxonomy, space: _Space, uses: np.ndarray | None
 ) -> list[Question]:
-    ids, sets = taxonomy._index.ids, encode_corpus(test, taxonomy).labels
+    ids, sets = taxonomy.index.ids, encode_corpus(test, taxonomy).labels
     counts = (sets.counts(len(ids)) if uses is None else uses).tolist()
     questions = []
     for rows in sets.tolist():

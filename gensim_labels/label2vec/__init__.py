@@ -2,5 +2,6 @@
 
 from gensim_labels.label2vec._counts import LabelCounts
 from gensim_labels.label2vec._model import Label2Vec
+from gensim_labels.label2vec._pairs import LabelPairs
 
-__all__ = ["Label2Vec", "LabelCounts"]
+__all__ = ["Label2Vec", "LabelCounts", "LabelPairs"]

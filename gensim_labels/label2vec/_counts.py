@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gensim_labels._arrays import Ragged, blocks, offsets_of
-from gensim_labels._encoding import CorpusReport, EncodedCorpus
+from gensim_labels._base.encoding import CorpusReport, EncodedCorpus
 from gensim_labels._ext.label2vec_kernels import count_rows
-from gensim_labels._work import in_threads, progress_bar, progress_option, worker_count
+from gensim_labels._storage.file import Saveable, State
+from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
+from gensim_labels._utils.threads import in_threads, progress_bar, progress_option, worker_count
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec._reading import SetReader
-from gensim_labels.storage import Saveable, State
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
 
 logger = logging.getLogger(__name__)
@@ -122,9 +122,7 @@ class LabelCounts(Saveable):
     @classmethod
     def _of(cls, encoded: EncodedCorpus, workers: int, progress: bool | None) -> "LabelCounts":
         counts = cls.__new__(cls)
-        counts._count(
-            encoded.taxonomy._index.ids, encoded.labels, encoded.report, workers, progress
-        )
+        counts._count(encoded.taxonomy.index.ids, encoded.labels, encoded.report, workers, progress)
         return counts
 
     def _count(

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels._checkpoint import Checkpoint
-from gensim_labels._encoding import EncodedCorpus
-from gensim_labels._files import PathLike
-from gensim_labels._training import Run
-from gensim_labels._work import progress_bar, single_threaded_blas, worker_count
+from gensim_labels._base.encoding import EncodedCorpus
+from gensim_labels._base.gensim_threads import Run
+from gensim_labels._storage.checkpoint import Checkpoint
+from gensim_labels._utils.files import PathLike
+from gensim_labels._utils.threads import progress_bar, single_threaded_blas, worker_count
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec._counts import LabelCounts
 from gensim_labels.label2vec._neighbours import Neighbours
@@ -60,7 +60,7 @@ class Fitting(LabelSpace):
         uses = _uses(read)
         _require_pairs(uses.sum(), read)
         if count_uses:
-            self.wv.expandos["count"] += uses[read.taxonomy._index.rows(self.wv.index_to_key)]
+            self.wv.expandos["count"] += uses[read.taxonomy.index.rows(self.wv.index_to_key)]
         self._grow(read.taxonomy, uses)
         self._note(read, uses)
 
@@ -84,14 +84,14 @@ class Fitting(LabelSpace):
 
     def _problem(self, matched: MatchedCounts) -> Problem:
         tiles = self._tiles(matched)
-        return tiles, Neighbours(tiles, self.taxonomy._index, _uses(matched), self.hierarchy_weight)
+        return tiles, Neighbours(tiles, self.taxonomy.index, _uses(matched), self.hierarchy_weight)
 
     def _checkpoint(
         self, path: PathLike | None, plan: Schedule, digest: Callable[[], str]
     ) -> Checkpoint | None:
         if path is None:
             return None
-        hierarchy = [(x.id, x.parents) for x in self.taxonomy._index.labels]
+        hierarchy = [(x.id, x.parents) for x in self.taxonomy.index.labels]
         return Checkpoint(
             path, self._options(), self.seed, self._history, plan, hierarchy, digest()
         )
@@ -99,7 +99,7 @@ class Fitting(LabelSpace):
     def _train_sgd(
         self, read: EncodedCorpus, plan: Schedule, callbacks: Iterable[Any], path: PathLike | None
     ) -> int:
-        pairs = SetPairs(self, read.labels, read.taxonomy._index.ancestors)
+        pairs = SetPairs(self, read.labels, read.taxonomy.index.ancestors)
         _require_pairs(pairs.total, read)
         if len(self.wv):
             self._extend(read)
@@ -195,7 +195,7 @@ def _uses(read: Read) -> np.ndarray:
 
 
 def _has_pairs(matched: MatchedCounts, hierarchy_weight: float) -> bool:
-    above = matched.taxonomy._index.ancestors.lengths @ _uses(matched)
+    above = matched.taxonomy.index.ancestors.lengths @ _uses(matched)
     return bool(matched.counts._pairs.nnz or (hierarchy_weight and above))
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from gensim.models import Word2Vec
 
-from gensim_labels import _checks
-from gensim_labels._encoding import encode_corpus
-from gensim_labels._files import PathLike
-from gensim_labels._work import stable_seed
+from gensim_labels._base.encoding import encode_corpus
+from gensim_labels._utils import checks
+from gensim_labels._utils.files import PathLike
+from gensim_labels._utils.threads import stable_seed
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec._counts import LabelCounts
 from gensim_labels.label2vec._fitting import Fitting, Read
@@ -178,7 +178,7 @@ class Label2Vec(Fitting, Refusals, Word2Vec):
         plan = schedule(self, epochs, start_alpha, end_alpha)
         read = self._read_for_training(one_corpus(corpus, "corpus_iterable", corpus_iterable))
         if isinstance(read, MatchedCounts):
-            pairs = self._train_counts(read, plan, _checks.callbacks(callbacks), checkpoint)
+            pairs = self._train_counts(read, plan, checks.callbacks(callbacks), checkpoint)
         else:
             pairs = self._train_sgd(read, plan, callbacks, checkpoint)
         self._unspent, self._history = None, stable_seed(self.losses)
@@ -205,7 +205,7 @@ class Label2Vec(Fitting, Refusals, Word2Vec):
         sets = encode_corpus(
             sentences, self.taxonomy, unknown_labels=self.unknown_labels, progress=self.progress
         )
-        return -SetPairs(self, sets.labels, self.taxonomy._index.ancestors).losses()
+        return -SetPairs(self, sets.labels, self.taxonomy.index.ancestors).losses()
 
     def _read_for_training(self, corpus: Corpus | None) -> Read:
         if corpus is None:

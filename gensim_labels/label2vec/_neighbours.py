@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 from gensim_labels.label2vec._geometry import principal, unit, whitening
 from gensim_labels.label2vec._tiles import PairTiles
-from gensim_labels.taxonomy._index import LabelIndex
+from gensim_labels.taxonomy import LabelIndex
 
 START_LENGTH = 1.5
 START_NOISE = 0.05  # parts equal rows, and fills the directions that the SVD lacks

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from inspect import signature
 from typing import Any, NamedTuple
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
 
 
@@ -67,23 +67,23 @@ def check_other_options(options: Mapping[str, Any], method: Any, ignored: str = 
 
 def resolve(solver: Any, vector_size: Any, init: Any, **given: Any) -> dict[str, Any]:
     """Check the hyperparameters, and take the solver's defaults for those that are None."""
-    defaults = DEFAULTS[_checks.choice("solver", solver, list(DEFAULTS))]
+    defaults = DEFAULTS[checks.choice("solver", solver, list(DEFAULTS))]
     chosen = defaults._replace(**{name: x for name, x in given.items() if x is not None})
     epochs, alpha, min_alpha = schedule(defaults, chosen.epochs, chosen.alpha, given["min_alpha"])
-    if _checks.number("smoothing", chosen.smoothing, high=100) and solver == "sgd":
+    if checks.number("smoothing", chosen.smoothing, high=100) and solver == "sgd":
         raise InputError('smoothing needs solver="counts"')
     if init is None:
         # The spectral start was tuned with the default rate. Published rates assume a random one.
         init = "random" if solver == "sgd" and given["alpha"] is not None else "spectral"
     return {
         "solver": solver,
-        "vector_size": _checks.integer("vector_size", vector_size, high=4096),
-        "hierarchy_weight": _checks.number("hierarchy_weight", chosen.hierarchy_weight, high=1e6),
+        "vector_size": checks.integer("vector_size", vector_size, high=4096),
+        "hierarchy_weight": checks.number("hierarchy_weight", chosen.hierarchy_weight, high=1e6),
         "epochs": epochs,
         "alpha": alpha,
         "min_alpha": min_alpha,
         "smoothing": float(chosen.smoothing),
-        "init": _checks.choice("init", init, ("spectral", "random")),
+        "init": checks.choice("init", init, ("spectral", "random")),
     }
 
 
@@ -96,7 +96,7 @@ def one_corpus(corpus: Any, alias: str, other: Any) -> Any:
 
 def schedule(fallback: Any, epochs: Any, start: Any, end: Any) -> Schedule:
     """Check the epochs and the first and last rate. An unset last rate never exceeds the first."""
-    epochs = _checks.integer("epochs", fallback.epochs if epochs is None else epochs)
-    start = _checks.positive("alpha", fallback.alpha if start is None else start)
-    end = _checks.number("min_alpha", min(fallback.min_alpha, start) if end is None else end)
+    epochs = checks.integer("epochs", fallback.epochs if epochs is None else epochs)
+    start = checks.positive("alpha", fallback.alpha if start is None else start)
+    end = checks.number("min_alpha", min(fallback.min_alpha, start) if end is None else end)
     return Schedule(epochs, start, end)

@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Callable
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged, blocks
 from gensim_labels._ext.label2vec_kernels import train_sets
-from gensim_labels._work import stable_seed
+from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels._utils.threads import stable_seed
 
 if TYPE_CHECKING:
     from gensim_labels.label2vec._space import LabelSpace

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from gensim_labels._storage.file import State
 from gensim_labels.label2vec._geometry import lengths, unit, whitening
 from gensim_labels.label2vec._neighbours import Neighbours
 from gensim_labels.label2vec._tiles import PairTiles, padded
-from gensim_labels.storage import State
 
 MOMENTUM = 0.6
 SCALE_MOMENTUM = 0.95

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
-from gensim_labels import _checks
-from gensim_labels._training import GensimTraining
-from gensim_labels._work import stable_seed
+from gensim_labels._base.gensim_threads import GensimTraining
+from gensim_labels._base.queries import Within, keyed_vectors
+from gensim_labels._storage.file import State
+from gensim_labels._utils import checks
+from gensim_labels._utils.threads import stable_seed
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec._counts import LabelCounts
 from gensim_labels.label2vec._geometry import aligned_zeros
 from gensim_labels.label2vec._placement import place_by_relatives
 from gensim_labels.label2vec._sgd import JOB_PAIRS
 from gensim_labels.label2vec._tree import HuffmanTree, tree_by_descendants
-from gensim_labels.storage import State
 from gensim_labels.taxonomy import Taxonomy
-from gensim_labels.vectors import Within, keyed_vectors
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,11 +81,11 @@ class LabelSpace(GensimTraining):
             The score is the model's p(label | given label), averaged over the given labels.
         """
         self._label_vectors()
-        rows = np.unique(self._rows(_checks.identifiers("A label", labels)))
+        rows = np.unique(self._rows(checks.identifiers("A label", labels)))
         if not len(rows):
             raise InputError("complete needs at least one label")
         allowed = self._allowed(within)
-        allowed[rows] = allowed[self.taxonomy._index.ancestors.take(rows).values] = False
+        allowed[rows] = allowed[self.taxonomy.index.ancestors.take(rows).values] = False
         return self._ranked_table(self._probabilities(rows), allowed, topn)
 
     def predict_output_word(
@@ -143,7 +143,7 @@ class LabelSpace(GensimTraining):
         """Start afresh, with random inputs and zero outputs."""
         if len(taxonomy) < 2:
             raise InputError(f"Label2Vec needs at least two labels, and found {len(taxonomy)}")
-        tree = tree_by_descendants(taxonomy._index, keep_relatives_close=self.hierarchy_weight > 0)
+        tree = tree_by_descendants(taxonomy.index, keep_relatives_close=self.hierarchy_weight > 0)
         self.taxonomy, self._trained = taxonomy, np.zeros(len(tree), dtype=bool)
         self._forget_training()
         syn1 = aligned_zeros(len(tree) - 1, self.vector_size)
@@ -153,7 +153,7 @@ class LabelSpace(GensimTraining):
         """Take in a flat vocabulary's new labels, whose `uses` are noted. Old weights stay."""
         if len(taxonomy) == len(self.wv):
             return
-        moved = taxonomy._index.rows(self.wv.index_to_key)
+        moved = taxonomy.index.rows(self.wv.index_to_key)
         vectors, uses = self._random_vectors(len(taxonomy)), uses.copy()
         trained, locks = np.zeros(len(taxonomy), bool), np.ones(len(taxonomy), np.float32)
         vectors[moved], uses[moved] = self.wv.vectors, self.wv.expandos["count"]
@@ -167,7 +167,7 @@ class LabelSpace(GensimTraining):
         self, tree: HuffmanTree, vectors: np.ndarray, syn1: np.ndarray, uses: np.ndarray
     ) -> None:
         self._tree, self.syn1 = tree, syn1
-        self.wv = keyed_vectors(self.taxonomy._index.ids, vectors, uses)
+        self.wv = keyed_vectors(self.taxonomy.index.ids, vectors, uses)
         self.wv.vectors_lockf = np.ones(1, dtype=np.float32)
         ends = tree.paths.offsets.tolist()
         # Each label's path, where gensim keeps it.
@@ -176,13 +176,13 @@ class LabelSpace(GensimTraining):
             self.wv.expandos[name] = np.fromiter(paths, dtype=object, count=len(tree))
 
     def _place_untrained(self) -> None:
-        place_by_relatives(self.wv.vectors, self._trained, self.taxonomy._index, self._rng("place"))
+        place_by_relatives(self.wv.vectors, self._trained, self.taxonomy.index, self._rng("place"))
         self.wv.norms = None
 
     def _check_weights(self, *, to_write: bool = False) -> None:
         """Refuse weights that a caller has changed so that the kernels cannot take them."""
         labels, size = len(self._tree), self.vector_size
-        if self.wv.index_to_key != self.taxonomy._index.ids:
+        if self.wv.index_to_key != self.taxonomy.index.ids:
             raise InputError("The keys of wv were changed; work on a copy, such as named_vectors()")
         for name, array, rows in (("wv", self.wv.vectors, labels), ("syn1", self.syn1, labels - 1)):
             if array.shape != (rows, size) or array.dtype != np.float32:
@@ -208,7 +208,7 @@ class LabelSpace(GensimTraining):
             "history": self._history,
         }
         if len(self.wv):
-            if self.wv.index_to_key != self.taxonomy._index.ids:
+            if self.wv.index_to_key != self.taxonomy.index.ids:
                 self._check_weights()
             state["weights"] = {
                 "vectors": self.wv.vectors,

@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged, blocks, offsets_of
 from gensim_labels._ext.label2vec_kernels import fold_tile, multiply_tile
-from gensim_labels._work import in_threads
+from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
+from gensim_labels._utils.threads import in_threads
 from gensim_labels.label2vec._geometry import aligned_zeros
 from gensim_labels.label2vec._tree import HuffmanTree
 from gensim_labels.label2vec._weights import PairWeights

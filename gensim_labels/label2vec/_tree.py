@@ -1,12 +1,12 @@
 """The Huffman tree of the hierarchical softmax."""
 
 import heapq
-from functools import cached_property
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged, offsets_of
-from gensim_labels.taxonomy._index import LabelIndex
+from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.ragged import Ragged, offsets_of
+from gensim_labels.taxonomy import LabelIndex
 
 
 class HuffmanTree:

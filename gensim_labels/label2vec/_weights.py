@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import scipy.sparse as sp
 
-from gensim_labels._encoding import CorpusReport, LabelResolver
+from gensim_labels._base.encoding import CorpusReport, LabelResolver
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec._counts import UNIT, LabelCounts, square
 from gensim_labels.taxonomy import Label, Taxonomy
@@ -29,7 +29,7 @@ class MatchedCounts:
             taxonomy = Taxonomy([*taxonomy, *map(Label, new)])
         self.counts, self.taxonomy = counts, taxonomy
         found = [taxonomy.get(label) for label in counts.labels]
-        row = taxonomy._index.row
+        row = taxonomy.index.row
         self.rows = np.array([row[x.id] if x else -1 for x in found], dtype=np.int32)
         self.unknown = {
             counts.labels[n]: int(counts.uses[n]) for n in np.flatnonzero(self.rows < 0)
@@ -62,7 +62,7 @@ class PairWeights:
     """The label × target matrix of Eq. 1, given out a few rows at a time to spare memory."""
 
     def __init__(self, matched: MatchedCounts, hierarchy_weight: float) -> None:
-        index, pairs = matched.taxonomy._index, matched.counts._pairs
+        index, pairs = matched.taxonomy.index, matched.counts._pairs
         lower = square(_as_weights(pairs.data), pairs.indices, pairs.indptr).T.tocsr()
         self._halves = pairs, lower
         known = np.flatnonzero(matched.rows >= 0).astype(np.int32)

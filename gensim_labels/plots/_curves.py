@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
-from gensim_labels import _checks, evaluation
+from gensim_labels._utils import checks, evaluation
 from gensim_labels.errors import InputError
 from gensim_labels.plots._style import axes
 
@@ -85,7 +85,7 @@ def rank_by_frequency(
     -------
     Axes
     """
-    _checks.choice("measure", measure, list(_MEASURES))
+    checks.choice("measure", measure, list(_MEASURES))
     tables = _tables(model, corpus, evaluation.rank_by_frequency, ["min_count", measure])
     ax = axes(ax, _SIZE)
     for name, table in tables.items():
@@ -144,7 +144,7 @@ def precision_coverage(
     -------
     Axes
     """
-    _checks.choice("x", x, list(_COVERAGES))
+    checks.choice("x", x, list(_COVERAGES))
     tables = _tables(model, corpus, evaluation.precision_coverage, [x, "precision"])
     ax = axes(ax, _SIZE)
     for name, table in tables.items():
@@ -172,9 +172,9 @@ def _history(model: Any, keys: str | Sequence[str] | None) -> dict[str, list[flo
     if not epochs:
         raise InputError("There are no losses yet; train the model first")
     known = list(dict.fromkeys(key for epoch in epochs for key in epoch))
-    wanted = known if keys is None else _checks.identifiers("losses", keys) or known
+    wanted = known if keys is None else checks.identifiers("losses", keys) or known
     return {
-        _checks.choice("losses", key, known): [epoch.get(key, np.nan) for epoch in epochs]
+        checks.choice("losses", key, known): [epoch.get(key, np.nan) for epoch in epochs]
         for key in wanted
     }
 

@@ -13,7 +13,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Text
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
 from gensim_labels.errors import InputError, warn
 from gensim_labels.plots._labels import Labels, display_name, label_ids
 from gensim_labels.plots._style import (
@@ -86,8 +86,8 @@ def hierarchy(
     taxonomy = getattr(taxonomy, "taxonomy", taxonomy)
     if not isinstance(taxonomy, Taxonomy):
         raise InputError(f"Expected a Taxonomy or a model, not {type(taxonomy).__name__}")
-    depth = _checks.integer("depth", depth, low=0)
-    max_children = _checks.integer("max_children", max_children)
+    depth = checks.integer("depth", depth, low=0)
+    max_children = checks.integer("max_children", max_children)
     if labels is None:
         chosen = _largest(taxonomy, taxonomy.roots)[:max_children]
     else:
@@ -143,7 +143,7 @@ def _boxes(taxonomy: Taxonomy, shown: dict[str, bool], chosen: list[str]) -> lis
         box.parents = [boxes[parent] for parent in taxonomy[id].parents if parent in boxes]
         if shown[id] and (others := set(taxonomy.children(id)) - shown.keys()):
             omitted.append(_Box(f"{len(others):,} more", "omitted", [box]))
-    index = taxonomy._index
+    index = taxonomy.index
     for box in (boxes[id] for row in index.order if (id := index.ids[row]) in boxes):
         box.column = max((parent.column + 1 for parent in box.parents), default=0)
     for box in omitted:

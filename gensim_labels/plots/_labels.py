@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels import _checks
+from gensim_labels._base.queries import LabelQueries
+from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Label, Taxonomy, _mesh
-from gensim_labels.vectors import LabelQueries
 
 Labels = str | Iterable[str | Label]
 
@@ -35,7 +35,7 @@ def label_ids(taxonomy: Taxonomy, labels: Labels) -> list[str]:
 
 
 def display_name(taxonomy: Taxonomy, id: str) -> str:
-    return taxonomy._names.keys[id]
+    return taxonomy.index.names[id]
 
 
 def category_members(
@@ -48,7 +48,7 @@ def category_members(
         if sum(bool(members & wanted) for members in found.values()) == 1:
             found = _top_branches(taxonomy, wanted) or found
     else:
-        keys = _checks.identifiers("A category", categories)
+        keys = checks.identifiers("A category", categories)
         found = {_branch_name(taxonomy, key): taxonomy.branch(key) for key in keys}
     present = {name: members & wanted for name, members in found.items() if members & wanted}
     return dict(sorted(present.items(), key=lambda item: (-len(item[1]), item[0])))

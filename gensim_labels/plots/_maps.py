@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 from threadpoolctl import threadpool_limits
 
-from gensim_labels import _checks
+from gensim_labels._base.queries import Within, unit_rows
+from gensim_labels._utils import checks
 from gensim_labels.errors import InputError, require
 from gensim_labels.plots._labels import (
     Labels,
@@ -22,7 +23,6 @@ from gensim_labels.plots._labels import (
 )
 from gensim_labels.plots._names import Names
 from gensim_labels.plots._style import COLOURS, FONT_SIZE, GREY, INK, PLAIN_TEXT, axes, wrapped
-from gensim_labels.vectors import Within, unit_rows
 
 _MOST_NAMES = 200
 _NAMED_WITHOUT_CATEGORIES = 30
@@ -66,9 +66,9 @@ def label_map(
     Axes
     """
     vectors, taxonomy = label_vectors(model), model.taxonomy
-    seed = _checks.integer("seed", seed, low=0, high=2**32 - 1)
+    seed = checks.integer("seed", seed, low=0, high=2**32 - 1)
     if labels is None:
-        ids = _most_used(model, within, _checks.integer("topn", topn), seed)
+        ids = _most_used(model, within, checks.integer("topn", topn), seed)
     elif within is None:
         ids = label_ids(taxonomy, labels)
     else:

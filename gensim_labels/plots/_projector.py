@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels._files import PathLike, as_path, replacing
+from gensim_labels._utils.files import PathLike, as_path, replacing
 from gensim_labels.errors import InputError
 from gensim_labels.plots._labels import (
     Labels,

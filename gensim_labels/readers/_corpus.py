@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, warn
 from gensim_labels.readers import _revisions
@@ -168,7 +168,7 @@ def _inputs(source: Any) -> Iterator[Any]:
 
 def _as_years(years: Any) -> range | frozenset[int]:
     def year(value: Any) -> int:
-        return _checks.integer("A year", value, 0, 9999)
+        return checks.integer("A year", value, 0, 9999)
 
     if isinstance(years, range):
         return years

@@ -9,7 +9,7 @@ from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._limits import MAX_NESTING, NESTED_TOO_DEEP
 from gensim_labels.readers._problems import problem
 from gensim_labels.readers._values import clean
-from gensim_labels.taxonomy._cleaning import MAX_DEPTH
+from gensim_labels.taxonomy import MAX_DEPTH
 
 Path = tuple[str, ...]
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from numbers import Real
 from typing import Any
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
 from gensim_labels.readers._problems import TRUNCATED
 
@@ -41,7 +41,7 @@ def is_blank(value: Any) -> bool:
         return not value or value.isspace()
     if value is None or isinstance(value, list):
         return value is None
-    return _checks.is_missing(value) or type(value).__name__ == "NaTType"
+    return checks.is_missing(value) or type(value).__name__ == "NaTType"
 
 
 def is_many(value: Any) -> bool:
@@ -65,7 +65,7 @@ def as_text(value: Any, language: str | None = None) -> str:
         except UnicodeDecodeError:
             raise InputError("a cell holds bytes that are not UTF-8 text") from None
     if isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0:
-        return _checks.identifier("A number", value)
+        return checks.identifier("A number", value)
     return str(value)
 
 

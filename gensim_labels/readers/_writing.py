@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import IO, Any
 
-from gensim_labels._files import PathLike, as_path, replacing
+from gensim_labels._utils.files import PathLike, as_path, replacing
+from gensim_labels._utils.spreadsheet import safe_cell
 from gensim_labels.errors import InputError
-from gensim_labels.readers._spreadsheet import safe_cell
 from gensim_labels.readers._tables._label_rows import OWN_HEADER
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
 

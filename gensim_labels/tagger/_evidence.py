@@ -5,17 +5,17 @@ does one depend on which other labels were asked for, so a filter never changes 
 """
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
+from gensim_labels._utils.caching import cached_property
 from gensim_labels.tagger._examples import from_keys
 from gensim_labels.tagger._knowledge import Knowledge
 from gensim_labels.tagger._matrices import Quantized, Sparse, floats, owners
 from gensim_labels.tagger._neighbours import row_maxima, voting
 from gensim_labels.tagger._space import SHARPNESS
 from gensim_labels.tagger._vocabulary import Texts
-from gensim_labels.taxonomy._index import LabelIndex
+from gensim_labels.taxonomy import LabelIndex
 
 # How many labels each source nominates. Every label whose name is in the text is nominated too.
 BY_SPACE = 100

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged, Spool, blocks, offsets_of
-from gensim_labels._encoding import EncodedCorpus
-from gensim_labels._work import in_threads
+from gensim_labels._base.encoding import EncodedCorpus
+from gensim_labels._utils.ragged import Ragged, Spool, blocks, offsets_of
+from gensim_labels._utils.threads import in_threads
 from gensim_labels.tagger._matrices import Sparse, owners
 from gensim_labels.tagger._vocabulary import MAX_WORDS, RARE_WORD, Texts, Vocabulary, in_blocks
 

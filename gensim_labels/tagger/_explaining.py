@@ -4,14 +4,14 @@ from collections import defaultdict
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged
+from gensim_labels._base.queries import best_first
+from gensim_labels._utils.ragged import Ragged
 from gensim_labels.corpus import Document
 from gensim_labels.tagger._evidence import Evidence
 from gensim_labels.tagger._explanation import Explanation, Match
 from gensim_labels.tagger._matrices import owners
 from gensim_labels.tagger._vocabulary import ENTRY_WEIGHTS
 from gensim_labels.text import token_spans
-from gensim_labels.vectors import best_first
 
 Spans = list[tuple[str, int, int]]
 

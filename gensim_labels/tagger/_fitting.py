@@ -12,8 +12,8 @@ from functools import cache
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged, blocks
-from gensim_labels._work import in_threads, progress_bar
+from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels._utils.threads import in_threads, progress_bar
 from gensim_labels.tagger._evidence import Evidence
 from gensim_labels.tagger._examples import Examples, fingerprints
 from gensim_labels.tagger._job import Job
@@ -25,7 +25,7 @@ from gensim_labels.tagger._ranker import Ranker, Trial
 from gensim_labels.tagger._space import Usage, label_recipes
 from gensim_labels.tagger._space_training import Weights
 from gensim_labels.tagger._vocabulary import Vocabulary
-from gensim_labels.taxonomy._index import LabelIndex
+from gensim_labels.taxonomy import LabelIndex
 
 logger = logging.getLogger(__name__)
 

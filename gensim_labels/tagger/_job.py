@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gensim_labels._checkpoint import Checkpoint
-from gensim_labels._work import stable_seed
+from gensim_labels._storage.checkpoint import Checkpoint
+from gensim_labels._utils.threads import stable_seed
 
 
 @dataclass(frozen=True)

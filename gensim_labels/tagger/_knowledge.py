@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
+from gensim_labels._utils.caching import cached_property
 from gensim_labels.tagger._examples import Examples, fingerprints
 from gensim_labels.tagger._lexicon import Lexicon
 from gensim_labels.tagger._linear import Linear
@@ -15,7 +16,7 @@ from gensim_labels.tagger._neighbours import Neighbours
 from gensim_labels.tagger._profiles import Profiles
 from gensim_labels.tagger._space import Space, Usage
 from gensim_labels.tagger._vocabulary import Texts, Vocabulary
-from gensim_labels.taxonomy._index import LabelIndex
+from gensim_labels.taxonomy import LabelIndex
 
 
 @dataclass

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gensim_labels._encoding import EncodedCorpus
+from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.tagger import _fitting, _updating
 from gensim_labels.tagger._examples import Examples
@@ -14,8 +14,7 @@ from gensim_labels.tagger._knowledge import Knowledge
 from gensim_labels.tagger._lexicon import LabelWords, Lexicon
 from gensim_labels.tagger._ranker import Ranker
 from gensim_labels.tagger._vocabulary import Vocabulary
-from gensim_labels.taxonomy import Taxonomy
-from gensim_labels.taxonomy._changes import TaxonomyChanges, compare, row_mapping
+from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges, compare, row_mapping
 from gensim_labels.text import tokenize
 
 REFIT_GROWTH = 1.5  # the ranker is fitted again once the corpus has grown this much
@@ -56,7 +55,7 @@ def from_corpus(old: Learned | None, before: Taxonomy, corpus: EncodedCorpus, jo
     if old.ranker is None or (keeps_all and grown):
         together = known.examples.take(np.flatnonzero(stays)).joined(fresh)
         return _fit(together, vocabulary, taxonomy, known.usage.added, old.former_names, job)
-    knowledge = _updating.with_documents(known, stays, fresh, vocabulary, taxonomy._index, job)
+    knowledge = _updating.with_documents(known, stays, fresh, vocabulary, taxonomy.index, job)
     return replace(old, knowledge=knowledge)
 
 
@@ -71,7 +70,7 @@ def moved(
     """Move to another taxonomy, where old row `i` is `to[i]`, or -1."""
     if old is None or not old.knowledge.usage.documents:
         return from_text_alone(taxonomy, job)
-    known, index = old.knowledge, taxonomy._index
+    known, index = old.knowledge, taxonomy.index
     former_names = _former_names(old, before, changes)
     text, vocabulary = LabelWords.read(index.labels, former_names, known.vocabulary)
     vocabulary = vocabulary.with_terms(known.examples.words, text.whole, job.workers)
@@ -119,7 +118,7 @@ def _fit(
     former_names: FormerNames,
     job: Job,
 ) -> Learned:
-    index = taxonomy._index
+    index = taxonomy.index
     text, vocabulary = LabelWords.read(index.labels, former_names, vocabulary)
     vocabulary = vocabulary.without_terms().with_terms(documents.words, text.whole, job.workers)
     lexicon = Lexicon.build(text, vocabulary)
@@ -137,7 +136,7 @@ def _former_names(old: Learned, before: Taxonomy, changes: TaxonomyChanges) -> F
     names, counts = dict(old.former_names), old.knowledge.usage.counts
     for id in (*changes.renamed, *changes.merged):
         heir = changes.merged.get(id, id)
-        if counts[before._index.row[id]]:
+        if counts[before.index.row[id]]:
             names[heir] = sorted({*names.get(heir, ()), *names.get(id, ()), before[id].name})
     for id in (*changes.merged, *changes.retired):
         names.pop(id, None)

@@ -4,15 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from gensim_labels._arrays import Ragged, offsets_of
 from gensim_labels._ext import tagger_text
+from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.ragged import Ragged, offsets_of
 from gensim_labels.tagger._examples import fingerprints, from_keys
 from gensim_labels.tagger._matrices import Sparse, floats, owners, unit_sparse
 from gensim_labels.tagger._vocabulary import Texts, Vocabulary

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gensim_labels._arrays import Ragged, blocks
 from gensim_labels._ext import tagger_linear
-from gensim_labels._work import all_of
+from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels._utils.threads import all_of
 from gensim_labels.tagger._matrices import Quantized, Sparse, floats
 
 FEWEST_EXAMPLES = 8

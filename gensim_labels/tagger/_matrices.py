@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
 
-from gensim_labels._arrays import Ragged, Spool, blocks, offsets_of
 from gensim_labels._ext import tagger_search as search
 from gensim_labels._ext import tagger_space
+from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.ragged import Ragged, Spool, blocks, offsets_of
 
 
 def owners(offsets: np.ndarray) -> np.ndarray:

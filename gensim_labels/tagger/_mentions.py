@@ -1,18 +1,18 @@
 """How far the mention of a label's name can be trusted, judged by the kept training documents."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged
-from gensim_labels._work import in_threads
+from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.ragged import Ragged
+from gensim_labels._utils.threads import in_threads
 from gensim_labels.tagger._examples import Examples, from_keys
 from gensim_labels.tagger._lexicon import Lexicon
 from gensim_labels.tagger._matrices import Sparse, owners
 from gensim_labels.tagger._space import Usage
 from gensim_labels.tagger._vocabulary import Vocabulary, in_blocks
-from gensim_labels.taxonomy._index import LabelIndex
+from gensim_labels.taxonomy import LabelIndex
 
 PRIOR_MENTIONS = 2  # the weight of the family's record beside a label's own
 

@@ -1,20 +1,21 @@
 """Tagger's public face."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
 
-from gensim_labels import _checks
-from gensim_labels._checkpoint import Checkpoint
-from gensim_labels._files import PathLike
-from gensim_labels._prediction import LabelPredictor, Scored
-from gensim_labels._work import single_threaded_blas, stable_seed, worker_count
+from gensim_labels._base.prediction import LabelPredictor, Scored
+from gensim_labels._base.queries import keyed_vectors
+from gensim_labels._storage.checkpoint import Checkpoint
+from gensim_labels._storage.file import State
+from gensim_labels._utils import checks
+from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.files import PathLike
+from gensim_labels._utils.threads import single_threaded_blas, stable_seed, worker_count
 from gensim_labels.corpus import Document, as_document
 from gensim_labels.errors import InputError, examples
-from gensim_labels.storage import State
 from gensim_labels.tagger import _learning
 from gensim_labels.tagger._evidence import Evidence
 from gensim_labels.tagger._explaining import explain
@@ -24,9 +25,7 @@ from gensim_labels.tagger._job import Job
 from gensim_labels.tagger._scoring import score
 from gensim_labels.tagger._state import from_state, to_state
 from gensim_labels.tagger._vocabulary import document_tokens, stemmer_language
-from gensim_labels.taxonomy import Taxonomy
-from gensim_labels.taxonomy._changes import TaxonomyChanges
-from gensim_labels.vectors import keyed_vectors
+from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
 
 _OPTIONS = ("language", "vector_size", "epochs", "alpha", "max_documents")
 
@@ -104,10 +103,10 @@ class Tagger(LabelPredictor):
             taxonomy, workers=workers, seed=seed, progress=progress, unknown_labels=unknown_labels
         )
         self.language = stemmer_language(language)
-        self.vector_size = _checks.integer("vector_size", vector_size, low=1, high=4096)
-        self.epochs = _checks.integer("epochs", epochs)
-        self.alpha = _checks.positive("alpha", alpha, high=100)
-        self.max_documents = _checks.integer("max_documents", max_documents)
+        self.vector_size = checks.integer("vector_size", vector_size, low=1, high=4096)
+        self.epochs = checks.integer("epochs", epochs)
+        self.alpha = checks.positive("alpha", alpha, high=100)
+        self.max_documents = checks.integer("max_documents", max_documents)
         self.losses: list[dict[str, float]] = []
         self._learned: _learning.Learned | None = None
         if documents is not None and not (isinstance(documents, list | tuple) and not documents):
@@ -135,7 +134,7 @@ class Tagger(LabelPredictor):
         if self._learned is None:
             return KeyedVectors(self.vector_size)
         vectors = self._learned.knowledge.space.labels.unit.vectors()
-        return keyed_vectors(self.taxonomy._index.ids, vectors, np.array(self._label_counts))
+        return keyed_vectors(self.taxonomy.index.ids, vectors, np.array(self._label_counts))
 
     @cached_property
     def wv(self) -> KeyedVectors:
@@ -162,13 +161,13 @@ class Tagger(LabelPredictor):
         If training fails, the model is as it was.
         """
         self._require_writable()
-        epochs = _checks.integer("epochs", self.epochs if epochs is None else epochs)
-        listeners = _checks.callbacks(callbacks)
+        epochs = checks.integer("epochs", self.epochs if epochs is None else epochs)
+        listeners = checks.callbacks(callbacks)
         corpus = self._encode(documents, document_tokens)
         saving = None
         if checkpoint is not None:
             options = [getattr(self, name) for name in _OPTIONS]
-            texts = [(label.text, label.synonyms) for label in corpus.taxonomy._index.labels]
+            texts = [(label.text, label.synonyms) for label in corpus.taxonomy.index.labels]
             run = corpus.digest(), options, epochs, self.seed, self.losses, texts
             saving = Checkpoint(checkpoint, *run)
         self._tell(listeners, "on_train_begin")
@@ -206,9 +205,9 @@ class Tagger(LabelPredictor):
         if precision is not None and recall is not None:
             raise InputError("Give precision or recall, not both")
         if precision is not None:
-            return ranker.curve.for_precision(_checks.positive("precision", precision, 1))
+            return ranker.curve.for_precision(checks.positive("precision", precision, 1))
         if recall is not None:
-            return ranker.curve.for_recall(_checks.positive("recall", recall, 1))
+            return ranker.curve.for_recall(checks.positive("recall", recall, 1))
         return ranker.curve.best_f1()
 
     def explain(self, document: Any, label: str, *, topn: int = 5) -> Explanation:
@@ -223,9 +222,9 @@ class Tagger(LabelPredictor):
             The most words, documents and paths to list.
         """
         knowledge, document = self._trained().knowledge, as_document(document)
-        id, topn = self.taxonomy[label].id, _checks.integer("topn", topn)
+        id, topn = self.taxonomy[label].id, checks.integer("topn", topn)
         scored = self.predict_one(document, labels=[id])
-        index = self.taxonomy._index
+        index = self.taxonomy.index
         evidence = Evidence(knowledge, index, knowledge.vocabulary.read([document]))
         paths = [[self.taxonomy[x].name for x in p] for p in self.taxonomy.paths(id, limit=topn)]
         return explain(
@@ -251,7 +250,7 @@ class Tagger(LabelPredictor):
     def _score(
         self, documents: Sequence[Document], rows: np.ndarray | None, topn: int | None
     ) -> list[Scored]:
-        return score(self._trained(), self.taxonomy._index, documents, rows, topn)
+        return score(self._trained(), self.taxonomy.index, documents, rows, topn)
 
     def _adopt_taxonomy(self, taxonomy: Taxonomy, changes: TaxonomyChanges, to: np.ndarray) -> None:
         old = self._learned

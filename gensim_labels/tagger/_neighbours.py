@@ -1,11 +1,11 @@
 """The kept training documents, indexed to find those like a new one."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged
+from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.ragged import Ragged
 from gensim_labels.tagger._matrices import Quantized, Sparse, floats, owners
 
 NEIGHBOURS = 40

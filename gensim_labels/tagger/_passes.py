@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged
-from gensim_labels._work import progress_bar
+from gensim_labels._utils.ragged import Ragged
+from gensim_labels._utils.threads import progress_bar
 from gensim_labels.tagger._job import Job
 from gensim_labels.tagger._matrices import Sparse
 from gensim_labels.tagger._space import Space, Usage

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
-from gensim_labels._arrays import blocks
 from gensim_labels._ext import tagger_ranker
+from gensim_labels._utils.ragged import blocks
 from gensim_labels.tagger._matrices import floats
 
 WIDTHS = (64, 32)

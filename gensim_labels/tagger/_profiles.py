@@ -10,7 +10,7 @@ from gensim_labels.tagger._matrices import Quantized, Sparse, owners
 from gensim_labels.tagger._mentions import Mentions
 from gensim_labels.tagger._neighbours import Neighbours
 from gensim_labels.tagger._space import Space, Usage, sums
-from gensim_labels.taxonomy._index import LabelIndex
+from gensim_labels.taxonomy import LabelIndex
 
 LOOKALIKES = 20  # documents found by a label's names, beside those that spell one out
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gensim_labels._arrays import blocks
-from gensim_labels._prediction import Scored
+from gensim_labels._base.prediction import Scored
+from gensim_labels._utils.ragged import blocks
 from gensim_labels.corpus import Document
 from gensim_labels.tagger._evidence import BY_SPACE, Evidence
 from gensim_labels.tagger._learning import Learned
 from gensim_labels.tagger._ranker import chances
-from gensim_labels.taxonomy._index import LabelIndex
+from gensim_labels.taxonomy import LabelIndex
 
 DOUBT = 0.01  # the ranker's say on a text whose labels a correction gave
 CANDIDATES_AT_ONCE = 100_000  # bounds the memory of one call

@@ -1,17 +1,17 @@
 """The joint space, in which documents and labels are both sums of the same term vectors."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
 
-from gensim_labels._arrays import blocks
 from gensim_labels._ext import tagger_space
-from gensim_labels._work import in_threads
+from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.ragged import blocks
+from gensim_labels._utils.threads import in_threads
 from gensim_labels.tagger._lexicon import Lexicon
 from gensim_labels.tagger._matrices import Quantized, Sparse, floats, unit_sparse
-from gensim_labels.taxonomy._index import LabelIndex
+from gensim_labels.taxonomy import LabelIndex
 
 SHARPNESS = 16.0  # a label's logit is this times the cosine, plus the log of its frequency
 HIERARCHY_WEIGHT = 0.4

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged, blocks
 from gensim_labels._ext import tagger_space
-from gensim_labels._work import all_of
+from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels._utils.threads import all_of
 from gensim_labels.tagger._matrices import Quantized, Sparse, floats, owners
 from gensim_labels.tagger._space import FIRST_SQUARE, SHARPNESS, Space, Usage, random_terms, sums
 

@@ -7,7 +7,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged
+from gensim_labels._utils.ragged import Ragged
 
 _ESCAPE = 2**16 - 1
 _field_types = cache(get_type_hints)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged
+from gensim_labels._utils.ragged import Ragged
 from gensim_labels.tagger._examples import Examples, fingerprints
 from gensim_labels.tagger._job import Job
 from gensim_labels.tagger._knowledge import Knowledge
@@ -18,7 +18,7 @@ from gensim_labels.tagger._profiles import Profiles
 from gensim_labels.tagger._space import Usage, label_recipes
 from gensim_labels.tagger._space_training import Weights
 from gensim_labels.tagger._vocabulary import Vocabulary
-from gensim_labels.taxonomy._index import LabelIndex
+from gensim_labels.taxonomy import LabelIndex
 
 FURTHER_RATE = 0.3  # of alpha
 REHEARSED_PER_NEW = 3  # old documents beside each new one, so that the rest is not forgotten

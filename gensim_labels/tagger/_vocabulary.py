@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import repeat
 
 import numpy as np
 import Stemmer
 
-from gensim_labels._arrays import Ragged, blocks
 from gensim_labels._ext import tagger_text
-from gensim_labels._work import in_threads
+from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels._utils.threads import in_threads
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, warn
 from gensim_labels.tagger._matrices import Sparse, floats

@@ -1,6 +1,21 @@
-"""Labels and their hierarchy."""
+"""Labels and their hierarchy. The rest of the package uses only the names given here."""
 
+from gensim_labels.taxonomy._changes import TaxonomyChanges, compare, row_mapping, with_history
+from gensim_labels.taxonomy._cleaning import MAX_DEPTH
+from gensim_labels.taxonomy._index import LabelIndex
 from gensim_labels.taxonomy._label import Label
+from gensim_labels.taxonomy._names import loose
 from gensim_labels.taxonomy._taxonomy import Taxonomy, as_taxonomy
 
-__all__ = ["Label", "Taxonomy", "as_taxonomy"]
+__all__ = [
+    "MAX_DEPTH",
+    "Label",
+    "LabelIndex",
+    "Taxonomy",
+    "TaxonomyChanges",
+    "as_taxonomy",
+    "compare",
+    "loose",
+    "row_mapping",
+    "with_history",
+]

@@ -38,10 +38,10 @@ class TaxonomyChanges:
 
 def compare(old: Taxonomy, new: Taxonomy) -> TaxonomyChanges:
     before, after = old._labels, new._labels
-    kept = [(before[id], after[id]) for id in old._index.ids if id in after]
-    heirs = {id: _heir(before[id], old, new) for id in old._index.ids if id not in after}
+    kept = [(before[id], after[id]) for id in old.index.ids if id in after]
+    heirs = {id: _heir(before[id], old, new) for id in old.index.ids if id not in after}
     return TaxonomyChanges(
-        added=tuple(id for id in new._index.ids if id not in before),
+        added=tuple(id for id in new.index.ids if id not in before),
         renamed=tuple(a.id for a, b in kept if a.name != b.name),
         reworded=tuple(
             a.id
@@ -72,5 +72,5 @@ def with_history(old: Taxonomy, new: Taxonomy, changes: TaxonomyChanges) -> Taxo
 
 def row_mapping(old: Taxonomy, new: Taxonomy, changes: TaxonomyChanges) -> np.ndarray:
     """Give each old row's new row: its own, its heir's, or -1 for a retired label."""
-    row = new._index.row
-    return np.array([row.get(changes.merged.get(id, id), -1) for id in old._index.ids], np.int32)
+    row = new.index.row
+    return np.array([row.get(changes.merged.get(id, id), -1) for id in old.index.ids], np.int32)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
 from gensim_labels.errors import InputError, examples
 from gensim_labels.taxonomy._label import Label
 
@@ -113,8 +113,8 @@ def _by_id(given: Iterable[Label]) -> tuple[dict[str, Label], list[str]]:
 
 def _follow_chains(retired: Mapping[Any, Any], live: Mapping[str, Label]) -> dict[str, str | None]:
     step = {
-        _checks.identifier("A retired id", old): (
-            None if new is None else _checks.identifier("A replacement id", new)
+        checks.identifier("A retired id", old): (
+            None if new is None else checks.identifier("A replacement id", new)
         )
         for old, new in retired.items()
     }

@@ -1,13 +1,14 @@
 """A taxonomy as rows and arrays, for the models."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from graphlib import TopologicalSorter
 
 import numpy as np
 
-from gensim_labels._arrays import Ragged
+from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.ragged import Ragged
 from gensim_labels.taxonomy._label import Label
+from gensim_labels.taxonomy._names import Names
 
 
 class LabelIndex:
@@ -23,6 +24,11 @@ class LabelIndex:
 
     def rows(self, ids: Iterable[str]) -> np.ndarray:
         return np.array([self.row[id] for id in ids], dtype=np.int32)
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """Each id's name, as `Name (id)` where several labels share it."""
+        return Names(self.labels).keys
 
     @cached_property
     def parents(self) -> Ragged:

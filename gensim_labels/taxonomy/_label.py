@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
 
 Ids = str | int | Iterable[str | int] | None
@@ -46,15 +46,15 @@ class Label:
         parents: Ids = (),
         notations: Ids = (),
     ) -> None:
-        id = _checks.identifier("A label's id", id)
+        id = checks.identifier("A label's id", id)
         try:
             self._fill(
                 id,
-                _checks.optional_text("its name", name).strip() or id,
-                _checks.optional_text("its description", description).strip(),
-                _checks.identifiers("a synonym", _without_blanks(synonyms)),
-                _checks.identifiers("a parent", _without_blanks(parents)),
-                _checks.identifiers("a notation", _without_blanks(notations)),
+                checks.optional_text("its name", name).strip() or id,
+                checks.optional_text("its description", description).strip(),
+                checks.identifiers("a synonym", _without_blanks(synonyms)),
+                checks.identifiers("a parent", _without_blanks(parents)),
+                checks.identifiers("a notation", _without_blanks(notations)),
             )
         except InputError as error:
             raise InputError(f"Label {id!r}: {error}") from None

@@ -4,8 +4,8 @@ import difflib
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from functools import cached_property
 
+from gensim_labels._utils.caching import cached_property
 from gensim_labels.taxonomy._label import Label
 
 

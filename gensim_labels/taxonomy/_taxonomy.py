@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
 from itertools import islice
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
+from gensim_labels._utils.caching import cached_property
 from gensim_labels.errors import InputError, examples
 from gensim_labels.taxonomy import _mesh
 from gensim_labels.taxonomy._cleaning import TaxonomyReport, clean, parent_graph
@@ -102,7 +102,7 @@ class Taxonomy:
 
     def paths(self, key: Key, *, limit: int = 100) -> list[list[str]]:
         """Give up to `limit` lists of ids, each from a root down to the label."""
-        return list(islice(self._paths(self[key].id), _checks.integer("limit", limit)))
+        return list(islice(self._paths(self[key].id), checks.integer("limit", limit)))
 
     def branch(self, within: Key | Iterable[Key]) -> set[str]:
         """Give the ids at and below one label or several: what `within=` selects.
@@ -144,12 +144,12 @@ class Taxonomy:
 
         draft = Draft(self, [add] if isinstance(add, Label) else list(add))
         for key, parents in (move or {}).items():
-            draft.move(key, _checks.identifiers("A parent", parents))
+            draft.move(key, checks.identifiers("A parent", parents))
         for key, name in (rename or {}).items():
             draft.rename(key, name)
         for key, heir in (merge or {}).items():
             draft.merge(key, heir)
-        for key in _checks.identifiers("A label", remove):
+        for key in checks.identifiers("A label", remove):
             draft.remove(key)
         return draft.finish()
 
@@ -219,7 +219,8 @@ class Taxonomy:
         return parent_graph(self._labels, ((p, x.id) for x in self for p in x.parents))
 
     @cached_property
-    def _index(self) -> LabelIndex:
+    def index(self) -> LabelIndex:
+        """The labels as numbered rows, in the order of their ids, as in every model's `lv`."""
         return LabelIndex(self._labels)
 
     @cached_property
@@ -228,7 +229,7 @@ class Taxonomy:
 
     def _matches(self, key: object) -> list[str]:
         try:
-            name = key.id if isinstance(key, Label) else _checks.identifier("A label", key)
+            name = key.id if isinstance(key, Label) else checks.identifier("A label", key)
         except InputError:
             return []
         if name in self._labels:

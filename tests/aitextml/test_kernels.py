@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reference.all_in_text import Model
 
-from gensim_labels._arrays import Ragged
 from gensim_labels._ext import aitextml_kernels as kernels
+from gensim_labels._utils.ragged import Ragged
 from gensim_labels.aitextml._words import noise_guide
 
 WORDS, LABELS = 30, 90

@@ -249,7 +249,7 @@ def test_an_interrupted_model_resumes_in_place(make, weights, tmp_path):
 
 def test_a_corpus_on_disk_trains_like_one_in_memory(make, weights, monkeypatch):
     expected = weights(make(CORPUS))
-    monkeypatch.setattr("gensim_labels._arrays.SPILL_BYTES", 64)
+    monkeypatch.setattr("gensim_labels._utils.ragged.SPILL_BYTES", 64)
     assert weights(make(iter(CORPUS))) == expected
 
 

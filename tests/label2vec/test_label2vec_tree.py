@@ -31,8 +31,8 @@ def assert_is_a_distribution(tree):
 @given(small_worlds(), st.booleans())
 def test_codes_are_shortest_for_descendants_plus_one(world, close):
     taxonomy = world[0]
-    tree = tree_by_descendants(taxonomy._index, keep_relatives_close=close)
-    weights = [len(taxonomy.descendants(id)) + 1 for id in taxonomy._index.ids]
+    tree = tree_by_descendants(taxonomy.index, keep_relatives_close=close)
+    weights = [len(taxonomy.descendants(id)) + 1 for id in taxonomy.index.ids]
     assert tree.paths.lengths @ weights == least_cost(weights)
     assert_is_a_distribution(tree)
 

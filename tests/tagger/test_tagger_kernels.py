@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from reference.tagger import numeric_gradient, space_loss
 
 from gensim_labels import Document, Label
-from gensim_labels._arrays import Ragged
 from gensim_labels._ext import tagger_linear, tagger_space
+from gensim_labels._utils.ragged import Ragged
 from gensim_labels.tagger._lexicon import LabelWords, Lexicon
 from gensim_labels.tagger._matrices import Quantized, Sparse, owners, unit_sparse
 from gensim_labels.tagger._perceptron import Cases, Layers, Perceptron, _shapes

@@ -2,7 +2,7 @@
 
 import re
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
 from gensim_labels.readers._input._compression import ZIP
 from gensim_labels.readers._input._source import Source
 from gensim_labels.readers._problems import TRUNCATED
@@ -41,7 +41,7 @@ _NOT_READ = (
 
 def format_of(source: Source) -> str:
     if source.options.format is not None:
-        return _checks.choice("format", source.options.format, FORMATS)
+        return checks.choice("format", source.options.format, FORMATS)
     head = source.head()
     if head.startswith(ZIP):
         return "xlsx"

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gensim_labels._files import PathLike, as_path
+from gensim_labels._utils.files import PathLike, as_path
 from gensim_labels.errors import InputError, warn
 from gensim_labels.readers._input import _encoding
 from gensim_labels.readers._input._compression import unpacked

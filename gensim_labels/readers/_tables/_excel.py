@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from gensim_labels._utils.caching import cached_property
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.readers._input._compression import seekable
 from gensim_labels.readers._input._source import Source

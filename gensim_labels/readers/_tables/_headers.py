@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
+from gensim_labels._utils.caching import cached_property
 from gensim_labels.errors import InputError, examples
 
 Roles = dict[str, list[int]]  # the positions of each role's columns, the preferred one first

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from gensim_labels._utils.spreadsheet import plain_cell
 from gensim_labels.errors import examples, warn
 from gensim_labels.readers._entries import Entry, Vocabulary
 from gensim_labels.readers._options import Options
-from gensim_labels.readers._spreadsheet import plain_cell
 from gensim_labels.readers._tables._headers import VOCABULARY, key
 from gensim_labels.readers._tables._table import Record, Table
 from gensim_labels.readers._values import (

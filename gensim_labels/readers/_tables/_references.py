@@ -7,7 +7,7 @@ from typing import Any
 from gensim_labels.errors import InputError, examples
 from gensim_labels.readers._entries import Entry, ids_by_name
 from gensim_labels.readers._values import as_id, as_list, written_list
-from gensim_labels.taxonomy._names import loose
+from gensim_labels.taxonomy import loose
 
 # Ways to say "no parent". They are labels all the same where a row defines them.
 _NOTHING = re.compile(

@@ -2,10 +2,10 @@
 
 import logging
 
-from gensim_labels._files import PathLike, as_path
-from gensim_labels._work import stable_seed
+from gensim_labels._storage.file import State, read_file, read_kind, write_file
+from gensim_labels._utils.files import PathLike, as_path
+from gensim_labels._utils.threads import stable_seed
 from gensim_labels.errors import InputError
-from gensim_labels.storage import State, read_file, read_kind, write_file
 
 logger = logging.getLogger(__name__)
 

@@ -6,14 +6,26 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from gensim_labels import _checks
-from gensim_labels._model import LabelModel
-from gensim_labels._work import in_threads, progress_bar, single_threaded_blas, worker_count
+from gensim_labels._base.model import LabelModel
+from gensim_labels._base.queries import Within, best_first
+from gensim_labels._utils import checks
+from gensim_labels._utils.threads import (
+    in_threads,
+    progress_bar,
+    single_threaded_blas,
+    worker_count,
+)
 from gensim_labels.corpus import Document, as_document, as_documents
 from gensim_labels.errors import InputError
-from gensim_labels.taxonomy import Label, Taxonomy, as_taxonomy
-from gensim_labels.taxonomy._changes import TaxonomyChanges, compare, row_mapping, with_history
-from gensim_labels.vectors import Within, best_first
+from gensim_labels.taxonomy import (
+    Label,
+    Taxonomy,
+    TaxonomyChanges,
+    as_taxonomy,
+    compare,
+    row_mapping,
+    with_history,
+)
 
 Ranking = list[tuple[str, float]]
 # Label rows in rising order, and their scores. Both are empty for a text with no known word.
@@ -54,7 +66,7 @@ class LabelPredictor(LabelModel):
     @property
     def label_counts(self) -> dict[str, int]:
         """The number of training documents of each label; 0 for a new one."""
-        return dict(zip(self.taxonomy._index.ids, self._label_counts.tolist(), strict=True))
+        return dict(zip(self.taxonomy.index.ids, self._label_counts.tolist(), strict=True))
 
     def predict(
         self,
@@ -88,9 +100,9 @@ class LabelPredictor(LabelModel):
         For each document a list of (id, score), best first. It is empty for a text in which the
         model knows no word.
         """
-        topn = None if topn is None else _checks.integer("topn", topn)
+        topn = None if topn is None else checks.integer("topn", topn)
         if threshold is not None:
-            threshold = _checks.number("threshold", threshold, low=-np.inf)
+            threshold = checks.number("threshold", threshold, low=-np.inf)
         wanted = topn * _SPECIFIC_RESERVE if topn and most_specific else topn
         scored = self._scored(documents, self._candidates(within, labels), wanted)
         return [self._ranking(*one, topn, threshold, most_specific) for one in scored]
@@ -194,7 +206,7 @@ class LabelPredictor(LabelModel):
                 scores[order] - scores.min(initial=0) if threshold is None else np.ones(len(order))
             )
             order = order[self._most_specific(rows[order].tolist(), lead, topn or len(order))]
-        ids = self.taxonomy._index.ids
+        ids = self.taxonomy.index.ids
         pairs = zip(rows[order].tolist(), scores[order].tolist(), strict=True)
         return [(ids[row], score) for row, score in pairs]
 
@@ -204,7 +216,7 @@ class LabelPredictor(LabelModel):
         A label displaces an ancestor only with at least half its `lead`, or a wild guess would
         push out a sure label.
         """
-        ancestors = self.taxonomy._index.ancestors
+        ancestors = self.taxonomy.index.ancestors
         kept: dict[int, int] = {}
         covered: set[int] = set()
         for place, row in enumerate(ranked):

@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from gensim_labels import _checks
-from gensim_labels._encoding import (
+from gensim_labels._base.encoding import (
     CorpusReport,
     EncodedCorpus,
     Tokenizer,
     encode_corpus,
     unknown_policy,
 )
-from gensim_labels._work import progress_option, worker_count
-from gensim_labels.storage import Saveable, State
+from gensim_labels._base.queries import LabelQueries
+from gensim_labels._storage.file import Saveable, State
+from gensim_labels._utils import checks
+from gensim_labels._utils.threads import progress_option, worker_count
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
-from gensim_labels.vectors import LabelQueries
 
 
 class LabelModel(Saveable, LabelQueries):
@@ -38,7 +38,7 @@ class LabelModel(Saveable, LabelQueries):
         # With no taxonomy to check against, each corpus may bring new flat labels.
         self._open_vocabulary = taxonomy is None
         self.workers = worker_count(workers)
-        self.seed = _checks.integer("seed", seed, low=0, high=2**32 - 1)
+        self.seed = checks.integer("seed", seed, low=0, high=2**32 - 1)
         self.progress = progress_option(progress)
         self.unknown_labels = unknown_policy(unknown_labels)
         self.corpus_report = CorpusReport()

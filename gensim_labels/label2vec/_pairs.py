@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from gensim_labels import _checks
-from gensim_labels._encoding import LabelResolver, unknown_policy
+from gensim_labels._base.encoding import LabelResolver, unknown_policy
+from gensim_labels._utils import checks
 from gensim_labels.corpus import as_documents
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
 
@@ -38,7 +38,7 @@ class LabelPairs:
         as_documents(corpus)  # refuse a path or a table now, not at the first pair
         self._corpus = corpus
         self._taxonomy = None if taxonomy is None else as_taxonomy(taxonomy)
-        self._hierarchy_weight = _checks.number("hierarchy_weight", hierarchy_weight)
+        self._hierarchy_weight = checks.number("hierarchy_weight", hierarchy_weight)
         self._unknown_labels = unknown_policy(unknown_labels)
 
     def __iter__(self) -> Iterator[tuple[str, str, float]]:
@@ -60,5 +60,5 @@ class LabelPairs:
     def _ancestors(self, label: str) -> list[str]:
         if self._taxonomy is None or not self._hierarchy_weight:
             return []
-        index = self._taxonomy._index
+        index = self._taxonomy.index
         return [index.ids[row] for row in index.ancestors[index.row[label]].tolist()]

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gensim.models import KeyedVectors
 
-from gensim_labels import _checks
-from gensim_labels._files import PathLike, replacing
+from gensim_labels._utils import checks
+from gensim_labels._utils.files import PathLike, replacing
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy
 
@@ -67,7 +67,7 @@ def spaceless_keys(keys: Sequence[str]) -> list[str]:
 
 
 class LabelQueries:
-    """The queries that all models share. The rows of `lv` are those of `taxonomy._index`."""
+    """The queries that all models share. The rows of `lv` are those of `taxonomy.index`."""
 
     taxonomy: Taxonomy
     lv: KeyedVectors
@@ -122,15 +122,15 @@ class LabelQueries:
             Spaces become `_`. Where "a b" and "a_b" both occur, the second becomes "a\\_b".
         binary : bool
         """
-        names = spaceless_keys(self._keys(_checks.choice("keys", keys, ("name", "id"))))
+        names = spaceless_keys(self._keys(checks.choice("keys", keys, ("name", "id"))))
         # gensim writes by falling count, and warns when there is none.
         exported = keyed_vectors(names, self._label_vectors(), np.arange(len(names), 0, -1))
         with replacing(path) as scratch:
             exported.save_word2vec_format(str(scratch), binary=binary)
 
     def _keys(self, kind: str) -> list[str]:
-        ids = self.taxonomy._index.ids
-        return ids if kind == "id" else [self.taxonomy._names.keys[id] for id in ids]
+        ids = self.taxonomy.index.ids
+        return ids if kind == "id" else [self.taxonomy.index.names[id] for id in ids]
 
     def _label_vectors(self) -> np.ndarray:
         if not len(self.lv):
@@ -138,13 +138,13 @@ class LabelQueries:
         return self.lv.vectors
 
     def _rows(self, labels: Iterable[Any]) -> np.ndarray:
-        return self.taxonomy._index.rows(self.taxonomy[label].id for label in labels)
+        return self.taxonomy.index.rows(self.taxonomy[label].id for label in labels)
 
     def _allowed(self, within: Within) -> np.ndarray:
         """Mark the rows in the given branches."""
         allowed = np.full(len(self.taxonomy), within is None)
         if within is not None:
-            allowed[self.taxonomy._index.rows(self.taxonomy.branch(within))] = True
+            allowed[self.taxonomy.index.rows(self.taxonomy.branch(within))] = True
         return allowed
 
     def _nearest(
@@ -165,7 +165,7 @@ class LabelQueries:
         import pandas as pd
 
         rows = np.flatnonzero(allowed)
-        rows = rows[best_first(scores[rows], _checks.integer("topn", topn))]
-        labels = [self.taxonomy._index.labels[row] for row in rows]
+        rows = rows[best_first(scores[rows], checks.integer("topn", topn))]
+        labels = [self.taxonomy.index.labels[row] for row in rows]
         columns = {"id": [x.id for x in labels], "name": [x.name for x in labels]}
         return pd.DataFrame({**columns, "score": scores[rows].astype(float)})

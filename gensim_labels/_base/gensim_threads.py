@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels import _checks
-from gensim_labels._checkpoint import Checkpoint
-from gensim_labels._model import LabelModel
-from gensim_labels._work import progress_bar, single_threaded_blas, worker_count
+from gensim_labels._base.model import LabelModel
+from gensim_labels._storage.checkpoint import Checkpoint
+from gensim_labels._utils import checks
+from gensim_labels._utils.threads import progress_bar, single_threaded_blas, worker_count
 
 # Trains on some documents (int64 positions), at a rate, in an epoch counted over the model's life.
 # It gives an array of sums, such as losses and their weights, which are added up over the epoch.
@@ -63,7 +63,7 @@ class GensimTraining(LabelModel):
         """Train, and give the effective and raw work done, as gensim's `train` does."""
         self._require_writable()
         self.workers = worker_count(self.workers)
-        callbacks = _checks.callbacks(run.callbacks)
+        callbacks = checks.callbacks(run.callbacks)
         done = self._resume(run.checkpoint)
         work = 0
         self._run = run

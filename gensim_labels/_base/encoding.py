@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels import _checks
-from gensim_labels._arrays import Ragged, RaggedBuilder
-from gensim_labels._work import progress_bar
+from gensim_labels._utils import checks
+from gensim_labels._utils.ragged import Ragged, RaggedBuilder
+from gensim_labels._utils.threads import progress_bar
 from gensim_labels.corpus import Document, as_documents
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.taxonomy import Label, Taxonomy
@@ -46,7 +46,7 @@ class CorpusReport:
 
 def unknown_policy(value: Any) -> str:
     """Check the `unknown_labels` option."""
-    return _checks.choice("unknown_labels", value, ("warn", "error"))
+    return checks.choice("unknown_labels", value, ("warn", "error"))
 
 
 def warn_unknown(uses: Mapping[str, int]) -> None:
@@ -106,7 +106,7 @@ class EncodedCorpus:
     taxonomy : Taxonomy
         The one given, with the labels that an open vocabulary gained.
     labels : Ragged
-        Each document's rows in `taxonomy._index`.
+        Each document's rows in `taxonomy.index`.
     ids : list
         Each document's id or None. Empty when the text was not read.
     words : list of str
@@ -130,7 +130,7 @@ class EncodedCorpus:
 
     def digest(self) -> str:
         """Fingerprint the content, so that a checkpoint can tell its own corpus."""
-        labels = [label._row() for label in self.taxonomy._index.labels]
+        labels = [label._row() for label in self.taxonomy.index.labels]
         digest = hashlib.sha256(ascii([labels, self.words, self.ids]).encode())
         digest.update(self.title_lengths.data)
         for rows in (self.labels, self.tokens):
@@ -141,7 +141,7 @@ class EncodedCorpus:
 
 def _aliases(taxonomy: Taxonomy) -> dict[str, str]:
     """List the other spellings that must not start a label of their own in an open vocabulary."""
-    names = {name: id for id, name in taxonomy._names.keys.items()}
+    names = {name: id for id, name in taxonomy.index.names.items()}
     spellings = names | {old: heir for old, heir in taxonomy.retired.items() if heir}
     return {key: id for key, id in spellings.items() if key not in taxonomy._labels}
 
@@ -183,7 +183,7 @@ def encode_corpus(
     if fresh := [Label(id) for id in label_numbers if id not in taxonomy._labels]:
         taxonomy = Taxonomy([*taxonomy, *fresh], retired=taxonomy.retired)
     label_rows, token_rows = labels.finish(), tokens.finish()
-    label_rows.renumber(taxonomy._index.rows(label_numbers))
+    label_rows.renumber(taxonomy.index.rows(label_numbers))
     report = CorpusReport(
         documents=len(label_rows),
         without_labels=int((label_rows.lengths == 0).sum()),

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from gensim_labels import _checks
+from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
 
 Item = TypeVar("Item")
@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 def worker_count(workers: int | None) -> int:
     """Check the `workers` option. None means the usable cores, up to 8."""
     if workers is not None:
-        return _checks.integer("workers", workers, high=1024)
+        return checks.integer("workers", workers, high=1024)
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(usable or 1, 8)
 

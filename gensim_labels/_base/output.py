@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from smart_open import open as open_compressed
 
-from gensim_labels._files import PathLike, replacing
+from gensim_labels._utils.files import PathLike, replacing
+from gensim_labels._utils.spreadsheet import safe_cell
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
-from gensim_labels.readers._spreadsheet import safe_cell
 
 if TYPE_CHECKING:
-    from gensim_labels._prediction import LabelPredictor
+    from gensim_labels._base.prediction import LabelPredictor
 
 FORMATS = ("jsonl", "csv")
 # A batch holds at most this many documents, and about this many suggestions.

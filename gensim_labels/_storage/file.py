@@ -14,7 +14,7 @@ from typing import IO, Any, ClassVar, Self
 
 import numpy as np
 
-from gensim_labels._files import PathLike, as_path, replacing
+from gensim_labels._utils.files import PathLike, as_path, replacing
 from gensim_labels._version import VERSION
 from gensim_labels.errors import InputError, ModelFileError
 
