@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from gensim_labels.readers._problems import WrongKind
+    from gensim_labels.readers import WrongKind
 
     kind = args.kind or _implied_kind(args)
     if kind == "vocabulary" and (args.taxonomy or args.years):
@@ -57,15 +57,12 @@ def _implied_kind(args: argparse.Namespace) -> str | None:
 
 
 def _sources(args: argparse.Namespace) -> str:
-    from gensim_labels.readers._input._sniffing import format_of
-    from gensim_labels.readers._input._source import Source, find_files
-    from gensim_labels.readers._options import Options
+    from gensim_labels.readers import file_formats
 
-    options = Options(**_options.given(args, _options.FILE_OPTIONS))
-    paths = [path for given in args.files for path in find_files(given)]
-    formats = dict.fromkeys(format_of(Source(path, options)) for path in paths)
-    names = ", ".join("delimited text" if name == "csv" else name for name in formats)
-    return f"{args.files[0] if len(paths) == 1 else f'{len(paths):,} files'} ({names})"
+    formats = file_formats(args.files, **_options.given(args, _options.FILE_OPTIONS))
+    distinct = dict.fromkeys(formats.values())
+    names = ", ".join("delimited text" if name == "csv" else name for name in distinct)
+    return f"{args.files[0] if len(formats) == 1 else f'{len(formats):,} files'} ({names})"
 
 
 class _Noted:

@@ -53,6 +53,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _here(args: argparse.Namespace, options: dict[str, Any]) -> None:
     from gensim_labels._base.output import save_tags, tag_part, write_tags
+    from gensim_labels.readers import corpus_parts
 
     corpus = _options.corpus(args) if args.corpus else None
     to_file = args.output not in (None, "-")
@@ -62,7 +63,7 @@ def _here(args: argparse.Namespace, options: dict[str, Any]) -> None:
     model = _options.predictor(args)
     model.progress = False  # one bar for the corpus, not one for each batch
     model.predict([], **options)  # refuse a bad option before any output
-    parts = corpus._parts() if corpus else [map(Document, args.text)]
+    parts = corpus_parts(corpus) if corpus else [map(Document, args.text)]
     tagged = _counted((one for x in parts for one in tag_part(model, x, options)), args.progress)
     is_csv = ".csv" in Path((args.output or "").lower()).suffixes[-2:]
     format = args.output_format or ("csv" if is_csv else "jsonl")

@@ -12,7 +12,7 @@ from typing import Any
 
 from gensim_labels._utils.threads import progress_bar, worker_count
 from gensim_labels.errors import InputError, examples, require, warn
-from gensim_labels.readers import Corpus, read_corpus
+from gensim_labels.readers import Corpus, corpus_parts, is_on_disk, read_corpus
 
 logger = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ def as_files(corpus: Any) -> Corpus:
     listed = corpus if isinstance(corpus, list | tuple) else [corpus]
     if all(isinstance(item, str | os.PathLike) for item in listed):
         corpus = read_corpus(corpus)
-    if not isinstance(corpus, Corpus) or len(corpus.paths) < len(corpus._inputs):
+    if not isinstance(corpus, Corpus) or not is_on_disk(corpus):
         raise InputError(
             "Workers read their own files, so pass read_corpus(paths), a glob or a list of paths, "
             f"not {type(corpus).__name__}"
@@ -83,7 +83,7 @@ def split(corpus: Corpus, client: Any, progress: bool | None) -> tuple[list[Any]
         return plans
 
     # A corpus keeps its parts, and the caller's must not keep empty ones.
-    return copy.copy(corpus)._parts(map=on_workers), failures
+    return corpus_parts(copy.copy(corpus), on_workers), failures
 
 
 def submit(client: Any, name: str, function: Callable[..., Any], *futures: Any) -> Any:

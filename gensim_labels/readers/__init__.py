@@ -1,7 +1,21 @@
-"""Read vocabularies and corpora as they were downloaded or saved."""
+"""Read vocabularies and corpora as they were downloaded or saved.
 
-from gensim_labels.readers._corpus import Corpus, read_corpus
+The rest of the package uses only the names given here.
+"""
+
+from gensim_labels.readers._corpus import Corpus, corpus_parts, is_on_disk, read_corpus
+from gensim_labels.readers._input._sniffing import file_formats
+from gensim_labels.readers._problems import WrongKind
 from gensim_labels.readers._vocabulary import read_taxonomy
 from gensim_labels.readers._writing import write_taxonomy
 
-__all__ = ["Corpus", "read_corpus", "read_taxonomy", "write_taxonomy"]
+__all__ = [
+    "Corpus",
+    "WrongKind",
+    "corpus_parts",
+    "file_formats",
+    "is_on_disk",
+    "read_corpus",
+    "read_taxonomy",
+    "write_taxonomy",
+]

@@ -95,6 +95,19 @@ class Corpus:
         return list(self._planned)
 
 
+def corpus_parts(corpus: Corpus, map: Callable[..., Iterable[Any]] = map) -> list[_Part]:
+    """Give one part for each input; together they equal the corpus.
+
+    The first call looks through each file, by `map(function, list)`, which may distribute.
+    """
+    return corpus._parts(map)
+
+
+def is_on_disk(corpus: Corpus) -> bool:
+    """Tell whether another process can read all of a corpus from its `paths`."""
+    return len(corpus.paths) == len(corpus._inputs)
+
+
 def read_corpus(
     source: Any,
     *,

@@ -1,10 +1,12 @@
 """Tell a file's format from its content."""
 
 import re
+from typing import Any
 
 from gensim_labels._utils import checks
 from gensim_labels.readers._input._compression import ZIP
-from gensim_labels.readers._input._source import Source
+from gensim_labels.readers._input._source import Source, find_files
+from gensim_labels.readers._options import Options
 from gensim_labels.readers._problems import TRUNCATED
 
 TABLES = ("csv", "tsv", "xlsx", "parquet")
@@ -37,6 +39,12 @@ _NOT_READ = (
     (b"%PDF", "it is a PDF; extract the text first"),
     (b"version https://git-lfs", "it is a Git LFS pointer, not the data; run `git lfs pull`"),
 )
+
+
+def file_formats(patterns: list[str], **options: Any) -> dict[str, str]:
+    """Give the format of each file that the paths or globs name."""
+    paths = [path for pattern in patterns for path in find_files(pattern)]
+    return {path: format_of(Source(path, Options(**options))) for path in paths}
 
 
 def format_of(source: Source) -> str:
