@@ -1,26 +1,31 @@
 """Index documents against a controlled vocabulary: label vectors and tagging, on gensim."""
 
+import sys as _sys
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import Any as _Any
 
 from gensim_labels._version import VERSION as __version__
 from gensim_labels.corpus import Document
 from gensim_labels.errors import DataWarning, InputError, ModelFileError
-from gensim_labels.taxonomy import Label, Taxonomy
+from gensim_labels.taxonomy import Label, Taxonomy, TaxonomyChanges
 
 if _TYPE_CHECKING:
-    from gensim_labels._loading import load
+    from gensim_labels._base.encoding import CorpusReport
+    from gensim_labels._storage.file import PathOrFile as _PathOrFile
     from gensim_labels.aitextml import AiTextML
     from gensim_labels.evaluation import evaluate
     from gensim_labels.label2vec import Label2Vec, LabelCounts, LabelPairs
     from gensim_labels.readers import read_corpus, read_taxonomy, write_taxonomy
-    from gensim_labels.tagger import Tagger
+    from gensim_labels.tagger import Explanation, Tagger
     from gensim_labels.text import tokenize
 
 __all__ = [
     "AiTextML",
+    "CorpusReport",
     "DataWarning",
     "Document",
+    "Explanation",
     "InputError",
     "Label",
     "Label2Vec",
@@ -29,6 +34,7 @@ __all__ = [
     "ModelFileError",
     "Tagger",
     "Taxonomy",
+    "TaxonomyChanges",
     "__version__",
     "evaluate",
     "load",
@@ -41,18 +47,37 @@ __all__ = [
 # Imported on first use, so that a program that only reads files pays for neither gensim nor pandas.
 _HOMES = {
     "AiTextML": "aitextml",
+    "CorpusReport": "_base.encoding",
+    "Explanation": "tagger",
     "Label2Vec": "label2vec",
     "LabelCounts": "label2vec",
     "LabelPairs": "label2vec",
     "Tagger": "tagger",
     "evaluate": "evaluation",
-    "load": "_loading",
     "read_corpus": "readers",
     "read_taxonomy": "readers",
     "tokenize": "text",
     "write_taxonomy": "readers",
 }
 _MODULES = ("datasets", "distributed", "evaluation", "plots", "sklearn", "splits")
+_SAVED_KINDS = ("AiTextML", "Label2Vec", "LabelCounts", "Tagger")
+
+# Pickles of format 1 look for CorpusReport and LabelPairs in these modules.
+_sys.modules[f"{__name__}._encoding"] = _sys.modules[f"{__name__}.pairs"] = _sys.modules[__name__]
+
+
+def load(path: "_PathOrFile", mmap: str | None = None) -> _Any:
+    """Open a saved Label2Vec, AiTextML, Tagger or LabelCounts, whichever the file holds.
+
+    The parameters are as in each class's own `load`.
+    """
+    from gensim_labels._storage.file import read_file
+    from gensim_labels._storage.saveable import restore
+
+    file = read_file(path, mmap)
+    if file.kind not in _SAVED_KINDS:
+        raise ModelFileError(f"{file.name} holds a {file.kind}, which is not a model")
+    return restore(getattr(_sys.modules[__name__], file.kind), file, mmap)
 
 
 def __getattr__(name: str) -> object:

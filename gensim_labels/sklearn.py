@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 
+from gensim_labels._base.prediction import scored_labels
+from gensim_labels._base.queries import label_rows
 from gensim_labels._utils import checks
 from gensim_labels.corpus import Document, as_documents
 from gensim_labels.errors import InputError, missing_extra
@@ -121,9 +123,9 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         A row need not add up to 1. It is zero for a text in which the Tagger knows no word.
         """
         check_is_fitted(self)
-        documents, rows = _documents(X), self.tagger_._rows(self._columns)
+        documents, rows = _documents(X), label_rows(self.tagger_.taxonomy, self._columns)
         result = np.zeros((len(documents), len(rows)), dtype=np.float32)
-        for at, scored in enumerate(self.tagger_._scored(documents, np.unique(rows), None)):
+        for at, scored in enumerate(scored_labels(self.tagger_, documents, np.unique(rows), None)):
             by_row = np.zeros(len(self.tagger_.taxonomy), dtype=np.float32)
             by_row[scored[0]] = scored[1]
             result[at] = by_row[rows]

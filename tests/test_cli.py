@@ -12,7 +12,8 @@ import samples
 from contract import TEST, trained
 
 import gensim_labels
-from gensim_labels import Document, Label, _output, evaluate, write_taxonomy
+from gensim_labels import Document, Label, evaluate, write_taxonomy
+from gensim_labels._base import output
 from gensim_labels.cli import main
 
 
@@ -92,22 +93,22 @@ def test_csv_is_safe_to_open_in_a_spreadsheet(run):
 
 
 def test_tagging_holds_one_batch_at_a_time(monkeypatch):
-    monkeypatch.setattr(_output, "_BATCH_DOCUMENTS", 8)
+    monkeypatch.setattr(output, "_BATCH_DOCUMENTS", 8)
     stream = iter(TEST)
-    assert next(_output.tag_part(trained("Tagger"), stream, {"topn": 1})).id == TEST[0].id
+    assert next(output.tag_part(trained("Tagger"), stream, {"topn": 1})).id == TEST[0].id
     assert len(list(stream)) == len(TEST) - 8
 
 
 def test_a_failed_or_interrupted_prediction_leaves_the_old_output(run, tmp_path, monkeypatch):
     def interrupted(*_):
-        yield _output.Tagged("1", [])
+        yield output.Tagged("1", [])
         raise KeyboardInterrupt
 
     (tmp_path / "out").mkdir()
     (tmp_path / "out/tags").write_text("old")
     (tmp_path / "bad.jsonl").write_text('{"text": "asthma"}\n{"text": broken\n')
     assert "bad.jsonl" in run("predict tagger test.jsonl bad.jsonl -o out/tags", status=1).err
-    monkeypatch.setattr(_output, "tag_part", interrupted)
+    monkeypatch.setattr(output, "tag_part", interrupted)
     shown = run("predict tagger test.jsonl -o out/tags", status=130)
     assert shown.err == "gensim-labels: interrupted\n"
     assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["old"]

@@ -14,7 +14,7 @@ from gensim.models import KeyedVectors
 
 import gensim_labels
 from gensim_labels import InputError, Label, ModelFileError
-from gensim_labels._storage import file as storage
+from gensim_labels._storage import migrations
 
 MORE = samples.documents(60, seed=3)
 
@@ -168,7 +168,7 @@ def test_a_truncated_foreign_or_newer_file_is_refused(kind, tmp_path, monkeypatc
     trained("Label2Vec" if kind == "AiTextML" else "AiTextML").save(path)
     assert_refused("holds a")
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT_VERSION", storage.FORMAT_VERSION + 1)
+        patch.setattr(migrations, "FORMAT_VERSION", migrations.FORMAT_VERSION + 1)
         model.save(path)
     assert_refused("newer")
 

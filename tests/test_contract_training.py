@@ -16,7 +16,8 @@ from contract import KINDS, TEST, Recorder, answers, build, every_model, every_p
 from gensim.models import KeyedVectors
 from threadpoolctl import ThreadpoolController
 
-from gensim_labels import DataWarning, Document, InputError, Label, Taxonomy, _arrays
+from gensim_labels import DataWarning, Document, InputError, Label, Taxonomy
+from gensim_labels._utils import ragged
 
 PATIENCE_SECONDS = 60
 
@@ -121,7 +122,7 @@ def test_workers_bounds_the_threads(kind, workers):
 @every_model
 def test_a_generator_a_seed_and_the_disk_repeat_training_exactly(kind, monkeypatch):
     expected = answers(trained(kind))
-    monkeypatch.setattr(_arrays, "SPILL_BYTES", 256)
+    monkeypatch.setattr(ragged, "SPILL_BYTES", 256)
     assert answers(build(kind, iter(samples.documents()))) == expected
     assert answers(build(kind, seed=2))["vectors"] != expected["vectors"]
 

@@ -8,8 +8,9 @@ import pytest
 import samples
 from gensim.models.doc2vec import TaggedDocument
 
-from gensim_labels import DataWarning, Document, InputError, Taxonomy, tokenize
+from gensim_labels import DataWarning, Document, InputError, tokenize
 from gensim_labels._base.encoding import encode_corpus
+from gensim_labels._base.resolving import LabelResolver
 from gensim_labels.corpus import as_documents
 
 
@@ -98,7 +99,9 @@ def test_encoding_keeps_every_document_and_reports_the_gaps():
         Document("a", ["nope"]),
     ]
     with pytest.warns(DataWarning, match="2 uses of 1 labels") as caught:
-        encoded = encode_corpus(iter(corpus), samples.taxonomy(), tokenizer=tokenizer)
+        encoded = encode_corpus(
+            iter(corpus), LabelResolver(samples.taxonomy()), tokenizer=tokenizer
+        )
     assert caught[0].filename == __file__
     ids = encoded.taxonomy.index.ids
     assert [[ids[n] for n in row] for row in encoded.labels.tolist()] == [["D2"], ["T1"], []]
@@ -117,8 +120,8 @@ def test_encoding_keeps_every_document_and_reports_the_gaps():
 
 
 def test_an_open_vocabulary_keeps_labels_that_differ_in_case():
-    first = encode_corpus([["b", "a"]], Taxonomy(), open_vocabulary=True)
-    second = encode_corpus([["b", "A"]], first.taxonomy, open_vocabulary=True)
+    first = encode_corpus([["b", "a"]], LabelResolver(None))
+    second = encode_corpus([["b", "A"]], LabelResolver(first.taxonomy, open_vocabulary=True))
     assert second.taxonomy.index.ids == ["A", "a", "b"]
     assert second.labels.tolist() == [[2, 0]]
 
@@ -133,6 +136,9 @@ def test_the_digest_tells_apart_whatever_changes_training():
         (document, taxonomy.edit(move={"D2": "D4"})),
         (document, taxonomy.edit(rename={"D2": "Wheezing"})),
     ]
-    digests = [encode_corpus([x], y, tokenizer=tokenizer).digest() for x, y in [*runs, runs[0]]]
+    digests = [
+        encode_corpus([x], LabelResolver(y), tokenizer=tokenizer).digest()
+        for x, y in [*runs, runs[0]]
+    ]
     assert len(set(digests)) == len(runs)
     assert digests[0] == digests[-1]

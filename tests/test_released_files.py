@@ -9,13 +9,13 @@ from fixtures import catalogue
 from fixtures.make import GOUT, TEXTS, answers, opened
 
 from gensim_labels import LabelCounts, LabelPairs
-from gensim_labels._storage.file import FORMAT_VERSION
+from gensim_labels._storage.migrations import FORMAT_VERSION
 from gensim_labels.sklearn import TaggerClassifier
 
 FIXTURES = Path(__file__).with_name("fixtures")
 FILES = sorted(FIXTURES.glob("format*/*.model"))
 PICKLES = sorted(FIXTURES.glob("format*/pickled_*.pickle"))
-VERSIONS = range(1, FORMAT_VERSION + 1)
+VERSIONS = range(1, FORMAT_VERSION)
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 

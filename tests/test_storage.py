@@ -13,8 +13,10 @@ from hypothesis.extra import numpy as arrays
 import gensim_labels
 from gensim_labels import InputError, ModelFileError
 from gensim_labels._storage import file as storage
+from gensim_labels._storage import migrations
 from gensim_labels._storage.checkpoint import Checkpoint
-from gensim_labels._storage.file import Saveable, read_file, write_file
+from gensim_labels._storage.file import read_file, write_file
+from gensim_labels._storage.saveable import Saveable
 from gensim_labels._utils.files import replacing
 
 
@@ -49,7 +51,7 @@ states = st.dictionaries(st.text(), leaves | st.dictionaries(st.text(), leaves),
 def test_any_state_comes_back(tmp_path_factory, state, mmap):
     path = tmp_path_factory.mktemp("state") / "file"
     write_file(path, "Box", state)
-    np.testing.assert_equal(read_file(path, mmap), ("Box", state))
+    np.testing.assert_equal(read_file(path, mmap).state, state)
 
 
 def test_every_truncation_is_noticed(saved):
@@ -98,7 +100,7 @@ def test_a_header_that_makes_no_sense_is_refused(saved, header):
 
 def test_a_newer_pickle_is_refused(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT_VERSION", storage.FORMAT_VERSION + 1)
+        patch.setattr(migrations, "FORMAT_VERSION", migrations.FORMAT_VERSION + 1)
         state = Box().__getstate__()
     with pytest.raises(ModelFileError, match="upgrade"):
         Box().__setstate__(state)

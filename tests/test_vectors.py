@@ -6,7 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gensim_labels import InputError, Label, Taxonomy
-from gensim_labels._base.queries import LabelQueries, best_first, keyed_vectors, spaceless_keys
+from gensim_labels._base.keyed_vectors import keyed_vectors, spaceless_keys
+from gensim_labels._base.queries import LabelQueries
+from gensim_labels._utils.dense import best_first
 
 
 class RandomVectors(LabelQueries):

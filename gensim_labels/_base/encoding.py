@@ -3,20 +3,19 @@
 import hashlib
 import logging
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from gensim_labels._utils import checks
+from gensim_labels._base.resolving import LabelResolver
+from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.ragged import Ragged, RaggedBuilder
-from gensim_labels._utils.threads import progress_bar
 from gensim_labels.corpus import Document, as_documents
-from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.taxonomy import Label, Taxonomy
+from gensim_labels.taxonomy import Taxonomy
 
 logger = logging.getLogger(__name__)
 
@@ -39,62 +38,6 @@ class CorpusReport:
     without_labels: int = 0
     without_text: int = 0
     unknown_labels: dict[str, int] = field(default_factory=dict)
-
-    def _state(self) -> dict[str, Any]:
-        return asdict(self)
-
-
-def unknown_policy(value: Any) -> str:
-    """Check the `unknown_labels` option."""
-    return checks.choice("unknown_labels", value, ("warn", "error"))
-
-
-def warn_unknown(uses: Mapping[str, int]) -> None:
-    if uses:
-        warn(
-            f"Left out {sum(uses.values()):,} uses of {len(uses):,} labels that are unknown or "
-            f"ambiguous in the taxonomy: {examples(dict(Counter(uses).most_common()))}. "
-            'Pass unknown_labels="error" to refuse them.'
-        )
-
-
-class LabelResolver:
-    """Turns labels as a corpus spells them into ids, and counts those that it cannot.
-
-    Without a taxonomy, every label is its own id.
-    """
-
-    def __init__(self, taxonomy: Taxonomy | None, unknown_labels: str = "warn") -> None:
-        self._taxonomy = taxonomy
-        self._refuse = unknown_policy(unknown_labels) == "error"
-        self._ids: dict[str, str | None] = {}
-        self.unknown: Counter[str] = Counter()
-
-    def resolve(self, document: Document, position: int) -> Sequence[str]:
-        """Give the document's distinct known ids, in its order."""
-        if self._taxonomy is None:
-            return document.labels
-        found: dict[str, None] = {}
-        for spelled in document.labels:
-            if spelled not in self._ids:
-                self._ids[spelled] = self._look_up(self._taxonomy, spelled, document.id, position)
-            if (id := self._ids[spelled]) is None:
-                self.unknown[spelled] += 1
-            else:
-                found[id] = None
-        return list(found)
-
-    def warn(self) -> None:
-        warn_unknown(self.unknown)
-
-    def _look_up(self, taxonomy: Taxonomy, key: str, id: str | None, position: int) -> str | None:
-        if label := taxonomy.get(key):
-            return label.id
-        if self._refuse:
-            where = f"Item {position} of the corpus" + (f" (id {id!r})" if id else "")
-            reason = taxonomy._why_not(key, taxonomy._matches(key))
-            raise InputError(f"{where} has an unknown label. {reason}")
-        return None
 
 
 @dataclass
@@ -130,8 +73,8 @@ class EncodedCorpus:
 
     def digest(self) -> str:
         """Fingerprint the content, so that a checkpoint can tell its own corpus."""
-        labels = [label._row() for label in self.taxonomy.index.labels]
-        digest = hashlib.sha256(ascii([labels, self.words, self.ids]).encode())
+        content = self.taxonomy.index.labels, self.words, self.ids
+        digest = hashlib.sha256(ascii(content).encode())
         digest.update(self.title_lengths.data)
         for rows in (self.labels, self.tokens):
             digest.update(rows.offsets.data)
@@ -139,30 +82,18 @@ class EncodedCorpus:
         return digest.hexdigest()
 
 
-def _aliases(taxonomy: Taxonomy) -> dict[str, str]:
-    """List the other spellings that must not start a label of their own in an open vocabulary."""
-    names = {name: id for id, name in taxonomy.index.names.items()}
-    spellings = names | {old: heir for old, heir in taxonomy.retired.items() if heir}
-    return {key: id for key, id in spellings.items() if key not in taxonomy._labels}
-
-
 def encode_corpus(
     corpus: Any,
-    taxonomy: Taxonomy,
+    resolver: LabelResolver,
     *,
-    open_vocabulary: bool = False,
-    unknown_labels: str = "warn",
     tokenizer: Tokenizer | None = None,
     progress: bool | None = None,
 ) -> EncodedCorpus:
     """Read `corpus` in one pass. Large arrays go to temporary files.
 
-    With `open_vocabulary` (the caller gave no taxonomy), a label that is not yet known is added
-    as a flat one. Without a `tokenizer` the text is ignored, and items may be plain label lists.
+    Without a `tokenizer` the text is ignored, and items may be plain label lists.
     """
     documents = as_documents(corpus, "refuse" if tokenizer else "labels")
-    resolver = LabelResolver(None if open_vocabulary else taxonomy, unknown_labels)
-    aliases = _aliases(taxonomy) if open_vocabulary else {}
     label_numbers: dict[str, int] = defaultdict(count().__next__)
     word_numbers: dict[str, int] = defaultdict(count().__next__)
     labels, tokens, title_lengths, ids = RaggedBuilder(), RaggedBuilder(), array("i"), []
@@ -170,8 +101,6 @@ def encode_corpus(
     with progress_bar("reading", total, progress) as bar:
         for position, document in enumerate(documents):
             found = resolver.resolve(document, position)
-            if aliases:
-                found = list(dict.fromkeys(aliases.get(id, id) for id in found))
             labels.append(map(label_numbers.__getitem__, found))
             if tokenizer:
                 title, text = tokenizer(document)
@@ -180,8 +109,7 @@ def encode_corpus(
                 ids.append(document.id)
             bar.update()
     resolver.warn()
-    if fresh := [Label(id) for id in label_numbers if id not in taxonomy._labels]:
-        taxonomy = Taxonomy([*taxonomy, *fresh], retired=taxonomy.retired)
+    taxonomy = resolver.taxonomy_with(label_numbers)
     label_rows, token_rows = labels.finish(), tokens.finish()
     label_rows.renumber(taxonomy.index.rows(label_numbers))
     report = CorpusReport(

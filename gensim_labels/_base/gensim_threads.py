@@ -1,16 +1,18 @@
 """Train on gensim's worker threads, without its hangs."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from gensim_labels._base.epochs import EpochLoop, Resumable
 from gensim_labels._base.model import LabelModel
-from gensim_labels._storage.checkpoint import Checkpoint
-from gensim_labels._utils import checks
-from gensim_labels._utils.threads import progress_bar, single_threaded_blas, worker_count
+from gensim_labels._base.options import Schedule
+from gensim_labels._utils.progress import progress_bar
+from gensim_labels._utils.threads import single_threaded_blas, worker_count
 
 # Trains on some documents (int64 positions), at a rate, in an epoch counted over the model's life.
 # It gives an array of sums, such as losses and their weights, which are added up over the epoch.
@@ -30,16 +32,13 @@ class Run:
     sizes: np.ndarray
     order: Callable[[int], np.ndarray]
     finish_epoch: Callable[[np.ndarray], None]
-    epochs: int
-    start_alpha: float
-    end_alpha: float
-    callbacks: Iterable[Any] = ()
-    checkpoint: Checkpoint | None = None
+    schedule: Schedule
 
     stopped: threading.Event = field(default_factory=threading.Event, init=False)
     errors: list[BaseException] = field(default_factory=list, init=False)
     lock: Any = field(default_factory=threading.Lock, init=False)
     sums: Any = field(default=0.0, init=False)
+    work: int = field(default=0, init=False)
     bar: Any = field(default=None, init=False)
 
     def fail(self, error: BaseException) -> None:
@@ -59,41 +58,30 @@ class GensimTraining(LabelModel):
     _epochs_trained = 0  # part of the saved state, as it seeds each epoch
     _run: Run
 
-    def _train_run(self, run: Run) -> tuple[int, int]:
-        """Train, and give the effective and raw work done, as gensim's `train` does."""
-        self._require_writable()
+    def _train_run(self, run: Run, loop: EpochLoop, identity: Callable[[], object]) -> int:
+        """Train, and give the work done in the units of `run.sizes`.
+
+        A checkpoint holds the whole model, so `run.job` must read the weights from the model.
+        """
         self.workers = worker_count(self.workers)
-        callbacks = checks.callbacks(run.callbacks)
-        done = self._resume(run.checkpoint)
-        work = 0
+        resumable = Resumable(identity, self._state_class, self._get_state, self._resume)
         self._run = run
         try:
-            self._tell(callbacks, "on_train_begin")
-            for epoch in range(done, run.epochs):
-                self._tell(callbacks, "on_epoch_begin")
-                work += self._run_epoch(run, epoch)
-                if run.checkpoint:
-                    run.checkpoint.save(epoch + 1, self._get_state())
-                self._tell(callbacks, "on_epoch_end")
+            loop.run(run.schedule.epochs, partial(self._run_epoch, run), resumable)
         finally:
             vars(self).pop("_run", None)
         self.train_count += 1
-        self._tell(callbacks, "on_train_end")
-        return work, work
+        return run.work
 
-    def _resume(self, checkpoint: Checkpoint | None) -> int:
-        """Copy a checkpoint's state in. `Run.job` must read the weights from the model."""
-        done, state = checkpoint.restore() if checkpoint else (0, None)
-        if state is not None:
-            workers = self.workers
-            self._set_state(state)
-            self.workers = workers
-        return done
+    def _resume(self, state: Any) -> None:
+        workers = self.workers
+        self._set_state(state)
+        self.workers = workers
 
-    def _run_epoch(self, run: Run, epoch: int) -> int:
+    def _run_epoch(self, run: Run, epoch: int) -> None:
         order = run.order(self._epochs_trained)
         run.sums = 0.0
-        title = f"epoch {epoch + 1}/{run.epochs}"
+        title = f"epoch {epoch + 1}/{run.schedule.epochs}"
         try:
             with single_threaded_blas(), progress_bar(title, len(order), self.progress) as run.bar:
                 self._wait_for(run, lambda: self._gensim_epoch(run, order, epoch))
@@ -101,7 +89,7 @@ class GensimTraining(LabelModel):
             self._clear_post_train()
         self._epochs_trained += 1
         run.finish_epoch(run.sums)
-        return int(run.sizes[order].sum())
+        run.work += int(run.sizes[order].sum())
 
     def _gensim_epoch(self, run: Run, order: np.ndarray, epoch: int) -> None:
         def positions() -> Iterator[int]:
@@ -160,9 +148,9 @@ class GensimTraining(LabelModel):
 
     def _get_next_alpha(self, epoch_progress: float, cur_epoch: int) -> float:
         """Follow the run's own schedule. gensim's would overwrite `alpha` and `epochs`."""
-        run = self._run
-        share = (cur_epoch + epoch_progress) / run.epochs
-        self.min_alpha_yet_reached = run.start_alpha + (run.end_alpha - run.start_alpha) * share
+        schedule = self._run.schedule
+        share = (cur_epoch + epoch_progress) / schedule.epochs
+        self.min_alpha_yet_reached = schedule.alpha_at(share)
         return self.min_alpha_yet_reached
 
     def _clear_post_train(self) -> None:

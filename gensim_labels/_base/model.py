@@ -1,29 +1,117 @@
 """What every model has: a taxonomy, the common options, and their part of the saved state."""
 
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
 
-from gensim_labels._base.encoding import (
-    CorpusReport,
-    EncodedCorpus,
-    Tokenizer,
-    encode_corpus,
-    unknown_policy,
-)
+import numpy as np
+from gensim.models import KeyedVectors
+
+from gensim_labels._base.encoding import CorpusReport, EncodedCorpus, Tokenizer, encode_corpus
+from gensim_labels._base.epochs import EpochLoop
 from gensim_labels._base.queries import LabelQueries
-from gensim_labels._storage.file import Saveable, State
+from gensim_labels._base.resolving import LabelResolver, unknown_policy
+from gensim_labels._storage.saveable import Saveable
 from gensim_labels._utils import checks
-from gensim_labels._utils.threads import progress_option, worker_count
-from gensim_labels.taxonomy import Taxonomy, as_taxonomy
+from gensim_labels._utils.files import PathLike, writable_path
+from gensim_labels._utils.progress import progress_option
+from gensim_labels._utils.snapshots import reads, shallow_copy, writes
+from gensim_labels._utils.threads import single_threaded_blas, worker_count
+from gensim_labels.errors import InputError
+from gensim_labels.taxonomy import (
+    Label,
+    Taxonomy,
+    TaxonomyChanges,
+    as_taxonomy,
+    compare,
+    row_mapping,
+    with_history,
+)
+
+
+@dataclass
+class CommonState:
+    taxonomy: Taxonomy
+    open_vocabulary: bool
+    workers: int
+    seed: int
+    unknown_labels: str
+    corpus_report: CorpusReport
 
 
 class LabelModel(Saveable, LabelQueries):
-    """List this before a gensim class among the bases, so that its `save` and `load` win."""
+    """List this before a gensim class among the bases, so that its `save` and `load` win.
+
+    Mark each public method with `reads` or `writes`, and keep to the rule of `_utils.snapshots`.
+    """
 
     workers: int
     seed: int
-    progress: bool | None
     unknown_labels: str
     corpus_report: CorpusReport
+    _label_counts: np.ndarray  # (labels,) training documents per label
+
+    # These belong to the program that is running, and are not saved.
+    progress: bool | None = None
+    _is_training = False
+    _first_callbacks: Sequence[Any] = ()
+    _first_checkpoint: Path | None = None
+
+    @property
+    @reads
+    def label_counts(self) -> dict[str, int]:
+        """The number of training documents of each label; 0 for a new one."""
+        return dict(zip(self.taxonomy.index.ids, self._label_counts.tolist(), strict=True))
+
+    @writes
+    def update_taxonomy(self, taxonomy: Taxonomy) -> TaxonomyChanges:
+        """Move to another release of the vocabulary, without training.
+
+        A label that keeps its id keeps what it learned. A new one is predicted from its text, a
+        merged one passes its examples to its heir, and a retired one is never suggested again.
+
+        Returns
+        -------
+        TaxonomyChanges with the ids that were added, renamed, reworded, moved, merged and retired
+        """
+        changes = self._move_to(as_taxonomy(taxonomy))
+        self._open_vocabulary = False
+        return changes
+
+    @writes
+    def add_labels(self, labels: Iterable[Label]) -> TaxonomyChanges:
+        """Add labels, which can be predicted at once from their text and place.
+
+        Parents may be given by id or by name. A label with no usable text brings a warning.
+        """
+        return self._move_to(self.taxonomy.edit(add=labels))
+
+    def _move_to(self, taxonomy: Taxonomy) -> TaxonomyChanges:
+        self._require_idle("change the taxonomy")
+        if not len(taxonomy):
+            raise InputError("The new taxonomy has no labels")
+        changes = compare(self.taxonomy, taxonomy)
+        taxonomy = with_history(self.taxonomy, taxonomy, changes)
+        if changes:
+            new_rows = row_mapping(self.taxonomy, taxonomy, changes)
+            with single_threaded_blas():
+                self._adopt_taxonomy(taxonomy, changes, new_rows)
+        else:
+            self.taxonomy = taxonomy
+        return changes
+
+    def _adopt_taxonomy(
+        self, taxonomy: Taxonomy, changes: TaxonomyChanges, new_rows: np.ndarray
+    ) -> None:
+        """Move to `taxonomy`, where old row `i` is `new_rows[i]`, or -1 if retired.
+
+        Merged labels share a new row. Compute first and assign last, `self.taxonomy` included, so
+        that an error leaves the model whole.
+        """
+        raise NotImplementedError
 
     def _set_up(
         self,
@@ -33,7 +121,10 @@ class LabelModel(Saveable, LabelQueries):
         seed: int,
         progress: bool | None,
         unknown_labels: str,
+        callbacks: Iterable[Any] = (),
+        checkpoint: PathLike | None = None,
     ) -> None:
+        """Check the common options. The first `train` uses `callbacks` and `checkpoint`."""
         self.taxonomy = Taxonomy() if taxonomy is None else as_taxonomy(taxonomy)
         # With no taxonomy to check against, each corpus may bring new flat labels.
         self._open_vocabulary = taxonomy is None
@@ -42,41 +133,80 @@ class LabelModel(Saveable, LabelQueries):
         self.progress = progress_option(progress)
         self.unknown_labels = unknown_policy(unknown_labels)
         self.corpus_report = CorpusReport()
+        self._first_callbacks = checks.callbacks(callbacks)
+        self._first_checkpoint = writable_path("checkpoint", checkpoint)
+
+    def _copy_for_reading(self) -> Self:
+        """Users hold on to `wv`, `dv` and `lv`, so writers refill these: copy them too."""
+        copy = shallow_copy(self)
+        for name, value in vars(copy).items():
+            if isinstance(value, KeyedVectors):
+                vars(copy)[name] = shallow_copy(value)
+        return copy
+
+    def _resolver(self) -> LabelResolver:
+        return LabelResolver(
+            self.taxonomy, self.unknown_labels, open_vocabulary=self._open_vocabulary
+        )
 
     def _encode(self, corpus: Any, tokenizer: Tokenizer | None = None) -> EncodedCorpus:
         """Read a corpus, leaving the model as it is.
 
         The caller then adopts the result's `report`, and its `taxonomy`, which may have grown.
         """
-        return encode_corpus(
-            corpus,
-            self.taxonomy,
-            open_vocabulary=self._open_vocabulary,
-            unknown_labels=self.unknown_labels,
-            tokenizer=tokenizer,
-            progress=self.progress,
-        )
+        return encode_corpus(corpus, self._resolver(), tokenizer=tokenizer, progress=self.progress)
 
-    def _tell(self, callbacks: list[Any], event: str) -> None:
+    @contextmanager
+    def _training(
+        self, callbacks: Iterable[Any], checkpoint: PathLike | None
+    ) -> Iterator[EpochLoop]:
+        """Frame a call of `train`. The model must be complete when the block ends."""
+        self._require_idle("call train")
+        self._require_writable()
+        listeners = checks.callbacks(callbacks) or self._first_callbacks
+        path = writable_path("checkpoint", checkpoint) or self._first_checkpoint
+        loop = EpochLoop(partial(self._notify, listeners), listeners, path)
+        self._is_training = True
+        try:
+            yield loop
+        finally:
+            self._is_training = False
+        self._first_callbacks, self._first_checkpoint = (), None
+        loop.notify("on_train_end")
+
+    def _notify(self, callbacks: Sequence[Any], event: str) -> None:
         for callback in callbacks:
             getattr(callback, event)(self)
 
-    def _common_state(self) -> State:
-        return {
-            "taxonomy": self.taxonomy.__getstate__(),
-            "open_vocabulary": self._open_vocabulary,
-            "workers": self.workers,
-            "seed": self.seed,
-            "unknown_labels": self.unknown_labels,
-            "corpus_report": self.corpus_report._state(),
-        }
+    def _require_idle(self, action: str) -> None:
+        """A run holds row numbers, so its callbacks must not add or drop rows."""
+        if self._is_training:
+            raise InputError(f"A callback cannot {action} while the model trains")
 
-    def _set_common_state(self, state: State) -> None:
-        self.taxonomy = Taxonomy._from_state(state["taxonomy"])
-        self._open_vocabulary = state["open_vocabulary"]
-        self.workers = state["workers"]
-        self.seed = state["seed"]
-        self.unknown_labels = state["unknown_labels"]
-        self.corpus_report = CorpusReport(**state["corpus_report"])
-        # Bars belong to the program that is running, not to the file. A resumed run keeps its own.
-        self.progress = getattr(self, "progress", None)
+    def _common_state(self) -> CommonState:
+        return CommonState(
+            taxonomy=self.taxonomy,
+            open_vocabulary=self._open_vocabulary,
+            workers=self.workers,
+            seed=self.seed,
+            unknown_labels=self.unknown_labels,
+            corpus_report=self.corpus_report,
+        )
+
+    def _set_common_state(self, state: CommonState) -> None:
+        self.taxonomy = state.taxonomy
+        self._open_vocabulary = state.open_vocabulary
+        self.workers = state.workers
+        self.seed = state.seed
+        self.unknown_labels = state.unknown_labels
+        self.corpus_report = state.corpus_report
+
+
+def label_resolver(model: LabelModel) -> LabelResolver:
+    """Give a resolver that reads labels as the model's training does."""
+    return model._resolver()
+
+
+def label_count_array(model: LabelModel) -> np.ndarray:
+    """Give `label_counts` by row, of shape (labels,)."""
+    return model._label_counts

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from smart_open import open as open_compressed
 
 from gensim_labels._utils.files import PathLike, replacing
+from gensim_labels._utils.snapshots import snapshot
 from gensim_labels._utils.spreadsheet import safe_cell
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
@@ -41,7 +42,8 @@ def tag_part(
     """Tag one file's documents. One without an id is named by its file and its number there."""
     path = getattr(part, "path", None)
     prefix = f"{Path(path).name}:" if path else ""
-    labels = model.taxonomy._labels
+    model = snapshot(model)
+    labels = model.taxonomy
     longest = max(options.get("topn") or len(labels), 1)
     size = max(1, min(_BATCH_DOCUMENTS, _BATCH_SUGGESTIONS // longest))
     numbered = enumerate(part, 1)

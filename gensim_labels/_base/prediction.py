@@ -1,4 +1,4 @@
-"""What the models that tag text share: the top-n, its filters, and a changing taxonomy."""
+"""What the models that tag text share: the top-n and its filters."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -7,24 +7,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gensim_labels._base.model import LabelModel
-from gensim_labels._base.queries import Within, best_first
+from gensim_labels._base.queries import Within, branch_mask, label_rows
 from gensim_labels._utils import checks
-from gensim_labels._utils.threads import (
-    in_threads,
-    progress_bar,
-    single_threaded_blas,
-    worker_count,
-)
+from gensim_labels._utils.dense import best_first
+from gensim_labels._utils.progress import progress_bar
+from gensim_labels._utils.snapshots import reads
+from gensim_labels._utils.threads import single_threaded_blas, thread_map, worker_count
 from gensim_labels.corpus import Document, as_document, as_documents
-from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import (
-    Label,
+    LabelIndex,
     Taxonomy,
-    TaxonomyChanges,
-    as_taxonomy,
-    compare,
-    row_mapping,
-    with_history,
 )
 
 Ranking = list[tuple[str, float]]
@@ -36,10 +28,10 @@ _SPECIFIC_RESERVE = 5
 
 
 class LabelPredictor(LabelModel):
-    """A subclass supplies `_score` and `_adopt_taxonomy`, and keeps `_label_counts`."""
+    """A subclass supplies `_prepare_scoring` and `_score`, which are called on a snapshot."""
 
     _batch_size: ClassVar[int] = 32
-    _label_counts: np.ndarray  # training documents per label row
+    _document_count: int  # training documents so far
 
     def _score(
         self, documents: Sequence[Document], rows: np.ndarray | None, topn: int | None
@@ -55,19 +47,7 @@ class LabelPredictor(LabelModel):
         """Refuse if the model cannot predict yet, and fill the caches that `_score` reads."""
         raise NotImplementedError
 
-    def _adopt_taxonomy(self, taxonomy: Taxonomy, changes: TaxonomyChanges, to: np.ndarray) -> None:
-        """Move to `taxonomy`, where old row `i` is `to[i]`, or -1 if retired.
-
-        Merged labels share a new row. Compute first and assign last, `self.taxonomy` included, so
-        that an error leaves the model whole.
-        """
-        raise NotImplementedError
-
-    @property
-    def label_counts(self) -> dict[str, int]:
-        """The number of training documents of each label; 0 for a new one."""
-        return dict(zip(self.taxonomy.index.ids, self._label_counts.tolist(), strict=True))
-
+    @reads
     def predict(
         self,
         documents: Iterable[Any],
@@ -104,8 +84,10 @@ class LabelPredictor(LabelModel):
         if threshold is not None:
             threshold = checks.number("threshold", threshold, low=-np.inf)
         wanted = topn * _SPECIFIC_RESERVE if topn and most_specific else topn
-        scored = self._scored(documents, self._candidates(within, labels), wanted)
-        return [self._ranking(*one, topn, threshold, most_specific) for one in scored]
+        scored = self._scored(documents, _candidate_rows(self.taxonomy, within, labels), wanted)
+        return [
+            _ranking(self.taxonomy.index, one, topn, threshold, most_specific) for one in scored
+        ]
 
     def predict_one(
         self,
@@ -127,52 +109,6 @@ class LabelPredictor(LabelModel):
             most_specific=most_specific,
         )[0]
 
-    def update_taxonomy(self, taxonomy: Taxonomy) -> TaxonomyChanges:
-        """Move to another release of the vocabulary, without training.
-
-        A label that keeps its id keeps what it learned. A new one is predicted from its text, a
-        merged one passes its examples to its heir, and a retired one is never suggested again.
-
-        Returns
-        -------
-        TaxonomyChanges with the ids that were added, renamed, reworded, moved, merged and retired
-        """
-        changes = self._move_to(as_taxonomy(taxonomy))
-        self._open_vocabulary = False
-        return changes
-
-    def add_labels(self, labels: Iterable[Label]) -> TaxonomyChanges:
-        """Add labels, which can be predicted at once from their text and place.
-
-        Parents may be given by id or by name. A label with no usable text brings a warning.
-        """
-        return self._move_to(self.taxonomy.edit(add=labels))
-
-    def _move_to(self, taxonomy: Taxonomy) -> TaxonomyChanges:
-        if not len(taxonomy):
-            raise InputError("The new taxonomy has no labels")
-        changes = compare(self.taxonomy, taxonomy)
-        taxonomy = with_history(self.taxonomy, taxonomy, changes)
-        if changes:
-            with single_threaded_blas():
-                self._adopt_taxonomy(
-                    taxonomy, changes, row_mapping(self.taxonomy, taxonomy, changes)
-                )
-        else:
-            self.taxonomy = taxonomy
-        return changes
-
-    def _candidates(self, within: Within, labels: Iterable[str] | None) -> np.ndarray | None:
-        if within is None and labels is None:
-            return None
-        rows = np.flatnonzero(self._allowed(within)).astype(np.int32)
-        if labels is None:
-            return rows
-        listed = (
-            [labels] if isinstance(labels, Label) or not isinstance(labels, Iterable) else labels
-        )
-        return np.intersect1d(rows, self._rows([listed] if isinstance(listed, str) else listed))
-
     def _scored(
         self, documents: Iterable[Any], rows: np.ndarray | None, topn: int | None
     ) -> Iterator[Scored]:
@@ -185,48 +121,75 @@ class LabelPredictor(LabelModel):
         with single_threaded_blas():
             self._prepare_scoring()
             with progress_bar("tagging", total, False if few else self.progress) as bar:
-                for batch in in_threads(lambda one: self._score(one, rows, topn), batches, workers):
+                for batch in thread_map(lambda one: self._score(one, rows, topn), batches, workers):
                     yield from batch
                     bar.update(len(batch))
 
-    def _ranking(
-        self,
-        rows: np.ndarray,
-        scores: np.ndarray,
-        topn: int | None,
-        threshold: float | None,
-        most_specific: bool,
-    ) -> Ranking:
-        order = best_first(scores, None if most_specific else topn)
-        if threshold is not None:
-            order = order[scores[order].astype(float) >= threshold]
-        if most_specific:
-            # Past a threshold, every label is credible enough to stand in for its ancestor.
-            lead = (
-                scores[order] - scores.min(initial=0) if threshold is None else np.ones(len(order))
-            )
-            order = order[self._most_specific(rows[order].tolist(), lead, topn or len(order))]
-        ids = self.taxonomy.index.ids
-        pairs = zip(rows[order].tolist(), scores[order].tolist(), strict=True)
-        return [(ids[row], score) for row, score in pairs]
 
-    def _most_specific(self, ranked: list[int], lead: np.ndarray, topn: int) -> list[int]:
-        """Give the places of the best labels of which none is above another.
+def scored_labels(
+    model: LabelPredictor, documents: Iterable[Any], rows: np.ndarray | None, topn: int | None
+) -> Iterator[Scored]:
+    """Stream the scores behind `predict`. Pass a snapshot, so that the rows keep their meaning."""
+    return model._scored(documents, rows, topn)
 
-        A label displaces an ancestor only with at least half its `lead`, or a wild guess would
-        push out a sure label.
-        """
-        ancestors = self.taxonomy.index.ancestors
-        kept: dict[int, int] = {}
-        covered: set[int] = set()
-        for place, row in enumerate(ranked):
-            if place >= topn and len(kept) == topn:
-                break
-            above = ancestors[row].tolist()
-            rivals = kept.keys() & above
-            if row not in covered and all(2 * lead[place] >= lead[kept[x]] for x in rivals):
-                for rival in rivals:
-                    del kept[rival]
-                kept[row] = place
-                covered.update(above)
-        return list(kept.values())
+
+def document_count(model: LabelPredictor) -> int:
+    """Give the number of documents that a model has been trained on."""
+    return model._document_count
+
+
+def _candidate_rows(taxonomy: Taxonomy, within: Within, labels: Any) -> np.ndarray | None:
+    """Give the rows that pass both filters, rising, or None if there is no filter."""
+    if labels is None:
+        if within is None:
+            return None
+        return np.flatnonzero(branch_mask(taxonomy, within)).astype(np.int32)
+    if isinstance(labels, str) or not isinstance(labels, Iterable):
+        labels = [labels]
+    rows = np.unique(label_rows(taxonomy, labels))
+    return rows[branch_mask(taxonomy, within)[rows]]
+
+
+def _ranking(
+    index: LabelIndex,
+    scored: Scored,
+    topn: int | None,
+    threshold: float | None,
+    most_specific: bool,
+) -> Ranking:
+    rows, scores = scored
+    order = best_first(scores, None if most_specific else topn)
+    if threshold is not None:
+        order = order[scores[order].astype(float) >= threshold]
+    if most_specific:
+        strengths = scores[order] - scores.min(initial=0)
+        if threshold is not None:  # past it, any label is credible enough to replace its ancestor
+            strengths = np.ones(len(order))
+        kept = _most_specific(index, rows[order].tolist(), strengths, topn or len(order))
+        order = order[kept]
+    ids = [index.ids[row] for row in rows[order].tolist()]
+    return list(zip(ids, scores[order].tolist(), strict=True))
+
+
+def _most_specific(
+    index: LabelIndex, ranked: list[int], strengths: np.ndarray, topn: int
+) -> list[int]:
+    """Give the places in `ranked` of the best labels of which none is above another.
+
+    A label displaces an ancestor only with at least half its strength, or a wild guess would push
+    out a sure label.
+    """
+    kept: dict[int, int] = {}  # from row to place
+    above_kept: set[int] = set()
+    for place, row in enumerate(ranked):
+        if place >= topn and len(kept) == topn:
+            break
+        ancestors = index.ancestors[row].tolist()
+        displaced = kept.keys() & ancestors
+        strong_enough = all(2 * strengths[place] >= strengths[kept[x]] for x in displaced)
+        if row not in above_kept and strong_enough:
+            for ancestor in displaced:
+                del kept[ancestor]
+            kept[row] = place
+            above_kept.update(ancestors)
+    return list(kept.values())

@@ -1,14 +1,16 @@
 """Ask a model about its label vectors."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gensim.models import KeyedVectors
 
+from gensim_labels._base.keyed_vectors import keyed_vectors, spaceless_keys
 from gensim_labels._utils import checks
+from gensim_labels._utils.dense import best_first, unit_rows
 from gensim_labels._utils.files import PathLike, replacing
+from gensim_labels._utils.snapshots import Shared, reads
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy
 
@@ -18,60 +20,13 @@ if TYPE_CHECKING:
 Within = str | Iterable[str] | None
 
 
-def keyed_vectors(
-    keys: Sequence[str], vectors: np.ndarray, counts: np.ndarray | None = None
-) -> KeyedVectors:
-    """Wrap an array, without copying it, in a plain `KeyedVectors`.
-
-    Make a new one whenever the rows change: an old one would keep its cached norms.
-    """
-    wrapped = KeyedVectors(vectors.shape[1])
-    wrapped.index_to_key = list(keys)
-    wrapped.key_to_index = {key: row for row, key in enumerate(keys)}
-    wrapped.vectors = vectors
-    if counts is not None:
-        wrapped.expandos["count"] = counts
-    return wrapped
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """Scale each row to length 1. A row of zeros stays."""
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / np.where(lengths > 0, lengths, 1)
-
-
-def best_first(scores: np.ndarray, topn: int | None) -> np.ndarray:
-    """Give the positions of the highest scores. Of equal scores, the earlier comes first."""
-    if topn is None or topn >= len(scores):
-        return np.argsort(-scores, kind="stable")
-    leaders = np.flatnonzero(scores >= np.partition(scores, -topn)[-topn])
-    return leaders[np.argsort(-scores[leaders], kind="stable")[:topn]]
-
-
-def spaceless_keys(keys: Sequence[str]) -> list[str]:
-    """Put `_` for each space, as word2vec files need, so that no two keys collide.
-
-    Where "a b" and "a_b" both occur, the second becomes "a\\_b". Keys that collide with no other
-    keep their underscores.
-    """
-    plain = [re.sub(r"\s", "_", key) for key in keys]
-    result, taken, used = list(plain), set(plain), set()
-    for row in sorted(range(len(keys)), key=lambda row: (keys[row].count("_"), keys[row])):
-        if plain[row] in used:
-            result[row] = re.sub(r"\s", "_", keys[row].replace("_", "\\_"))
-            while result[row] in taken:
-                result[row] += "_"
-            taken.add(result[row])
-        used.add(plain[row])
-    return result
-
-
-class LabelQueries:
+class LabelQueries(Shared):
     """The queries that all models share. The rows of `lv` are those of `taxonomy.index`."""
 
     taxonomy: Taxonomy
     lv: KeyedVectors
 
+    @reads
     def similar(self, label: str, *, topn: int = 10, within: Within = None) -> "pd.DataFrame":
         """Find the labels nearest to one, by cosine.
 
@@ -89,6 +44,7 @@ class LabelQueries:
         """
         return self._nearest([label], [], topn, within, exclude_query=True)
 
+    @reads
     def analogy(
         self,
         a: str,
@@ -105,13 +61,15 @@ class LabelQueries:
         """
         return self._nearest([b, c], [a], topn, within, exclude_query)
 
+    @reads
     def named_vectors(self) -> KeyedVectors:
         """Copy the label vectors to a plain `KeyedVectors` keyed by name.
 
         Labels that share a name are keyed `Name (id)`.
         """
-        return keyed_vectors(self._keys("name"), np.array(self._label_vectors()))
+        return keyed_vectors(self._keys("name"), np.array(label_vectors(self)))
 
+    @reads
     def export_vectors(self, path: PathLike, *, keys: str = "name", binary: bool = False) -> None:
         """Write the label vectors for `KeyedVectors.load_word2vec_format`.
 
@@ -124,7 +82,7 @@ class LabelQueries:
         """
         names = spaceless_keys(self._keys(checks.choice("keys", keys, ("name", "id"))))
         # gensim writes by falling count, and warns when there is none.
-        exported = keyed_vectors(names, self._label_vectors(), np.arange(len(names), 0, -1))
+        exported = keyed_vectors(names, label_vectors(self), np.arange(len(names), 0, -1))
         with replacing(path) as scratch:
             exported.save_word2vec_format(str(scratch), binary=binary)
 
@@ -132,40 +90,54 @@ class LabelQueries:
         ids = self.taxonomy.index.ids
         return ids if kind == "id" else [self.taxonomy.index.names[id] for id in ids]
 
-    def _label_vectors(self) -> np.ndarray:
-        if not len(self.lv):
-            raise InputError("The model has no labels yet; train it first")
-        return self.lv.vectors
-
-    def _rows(self, labels: Iterable[Any]) -> np.ndarray:
-        return self.taxonomy.index.rows(self.taxonomy[label].id for label in labels)
-
-    def _allowed(self, within: Within) -> np.ndarray:
-        """Mark the rows in the given branches."""
-        allowed = np.full(len(self.taxonomy), within is None)
-        if within is not None:
-            allowed[self.taxonomy.index.rows(self.taxonomy.branch(within))] = True
-        return allowed
-
     def _nearest(
         self, plus: list[str], minus: list[str], topn: int, within: Within, exclude_query: bool
     ) -> "pd.DataFrame":
-        vectors = self._label_vectors()
-        up, down = self._rows(plus), self._rows(minus)
+        vectors = label_vectors(self)
+        up, down = label_rows(self.taxonomy, plus), label_rows(self.taxonomy, minus)
         query = unit_rows(unit_rows(vectors[up]).sum(axis=0) - unit_rows(vectors[down]).sum(axis=0))
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         cosines = np.einsum("ij,j->i", vectors, query) / np.where(lengths > 0, lengths, 1)
-        allowed = self._allowed(within)
+        allowed = branch_mask(self.taxonomy, within)
         if exclude_query:
             allowed[up] = allowed[down] = False
-        return self._ranked_table(cosines, allowed, topn)
+        return ranked_table(self.taxonomy, cosines, allowed, topn)
 
-    def _ranked_table(self, scores: np.ndarray, allowed: np.ndarray, topn: int) -> "pd.DataFrame":
-        """List the best of the allowed rows, given a score for every row."""
-        import pandas as pd
 
-        rows = np.flatnonzero(allowed)
-        rows = rows[best_first(scores[rows], checks.integer("topn", topn))]
-        labels = [self.taxonomy.index.labels[row] for row in rows]
-        columns = {"id": [x.id for x in labels], "name": [x.name for x in labels]}
-        return pd.DataFrame({**columns, "score": scores[rows].astype(float)})
+def label_vectors(model: Any) -> np.ndarray:
+    """Give a model's label vectors (labels, vector_size), or refuse what has none."""
+    if not isinstance(model, LabelQueries):
+        raise InputError(f"Expected a Label2Vec, AiTextML or Tagger, not {type(model).__name__}")
+    if not len(model.lv):
+        raise InputError("The model has no labels yet; train it first")
+    return model.lv.vectors
+
+
+def label_rows(taxonomy: Taxonomy, labels: Iterable[Any]) -> np.ndarray:
+    """Look labels up by id, name or synonym, and give their rows."""
+    return taxonomy.index.rows(taxonomy[label].id for label in labels)
+
+
+def branch_mask(taxonomy: Taxonomy, within: Within) -> np.ndarray:
+    """Mark the rows in the given branches, or all rows for None."""
+    allowed = np.full(len(taxonomy), within is None)
+    if within is not None:
+        allowed[taxonomy.index.rows(taxonomy.branch(within))] = True
+    return allowed
+
+
+def ranked_table(
+    taxonomy: Taxonomy, scores: np.ndarray, allowed: np.ndarray, topn: int
+) -> "pd.DataFrame":
+    """List the best labels by `scores` (labels,), among those marked in `allowed` (labels,)."""
+    import pandas as pd
+
+    rows = np.flatnonzero(allowed)
+    best = best_first(scores[rows], checks.integer("topn", topn))
+    labels = [taxonomy.index.labels[row] for row in rows[best]]
+    columns = {
+        "id": [label.id for label in labels],
+        "name": [label.name for label in labels],
+        "score": scores[rows[best]].astype(float),
+    }
+    return pd.DataFrame(columns)

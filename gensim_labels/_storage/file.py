@@ -1,90 +1,45 @@
-"""The model file: a JSON header and raw arrays, without pickle. docs/model-file.md has the layout.
-
-A state is a dict whose values are NumPy arrays, JSON values or further such dicts.
-"""
+"""The model file: a JSON header and raw arrays, as docs/model-file.md lays them out."""
 
 import hashlib
 import json
 import math
+import os
+import shutil
 import struct
+import tempfile
 import zlib
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import IO, Any, ClassVar, Self
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any, NamedTuple
 
 import numpy as np
+from smart_open.compression import compression_wrapper, get_supported_extensions
 
+from gensim_labels._storage import migrations
+from gensim_labels._storage.fields import State, put_array, split_arrays
 from gensim_labels._utils.files import PathLike, as_path, replacing
 from gensim_labels._version import VERSION
 from gensim_labels.errors import InputError, ModelFileError
 
-State = dict[str, Any]
+PathOrFile = PathLike | IO[bytes]
 
-FORMAT_VERSION = 1
 _MAGIC = b"\x89gensim_labels\r\n"
 _PREFIX = struct.Struct("<16sIQ")  # magic, format version, length of the header
 _ALIGNMENT = 64
+# Verifying larger mapped weights would read the whole file, which mapping is meant to avoid.
+_MAX_VERIFIED_FLOAT_BYTES = 4 << 20
 
 
-class Saveable:
-    """Saves, loads and pickles through one versioned state."""
-
-    _kind: ClassVar[str]
-    _read_only = False
-
-    def _get_state(self) -> State:
-        raise NotImplementedError
-
-    def _set_state(self, state: State) -> None:
-        """Fill an object that `__init__` has not seen. Arrays may be mapped and read-only."""
-        raise NotImplementedError
-
-    def save(self, path: PathLike) -> None:
-        """Write one file. If that fails, a file already at `path` stays whole."""
-        write_file(path, self._kind, self._get_state())
-
-    @classmethod
-    def load(cls, path: PathLike, *, mmap: str | None = None) -> Self:
-        """Open a saved file. It holds no pickle, so loading runs no code from it.
-
-        Parameters
-        ----------
-        path : str or Path
-        mmap : {None, "r", "c"}
-            Map the arrays instead of reading them, so that processes share them: "r" for
-            queries only, "c" to allow training too. The file itself never changes.
-        """
-        kind, state = read_file(path, mmap)
-        if kind != cls._kind:
-            raise ModelFileError(f"{path} holds a {kind}, not a {cls._kind}; use {kind}.load")
-        loaded = cls.__new__(cls)
-        try:
-            loaded._set_state(state)
-        except (KeyError, IndexError, TypeError, InputError) as error:
-            raise ModelFileError(f"{path} is not a complete {kind}: {error!r}") from error
-        loaded._read_only = mmap == "r"
-        return loaded
-
-    def __getstate__(self) -> State:
-        return {"format": FORMAT_VERSION, "state": self._get_state()}
-
-    def __setstate__(self, pickled: State) -> None:
-        _check_version("The pickle", pickled["format"])
-        plain, arrays = _split(pickled["state"])
-        for place, array in arrays:
-            _put(plain, place, np.require(array, requirements=["W", "A", "E"]))
-        self._set_state(plain)
-
-    def _require_writable(self) -> None:
-        if self._read_only:
-            raise InputError(
-                'This model was loaded with mmap="r" and is read-only. '
-                'To train it, load it without mmap or with mmap="c".'
-            )
+class SavedFile(NamedTuple):
+    name: str
+    kind: str
+    version: int
+    state: State
 
 
-def write_file(path: PathLike, kind: str, state: State) -> None:
-    plain, found = _split(state)
+def write_file(target: PathOrFile, kind: str, state: State) -> None:
+    """Write to an open file, or replace a path whole, compressed if its suffix asks for that."""
+    plain, found = split_arrays(state)
     arrays = [np.asarray(array, array.dtype.newbyteorder("<"), order="C") for _, array in found]
     table = [
         {"place": place, "dtype": a.dtype.str, "shape": a.shape, "crc32": zlib.crc32(_bytes(a))}
@@ -92,17 +47,29 @@ def write_file(path: PathLike, kind: str, state: State) -> None:
     ]
     contents = {"kind": kind, "written_by": VERSION, "state": plain, "arrays": table}
     header = zlib.compress(json.dumps(contents, default=_json_scalar).encode(), 3)
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        written = file.write(_PREFIX.pack(_MAGIC, FORMAT_VERSION, len(header)) + header)
+    with _opened_to_write(target) as file:
+        file.write(_PREFIX.pack(_MAGIC, migrations.FORMAT_VERSION, len(header)) + header)
+        end = _PREFIX.size + len(header)
         for array in arrays:
-            written += file.write(bytes(-written % _ALIGNMENT))
-            written += file.write(_bytes(array))
+            padding = -end % _ALIGNMENT
+            file.write(bytes(padding))
+            file.write(_bytes(array))
+            end += padding + array.nbytes
 
 
-def read_kind(path: PathLike) -> str:
-    """Tell which class saved a file."""
-    with as_path(path).open("rb") as file:
-        return str(_read_header(as_path(path), file)["kind"])
+def read_file(source: PathOrFile, mmap: str | None = None) -> SavedFile:
+    """Read and verify a file. Its state is as that version wrote it."""
+    if mmap not in (None, "r", "c"):
+        raise InputError(f'mmap must be None, "r" or "c", not {mmap!r}')
+    with _opened_to_read(source) as (name, file):
+        version, header = _read_header(name, file)
+        try:
+            _read_arrays(name, file, header, mmap)
+        except ModelFileError:
+            raise
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            raise ModelFileError(f"{name} is damaged: its list of arrays is wrong") from error
+    return SavedFile(name, header["kind"], version, header["state"])
 
 
 def fingerprint(path: PathLike) -> str:
@@ -115,73 +82,81 @@ def fingerprint(path: PathLike) -> str:
         kept = ((key, value) for key, value in state.items() if key != "workers")
         return {key: essential(value) if isinstance(value, dict) else value for key, value in kept}
 
-    with as_path(path).open("rb") as file:
-        header = _read_header(as_path(path), file)
+    with _opened_to_read(path) as (name, file):
+        _, header = _read_header(name, file)
     return hashlib.sha256(json.dumps(essential(header), sort_keys=True).encode()).hexdigest()
 
 
-def read_file(path: PathLike, mmap: str | None = None) -> tuple[str, State]:
-    if mmap not in (None, "r", "c"):
-        raise InputError(f'mmap must be None, "r" or "c", not {mmap!r}')
-    path = as_path(path)
-    with path.open("rb") as file:
-        header = _read_header(path, file)
+@contextmanager
+def _opened_to_write(target: Any) -> Iterator[IO[bytes]]:
+    if hasattr(target, "write"):
+        yield target
+        return
+    with (
+        replacing(target) as scratch,
+        scratch.open("wb") as raw,
+        compression_wrapper(raw, "wb", filename=str(target)) as file,
+    ):
+        yield file
+
+
+@contextmanager
+def _opened_to_read(source: Any) -> Iterator[tuple[str, IO[bytes]]]:
+    """Yield a name and a plain file, which can be mapped. Others are unpacked to one first."""
+    with ExitStack() as stack:
+        if hasattr(source, "read"):
+            name, stream = str(getattr(source, "name", "The open file")), source
+        else:
+            path = as_path(source)
+            name, raw = str(path), stack.enter_context(path.open("rb"))
+            # Format 1 was never compressed, whatever its suffix.
+            if path.suffix not in get_supported_extensions() or raw.peek().startswith(_MAGIC):
+                yield name, raw
+                return
+            stream = stack.enter_context(compression_wrapper(raw, "rb", filename=name))
+        plain = stack.enter_context(tempfile.TemporaryFile(prefix="gensim_labels-"))
         try:
-            _read_arrays(path, file, header, mmap)
-        except ModelFileError:
-            raise
-        except (KeyError, IndexError, TypeError, ValueError) as error:
-            raise ModelFileError(f"{path} is damaged: its list of arrays is wrong") from error
-    return header["kind"], header["state"]
+            shutil.copyfileobj(stream, plain)
+        except Exception as error:  # each compression has errors of its own
+            raise ModelFileError(f"{name} cannot be unpacked: {error}") from error
+        plain.seek(0)
+        yield name, plain
 
 
-def _read_arrays(path: Path, file: IO[bytes], header: State, mmap: str | None) -> None:
-    for entry, dtype, start in _locate(path, file, header["arrays"]):
-        array = _read_array(file, dtype, tuple(entry["shape"]), start, mmap)
-        # Checking mapped weights would read them all. A wrong index could crash a kernel.
-        checked = mmap is None or dtype.kind != "f"
-        if checked and zlib.crc32(_bytes(array)) != entry["crc32"]:
-            raise ModelFileError(f"{path} is damaged: {'.'.join(entry['place'])} has changed")
-        _put(header["state"], entry["place"], array)
-
-
-def _read_header(path: Path, file: IO[bytes]) -> dict[str, Any]:
+def _read_header(name: str, file: IO[bytes]) -> tuple[int, State]:
     prefix = file.read(_PREFIX.size)
     if not _MAGIC.startswith(prefix[: len(_MAGIC)]):
         hint = " It looks like a pickle, such as gensim's own." if prefix[0] == 0x80 else ""
-        raise ModelFileError(f"{path} is not a gensim_labels model file.{hint}")
+        raise ModelFileError(f"{name} is not a gensim_labels model file.{hint}")
     if len(prefix) < _PREFIX.size:
-        raise ModelFileError(f"{path} is truncated: it has {len(prefix)} bytes")
+        raise ModelFileError(f"{name} is truncated: it has {len(prefix)} bytes")
     _, version, length = _PREFIX.unpack(prefix)
-    _check_version(str(path), version)
-    if _PREFIX.size + length > path.stat().st_size:
-        raise ModelFileError(f"{path} is truncated: it ends inside its header")
+    migrations.check_version(name, version)
+    if _PREFIX.size + length > _size(file):
+        raise ModelFileError(f"{name} is truncated: it ends inside its header")
     try:
         header = json.loads(zlib.decompress(file.read(length)))
-        return {key: header[key] for key in ("kind", "state", "arrays")}
+        return version, {key: header[key] for key in ("kind", "state", "arrays")}
     except (zlib.error, ValueError, KeyError, TypeError) as error:
-        raise ModelFileError(f"{path} is damaged: its header cannot be read") from error
+        raise ModelFileError(f"{name} is damaged: its header cannot be read") from error
 
 
-def _check_version(source: str, version: int) -> None:
-    if version > FORMAT_VERSION:
-        raise ModelFileError(
-            f"{source} has format version {version}, from a newer gensim_labels. This release "
-            f"({VERSION}) reads up to version {FORMAT_VERSION}; upgrade to open it."
-        )
-
-
-def _locate(path: Path, file: IO[bytes], table: list[State]) -> Iterator[tuple[State, Any, int]]:
-    end, size = file.tell(), path.stat().st_size
-    for entry in table:
-        dtype = np.dtype(entry["dtype"])
+def _read_arrays(name: str, file: IO[bytes], header: State, mmap: str | None) -> None:
+    end, size = file.tell(), _size(file)
+    for entry in header["arrays"]:
+        dtype, shape = np.dtype(entry["dtype"]), tuple(entry["shape"])
         if dtype.kind not in "biuf":
-            raise ModelFileError(f"{path} is damaged: it has an array of type {dtype}")
+            raise ModelFileError(f"{name} is damaged: it has an array of type {dtype}")
         start = end + -end % _ALIGNMENT
-        end = start + dtype.itemsize * math.prod(entry["shape"])
+        end = start + dtype.itemsize * math.prod(shape)
         if end > size:
-            raise ModelFileError(f"{path} is truncated: it has {size:,} bytes, and needs more")
-        yield entry, dtype, start
+            raise ModelFileError(f"{name} is truncated: it has {size:,} bytes, and needs more")
+        array = _read_array(file, dtype, shape, start, mmap)
+        # Integers are always verified, since a wrong index could crash a kernel.
+        skipped = mmap and dtype.kind == "f" and array.nbytes > _MAX_VERIFIED_FLOAT_BYTES
+        if not skipped and zlib.crc32(_bytes(array)) != entry["crc32"]:
+            raise ModelFileError(f"{name} is damaged: {'.'.join(entry['place'])} has changed")
+        put_array(header["state"], entry["place"], array)
 
 
 def _read_array(
@@ -195,6 +170,10 @@ def _read_array(
     return array
 
 
+def _size(file: IO[bytes]) -> int:
+    return os.fstat(file.fileno()).st_size
+
+
 def _bytes(array: np.ndarray) -> memoryview:
     return array.reshape(-1).view(np.uint8).data
 
@@ -203,23 +182,3 @@ def _json_scalar(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
     raise TypeError(f"A model file cannot hold a {type(value).__name__}")
-
-
-def _split(state: Mapping[str, Any]) -> tuple[State, list[tuple[list[str], np.ndarray]]]:
-    """Part a state into its JSON and its arrays, each with its path of keys."""
-    plain, arrays = {}, []
-    for key, value in state.items():
-        if isinstance(value, np.ndarray):
-            arrays.append(([key], value))
-        elif isinstance(value, dict):
-            plain[key], inner = _split(value)
-            arrays += [([key, *place], array) for place, array in inner]
-        else:
-            plain[key] = value
-    return plain, arrays
-
-
-def _put(state: State, place: list[str], array: np.ndarray) -> None:
-    for key in place[:-1]:
-        state = state[key]
-    state[place[-1]] = array

@@ -1,19 +1,15 @@
-"""Run long work on a bounded number of threads, and show how far it is."""
+"""Run work on a bounded number of threads."""
 
-import hashlib
+import operator
 import os
-import sys
 import threading
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from gensim_labels._utils import checks
-from gensim_labels.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,77 +23,10 @@ def worker_count(workers: int | None) -> int:
     return min(usable or 1, 8)
 
 
-def progress_option(progress: Any) -> bool | None:
-    if progress is not None and not isinstance(progress, bool):
-        raise InputError(f"progress must be True, False or None, not {progress!r}")
-    return progress
-
-
-def stable_seed(*parts: object) -> int:
-    """Hash values to 63 bits that are the same in every process, unlike `hash`."""
-    return int.from_bytes(hashlib.blake2b(ascii(parts).encode(), digest_size=8).digest()) >> 1
-
-
-def progress_bar(what: str, total: int | None, progress: bool | None, unit: str = "docs") -> Any:
-    """Give a tqdm bar. None shows it in a terminal or a notebook, once the work has lasted."""
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if progress is False or not (progress or watched):
-        return _NoBar()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # without ipywidgets it warns, then draws a text bar
-        from tqdm.auto import tqdm
-
-    delay = 0 if progress else 2
-    return tqdm(desc=what, total=total, unit=f" {unit}", unit_scale=True, delay=delay, leave=False)
-
-
-class _NoBar(ExitStack):
-    """Even a disabled tqdm starts a monitor thread and takes locks."""
-
-    def update(self, count: float = 1) -> None:
-        pass
-
-
-@cache
-def _thread_pools() -> Any:
-    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, which gensim's kernels call)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-class _BlasLimit:
-    """BLAS has one setting per process, so only the last of overlapping calls may restore it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._limiter: Any = None
-
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
-        with self._lock:
-            if not self._users:
-                self._limiter = _thread_pools().limit(limits=1)
-            self._users += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._users -= 1
-                if not self._users:
-                    self._limiter.restore_original_limits()
-
-
-# Our own threads share the work out. That keeps the total within `workers`, and keeps sums from
-# depending on how BLAS splits them.
-single_threaded_blas = _BlasLimit()
-
-
-def in_threads(
-    function: Callable[[Item], Result], items: Iterable[Item], workers: int
+def thread_map(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int, *, prefetch: int = 0
 ) -> Iterator[Result]:
-    """Map in order, holding only a few items at a time.
+    """Map in order, holding `prefetch` items at a time, or else two for each worker.
 
     An error or Ctrl-C waits only for the calls under way, so keep each call short.
     """
@@ -109,7 +38,7 @@ def in_threads(
     try:
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > 2 * workers:
+            if len(pending) > (prefetch or 2 * workers):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -117,17 +46,70 @@ def in_threads(
         pool.shutdown(cancel_futures=True)
 
 
-def all_of(tasks: Sequence[Callable[[], Any]], workers: int) -> list[Any]:
-    """Give each task's result. Unlike in `in_threads`, a long one holds up no others."""
-    if workers == 1:
-        return [task() for task in tasks]
-    pool = ThreadPoolExecutor(workers, thread_name_prefix="gensim_labels")
-    try:
-        return [done.result() for done in [pool.submit(task) for task in tasks]]
-    finally:
-        pool.shutdown(cancel_futures=True)
+def run_tasks(tasks: Sequence[Callable[[], Any]], workers: int) -> list[Any]:
+    """Give each task's result. All are queued at once, so a long one holds up no others."""
+    return list(thread_map(operator.call, tasks, workers, prefetch=len(tasks)))
 
 
-def run_all(function: Callable[[Item], object], items: Iterable[Item], workers: int) -> None:
+def for_each(function: Callable[[Item], object], items: Iterable[Item], workers: int) -> None:
     """Call `function` on each item for its effect."""
-    deque(in_threads(function, items, workers), maxlen=0)
+    deque(thread_map(function, items, workers), maxlen=0)
+
+
+def hold_across_fork(lock: Any, reset_child: Callable[[], None]) -> None:
+    """Make a fork wait for `lock`, so that the child finds it free and what it guards whole.
+
+    Only the forking thread lives on in the child. `reset_child` clears up after the others.
+    """
+
+    def in_child() -> None:
+        lock.release()
+        reset_child()
+
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(
+            before=lock.acquire, after_in_parent=lock.release, after_in_child=in_child
+        )
+
+
+class _BlasLimit:
+    """BLAS has one setting per process, so only the last of overlapping calls may restore it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._callers: list[int] = []  # a thread's id for each call under way
+        self._pools: Any = None
+        self._limiter: Any = None
+        hold_across_fork(self._lock, self._forget_other_threads)
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        caller = threading.get_ident()
+        with self._lock:
+            if self._limiter is None:
+                self._limiter = self._thread_pools().limit(limits=1)
+            self._callers.append(caller)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._callers.remove(caller)
+                if not self._callers:
+                    self._limiter.restore_original_limits()
+                    self._limiter = None
+
+    def _thread_pools(self) -> Any:
+        if self._pools is None:
+            import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, which gensim's kernels call)
+            from threadpoolctl import ThreadpoolController
+
+            self._pools = ThreadpoolController()
+        return self._pools
+
+    def _forget_other_threads(self) -> None:
+        self._callers = [caller for caller in self._callers if caller == threading.get_ident()]
+
+
+# Our own threads share the work out. That keeps the total within `workers`, and keeps sums from
+# depending on how BLAS splits them.
+single_threaded_blas = _BlasLimit()

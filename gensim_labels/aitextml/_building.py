@@ -9,8 +9,8 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from gensim_labels._base.encoding import EncodedCorpus
-from gensim_labels._base.queries import keyed_vectors
-from gensim_labels._utils.threads import stable_seed
+from gensim_labels._base.keyed_vectors import keyed_vectors
+from gensim_labels._utils.seeds import stable_seed
 from gensim_labels.aitextml import _words
 from gensim_labels.aitextml._documents import DocumentVectors, fingerprint
 from gensim_labels.aitextml._starts import copy_given, random_rows

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from gensim_labels._base.queries import keyed_vectors, spaceless_keys
+from gensim_labels._base.keyed_vectors import keyed_vectors, spaceless_keys
 from gensim_labels._utils.files import PathLike, replacing
 from gensim_labels.aitextml._weights import Weights
 from gensim_labels.errors import InputError

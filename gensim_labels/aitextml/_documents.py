@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from gensim.models import KeyedVectors
 
-from gensim_labels._base.queries import keyed_vectors
-from gensim_labels._storage.file import State
+from gensim_labels._base.keyed_vectors import keyed_vectors
+from gensim_labels._storage.fields import State
 from gensim_labels._utils.files import replacing
 from gensim_labels._utils.ragged import blocks
 from gensim_labels.aitextml._starts import random_rows

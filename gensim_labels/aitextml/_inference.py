@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from gensim_labels._base.keyed_vectors import keyed_vectors
 from gensim_labels._base.prediction import LabelPredictor, Scored
-from gensim_labels._base.queries import keyed_vectors, unit_rows
 from gensim_labels._ext import aitextml_kernels as kernels
+from gensim_labels._utils.dense import unit_rows
+from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.ragged import Ragged, blocks
-from gensim_labels._utils.threads import in_threads, progress_bar, stable_seed, worker_count
+from gensim_labels._utils.seeds import stable_seed
+from gensim_labels._utils.threads import thread_map, worker_count
 from gensim_labels.aitextml._options import CHECKS
 from gensim_labels.aitextml._starts import limited, random_rows
 from gensim_labels.aitextml._weights import Weights
@@ -119,7 +122,7 @@ class Inference(LabelPredictor, Weights):
         workers = 1 if few else worker_count(self.workers)
         found = [np.empty((0, self.vector_size), np.float32)]
         with progress_bar("inferring", total, False if few else self.progress, unit) as bar:
-            for vectors in in_threads(lambda texts: self._infer(texts, rates), batches, workers):
+            for vectors in thread_map(lambda texts: self._infer(texts, rates), batches, workers):
                 found.append(vectors)
                 bar.update(len(vectors))
         return np.concatenate(found)

@@ -1,18 +1,18 @@
 """AiTextML's constructor and its training."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from gensim_labels._base.gensim_threads import GensimTraining, Run
+from gensim_labels._base.options import Schedule
 from gensim_labels._ext import aitextml_kernels as kernels
-from gensim_labels._storage.checkpoint import Checkpoint
 from gensim_labels._utils import checks
 from gensim_labels._utils.files import PathLike
 from gensim_labels._utils.ragged import Ragged, blocks
-from gensim_labels._utils.threads import stable_seed
+from gensim_labels._utils.seeds import stable_seed
 from gensim_labels.aitextml import _options
 from gensim_labels.aitextml._building import Building, Reading
 from gensim_labels.aitextml._doc2vec import Doc2VecMethods
@@ -101,9 +101,6 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
 
     # From `build_vocab` to `train`: a one-shot corpus and what was read from it.
     _spent: tuple[object, Reading] | None = None
-    # From a constructor without documents to the first `train`.
-    _callbacks: Iterable[Any] = ()
-    _checkpoint: PathLike | None = None
 
     def __init__(
         self,
@@ -169,8 +166,8 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
         self._word_starts = given_vectors("word_vectors", word_vectors, "wv", self.vector_size)
         self._label_starts = given_vectors("label_vectors", label_vectors, "lv", self.vector_size)
         self.dv_mapfile = _options.writable_path("dv_mapfile", dv_mapfile)
-        self._callbacks = checks.callbacks(callbacks)
-        self._checkpoint = _options.writable_path("checkpoint", checkpoint)
+        self._first_callbacks = checks.callbacks(callbacks)
+        self._first_checkpoint = _options.writable_path("checkpoint", checkpoint)
         if documents is not None:
             self.train(documents)
 
@@ -257,24 +254,20 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
         self._require_idle("call train")
         self._require_writable()
         schedule = self._schedule(epochs, start_alpha, end_alpha)
-        callbacks = checks.callbacks(callbacks) or self._callbacks
-        path = _options.writable_path("checkpoint", checkpoint) or self._checkpoint
-        reading = self._reading_of(corpus_iterable)
-        if not len(self.wv):
-            self._build(reading, update=False)
-        self._check_weights()
-        rows = self._admit(reading)
-        self._count_examples(reading.corpus, rows)
-        reading.renumber_words(self.wv)
-        run_id = self._lineage, reading.digest, schedule, _options.checked(vars(self))
-        run = self._plan(reading, rows, *schedule)
-        run.callbacks, run.checkpoint = callbacks, Checkpoint(path, run_id) if path else None
-        work = self._train_run(run)
-        self._lineage = stable_seed(run_id)
-        self._spent = self._checkpoint = self._word_starts = self._label_starts = None
-        self._callbacks = ()
-        self.add_lifecycle_event("train", msg=f"trained {self}")
-        return work
+        with self._training(callbacks, checkpoint) as loop:
+            reading = self._reading_of(corpus_iterable)
+            if not len(self.wv):
+                self._build(reading, update=False)
+            self._check_weights()
+            rows = self._admit(reading)
+            self._count_examples(reading.corpus, rows)
+            reading.renumber_words(self.wv)
+            run_id = self._lineage, reading.digest, schedule, _options.checked(vars(self))
+            work = self._train_run(self._plan(reading, rows, *schedule), loop, lambda: run_id)
+            self._lineage = stable_seed(run_id)
+            self._spent = self._word_starts = self._label_starts = None
+            self.add_lifecycle_event("train", msg=f"trained {self}")
+        return work, work
 
     def _schedule(
         self, epochs: int | None, start: float | None, end: float | None
@@ -316,7 +309,7 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
             return self._train_documents(arrays, seen, positions, alpha, epoch)
 
         logger.info("training %s on %i documents with %i workers", self, len(usable), self.workers)
-        return Run(job, sizes, order, self._finish_epoch, epochs, start, end)
+        return Run(job, sizes, order, self._finish_epoch, Schedule(epochs, start, end))
 
     def _train_documents(
         self,
@@ -356,11 +349,11 @@ class AiTextML(GensimTraining, Inference, Building, Doc2VecMethods):
         shown = ", ".join(f"{name} {value:.4f}" for name, value in losses.items())
         logger.info("losses after epoch %i: %s", self._epochs_trained, shown)
 
-    def _tell(self, callbacks: list[Any], event: str) -> None:
+    def _notify(self, callbacks: Sequence[Any], event: str) -> None:
         # Labels without examples are costly to renew, so they wait until somebody may look.
         if event == "on_train_end" or (event == "on_epoch_end" and callbacks):
             self._renew_new_labels()
-        super()._tell(callbacks, event)
+        super()._notify(callbacks, event)
         self._check_weights()
 
     def _clear_post_train(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gensim.models import KeyedVectors
 
-from gensim_labels._utils.threads import stable_seed
+from gensim_labels._utils.seeds import stable_seed
 from gensim_labels.errors import InputError, examples
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from gensim.models import Doc2Vec, KeyedVectors
 
-from gensim_labels._base.model import LabelModel
-from gensim_labels._base.queries import keyed_vectors
+from gensim_labels._base.keyed_vectors import keyed_vectors
+from gensim_labels._base.model import CommonState, LabelModel
 from gensim_labels._ext import aitextml_kernels as kernels
-from gensim_labels._storage.file import State
+from gensim_labels._storage.fields import State, from_state
 from gensim_labels.aitextml import _options
 from gensim_labels.aitextml._documents import DocumentVectors
 from gensim_labels.aitextml._words import PADDING, noise_guide
@@ -114,11 +114,6 @@ class Weights(LabelModel, Doc2Vec):
         noise = self.cum_table, self._noise_guide
         return kernels.WordLayer(self.wv.vectors, self.syn1neg, *noise, padding, self.negative)
 
-    def _require_idle(self, action: str) -> None:
-        """A run holds row numbers, so its callbacks must not add or drop rows."""
-        if "_run" in vars(self):
-            raise InputError(f"A callback cannot {action} while the model trains")
-
     def _check_weights(self) -> None:
         """The kernels trust their input, and any caller can reach these attributes."""
         _options.checked(vars(self))
@@ -140,7 +135,7 @@ class Weights(LabelModel, Doc2Vec):
 
     def _get_state(self) -> State:
         return {
-            **self._common_state(),
+            "common": self._common_state(),
             **{name.lstrip("_"): getattr(self, name) for name in _PLAIN},
             "options": _options.checked(vars(self)),
             "words": {
@@ -155,7 +150,7 @@ class Weights(LabelModel, Doc2Vec):
         }
 
     def _set_state(self, state: State) -> None:
-        self._set_common_state(state)
+        self._set_common_state(from_state(CommonState, state["common"]))
         self._configure(state["options"])
         for name in _PLAIN:
             setattr(self, name, state[name.lstrip("_")])

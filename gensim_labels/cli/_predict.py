@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from gensim_labels._utils.threads import progress_bar
+from gensim_labels._utils.progress import progress_bar
 from gensim_labels.cli import _options
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError

@@ -10,7 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gensim_labels._utils.threads import progress_bar, worker_count
+from gensim_labels._utils.progress import progress_bar
+from gensim_labels._utils.threads import worker_count
 from gensim_labels.errors import InputError, examples, require, warn
 from gensim_labels.readers import Corpus, corpus_parts, is_on_disk, read_corpus
 

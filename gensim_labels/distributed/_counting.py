@@ -5,8 +5,8 @@ import zlib
 from functools import partial
 from typing import Any
 
-from gensim_labels._base.encoding import unknown_policy, warn_unknown
-from gensim_labels._utils.threads import progress_option
+from gensim_labels._base.resolving import unknown_policy, warn_unknown
+from gensim_labels._utils.progress import progress_option
 from gensim_labels.distributed import _cluster
 from gensim_labels.errors import collected_warnings, warn
 from gensim_labels.label2vec import LabelCounts

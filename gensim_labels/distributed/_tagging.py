@@ -11,13 +11,13 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+from gensim_labels import load
 from gensim_labels._base.output import FORMATS, require_predictor, save_tags, tag_part
 from gensim_labels._base.queries import Within
-from gensim_labels._loading import load
 from gensim_labels._storage.file import fingerprint
 from gensim_labels._utils import checks
 from gensim_labels._utils.files import SCRATCH_PREFIX, PathLike, as_path
-from gensim_labels._utils.threads import progress_option
+from gensim_labels._utils.progress import progress_option
 from gensim_labels.distributed import _cluster, _folder
 from gensim_labels.errors import InputError, collected_warnings, warn
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels._base.queries import best_first
 from gensim_labels._utils import checks
+from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.ragged import Spool
 from gensim_labels.corpus import Document, as_documents
 from gensim_labels.errors import InputError, examples, warn

@@ -3,16 +3,19 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from gensim_labels._base.model import LabelModel
-from gensim_labels._base.prediction import LabelPredictor, Scored
+from gensim_labels._base.model import LabelModel, label_count_array, label_resolver
+from gensim_labels._base.prediction import LabelPredictor, Scored, document_count, scored_labels
+from gensim_labels._base.resolving import LabelResolver
 from gensim_labels._utils import checks
 from gensim_labels._utils.ragged import RaggedBuilder, Spool
+from gensim_labels._utils.snapshots import snapshot
 from gensim_labels.corpus import Document, as_documents
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
@@ -21,30 +24,28 @@ from gensim_labels.taxonomy import Taxonomy, as_taxonomy
 class Numbering:
     """Gives each label its row in the taxonomy. Any other label gets the next free row."""
 
-    def __init__(self, taxonomy: Taxonomy, *, by_name: bool = True) -> None:
-        self.taxonomy = taxonomy
-        self.ids = list(taxonomy.index.ids)
-        self._by_name = by_name
-        self._rows = dict(taxonomy.index.row)
+    def __init__(self, resolver: LabelResolver) -> None:
+        self.taxonomy = resolver.taxonomy
+        self.ids = list(self.taxonomy.index.ids)
+        self._resolver = resolver
+        self._rows = dict(self.taxonomy.index.row)
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def row(self, key: str) -> int:
-        if key not in self._rows:
-            if label := self.taxonomy.get(key) if self._by_name else None:
-                self._rows[key] = self._rows[label.id]
-            else:
-                self._rows[key] = len(self.ids)
-                self.ids.append(key)
-        return self._rows[key]
+        id = self._resolver.id_of(key) or key
+        if id not in self._rows:
+            self._rows[id] = len(self.ids)
+            self.ids.append(id)
+        return self._rows[id]
 
     def rows(self, keys: Iterable[str]) -> np.ndarray:
         """Give the distinct rows, rising."""
         return np.array(sorted(set(map(self.row, keys))), dtype=np.int32)
 
     def copy(self) -> "Numbering":
-        other = Numbering(self.taxonomy, by_name=self._by_name)
+        other = Numbering(self._resolver)
         other.ids, other._rows = list(self.ids), dict(self._rows)
         return other
 
@@ -90,7 +91,8 @@ class Scores:
         taxonomy: Taxonomy | None = None,
         train: Iterable[Any] | None = None,
     ) -> None:
-        self._numbering = Numbering(Taxonomy() if taxonomy is None else as_taxonomy(taxonomy))
+        resolver = LabelResolver(None if taxonomy is None else as_taxonomy(taxonomy))
+        self._numbering = Numbering(resolver)
         self._lists: Callable[[], Iterator[Scored]]
         if hasattr(scores, "columns"):
             self._take_matrix(scores.to_numpy(), scores.columns if labels is None else labels)
@@ -172,10 +174,11 @@ class Scores:
 
 def as_source(model: Any) -> Source:
     if isinstance(model, LabelPredictor):
-        counts = np.asarray(model._label_counts)
-        documents = getattr(model, "_document_count", model.corpus_report.documents)
-        numbering = Numbering(model.taxonomy, by_name=not model._open_vocabulary)
-        return Source(numbering, len(numbering), counts, documents, model._scored, True)
+        model = snapshot(model)
+        numbering = Numbering(label_resolver(model))
+        counts, documents = label_count_array(model), document_count(model)
+        scored = partial(scored_labels, model)
+        return Source(numbering, len(numbering), counts, documents, scored, True)
     if isinstance(model, LabelModel):
         raise InputError(
             f"A {type(model).__name__} does not tag text. See the measures for label vectors in "

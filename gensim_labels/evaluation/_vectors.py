@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gensim_labels._base.encoding import encode_corpus
+from gensim_labels._base.resolving import LabelResolver
 from gensim_labels._utils import checks
 from gensim_labels._utils.ragged import blocks
 from gensim_labels._utils.threads import single_threaded_blas
@@ -85,7 +86,11 @@ def evaluate_vectors(
     completion_topn = checks.integer("completion_topn", completion_topn)
     min_count = checks.integer("min_count", min_count, low=0)
     ids = taxonomy.index.ids
-    uses = None if train is None else encode_corpus(train, taxonomy).labels.counts(len(ids))
+    uses = (
+        None
+        if train is None
+        else encode_corpus(train, LabelResolver(taxonomy)).labels.counts(len(ids))
+    )
     wanted = ids if uses is None else [ids[row] for row in np.flatnonzero(uses >= min_count)]
     space = _Space(vectors, taxonomy, wanted)
     asked = {}
@@ -110,7 +115,8 @@ class _Space:
     """The unit vectors of the labels that take part."""
 
     def __init__(self, vectors: Any, taxonomy: Taxonomy, wanted: list[str]) -> None:
-        from gensim_labels._base.queries import spaceless_keys, unit_rows
+        from gensim_labels._base.keyed_vectors import spaceless_keys
+        from gensim_labels._utils.dense import unit_rows
 
         if not hasattr(vectors, "key_to_index"):
             raise InputError(
@@ -136,7 +142,7 @@ class _Space:
     def purity(
         self, groups: dict[str, set[str]], topn: int, sample: int, rng: random.Random
     ) -> list[float]:
-        from gensim_labels._base.queries import best_first
+        from gensim_labels._utils.dense import best_first
 
         probes = [id for id in self.ids if groups.get(id)]
         probes = rng.sample(probes, min(sample, len(probes)))
@@ -191,7 +197,7 @@ def _top_branches(taxonomy: Taxonomy) -> list[str]:
 def _completions(
     test: Iterable[Any], taxonomy: Taxonomy, space: _Space, uses: np.ndarray | None
 ) -> list[Question]:
-    ids, sets = taxonomy.index.ids, encode_corpus(test, taxonomy).labels
+    ids, sets = taxonomy.index.ids, encode_corpus(test, LabelResolver(taxonomy)).labels
     counts = (sets.counts(len(ids)) if uses is None else uses).tolist()
     questions = []
     for rows in sets.tolist():

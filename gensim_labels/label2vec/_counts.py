@@ -11,9 +11,11 @@ import scipy.sparse as sp
 
 from gensim_labels._base.encoding import CorpusReport, EncodedCorpus
 from gensim_labels._ext.label2vec_kernels import count_rows
-from gensim_labels._storage.file import Saveable, State
+from gensim_labels._storage.fields import State
+from gensim_labels._storage.saveable import Saveable
+from gensim_labels._utils.progress import progress_bar, progress_option
 from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
-from gensim_labels._utils.threads import in_threads, progress_bar, progress_option, worker_count
+from gensim_labels._utils.threads import thread_map, worker_count
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec._reading import SetReader
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
@@ -154,7 +156,7 @@ class LabelCounts(Saveable):
         return {
             "labels": self.labels,
             "uses": self.uses,
-            "corpus_report": self.corpus_report._state(),
+            "corpus_report": self.corpus_report,
             "shares": self._shares,
             "offsets": self._pairs.indptr,
             "targets": self._pairs.indices,
@@ -233,7 +235,7 @@ def _pair_weights(sets: sp.csr_array, workers: int) -> sp.csr_array:
         found = count_rows(*corpus, first, lengths[first:end], targets, weights)
         return targets[:found].copy(), weights[:found].copy()
 
-    if not (parts := list(in_threads(count, _cuts(room, TASK_PAIRS), workers))):
+    if not (parts := list(thread_map(count, _cuts(room, TASK_PAIRS), workers))):
         return sp.csr_array((size, size), dtype=np.uint64)
     targets, weights = map(np.concatenate, zip(*parts, strict=True))
     return square(weights, targets, offsets_of(lengths))

@@ -2,17 +2,16 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gensim_labels._base.encoding import EncodedCorpus
+from gensim_labels._base.epochs import EpochLoop, Resumable
 from gensim_labels._base.gensim_threads import Run
-from gensim_labels._storage.checkpoint import Checkpoint
-from gensim_labels._utils.files import PathLike
-from gensim_labels._utils.threads import progress_bar, single_threaded_blas, worker_count
+from gensim_labels._utils.progress import progress_bar
+from gensim_labels._utils.threads import single_threaded_blas, worker_count
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec._counts import LabelCounts
 from gensim_labels.label2vec._neighbours import Neighbours
@@ -86,19 +85,11 @@ class Fitting(LabelSpace):
         tiles = self._tiles(matched)
         return tiles, Neighbours(tiles, self.taxonomy.index, _uses(matched), self.hierarchy_weight)
 
-    def _checkpoint(
-        self, path: PathLike | None, plan: Schedule, digest: Callable[[], str]
-    ) -> Checkpoint | None:
-        if path is None:
-            return None
+    def _identity(self, plan: Schedule, digest: str) -> object:
         hierarchy = [(x.id, x.parents) for x in self.taxonomy.index.labels]
-        return Checkpoint(
-            path, self._options(), self.seed, self._history, plan, hierarchy, digest()
-        )
+        return self._options(), self.seed, self._history, plan, hierarchy, digest
 
-    def _train_sgd(
-        self, read: EncodedCorpus, plan: Schedule, callbacks: Iterable[Any], path: PathLike | None
-    ) -> int:
+    def _train_sgd(self, read: EncodedCorpus, plan: Schedule, loop: EpochLoop) -> int:
         pairs = SetPairs(self, read.labels, read.taxonomy.index.ancestors)
         _require_pairs(pairs.total, read)
         if len(self.wv):
@@ -116,13 +107,10 @@ class Fitting(LabelSpace):
             self._trained |= pairs.trained
             self._place_untrained()
 
-        checkpoint = self._checkpoint(path, plan, read.digest)
-        run = Run(pairs.train, pairs.sizes, order, finish_epoch, *plan, callbacks, checkpoint)
-        return self._train_run(run)[0]
+        run = Run(pairs.train, pairs.sizes, order, finish_epoch, plan)
+        return self._train_run(run, loop, lambda: self._identity(plan, read.digest()))
 
-    def _train_counts(
-        self, read: MatchedCounts, plan: Schedule, callbacks: list[Any], path: PathLike | None
-    ) -> int:
+    def _train_counts(self, read: MatchedCounts, plan: Schedule, loop: EpochLoop) -> int:
         problem = None
         if len(self.wv):
             self._extend(read)
@@ -138,29 +126,31 @@ class Fitting(LabelSpace):
         # Heavy ancestor pairs steady the rare labels too, and smoothing would only fight them.
         smoothing = self.smoothing / max(1, 2 * self.hierarchy_weight)
         solver = CountsSolver(tiles, neighbours, *weights, plan.epochs, smoothing)
-        checkpoint = self._checkpoint(path, plan, read.counts._digest)
-        done, saved = checkpoint.restore() if checkpoint else (0, None)
-        if saved is not None:
+        self._trained[tiles.rows] = True
+
+        def restore(saved: dict[str, Any]) -> None:
             solver.restore(saved["solver"])
             solver.write(*weights)
             self.losses = saved["losses"]
-        self._trained[tiles.rows] = True
-        self._tell(callbacks, "on_train_begin")
-        with progress_bar("training", plan.epochs - done, self.progress, "epochs") as bar:
-            for epoch in range(done, plan.epochs):
-                self._tell(callbacks, "on_epoch_begin")
-                self._counts_epoch(solver, plan, epoch)
-                if checkpoint:
-                    checkpoint.save(epoch + 1, {"solver": solver.state(), "losses": self.losses})
-                if callbacks:
-                    self._place_untrained()
-                bar.update()
-                self._tell(callbacks, "on_epoch_end")
+
+        def train_epoch(epoch: int) -> None:
+            self._counts_epoch(solver, plan, epoch)
+            if loop.callbacks:
+                self._place_untrained()
+            bar.update()
+
+        resumable = Resumable(
+            lambda: self._identity(plan, read.counts._digest()),
+            dict,
+            lambda: {"solver": solver.state(), "losses": self.losses},
+            restore,
+        )
+        with progress_bar("training", plan.epochs, self.progress, "epochs") as bar:
+            epochs = loop.run(plan.epochs, train_epoch, resumable)
         self._place_untrained()
         self._counts, self.wv.expandos["count"] = read.counts, _uses(read)
         self.train_count += 1
-        self._tell(callbacks, "on_train_end")
-        return tiles.pairs * (plan.epochs - done)
+        return tiles.pairs * epochs
 
     def _counts_epoch(self, solver: CountsSolver, plan: Schedule, epoch: int) -> None:
         began = time.perf_counter()

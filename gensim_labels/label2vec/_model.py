@@ -7,9 +7,10 @@ import numpy as np
 from gensim.models import Word2Vec
 
 from gensim_labels._base.encoding import encode_corpus
-from gensim_labels._utils import checks
+from gensim_labels._base.queries import label_vectors
+from gensim_labels._base.resolving import LabelResolver
 from gensim_labels._utils.files import PathLike
-from gensim_labels._utils.threads import stable_seed
+from gensim_labels._utils.seeds import stable_seed
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec._counts import LabelCounts
 from gensim_labels.label2vec._fitting import Fitting, Read
@@ -177,11 +178,12 @@ class Label2Vec(Fitting, Refusals, Word2Vec):
         self._require_writable()
         plan = schedule(self, epochs, start_alpha, end_alpha)
         read = self._read_for_training(one_corpus(corpus, "corpus_iterable", corpus_iterable))
-        if isinstance(read, MatchedCounts):
-            pairs = self._train_counts(read, plan, checks.callbacks(callbacks), checkpoint)
-        else:
-            pairs = self._train_sgd(read, plan, callbacks, checkpoint)
-        self._unspent, self._history = None, stable_seed(self.losses)
+        with self._training(callbacks, checkpoint) as loop:
+            if isinstance(read, MatchedCounts):
+                pairs = self._train_counts(read, plan, loop)
+            else:
+                pairs = self._train_sgd(read, plan, loop)
+            self._unspent, self._history = None, stable_seed(self.losses)
         return pairs, pairs
 
     def loss(self, corpus: Corpus) -> float:
@@ -190,7 +192,7 @@ class Label2Vec(Fitting, Refusals, Word2Vec):
         Pairs are weighed with the model's `hierarchy_weight`. Labels that it lacks are left out
         or refused, as `unknown_labels` says.
         """
-        self._label_vectors()
+        label_vectors(self)
         self._check_weights()
         tiles = self._tiles(self._read_counts(corpus, open_vocabulary=False))
         inputs, outputs = padded(self.wv.vectors[tiles.rows]), padded(self.syn1[tiles.nodes])
@@ -200,10 +202,10 @@ class Label2Vec(Fitting, Refusals, Word2Vec):
         """Give each label set's term of Eq. 1, a weighted log-probability. Odd sets score low."""
         ignored = "total_sentences chunksize queue_factor report_delay"
         check_other_options(word2vec_options, self.score, ignored)
-        self._label_vectors()
+        label_vectors(self)
         self._check_weights()
         sets = encode_corpus(
-            sentences, self.taxonomy, unknown_labels=self.unknown_labels, progress=self.progress
+            sentences, LabelResolver(self.taxonomy, self.unknown_labels), progress=self.progress
         )
         return -SetPairs(self, sets.labels, self.taxonomy.index.ancestors).losses()
 

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from inspect import signature
 from typing import Any, NamedTuple
 
+from gensim_labels._base.options import Schedule
 from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
 
@@ -15,12 +16,6 @@ class Defaults(NamedTuple):
     alpha: float
     min_alpha: float
     smoothing: float
-
-
-class Schedule(NamedTuple):
-    epochs: int
-    start_alpha: float
-    end_alpha: float
 
 
 DEFAULTS = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from gensim_labels._base.encoding import LabelResolver, unknown_policy
+from gensim_labels._base.resolving import LabelResolver, unknown_policy
 from gensim_labels._utils import checks
 from gensim_labels.corpus import as_documents
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gensim_labels._base.queries import unit_rows
+from gensim_labels._utils.dense import unit_rows
 from gensim_labels.taxonomy import LabelIndex
 
 SPREAD = 0.1  # of its length, so that unused siblings differ from each other and their parent

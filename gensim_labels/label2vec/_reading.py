@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels._base.encoding import CorpusReport, LabelResolver
+from gensim_labels._base.encoding import CorpusReport
+from gensim_labels._base.resolving import LabelResolver
+from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.ragged import Ragged, Spool, offsets_of
-from gensim_labels._utils.threads import progress_bar
 from gensim_labels.corpus import MAX_LABELS_PER_DOCUMENT, Document, as_document, as_documents
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy

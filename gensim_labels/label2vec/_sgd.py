@@ -9,7 +9,7 @@ import numpy as np
 from gensim_labels._ext.label2vec_kernels import train_sets
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged, blocks
-from gensim_labels._utils.threads import stable_seed
+from gensim_labels._utils.seeds import stable_seed
 
 if TYPE_CHECKING:
     from gensim_labels.label2vec._space import LabelSpace

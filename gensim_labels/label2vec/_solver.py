@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gensim_labels._storage.file import State
+from gensim_labels._storage.fields import State
 from gensim_labels.label2vec._geometry import lengths, unit, whitening
 from gensim_labels.label2vec._neighbours import Neighbours
 from gensim_labels.label2vec._tiles import PairTiles, padded

@@ -7,10 +7,12 @@ import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
 from gensim_labels._base.gensim_threads import GensimTraining
-from gensim_labels._base.queries import Within, keyed_vectors
-from gensim_labels._storage.file import State
+from gensim_labels._base.keyed_vectors import keyed_vectors
+from gensim_labels._base.model import CommonState
+from gensim_labels._base.queries import Within, branch_mask, label_rows, label_vectors, ranked_table
+from gensim_labels._storage.fields import State, from_state
 from gensim_labels._utils import checks
-from gensim_labels._utils.threads import stable_seed
+from gensim_labels._utils.seeds import stable_seed
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec._counts import LabelCounts
 from gensim_labels.label2vec._geometry import aligned_zeros
@@ -60,6 +62,10 @@ class LabelSpace(GensimTraining):
         """The label vectors: the same object as `wv`."""
         return self.wv
 
+    @property
+    def _label_counts(self) -> np.ndarray:  # type: ignore[override]
+        return self.wv.expandos.get("count", np.zeros(len(self.taxonomy), np.int64))
+
     def complete(
         self, labels: str | Iterable[str], *, topn: int = 10, within: Within = None
     ) -> "pd.DataFrame":
@@ -80,13 +86,13 @@ class LabelSpace(GensimTraining):
         DataFrame with the columns id, name and score, best first
             The score is the model's p(label | given label), averaged over the given labels.
         """
-        self._label_vectors()
-        rows = np.unique(self._rows(checks.identifiers("A label", labels)))
+        label_vectors(self)
+        rows = np.unique(label_rows(self.taxonomy, checks.identifiers("A label", labels)))
         if not len(rows):
             raise InputError("complete needs at least one label")
-        allowed = self._allowed(within)
+        allowed = branch_mask(self.taxonomy, within)
         allowed[rows] = allowed[self.taxonomy.index.ancestors.take(rows).values] = False
-        return self._ranked_table(self._probabilities(rows), allowed, topn)
+        return ranked_table(self.taxonomy, self._probabilities(rows), allowed, topn)
 
     def predict_output_word(
         self, context_words_list: Iterable[str], topn: int = 10
@@ -201,7 +207,7 @@ class LabelSpace(GensimTraining):
 
     def _get_state(self) -> State:
         state = {
-            **self._common_state(),
+            "common": self._common_state(),
             "options": self._options(),
             "tallies": {name: getattr(self, name) for name in _TALLIES},
             "losses": self.losses,
@@ -223,7 +229,7 @@ class LabelSpace(GensimTraining):
         return state
 
     def _set_state(self, state: State) -> None:
-        self._set_common_state(state)
+        self._set_common_state(from_state(CommonState, state["common"]))
         self._configure(state["options"])
         for name in _TALLIES:
             setattr(self, name, state["tallies"][name])

@@ -8,7 +8,7 @@ import numpy as np
 
 from gensim_labels._ext.label2vec_kernels import fold_tile, multiply_tile
 from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
-from gensim_labels._utils.threads import in_threads
+from gensim_labels._utils.threads import thread_map
 from gensim_labels.label2vec._geometry import aligned_zeros
 from gensim_labels.label2vec._tree import HuffmanTree
 from gensim_labels.label2vec._weights import PairWeights
@@ -66,7 +66,7 @@ class PairTiles:
             for block in blocks(starts[band + 1] - starts[band], BLOCK_ROWS)
         ]
         places = np.argsort(tree.leaf_order).astype(np.int32)
-        whole = list(in_threads(lambda s: self._block(weights, s[1], places), spans, self._workers))
+        whole = list(thread_map(lambda s: self._block(weights, s[1], places), spans, self._workers))
         self._sum_up(whole, len(tree))
         cuts = _balanced_cuts(whole, len(tree), bands)
         self._grid: list[list[list[Tile]]] = [[[] for _ in range(bands)] for _ in range(bands)]
@@ -137,7 +137,7 @@ class PairTiles:
         bands = len(self._grid)
         for turn in range(bands):
             tasks = [self._grid[band][(band + turn) % bands] for band in range(bands)]
-            for results in in_threads(lambda tiles: list(map(work, tiles)), tasks, self._workers):
+            for results in thread_map(lambda tiles: list(map(work, tiles)), tasks, self._workers):
                 yield from results
 
     def _block(self, weights: PairWeights, rows: slice, places: np.ndarray) -> Tile:

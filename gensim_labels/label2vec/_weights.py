@@ -5,10 +5,10 @@ from collections import Counter
 import numpy as np
 import scipy.sparse as sp
 
-from gensim_labels._base.encoding import CorpusReport, LabelResolver
-from gensim_labels.errors import InputError
+from gensim_labels._base.encoding import CorpusReport
+from gensim_labels._base.resolving import LabelResolver
 from gensim_labels.label2vec._counts import UNIT, LabelCounts, square
-from gensim_labels.taxonomy import Label, Taxonomy
+from gensim_labels.taxonomy import Taxonomy
 
 
 class MatchedCounts:
@@ -25,19 +25,15 @@ class MatchedCounts:
     def __init__(
         self, counts: LabelCounts, taxonomy: Taxonomy, open_vocabulary: bool, unknown_labels: str
     ) -> None:
-        if open_vocabulary and (new := [x for x in counts.labels if x not in taxonomy._labels]):
-            taxonomy = Taxonomy([*taxonomy, *map(Label, new)])
-        self.counts, self.taxonomy = counts, taxonomy
-        found = [taxonomy.get(label) for label in counts.labels]
-        row = taxonomy.index.row
-        self.rows = np.array([row[x.id] if x else -1 for x in found], dtype=np.int32)
-        self.unknown = {
-            counts.labels[n]: int(counts.uses[n]) for n in np.flatnonzero(self.rows < 0)
-        }
-        if self.unknown and unknown_labels == "error":
-            key = next(iter(self.unknown))
-            reason = taxonomy._why_not(key, taxonomy._matches(key))
-            raise InputError(f"The counts have an unknown label. {reason}")
+        self._resolver = LabelResolver(taxonomy, unknown_labels, open_vocabulary=open_vocabulary)
+        ids = [self._resolver.id_of(label) for label in counts.labels]
+        for label, id, uses in zip(counts.labels, ids, counts.uses.tolist(), strict=True):
+            if id is None:
+                self._resolver.note_unknown(label, "A count", uses)
+        self.counts, self.unknown = counts, self._resolver.unknown
+        self.taxonomy = self._resolver.taxonomy_with(filter(None, ids))
+        row = self.taxonomy.index.row
+        self.rows = np.array([-1 if id is None else row[id] for id in ids], dtype=np.int32)
 
     @property
     def report(self) -> CorpusReport:
@@ -48,9 +44,7 @@ class MatchedCounts:
         )
 
     def warn(self) -> None:
-        resolver = LabelResolver(None)
-        resolver.unknown.update(self.unknown)
-        resolver.warn()
+        self._resolver.warn()
 
     def by_row(self, values: np.ndarray) -> np.ndarray:
         """Sum values of the counted labels into the taxonomy's rows."""

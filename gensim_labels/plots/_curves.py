@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
-from gensim_labels._utils import checks, evaluation
+from gensim_labels import evaluation
+from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
 from gensim_labels.plots._style import axes
 

@@ -1,31 +1,14 @@
 """Choose the labels of a picture, and find their top categories."""
 
 from collections.abc import Iterable
-from typing import Any
 
-import numpy as np
-
-from gensim_labels._base.queries import LabelQueries
 from gensim_labels._utils import checks
-from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Label, Taxonomy, _mesh
 
 Labels = str | Iterable[str | Label]
 
 # A category that holds more of the labels than this tells them apart too little.
 _LARGEST_SHARE = 0.8
-
-
-def label_vectors(model: Any) -> np.ndarray:
-    if not isinstance(model, LabelQueries):
-        raise InputError(f"Expected a Label2Vec, AiTextML or Tagger, not {type(model).__name__}")
-    return model._label_vectors()
-
-
-def uses(model: LabelQueries) -> np.ndarray:
-    """Give each label's number of training documents."""
-    counts = getattr(model, "_label_counts", None)
-    return np.asarray(model.lv.expandos["count"] if counts is None else counts)
 
 
 def label_ids(taxonomy: Taxonomy, labels: Labels) -> list[str]:

@@ -10,16 +10,16 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 from threadpoolctl import threadpool_limits
 
-from gensim_labels._base.queries import Within, unit_rows
+from gensim_labels._base.model import label_count_array
+from gensim_labels._base.queries import Within, branch_mask, label_rows, label_vectors
 from gensim_labels._utils import checks
+from gensim_labels._utils.dense import unit_rows
 from gensim_labels.errors import InputError, require
 from gensim_labels.plots._labels import (
     Labels,
     category_members,
     display_name,
     label_ids,
-    label_vectors,
-    uses,
 )
 from gensim_labels.plots._names import Names
 from gensim_labels.plots._style import COLOURS, FONT_SIZE, GREY, INK, PLAIN_TEXT, axes, wrapped
@@ -81,7 +81,7 @@ def label_map(
     if names is None and not groups:
         named = ids[:_NAMED_WITHOUT_CATEGORIES]
     _check_names(named)
-    points = _tsne(unit_rows(vectors[model._rows(ids)]), seed, model.workers)
+    points = _tsne(unit_rows(vectors[label_rows(model.taxonomy, ids)]), seed, model.workers)
     places = dict(zip(ids, points, strict=True))
 
     ax = axes(ax, (9.0, 6.0))
@@ -128,7 +128,7 @@ def label_pca(
     if len(ids) < 2:
         raise InputError(f"Give at least 2 different labels, not {len(ids)}")
     _check_names(ids)
-    points, shares = _pca(unit_rows(vectors[model._rows(ids)]))
+    points, shares = _pca(unit_rows(vectors[label_rows(model.taxonomy, ids)]))
     places = dict(zip(ids, points, strict=True))
 
     ax = axes(ax, (6.0, 4.5) if len(ids) <= 15 else (10.0, 7.5))
@@ -167,8 +167,10 @@ def _check_names(ids: list[str]) -> None:
 
 def _most_used(model: Any, within: Within, topn: int, seed: int) -> list[str]:
     # Ids often follow the hierarchy, so equally used labels are drawn at random.
-    rows = np.random.default_rng(seed).permutation(np.flatnonzero(model._allowed(within)))
-    rows = rows[np.argsort(-uses(model)[rows].astype(float), kind="stable")[:topn]]
+    rows = np.random.default_rng(seed).permutation(
+        np.flatnonzero(branch_mask(model.taxonomy, within))
+    )
+    rows = rows[np.argsort(-label_count_array(model)[rows].astype(float), kind="stable")[:topn]]
     return [model.lv.index_to_key[row] for row in rows]
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from gensim_labels._base.model import label_count_array
+from gensim_labels._base.queries import label_rows, label_vectors
 from gensim_labels._utils.files import PathLike, as_path, replacing
 from gensim_labels.errors import InputError
 from gensim_labels.plots._labels import (
@@ -13,8 +15,6 @@ from gensim_labels.plots._labels import (
     category_members,
     display_name,
     label_ids,
-    label_vectors,
-    uses,
 )
 
 _FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
@@ -44,11 +44,11 @@ def export_projector(model: Any, folder: PathLike, *, labels: Labels | None = No
     Path
         The folder.
     """
-    vectors, taxonomy, counts = label_vectors(model), model.taxonomy, uses(model)
+    vectors, taxonomy, counts = label_vectors(model), model.taxonomy, label_count_array(model)
     if labels is None:
         rows = np.argsort(-counts.astype(float), kind="stable")
     else:
-        rows = model._rows(label_ids(taxonomy, labels))
+        rows = label_rows(model.taxonomy, label_ids(taxonomy, labels))
     if not len(rows):
         raise InputError("There are no labels to export")
     ids = [model.lv.index_to_key[row] for row in rows]

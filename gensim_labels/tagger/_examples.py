@@ -6,7 +6,7 @@ import numpy as np
 
 from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._utils.ragged import Ragged, Spool, blocks, offsets_of
-from gensim_labels._utils.threads import in_threads
+from gensim_labels._utils.threads import thread_map
 from gensim_labels.tagger._matrices import Sparse, owners
 from gensim_labels.tagger._vocabulary import MAX_WORDS, RARE_WORD, Texts, Vocabulary, in_blocks
 
@@ -93,7 +93,7 @@ class Examples:
         def weigh(rows: np.ndarray) -> Sparse:
             return self.texts(vocabulary, rows).weighed(vocabulary.idf)
 
-        parts = in_threads(weigh, in_blocks(len(self)), workers)
+        parts = thread_map(weigh, in_blocks(len(self)), workers)
         return Sparse.stacked(parts, len(vocabulary.terms))
 
     def sample(

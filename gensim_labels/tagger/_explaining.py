@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from gensim_labels._base.queries import best_first
+from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels.corpus import Document
 from gensim_labels.tagger._evidence import Evidence

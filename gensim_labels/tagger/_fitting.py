@@ -12,8 +12,9 @@ from functools import cache
 
 import numpy as np
 
+from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.ragged import Ragged, blocks
-from gensim_labels._utils.threads import in_threads, progress_bar
+from gensim_labels._utils.threads import thread_map
 from gensim_labels.tagger._evidence import Evidence
 from gensim_labels.tagger._examples import Examples, fingerprints
 from gensim_labels.tagger._job import Job
@@ -179,4 +180,4 @@ def _trials(
         )
 
     tasks = [(source, block) for source in (held_out, mixed) for block in blocks(len(source), 64)]
-    return list(in_threads(trial, tasks, job.workers))
+    return list(thread_map(trial, tasks, job.workers))

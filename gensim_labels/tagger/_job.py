@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gensim_labels._storage.checkpoint import Checkpoint
-from gensim_labels._utils.threads import stable_seed
+from gensim_labels._utils.seeds import stable_seed
 
 
 @dataclass(frozen=True)

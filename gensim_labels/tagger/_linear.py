@@ -16,7 +16,7 @@ import scipy.sparse as sp
 
 from gensim_labels._ext import tagger_linear
 from gensim_labels._utils.ragged import Ragged, blocks
-from gensim_labels._utils.threads import all_of
+from gensim_labels._utils.threads import run_tasks
 from gensim_labels.tagger._matrices import Quantized, Sparse, floats
 
 FEWEST_EXAMPLES = 8
@@ -85,7 +85,7 @@ class Linear:
         terms = [np.empty(0, np.int32)] * len(counts)
         weights = [floats(0)] * len(counts)
         tasks: list[Callable[[], Any]] = [*beside, *(partial(fit, group) for group in groups)]
-        results = chain.from_iterable(all_of(tasks, workers)[len(beside) :])
+        results = chain.from_iterable(run_tasks(tasks, workers)[len(beside) :])
         for label, result in zip(due, results, strict=True):
             intercepts[label], terms[label], weights[label] = result
         rows = Ragged.from_arrays(terms)

@@ -6,7 +6,7 @@ import numpy as np
 
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged
-from gensim_labels._utils.threads import in_threads
+from gensim_labels._utils.threads import thread_map
 from gensim_labels.tagger._examples import Examples, from_keys
 from gensim_labels.tagger._lexicon import Lexicon
 from gensim_labels.tagger._matrices import Sparse, owners
@@ -51,7 +51,7 @@ class Mentions:
             keys = found.text * len(phrases) + found.phrase
             return Sparse.ones(from_keys(keys, len(rows), len(phrases)), len(phrases))
 
-        found = Sparse.stacked(in_threads(find, in_blocks(len(examples)), workers), len(phrases))
+        found = Sparse.stacked(thread_map(find, in_blocks(len(examples)), workers), len(phrases))
         keys = owners(found.offsets) * size + phrases.labels[found.columns]
         named = from_keys(keys, len(examples), size)
         gold = Sparse.ones(examples.labels, size)

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 from gensim.models import KeyedVectors
 
+from gensim_labels._base.keyed_vectors import keyed_vectors
+from gensim_labels._base.model import CommonState
 from gensim_labels._base.prediction import LabelPredictor, Scored
-from gensim_labels._base.queries import keyed_vectors
 from gensim_labels._storage.checkpoint import Checkpoint
-from gensim_labels._storage.file import State
+from gensim_labels._storage.fields import State, from_state, to_state
 from gensim_labels._utils import checks
 from gensim_labels._utils.caching import cached_property
-from gensim_labels._utils.files import PathLike
-from gensim_labels._utils.threads import single_threaded_blas, stable_seed, worker_count
+from gensim_labels._utils.files import PathLike, as_path
+from gensim_labels._utils.seeds import stable_seed
+from gensim_labels._utils.threads import single_threaded_blas, worker_count
 from gensim_labels.corpus import Document, as_document
 from gensim_labels.errors import InputError, examples
 from gensim_labels.tagger import _learning
@@ -23,7 +25,6 @@ from gensim_labels.tagger._explanation import Explanation
 from gensim_labels.tagger._fitting import FEWEST_TO_CALIBRATE
 from gensim_labels.tagger._job import Job
 from gensim_labels.tagger._scoring import score
-from gensim_labels.tagger._state import from_state, to_state
 from gensim_labels.tagger._vocabulary import document_tokens, stemmer_language
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
 
@@ -169,8 +170,8 @@ class Tagger(LabelPredictor):
             options = [getattr(self, name) for name in _OPTIONS]
             texts = [(label.text, label.synonyms) for label in corpus.taxonomy.index.labels]
             run = corpus.digest(), options, epochs, self.seed, self.losses, texts
-            saving = Checkpoint(checkpoint, *run)
-        self._tell(listeners, "on_train_begin")
+            saving = Checkpoint(as_path(checkpoint), *run)
+        self._notify(listeners, "on_train_begin")
         epochs_before = len(self.losses)
         try:
             with single_threaded_blas():
@@ -181,7 +182,7 @@ class Tagger(LabelPredictor):
             raise
         self._adopt(learned, corpus.taxonomy)
         self.corpus_report = corpus.report
-        self._tell(listeners, "on_train_end")
+        self._notify(listeners, "on_train_end")
 
     def threshold_for(
         self, *, precision: float | None = None, recall: float | None = None
@@ -236,7 +237,7 @@ class Tagger(LabelPredictor):
         return self._learned.knowledge.usage.counts if self._learned else np.zeros(0, np.int64)
 
     @property
-    def _document_count(self) -> int:
+    def _document_count(self) -> int:  # type: ignore[override]
         return self._learned.knowledge.usage.documents if self._learned else 0
 
     def _trained(self) -> _learning.Learned:
@@ -270,7 +271,7 @@ class Tagger(LabelPredictor):
     ) -> Job:
         def on_epoch_end(loss: float, resumed: bool) -> None:
             self.losses.append({"loss": loss})
-            self._tell([] if resumed else list(listeners), "on_epoch_end")
+            self._notify([] if resumed else list(listeners), "on_epoch_end")
 
         return Job(
             language=self.language,
@@ -282,7 +283,7 @@ class Tagger(LabelPredictor):
             workers=worker_count(self.workers),
             progress=self.progress,
             checkpoint=saving,
-            on_epoch_begin=lambda: self._tell(list(listeners), "on_epoch_begin"),
+            on_epoch_begin=lambda: self._notify(list(listeners), "on_epoch_begin"),
             on_epoch_end=on_epoch_end,
         )
 
@@ -295,7 +296,7 @@ class Tagger(LabelPredictor):
         }
 
     def _set_state(self, state: State) -> None:
-        self._set_common_state(state["common"])
+        self._set_common_state(from_state(CommonState, state["common"]))
         for name in _OPTIONS:
             setattr(self, name, state["options"][name])
         self.losses = list(state["losses"])

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gensim_labels._storage.fields import from_state, to_state
+from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.ragged import Ragged
-from gensim_labels._utils.threads import progress_bar
 from gensim_labels.tagger._job import Job
 from gensim_labels.tagger._matrices import Sparse
 from gensim_labels.tagger._space import Space, Usage
 from gensim_labels.tagger._space_training import SpaceTrainer, Weights
-from gensim_labels.tagger._state import from_state, to_state
 
 logger = logging.getLogger(__name__)
 

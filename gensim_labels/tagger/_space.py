@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from gensim_labels._ext import tagger_space
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import blocks
-from gensim_labels._utils.threads import in_threads
+from gensim_labels._utils.threads import thread_map
 from gensim_labels.tagger._lexicon import Lexicon
 from gensim_labels.tagger._matrices import Quantized, Sparse, floats, unit_sparse
 from gensim_labels.taxonomy import LabelIndex
@@ -93,7 +93,7 @@ class Space:
         def embed(block: slice) -> Quantized:
             return Quantized.of(self.terms.unit_sums(bags.take(np.arange(block.start, block.stop))))
 
-        parts = in_threads(embed, blocks(len(bags), 1024) or [slice(0, 0)], workers)
+        parts = thread_map(embed, blocks(len(bags), 1024) or [slice(0, 0)], workers)
         return Quantized.stacked(parts)
 
     def with_terms(self, count: int, rng: np.random.Generator) -> "Space":

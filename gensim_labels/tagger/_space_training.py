@@ -13,7 +13,7 @@ import numpy as np
 
 from gensim_labels._ext import tagger_space
 from gensim_labels._utils.ragged import Ragged, blocks
-from gensim_labels._utils.threads import all_of
+from gensim_labels._utils.threads import run_tasks
 from gensim_labels.tagger._matrices import Quantized, Sparse, floats, owners
 from gensim_labels.tagger._space import FIRST_SQUARE, SHARPNESS, Space, Usage, random_terms, sums
 
@@ -59,7 +59,7 @@ class Weights:
             lambda: Quantized.of(self.table[terms : terms + len(recipes)]),
             lambda: Quantized.of(sums(recipes, self.table)),
         ]
-        words, nodes, labels = all_of(tasks, workers)
+        words, nodes, labels = run_tasks(tasks, workers)
         return Space(words, nodes, labels, self.squares.copy())
 
 

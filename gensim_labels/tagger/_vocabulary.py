@@ -10,7 +10,7 @@ import Stemmer
 from gensim_labels._ext import tagger_text
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged, blocks
-from gensim_labels._utils.threads import in_threads
+from gensim_labels._utils.threads import thread_map
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, warn
 from gensim_labels.tagger._matrices import Sparse, floats
@@ -226,7 +226,7 @@ def _frequencies(texts: Ragged, entries: np.ndarray, terms: int, workers: int) -
         batch = Texts(words, entries.take(words.values, axis=0), np.zeros(len(rows), np.int32))
         return np.bincount(batch.weighed(ones).columns, minlength=terms)
 
-    return sum(in_threads(count, in_blocks(len(texts)), workers), np.zeros(terms, np.int64))
+    return sum(thread_map(count, in_blocks(len(texts)), workers), np.zeros(terms, np.int64))
 
 
 def _worth_a_term(

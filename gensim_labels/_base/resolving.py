@@ -1,0 +1,91 @@
+"""Turn labels, as a corpus spells them, into ids."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from gensim_labels._utils import checks
+from gensim_labels._utils.caching import cached_property
+from gensim_labels.corpus import Document
+from gensim_labels.errors import InputError, examples, warn
+from gensim_labels.taxonomy import Label, Taxonomy
+
+
+def unknown_policy(value: Any) -> str:
+    """Check the `unknown_labels` option."""
+    return checks.choice("unknown_labels", value, ("warn", "error"))
+
+
+class LabelResolver:
+    """Resolves the labels of one corpus, and counts those that it cannot.
+
+    In an open vocabulary, as without a taxonomy, an unknown label is a new one, and its own id.
+    """
+
+    def __init__(
+        self,
+        taxonomy: Taxonomy | None,
+        unknown_labels: str = "warn",
+        *,
+        open_vocabulary: bool = False,
+    ) -> None:
+        self.taxonomy = Taxonomy() if taxonomy is None else taxonomy
+        self.unknown: Counter[str] = Counter()
+        self._open_vocabulary = open_vocabulary or taxonomy is None
+        self._refuse = unknown_policy(unknown_labels) == "error"
+        self._ids: dict[str, str | None] = {}
+
+    def id_of(self, key: str) -> str | None:
+        """Give the id that `key` stands for, or None, without counting it."""
+        if key not in self._ids:
+            self._ids[key] = self._look_up(key)
+        return self._ids[key]
+
+    def resolve(self, document: Document, position: int) -> Sequence[str]:
+        """Give the document's distinct known ids, in its order."""
+        found: dict[str, None] = {}
+        for key in document.labels:
+            if (id := self.id_of(key)) is not None:
+                found[id] = None
+            else:
+                named = f" (id {document.id!r})" if document.id else ""
+                self.note_unknown(key, f"Item {position} of the corpus{named}")
+        return list(found)
+
+    def note_unknown(self, key: str, where: str, uses: int = 1) -> None:
+        """Count a key that has no id, or refuse it, as `unknown_labels` says."""
+        if self._refuse:
+            try:
+                self.taxonomy[key]
+            except KeyError as reason:
+                raise InputError(f"{where} has an unknown label. {reason.args[0]}") from None
+        self.unknown[key] += uses
+
+    def taxonomy_with(self, ids: Iterable[str]) -> Taxonomy:
+        """Give the taxonomy, with a flat label for each of these resolved ids that it lacks."""
+        new = [Label(id) for id in ids if id not in self.taxonomy.index.row]
+        return self.taxonomy.edit(add=new) if new else self.taxonomy
+
+    def warn(self) -> None:
+        warn_unknown(self.unknown)
+
+    def _look_up(self, key: str) -> str | None:
+        if self._open_vocabulary:
+            return key if key in self.taxonomy.index.row else self._aliases.get(key, key)
+        label = self.taxonomy.get(key)
+        return None if label is None else label.id
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        """The only other spellings of an open vocabulary, in which "us" is no way to write "US"."""
+        names = {name: id for id, name in self.taxonomy.index.names.items()}
+        return names | {old: heir for old, heir in self.taxonomy.retired.items() if heir}
+
+
+def warn_unknown(uses: Mapping[str, int]) -> None:
+    if uses:
+        warn(
+            f"Left out {sum(uses.values()):,} uses of {len(uses):,} labels that are unknown or "
+            f"ambiguous in the taxonomy: {examples(dict(Counter(uses).most_common()))}. "
+            'Pass unknown_labels="error" to refuse them.'
+        )
