@@ -14,7 +14,7 @@ import numpy as np
 
 simd_init()
 
-cdef extern from "tagger_search.h" nogil:
+cdef extern from "search.h" nogil:
     int32_t fine_dot(const int16_t *query, const int8_t *row, int size)
     int above(const float *values, int count, float floor, int *places)
     void rough_scores(

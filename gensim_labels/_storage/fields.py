@@ -24,7 +24,7 @@ def to_state(part: Any) -> Any:
         return part
     if is_dataclass(part):
         return {field.name: to_state(getattr(part, field.name)) for field in fields(part)}
-    if isinstance(part, Ragged):
+    if type(part) is Ragged:
         return _narrowed(part)
     if isinstance(part, list) and part and is_dataclass(part[0]):  # a list cannot hold arrays
         return {str(place): to_state(item) for place, item in enumerate(part)}

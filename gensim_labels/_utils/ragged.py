@@ -4,7 +4,7 @@ import tempfile
 from array import array
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -38,6 +38,13 @@ class Ragged:
         values = np.concatenate(rows) if len(rows) else np.empty(0)
         return cls(offsets_of([len(row) for row in rows]), values)
 
+    @staticmethod
+    def from_keys(keys: np.ndarray, rows: int, width: int) -> "Ragged":
+        """Undo `keys`, given in any order. Each row comes out sorted and without repeats."""
+        keys = np.sort(keys)
+        keys = keys[np.diff(keys, prepend=-1) != 0]
+        return Ragged(np.searchsorted(keys, np.arange(rows + 1) * width), keys % width)
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -52,13 +59,29 @@ class Ragged:
         values = self.values.tolist()
         return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
 
-    def take(self, rows: np.ndarray) -> "Ragged":
+    def row_indices(self) -> np.ndarray:
+        """Give the row of each entry, of shape (entries,)."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    def keys(self, width: int) -> np.ndarray:
+        """Give each entry as one number, row · width + value, of shape (entries,)."""
+        return self.row_indices() * width + self.values
+
+    def take(self, rows: np.ndarray) -> Self:
         """Copy some rows into memory."""
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
         offsets = offsets_of(lengths)
         places = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return Ragged(offsets, self.values[places])
+        return self._with_entries(offsets, places)
+
+    def where(self, keep: np.ndarray) -> Self:
+        """Keep the entries that are marked in `keep` (entries,)."""
+        places = np.flatnonzero(keep)
+        return self._with_entries(np.searchsorted(places, self.offsets), places)
+
+    def _with_entries(self, offsets: np.ndarray, places: np.ndarray) -> Self:
+        return type(self)(offsets, self.values[places])
 
     def to_csr(self, width: int) -> "sp.csr_array":
         """Give a float32 matrix of ones, with its own copy of the indices."""
@@ -69,9 +92,8 @@ class Ragged:
 
     def transposed(self, width: int) -> "Ragged":
         """Give, for each value below `width`, the rows that hold it."""
-        owners = np.repeat(np.arange(len(self)), self.lengths)
         offsets = offsets_of(np.bincount(self.values, minlength=width))
-        return Ragged(offsets, owners[np.argsort(self.values, kind="stable")])
+        return Ragged(offsets, self.row_indices()[np.argsort(self.values, kind="stable")])
 
     def renumber(self, table: np.ndarray) -> None:
         """Replace each value `v` by `table[v]` in place, without a copy of a mapped array."""
@@ -94,6 +116,11 @@ def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
 
 def blocks(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def row_blocks(total: int, size: int = 1024) -> list[np.ndarray]:
+    """Give the numbers below `total`, a block at a time, for `take`."""
+    return [np.arange(block.start, block.stop) for block in blocks(total, size)]
 
 
 class Spool:

@@ -1,7 +1,7 @@
 /* Dot products with 8-bit rows. Integer sums are exact, so the result is the same on every path
  * and in every batch. */
-#ifndef GENSIM_LABELS_TAGGER_SEARCH_H
-#define GENSIM_LABELS_TAGGER_SEARCH_H
+#ifndef GENSIM_LABELS_SEARCH_H
+#define GENSIM_LABELS_SEARCH_H
 
 #include "simd.h"
 

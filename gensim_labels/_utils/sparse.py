@@ -1,0 +1,132 @@
+"""Sparse matrices in the kernels' types, and the products that a search needs."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from gensim_labels._ext import search as kernels
+from gensim_labels._utils.ragged import Ragged, Spool, offsets_of
+
+
+class Sparse(Ragged):
+    """A CSR matrix: a `Ragged` of column numbers below `width`, with a float32 weight for each.
+
+    SciPy would narrow or widen the arrays as it sees fit. Methods named `*_at` compute only the
+    entries that `at` lists, which has a row of column numbers for each row of the result. They
+    give one value for each entry of `at`.
+    """
+
+    __slots__ = ("weights", "width")
+
+    def __init__(
+        self, offsets: np.ndarray, columns: np.ndarray, weights: np.ndarray, width: int
+    ) -> None:
+        super().__init__(offsets, columns)
+        self.weights = np.ascontiguousarray(weights, np.float32)
+        self.width = width
+
+    @classmethod
+    def from_scipy(cls, matrix: sp.sparray) -> Self:
+        rows = sp.csr_array(matrix)
+        return cls(rows.indptr, rows.indices, rows.data, int(rows.shape[1]))
+
+    @classmethod
+    def ones(cls, rows: Ragged, width: int) -> Self:
+        return cls(rows.offsets, rows.values, np.ones(len(rows.values), np.float32), width)
+
+    @classmethod
+    def empty(cls, rows: int, width: int) -> Self:
+        return cls(np.zeros(rows + 1), np.empty(0), np.empty(0), width)
+
+    @classmethod
+    def stacked(cls, parts: Iterable["Sparse"], width: int) -> Self:
+        """Join blocks of rows, on disk when they are many."""
+        columns, weights = Spool("i"), Spool("f")
+        lengths = [np.empty(0, np.int64)]
+        for part in parts:
+            columns.extend(part.columns)
+            weights.extend(part.weights)
+            lengths.append(part.lengths)
+        return cls(offsets_of(np.concatenate(lengths)), columns.finish(), weights.finish(), width)
+
+    @property
+    def columns(self) -> np.ndarray:
+        return self.values
+
+    def row(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        """Give one row's columns and weights."""
+        span = slice(self.offsets[row], self.offsets[row + 1])
+        return self.columns[span], self.weights[span]
+
+    def to_scipy(self) -> sp.csr_array:
+        """Copy to SciPy, which may sort the entries in place."""
+        index_type = np.int32 if self.offsets[-1] < 2**31 else np.int64
+        parts = self.weights, self.columns, self.offsets.astype(index_type)
+        return sp.csr_array(parts, shape=(len(self), self.width), copy=True)
+
+    def with_weights(self, weights: np.ndarray) -> "Sparse":
+        return Sparse(self.offsets, self.columns, weights, self.width)
+
+    def resized(self, *, rows: int | None = None, width: int | None = None) -> "Sparse":
+        """Add empty rows or columns at the end."""
+        offsets = self.offsets
+        if rows is not None and rows > len(self):
+            offsets = np.pad(offsets, (0, rows - len(self)), mode="edge")
+        return Sparse(offsets, self.columns, self.weights, self.width if width is None else width)
+
+    def transpose(self) -> "Sparse":
+        return Sparse.from_scipy(self.to_scipy().T)
+
+    def largest(self, count: int) -> "Sparse":
+        """Keep each row's `count` entries of the greatest magnitude."""
+        keep = np.ones(len(self.columns), bool)
+        for row in np.flatnonzero(self.lengths > count).tolist():
+            sizes = np.abs(self.row(row)[1])
+            smaller = np.argpartition(sizes, -count)[:-count]
+            keep[self.offsets[row] + smaller] = False
+        return self.where(keep)
+
+    def row_maxima(self) -> np.ndarray:
+        """Give each row's largest entry, or 0 for an empty row, of shape (rows,)."""
+        maxima = np.zeros(len(self), np.float32)
+        filled = np.flatnonzero(self.lengths)
+        maxima[filled] = np.maximum.reduceat(self.weights, self.offsets[filled])
+        return maxima
+
+    def row_shares(self) -> "Sparse":
+        """Scale each row to sum to 1."""
+        rows = self.row_indices()
+        return self.with_weights(self.weights / np.bincount(rows, self.weights)[rows])
+
+    def product_top(self, other: "Sparse", topn: int) -> "Sparse":
+        """Give the largest entries in each row of `self @ other`. All weights must be above 0."""
+        columns, weights = kernels.product_top(self, other, topn)
+        filled = columns >= 0
+        offsets = offsets_of(filled.sum(axis=1))
+        return Sparse(offsets, columns[filled], weights[filled], other.width)
+
+    def product_at(self, other: "Sparse", at: Ragged, *, largest: bool = False) -> np.ndarray:
+        """Give entries of `self @ other`, or in place of each sum its largest term."""
+        return kernels.product_at(self, other, at, largest)
+
+    def dots_at(self, other: "Sparse", at: Ragged) -> np.ndarray:
+        """Give entries of `self @ other.T`."""
+        return kernels.sparse_at(self, other, at)
+
+    def _with_entries(self, offsets: np.ndarray, places: np.ndarray) -> Self:
+        return type(self)(offsets, self.columns[places], self.weights[places], self.width)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("offsets", "columns", "weights", "width")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Sparse.__init__(self, **state)
+
+
+def unit_sparse(matrix: sp.sparray) -> sp.csr_array:
+    """Scale each row to length 1."""
+    lengths = np.sqrt(matrix.multiply(matrix).sum(axis=1))
+    scales = sp.diags_array(1 / np.maximum(lengths, 1e-9))
+    return sp.csr_array(scales @ matrix, dtype=np.float32)
