@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gensim_labels._utils import ragged
 from gensim_labels._utils.ragged import Ragged, Spool, blocks
 
 WIDTH = 6
@@ -41,14 +40,14 @@ def test_matrix_counts_and_transpose_agree(rows):
 @given(lists, st.permutations(range(WIDTH)), st.sampled_from([1, 12, 1 << 20]))
 def test_spilling_to_disk_changes_nothing(rows, table, limit):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ragged, "SPILL_BYTES", limit)
+        patch.setattr("gensim_labels._utils.ragged.SPILL_BYTES", limit)
         ragged = Ragged.from_lists(rows)
     ragged.renumber(np.array(table))
     assert ragged.tolist() == [[table[value] for value in row] for row in rows]
 
 
 def test_a_large_spool_is_mapped_and_leaves_no_file(monkeypatch, tmp_path):
-    monkeypatch.setattr(ragged, "SPILL_BYTES", 64)
+    monkeypatch.setattr("gensim_labels._utils.ragged.SPILL_BYTES", 64)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     spool = Spool("f")
     spool.extend(np.arange(100))

@@ -5,9 +5,10 @@ from gensim.models import KeyedVectors
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gensim_labels import InputError, Label, Taxonomy
+from gensim_labels import DataWarning, InputError, Label, Taxonomy
 from gensim_labels._base.keyed_vectors import keyed_vectors, spaceless_keys
 from gensim_labels._base.queries import LabelQueries
+from gensim_labels._base.starts import label_start
 from gensim_labels._utils.dense import best_first
 
 
@@ -15,6 +16,7 @@ class RandomVectors(LabelQueries):
     def __init__(self, taxonomy):
         self.taxonomy = taxonomy
         vectors = np.random.default_rng(0).normal(size=(len(taxonomy), 5)).astype(np.float32)
+        self._label_counts = np.arange(len(taxonomy))
         self.lv = keyed_vectors(taxonomy.index.ids, vectors)
 
 
@@ -88,3 +90,23 @@ def test_spaceless_keys_never_collide_and_ignore_order(keys):
 def test_best_first_is_a_stable_sort(scores, topn):
     expected = sorted(range(len(scores)), key=lambda n: -scores[n])[:topn]
     assert best_first(np.array(scores, dtype=float), topn).tolist() == expected
+
+
+@pytest.mark.parametrize("keys", ["name", "id"])
+@pytest.mark.filterwarnings("error")
+def test_our_own_export_starts_every_label(keys, tmp_path):
+    renamed = {"T2": "a b", "T3": "a_b", "T1": "Asthma", "T0": "D0"}
+    model = RandomVectors(samples.taxonomy().edit(rename=renamed))
+    model.export_vectors(tmp_path / "labels.txt", keys=keys)
+    exported = KeyedVectors.load_word2vec_format(tmp_path / "labels.txt")
+    rows, vectors = label_start(exported, model.taxonomy)
+    assert rows.tolist() == list(range(len(model.taxonomy)))
+    np.testing.assert_array_equal(vectors, model.lv.vectors)
+
+
+def test_keys_that_start_no_label_bring_a_warning():
+    given = keyed_vectors(["heart_failure", "Gout"], np.eye(2, dtype=np.float32))
+    taxonomy = samples.taxonomy()
+    with pytest.warns(DataWarning, match="1 of the 2 keys of label_vectors name no label: 'Gout'"):
+        rows, vectors = label_start(given, taxonomy)
+    assert (rows.tolist(), vectors.tolist()) == ([taxonomy.index.row["D6"]], [[1, 0]])

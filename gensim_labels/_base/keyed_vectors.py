@@ -1,26 +1,92 @@
-"""Make gensim's `KeyedVectors` of a model's arrays."""
+"""Hold a model's arrays in gensim's `KeyedVectors`, with what users attach to those."""
 
 import re
 from collections.abc import Sequence
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
+
+from gensim_labels.taxonomy import Taxonomy
+
+# A model sets and saves these attributes itself. Users add others with `set_vecattr`.
+_MODEL_ATTRIBUTES = ("count", "code", "point")
 
 
 def keyed_vectors(
     keys: Sequence[str], vectors: np.ndarray, counts: np.ndarray | None = None
 ) -> KeyedVectors:
-    """Wrap an array, without copying it, in a plain `KeyedVectors`.
-
-    Make a new one whenever the rows change: an old one would keep its cached norms.
-    """
+    """Wrap `vectors` (keys, size), without a copy, in a new plain `KeyedVectors`."""
     wrapped = KeyedVectors(vectors.shape[1])
-    wrapped.index_to_key = list(keys)
-    wrapped.key_to_index = {key: row for row, key in enumerate(keys)}
-    wrapped.vectors = vectors
-    if counts is not None:
-        wrapped.expandos["count"] = counts
+    refill(wrapped, keys, vectors, counts)
     return wrapped
+
+
+def refill(
+    target: KeyedVectors, keys: Sequence[str], vectors: np.ndarray, counts: np.ndarray | None = None
+) -> None:
+    """Give `target` other rows. A key that stays keeps its lock and the user's attributes.
+
+    Only new objects are assigned to `target`, so a shallow copy of it keeps the old rows.
+    """
+    keys = list(keys)
+    attributes, locks = _user_attributes(target), _locks(target)
+    if keys != target.index_to_key:
+        if attributes or len(locks) > 1:
+            old_rows = np.fromiter(map(target.key_to_index.get, keys, repeat(-1)), np.int64)
+            attributes = {name: _moved(values, old_rows, 0) for name, values in attributes.items()}
+            locks = _moved(locks, old_rows, 1) if len(locks) > 1 else locks
+        target.index_to_key = keys
+        target.key_to_index = dict(zip(keys, range(len(keys)), strict=True))
+    target.vectors, target.vector_size = vectors, vectors.shape[1]
+    target.vectors_lockf = locks
+    target.expandos = attributes if counts is None else {"count": counts, **attributes}
+    target.norms = None
+
+
+def restore_order(target: KeyedVectors, keys: list[str]) -> None:
+    """Undo a user's sorting, such as `sort_by_descending_frequency`. Other keys are left alone."""
+    if target.index_to_key is keys or target.index_to_key == keys:
+        return
+    if len(target) != len(keys) or target.key_to_index.keys() != set(keys):
+        return
+    rows = np.array([target.key_to_index[key] for key in keys], np.int64)
+    attributes = {name: values[rows] for name, values in target.expandos.items()}
+    refill(target, keys, target.vectors[rows])
+    target.index_to_key, target.expandos = keys, attributes
+
+
+def attachments(source: KeyedVectors) -> dict[str, Any]:
+    """Give the locks and the user's attributes, as a state to save."""
+    attributes = {
+        name: values if values.dtype.kind in "biuf" else values.tolist()
+        for name, values in _user_attributes(source).items()
+    }
+    return {"locks": _locks(source), "attributes": attributes}
+
+
+def attach(target: KeyedVectors, saved: dict[str, Any]) -> None:
+    """Undo `attachments`."""
+    target.vectors_lockf = np.array(saved["locks"])
+    for name, values in saved["attributes"].items():
+        is_array = isinstance(values, np.ndarray)
+        target.expandos[name] = np.array(values) if is_array else np.fromiter(values, object)
+
+
+def _user_attributes(source: KeyedVectors) -> dict[str, np.ndarray]:
+    return {name: x for name, x in source.expandos.items() if name not in _MODEL_ATTRIBUTES}
+
+
+def _locks(source: KeyedVectors) -> np.ndarray:
+    """Give `vectors_lockf`: one factor, or one for each key. gensim repeats a shorter array."""
+    locks = np.asarray(getattr(source, "vectors_lockf", 1), np.float32).ravel()
+    return np.resize(locks, len(source)) if 1 < len(locks) != len(source) > 0 else locks
+
+
+def _moved(values: np.ndarray, old_rows: np.ndarray, fill: int) -> np.ndarray:
+    """Give `values[old_rows]`, with `fill` where a row is -1."""
+    return np.append(values, np.full(1, fill, values.dtype))[old_rows]
 
 
 def spaceless_keys(keys: Sequence[str]) -> list[str]:
@@ -39,3 +105,22 @@ def spaceless_keys(keys: Sequence[str]) -> list[str]:
             taken.add(result[row])
         used.add(plain[row])
     return result
+
+
+def keys_of_labels(vectors: KeyedVectors, taxonomy: Taxonomy) -> dict[str, str]:
+    """Give, by id, the key under which `vectors` holds each label that it has.
+
+    Keys may be ids or names, also as `export_vectors` spells them. One label's id may be another's
+    name, so the spelling that most keys have goes first.
+    """
+    ids = taxonomy.index.ids
+    names = [taxonomy.index.names[id] for id in ids]
+    unclaimed = set(vectors.key_to_index)
+    spellings = [ids, names, spaceless_keys(ids), spaceless_keys(names)]
+    found: dict[str, str] = {}
+    for keys in sorted(spellings, key=lambda keys: -len(unclaimed.intersection(keys))):
+        for id, key in zip(ids, keys, strict=True):
+            if key in unclaimed and id not in found:
+                found[id] = key
+                unclaimed.remove(key)
+    return found

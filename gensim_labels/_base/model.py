@@ -1,6 +1,6 @@
 """What every model has: a taxonomy, the common options, and their part of the saved state."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -12,8 +12,10 @@ from gensim.models import KeyedVectors
 
 from gensim_labels._base.encoding import CorpusReport, EncodedCorpus, Tokenizer, encode_corpus
 from gensim_labels._base.epochs import EpochLoop
+from gensim_labels._base.keyed_vectors import attach, attachments, refill, restore_order
 from gensim_labels._base.queries import LabelQueries
 from gensim_labels._base.resolving import LabelResolver, unknown_policy
+from gensim_labels._storage.fields import State
 from gensim_labels._storage.saveable import Saveable
 from gensim_labels._utils import checks
 from gensim_labels._utils.files import PathLike, writable_path
@@ -40,6 +42,7 @@ class CommonState:
     seed: int
     unknown_labels: str
     corpus_report: CorpusReport
+    comment: Any
 
 
 class LabelModel(Saveable, LabelQueries):
@@ -52,7 +55,9 @@ class LabelModel(Saveable, LabelQueries):
     seed: int
     unknown_labels: str
     corpus_report: CorpusReport
-    _label_counts: np.ndarray  # (labels,) training documents per label
+
+    comment: Any = None  # the caller's own note, as in gensim
+    _key_orders: Mapping[str, list[str]] = {}  # the model's own order of `wv`, `dv` and `lv`
 
     # These belong to the program that is running, and are not saved.
     progress: bool | None = None
@@ -123,6 +128,7 @@ class LabelModel(Saveable, LabelQueries):
         unknown_labels: str,
         callbacks: Iterable[Any] = (),
         checkpoint: PathLike | None = None,
+        comment: Any = None,
     ) -> None:
         """Check the common options. The first `train` uses `callbacks` and `checkpoint`."""
         self.taxonomy = Taxonomy() if taxonomy is None else as_taxonomy(taxonomy)
@@ -133,16 +139,36 @@ class LabelModel(Saveable, LabelQueries):
         self.progress = progress_option(progress)
         self.unknown_labels = unknown_policy(unknown_labels)
         self.corpus_report = CorpusReport()
+        self.comment = comment
         self._first_callbacks = checks.callbacks(callbacks)
         self._first_checkpoint = writable_path("checkpoint", checkpoint)
 
+    def _set_vectors(
+        self, name: str, keys: Sequence[str], vectors: np.ndarray, counts: np.ndarray | None = None
+    ) -> None:
+        """Give `wv`, `dv` or `lv` these rows. It stays the same object, as gensim's users expect.
+
+        Until the next call, the model's methods find the rows in this order, even if a user sorts
+        them, and `save` keeps their locks and `set_vecattr` values.
+        """
+        target = vars(self).setdefault(name, KeyedVectors(vectors.shape[1]))
+        refill(target, keys, vectors, counts)
+        self._key_orders = {**self._key_orders, name: target.index_to_key}
+
     def _copy_for_reading(self) -> Self:
-        """Users hold on to `wv`, `dv` and `lv`, so writers refill these: copy them too."""
         copy = shallow_copy(self)
         for name, value in vars(copy).items():
-            if isinstance(value, KeyedVectors):
+            if isinstance(value, KeyedVectors):  # writers refill these
                 vars(copy)[name] = shallow_copy(value)
+        copy._restore_key_orders()
         return copy
+
+    def _begin_change(self) -> None:
+        self._restore_key_orders()
+
+    def _restore_key_orders(self) -> None:
+        for name, keys in self._key_orders.items():
+            restore_order(vars(self)[name], keys)
 
     def _resolver(self) -> LabelResolver:
         return LabelResolver(
@@ -191,6 +217,7 @@ class LabelModel(Saveable, LabelQueries):
             seed=self.seed,
             unknown_labels=self.unknown_labels,
             corpus_report=self.corpus_report,
+            comment=self.comment,
         )
 
     def _set_common_state(self, state: CommonState) -> None:
@@ -200,6 +227,17 @@ class LabelModel(Saveable, LabelQueries):
         self.seed = state.seed
         self.unknown_labels = state.unknown_labels
         self.corpus_report = state.corpus_report
+        self.comment = state.comment
+
+    def _dump(self) -> State:
+        attached = {name: attachments(vars(self)[name]) for name in self._key_orders}
+        return {**super()._dump(), "attached": attached}
+
+    def _fill(self, state: State, version: int) -> None:
+        attached = state.get("attached", {})
+        super()._fill(state, version)
+        for name, saved in attached.items():
+            attach(getattr(self, name), saved)
 
 
 def label_resolver(model: LabelModel) -> LabelResolver:

@@ -25,6 +25,7 @@ class LabelQueries(Shared):
 
     taxonomy: Taxonomy
     lv: KeyedVectors
+    _label_counts: np.ndarray  # (labels,) training documents per label
 
     @reads
     def similar(self, label: str, *, topn: int = 10, within: Within = None) -> "pd.DataFrame":
@@ -62,12 +63,20 @@ class LabelQueries(Shared):
         return self._nearest([b, c], [a], topn, within, exclude_query)
 
     @reads
-    def named_vectors(self) -> KeyedVectors:
-        """Copy the label vectors to a plain `KeyedVectors` keyed by name.
+    def named_vectors(self, *, underscores: bool = False) -> KeyedVectors:
+        """Copy the label vectors to a plain `KeyedVectors` keyed by name, each with its `count`.
 
         Labels that share a name are keyed `Name (id)`.
+
+        Parameters
+        ----------
+        underscores : bool
+            Spell the names as `export_vectors` does, with `_` for a space. gensim's
+            `save_word2vec_format` and `evaluate_word_analogies` need keys without spaces.
         """
-        return keyed_vectors(self._keys("name"), np.array(label_vectors(self)))
+        vectors, names = np.array(label_vectors(self)), self._keys("name")
+        keys = spaceless_keys(names) if underscores else names
+        return keyed_vectors(keys, vectors, np.array(self._label_counts))
 
     @reads
     def export_vectors(self, path: PathLike, *, keys: str = "name", binary: bool = False) -> None:

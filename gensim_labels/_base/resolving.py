@@ -10,6 +10,8 @@ from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.taxonomy import Label, Taxonomy
 
+_DOCUMENTS_TO_JUDGE = 10  # fewer than this may well have a label each
+
 
 def unknown_policy(value: Any) -> str:
     """Check the `unknown_labels` option."""
@@ -34,6 +36,9 @@ class LabelResolver:
         self._open_vocabulary = open_vocabulary or taxonomy is None
         self._refuse = unknown_policy(unknown_labels) == "error"
         self._ids: dict[str, str | None] = {}
+        self._tagged_documents = 0
+        # The places among a TaggedDocument's tags that have so far always held a new label.
+        self._id_places: tuple[int, ...] = (0, -1) if self._open_vocabulary else ()
 
     def id_of(self, key: str) -> str | None:
         """Give the id that `key` stands for, or None, without counting it."""
@@ -43,6 +48,8 @@ class LabelResolver:
 
     def resolve(self, document: Document, position: int) -> Sequence[str]:
         """Give the document's distinct known ids, in its order."""
+        if self._id_places and document.labels and isinstance(document.text, tuple):
+            self._watch_for_ids(document)
         found: dict[str, None] = {}
         for key in document.labels:
             if (id := self.id_of(key)) is not None:
@@ -68,6 +75,20 @@ class LabelResolver:
 
     def warn(self) -> None:
         warn_unknown(self.unknown)
+        if self._id_places and self._tagged_documents >= _DOCUMENTS_TO_JUDGE:
+            warn(
+                f"Each of the {self._tagged_documents:,} documents has a tag of its own, and here "
+                "every tag becomes a label. If these are document ids, as for Doc2Vec, pass "
+                "Document(words, labels, id=…) instead of TaggedDocument(words, [id, *labels])."
+            )
+
+    def _watch_for_ids(self, document: Document) -> None:
+        def is_new(key: str) -> bool:
+            return key not in self._ids and key not in self.taxonomy.index.row
+
+        self._tagged_documents += 1
+        places = self._id_places if document.id is None else ()
+        self._id_places = tuple(place for place in places if is_new(document.labels[place]))
 
     def _look_up(self, key: str) -> str | None:
         if self._open_vocabulary:

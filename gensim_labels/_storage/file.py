@@ -181,4 +181,4 @@ def _bytes(array: np.ndarray) -> memoryview:
 def _json_scalar(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
-    raise TypeError(f"A model file cannot hold a {type(value).__name__}")
+    raise InputError(f"A model file cannot hold a {type(value).__name__}, such as {value!r:.60}")

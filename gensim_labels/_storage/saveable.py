@@ -43,7 +43,7 @@ class Saveable(Shared):
         separately, sep_limit, pickle_protocol : optional
             Accepted as in gensim, without effect: every array can be mapped from the one file.
         """
-        write_file(path, self._kind, to_state(self._get_state()))
+        write_file(path, self._kind, self._dump())
 
     @classmethod
     def load(cls, path: PathOrFile, mmap: str | None = None) -> Self:
@@ -60,7 +60,7 @@ class Saveable(Shared):
 
     @reads
     def __getstate__(self) -> State:
-        return {"format": migrations.FORMAT_VERSION, "state": to_state(self._get_state())}
+        return {"format": migrations.FORMAT_VERSION, "state": self._dump()}
 
     def __setstate__(self, pickled: State) -> None:
         migrations.check_version("The pickle", pickled["format"])
@@ -68,6 +68,9 @@ class Saveable(Shared):
         for place, array in arrays:  # those of a mapped model come back read-only
             put_array(state, place, np.require(array, requirements=["W", "A", "E"]))
         self._fill(state, pickled["format"])
+
+    def _dump(self) -> State:
+        return to_state(self._get_state())
 
     def _fill(self, state: State, version: int) -> None:
         current = migrations.migrate(self._kind, state, version)

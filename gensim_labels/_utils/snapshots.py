@@ -31,6 +31,9 @@ class Shared:
         """Give a copy that later writers leave alone."""
         return shallow_copy(self)
 
+    def _begin_change(self) -> None:
+        """Called in a writer's turn, before its method."""
+
 
 Subject = TypeVar("Subject", bound=Shared)
 
@@ -67,6 +70,7 @@ def changing(subject: Shared) -> Iterator[None]:
         with _lock:
             _change_ended.wait_for(lambda: key not in _changes)
             _changes[key] = _Change(subject, thread, subject._copy_for_reading())
+        subject._begin_change()
         yield
     finally:
         with _lock:

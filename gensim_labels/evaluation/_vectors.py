@@ -115,7 +115,7 @@ class _Space:
     """The unit vectors of the labels that take part."""
 
     def __init__(self, vectors: Any, taxonomy: Taxonomy, wanted: list[str]) -> None:
-        from gensim_labels._base.keyed_vectors import spaceless_keys
+        from gensim_labels._base.keyed_vectors import keys_of_labels
         from gensim_labels._utils.dense import unit_rows
 
         if not hasattr(vectors, "key_to_index"):
@@ -123,11 +123,8 @@ class _Space:
                 f"Expected KeyedVectors, such as model.lv, not {type(vectors).__name__}"
             )
         ids = taxonomy.index.ids
-        names = [taxonomy.index.names[id] for id in ids]
-        spellings = ids, names, spaceless_keys(ids), spaceless_keys(names)
-        known = vectors.key_to_index
-        keys = dict(zip(ids, max(spellings, key=lambda x: len(known.keys() & x)), strict=True))
-        self.ids = [id for id in wanted if keys[id] in known]
+        keys, known = keys_of_labels(vectors, taxonomy), vectors.key_to_index
+        self.ids = [id for id in wanted if id in keys]
         if len(self.ids) < 2:
             raise InputError(
                 "Fewer than two labels have a vector and enough uses in train. The vectors' keys "
