@@ -1,6 +1,6 @@
 import numpy as np
 
-from gensim_labels._arrays import Ragged
+from gensim_labels._utils.ragged import Ragged
 
 USES_AVX2: bool
 

@@ -7,10 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from gensim.models import KeyedVectors
 
-from gensim_labels._base.keyed_vectors import keyed_vectors
-from gensim_labels._storage.fields import State
 from gensim_labels._utils.files import replacing
 from gensim_labels._utils.ragged import blocks
 from gensim_labels.aitextml._starts import random_rows
@@ -26,48 +23,50 @@ def fingerprint(id: str | None, tokens: Sequence[str]) -> int:
     return int.from_bytes(digest)
 
 
-@dataclass
-class DocumentVectors:
-    """`dv`, with each row's fingerprint, and whether `label_counts` includes its labels yet."""
+@dataclass(frozen=True)
+class DocumentIndex:
+    """Each row of `dv`: its key, its fingerprint, and whether `label_counts` includes it yet."""
 
-    dv: KeyedVectors
+    keys: list[str]
     fingerprints: np.ndarray
     counted: np.ndarray
 
     @classmethod
-    def empty(cls, size: int) -> "DocumentVectors":
-        return cls(KeyedVectors(size), np.empty(0, np.uint64), np.empty(0, bool))
+    def empty(cls) -> "DocumentIndex":
+        return cls([], np.empty(0, np.uint64), np.empty(0, bool))
+
+    def __len__(self) -> int:
+        return len(self.keys)
 
     def including(
-        self, fingerprints: np.ndarray, ids: Sequence[str | None], seed: int, mapfile: Path | None
-    ) -> tuple["DocumentVectors", np.ndarray]:
-        """Give a store that has a row for each of these documents, and those rows."""
+        self, fingerprints: np.ndarray, ids: Sequence[str | None]
+    ) -> tuple["DocumentIndex", np.ndarray]:
+        """Give an index that has a row for each of these documents, and those rows."""
         rows = self._find(fingerprints)
-        fresh = np.flatnonzero(rows < 0)
-        if not len(fresh):
+        new = np.flatnonzero(rows < 0)
+        if not len(new):
             return self, rows
-        first, size = len(self.fingerprints), self.dv.vector_size
-        rows[fresh] = np.arange(first, first + len(fresh))
-        keys = self.dv.index_to_key + self._new_keys([ids[position] for position in fresh.tolist()])
-        starts = (
-            random_rows(block.stop - block.start, size, seed, "documents", first + block.start)
-            for block in blocks(len(fresh), _BLOCK)
-        )
-        vectors = _stack(chain(_parts(self.dv.vectors), starts), (len(keys), size), mapfile)
-        grown = DocumentVectors(
-            keyed_vectors(keys, vectors),
-            np.concatenate([self.fingerprints, fingerprints[fresh]]),
-            np.concatenate([self.counted, np.zeros(len(fresh), bool)]),
+        rows[new] = len(self) + np.arange(len(new))
+        grown = DocumentIndex(
+            keys=self.keys + self._new_keys([ids[position] for position in new.tolist()]),
+            fingerprints=np.concatenate([self.fingerprints, fingerprints[new]]),
+            counted=np.pad(self.counted, (0, len(new))),
         )
         return grown, rows
+
+    def counting(self, rows: np.ndarray) -> "DocumentIndex":
+        """Give an index in which these rows are counted too."""
+        counted = np.array(self.counted)
+        counted[rows] = True
+        return DocumentIndex(self.keys, self.fingerprints, counted)
 
     def _find(self, fingerprints: np.ndarray) -> np.ndarray:
         """Give the n-th copy of a document the n-th row with its fingerprint, or -1."""
         known_order = np.argsort(self.fingerprints, kind="stable")
         order = np.argsort(fingerprints, kind="stable")
         known, wanted = self.fingerprints[known_order], fingerprints[order]
-        copy = np.arange(len(wanted)) - np.searchsorted(wanted, wanted)
-        places = np.searchsorted(known, wanted) + copy
+        earlier_copies = np.arange(len(wanted)) - np.searchsorted(wanted, wanted)
+        places = np.searchsorted(known, wanted) + earlier_copies
         found = places < np.searchsorted(known, wanted, side="right")
         rows = np.full(len(wanted), -1, dtype=np.int64)
         rows[order[found]] = known_order[places[found]]
@@ -75,12 +74,14 @@ class DocumentVectors:
 
     def _new_keys(self, ids: Sequence[str | None]) -> list[str]:
         """Key by id, else by row. A key that is taken gets `#row` added."""
-        reserved, keys, repeated = set(ids), dict[str, None](), []
-        for row, id in enumerate(ids, len(self.fingerprints)):
+        reserved, taken = set(ids), set(self.keys)
+        keys, repeated = [], []
+        for row, id in enumerate(ids, len(self)):
             key = id or str(row)
-            while key in keys or key in self.dv.key_to_index or (key != id and key in reserved):
+            while key in taken or (key != id and key in reserved):
                 key += f"#{row}"
-            keys[key] = None
+            keys.append(key)
+            taken.add(key)
             if id and key != id:
                 repeated.append(id)
         if repeated:
@@ -88,36 +89,35 @@ class DocumentVectors:
                 f"{len(repeated):,} documents have an id that is taken: {examples(repeated)}. "
                 'Each keeps its own vector, under "id#row" in dv.'
             )
-        return list(keys)
-
-    def state(self) -> State:
-        return {
-            "keys": self.dv.index_to_key,
-            "vectors": self.dv.vectors,
-            "fingerprints": self.fingerprints,
-            "counted": self.counted,
-        }
-
-    @classmethod
-    def from_state(cls, state: State, mapfile: Path | None) -> "DocumentVectors":
-        vectors = state["vectors"]
-        if mapfile:
-            vectors = _stack(_parts(vectors), vectors.shape, mapfile)
-        return cls(keyed_vectors(state["keys"], vectors), state["fingerprints"], state["counted"])
+        return keys
 
 
-def _parts(vectors: np.ndarray) -> Iterator[np.ndarray]:
-    return (vectors[block] for block in blocks(len(vectors), _BLOCK))
+def extended(vectors: np.ndarray, count: int, seed: int, mapfile: Path | None) -> np.ndarray:
+    """Copy `vectors` (documents, size), and add random rows up to `count`.
+
+    The result is in memory, or in the .npy file `mapfile`, which is then mapped.
+    """
+    known, size = vectors.shape
+    old = (vectors[block] for block in blocks(known, _BLOCK))
+    new = (
+        random_rows(block.stop - block.start, size, seed, "documents", known + block.start)
+        for block in blocks(count - known, _BLOCK)
+    )
+    if mapfile is not None:
+        return _mapped(chain(old, new), (count, size), mapfile)
+    return _joined(chain(old, new), (count, size))
 
 
-def _stack(parts: Iterable[np.ndarray], shape: tuple[int, ...], mapfile: Path | None) -> np.ndarray:
-    """Join blocks of rows in memory, or in a .npy file that is then mapped."""
-    if mapfile is None:
-        vectors, filled = np.empty(shape, np.float32), 0
-        for part in parts:
-            vectors[filled : filled + len(part)] = part
-            filled += len(part)
-        return vectors
+def _joined(parts: Iterator[np.ndarray], shape: tuple[int, int]) -> np.ndarray:
+    """Unlike `np.concatenate`, this holds one part at a time."""
+    vectors, filled = np.empty(shape, np.float32), 0
+    for part in parts:
+        vectors[filled : filled + len(part)] = part
+        filled += len(part)
+    return vectors
+
+
+def _mapped(parts: Iterable[np.ndarray], shape: tuple[int, int], mapfile: Path) -> np.ndarray:
     # Plain writes report a full disk as an error; writes to a map would kill the process.
     with replacing(mapfile) as scratch, scratch.open("wb") as file:
         header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": shape}

@@ -99,14 +99,13 @@ def test_an_untrained_model_survives_saving(make, weights, built):
         ({"dm": 0}, "PV-DM"),
         ({"sample": 1e-3}, "every token"),
         ({"corpus_file": "a.txt"}, "read_corpus"),
-        ({"min_alpha": 0.1}, "may only fall"),
         ({"negative": 0}, "negative"),
         ({"doc_weight": 0}, "doc_weight"),
         ({"alpha": float("nan")}, "alpha"),
         ({"new_labels": "mean"}, "'infer'"),
         ({"callbacks": [print]}, "CallbackAny2Vec"),
         ({"word_vectors": {}}, "KeyedVectors"),
-        ({"dv_mapfile": "no/such/folder/dv.npy"}, "folder that exists"),
+        ({"dv_mapfile": "no/such/folder/dv.npy"}, "does not exist"),
     ],
 )
 def test_bad_options(options, message):

@@ -261,3 +261,17 @@ def test_logging_and_progress(make, caplog, capsys):
     assert capsys.readouterr() == ("", "")
     make(CORPUS, progress=True)
     assert "epoch 3/3" in capsys.readouterr().err
+
+
+def test_an_interrupted_model_predicts_with_fresh_new_labels_and_stays_as_it_is(make, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    m = make(infer_epochs=3)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("gensim_labels.aitextml._mode.Mode.epoch_losses", interrupt)
+        m.train(CORPUS)
+    vectors = m.lv.vectors.copy()
+    expected = make(CORPUS, epochs=1, infer_epochs=3).predict(CORPUS[:3], topn=None)
+    assert m.predict(CORPUS[:3], topn=None) == expected
+    np.testing.assert_array_equal(m.lv.vectors, vectors)

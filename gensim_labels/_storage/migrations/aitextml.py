@@ -4,6 +4,36 @@ from typing import Any
 
 from gensim_labels._storage.migrations.common import common_from_version_1
 
+_ATTRIBUTES = (
+    "losses",
+    "train_count",
+    "total_train_time",
+    "corpus_count",
+    "corpus_total_words",
+    "effective_min_count",
+    "min_alpha_yet_reached",
+    "comment",
+    "adapt_min_count",
+    "epochs_trained",
+    "lineage",
+    "new_labels_stale",
+)
+
 
 def from_version_1(state: dict[str, Any]) -> dict[str, Any]:
-    return {**state, "common": common_from_version_1(state)}
+    words, documents, labels = state["words"], state["documents"], state["labels"]
+    return {
+        "common": common_from_version_1(state),
+        "options": state["options"],
+        "attributes": {name: state[name] for name in _ATTRIBUTES},
+        "vocabulary": {"words": words["keys"], "counts": words["counts"]},
+        "documents": {name: documents[name] for name in ("keys", "fingerprints", "counted")},
+        "label_counts": labels["counts"],
+        "weights": {
+            "wv": words["inputs"],
+            "syn1neg": words["outputs"],
+            "dv": documents["vectors"],
+            "lv": labels["vectors"],
+            "bilinear": state["bilinear"],
+        },
+    }
