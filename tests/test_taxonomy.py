@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gensim_labels import InputError, Label, Taxonomy
-from gensim_labels.taxonomy import compare, row_mapping, with_history
+from gensim_labels.taxonomy import compare, row_mapping, top_categories, with_history
 
 IDS = "abcdef"
 graphs = st.fixed_dictionaries({id: st.lists(st.sampled_from(IDS), max_size=3) for id in IDS})
@@ -116,7 +116,9 @@ def test_the_index_agrees_with_the_graph(parents):
 def test_a_deep_chain_needs_no_recursion():
     chain = build({str(n): [str((n - 1) % 3000)] for n in range(3000)})
     assert len(chain.report.cut_edges) == 1
-    assert len(chain.paths("2999")[0]) == len(chain.index.ancestors[chain.index.row["2999"]]) + 1
+    assert len(chain.paths("2999")[0]) == len(chain.ancestors("2999")) + 1 == 3000
+    nearest = [chain.index.ids[row] for row in chain.index.ancestors[chain.index.row["2999"]]]
+    assert nearest == [str(n) for n in range(2899, 2999)]
 
 
 def test_round_trips(taxonomy):
@@ -198,3 +200,74 @@ def test_a_heading_that_becomes_a_synonym_was_merged_and_is_remembered():
     changes = compare(old, new)
     assert (changes.merged, changes.retired) == ({"2": "1"}, ("4",))
     assert with_history(old, new, changes).retired == {"2": "1", "4": None}
+
+
+@settings(max_examples=150)
+@given(
+    graphs, st.permutations(IDS), st.sets(st.sampled_from(["0", "c1", "c2", "z"])), st.booleans()
+)
+def test_an_edit_equals_the_taxonomy_built_afresh(parents, order, new_ids, reloaded):
+    old = build({id: parents[id] for id in order})
+    if reloaded:
+        old = pickle.loads(pickle.dumps(old))
+    added = [Label(id, f"New {id}", parents=order[n]) for n, id in enumerate(sorted(new_ids))]
+    new = old.edit(add=added, rename={order[0]: "X"}, merge={order[1]: order[2]}, remove=order[3])
+    afresh = Taxonomy(list(new), retired=new.retired)
+    assert [x.id for x in new] == [order[0], order[2], *order[4:], *sorted(new_ids)]
+    assert (new.report, new.index.ids) == (afresh.report, afresh.index.ids)
+    assert new.index.parents.tolist() == afresh.index.parents.tolist()
+    assert new["x"].id == order[0]
+    assert pickle.loads(pickle.dumps(new)) == afresh
+    changes = compare(old, new)
+    assert changes == compare(old, afresh)
+    moved_to = [new.index.ids[row] if row >= 0 else None for row in row_mapping(old, new, changes)]
+    assert moved_to == [new.retired.get(id, id) for id in old.index.ids]
+
+
+def test_new_labels_may_name_each_other_as_parents(taxonomy):
+    added = [Label("N2", "Dry Cough", parents="Cough"), Label("N1", "Cough", parents="Asthma")]
+    assert taxonomy.edit(add=added).paths("N2") == [["D0", "D1", "D2", "N1", "N2"]]
+
+
+def test_a_large_taxonomy_comes_back_whole():
+    labels = [Label(n, f"Name {n % 900}", "é\ud800" * (n % 2), parents=n // 3) for n in range(1000)]
+    original = Taxonomy(labels[::-1])
+    copy = pickle.loads(pickle.dumps(original))
+    assert copy["name 7 (907)"] == original["907"]
+    assert (list(copy), copy.report) == (list(original), original.report)
+
+
+def test_names_in_several_languages():
+    books = Label("1", "kirjat", names={"Finnish": "kirjat", "sv": "böcker", "en_GB": "books"})
+    taxonomy = Taxonomy([books, Label("2", "lehdet")], languages=["finnish", "sv", "eng"])
+    assert taxonomy.languages == ("fi", "sv", "en")
+    asked = ["swedish", "SV", "sv-FI", "en", "de"]
+    assert list(map(books.name_in, asked)) == ["böcker", "böcker", "böcker", "books", "kirjat"]
+    assert taxonomy["Böcker"] == taxonomy["books"] == books
+    renamed = taxonomy.edit(rename={"1": "opukset"})
+    assert (renamed["1"].name_in("fi"), renamed["1"].name_in("sv")) == ("opukset", "böcker")
+    assert taxonomy.edit(merge={"1": "2"})["böcker"].id == "2"
+    for copy in pickle.loads(pickle.dumps(renamed)), Taxonomy.from_networkx(renamed.to_networkx()):
+        assert (copy, copy.languages) == (renamed, ("fi", "sv", "en"))
+    plain = Taxonomy([Label("1", "kirjat"), Label("2", "lehdet")])
+    changes = compare(taxonomy, plain)
+    assert changes.reworded == ("1",)
+    assert with_history(taxonomy, plain, changes).languages == taxonomy.languages
+
+
+def test_top_categories_split_a_branch_that_holds_most_labels(taxonomy):
+    def sizes(of):
+        return {name: len(ids) for name, ids in top_categories(of).items()}
+
+    assert sizes(taxonomy) == {"Diseases": 8, "Therapies": 4}
+    leaves = [Label(n, parents=["D1", "D4", "T0"][n % 3]) for n in range(90)]
+    assert sizes(taxonomy.edit(add=leaves)) == {
+        "Therapies": 34,
+        "Heart Diseases": 33,
+        "Lung Diseases": 33,
+        "Infections": 2,
+    }
+    assert top_categories(taxonomy, ["D2", "T1"]) == {"Diseases": {"D2"}, "Therapies": {"T1"}}
+    assert top_categories(Taxonomy(MESH)) == {"Diseases": {"D1", "D2", "D3"}, "Anatomy": {"D4"}}
+    icd = Taxonomy([Label("1", notations="C34.1"), Label("2", notations="A07.2")])
+    assert top_categories(icd) == {}

@@ -17,6 +17,7 @@ from gensim_labels.corpus import Document, as_document, as_documents
 from gensim_labels.taxonomy import (
     LabelIndex,
     Taxonomy,
+    branch_rows,
 )
 
 Ranking = list[tuple[str, float]]
@@ -141,9 +142,7 @@ def document_count(model: LabelPredictor) -> int:
 def _candidate_rows(taxonomy: Taxonomy, within: Within, labels: Any) -> np.ndarray | None:
     """Give the rows that pass both filters, rising, or None if there is no filter."""
     if labels is None:
-        if within is None:
-            return None
-        return np.flatnonzero(branch_mask(taxonomy, within)).astype(np.int32)
+        return None if within is None else branch_rows(taxonomy, within)
     if isinstance(labels, str) or not isinstance(labels, Iterable):
         labels = [labels]
     rows = np.unique(label_rows(taxonomy, labels))
@@ -184,7 +183,7 @@ def _most_specific(
     for place, row in enumerate(ranked):
         if place >= topn and len(kept) == topn:
             break
-        ancestors = index.ancestors[row].tolist()
+        ancestors = index.above(row)
         displaced = kept.keys() & ancestors
         strong_enough = all(2 * strengths[place] >= strengths[kept[x]] for x in displaced)
         if row not in above_kept and strong_enough:

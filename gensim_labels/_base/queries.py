@@ -12,7 +12,7 @@ from gensim_labels._utils.dense import best_first, unit_rows
 from gensim_labels._utils.files import PathLike, replacing
 from gensim_labels._utils.snapshots import Shared, reads
 from gensim_labels.errors import InputError
-from gensim_labels.taxonomy import Taxonomy
+from gensim_labels.taxonomy import Taxonomy, branch_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -131,7 +131,7 @@ def branch_mask(taxonomy: Taxonomy, within: Within) -> np.ndarray:
     """Mark the rows in the given branches, or all rows for None."""
     allowed = np.full(len(taxonomy), within is None)
     if within is not None:
-        allowed[taxonomy.index.rows(taxonomy.branch(within))] = True
+        allowed[branch_rows(taxonomy, within)] = True
     return allowed
 
 

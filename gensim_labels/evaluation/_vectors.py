@@ -14,8 +14,7 @@ from gensim_labels._utils import checks
 from gensim_labels._utils.ragged import blocks
 from gensim_labels._utils.threads import single_threaded_blas
 from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.taxonomy import Taxonomy, as_taxonomy
-from gensim_labels.taxonomy._mesh import tree_numbers
+from gensim_labels.taxonomy import Taxonomy, as_taxonomy, top_categories
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -168,27 +167,11 @@ class _Space:
 
 def _groups(taxonomy: Taxonomy, categories: Iterable[str] | None) -> dict[str, set[str]]:
     """Give each label's categories."""
-    if categories is None:
-        letters = {x.id: {number[0] for number in tree_numbers(x)} for x in taxonomy}
-        if len(set().union(*letters.values())) > 1 and 2 * sum(map(bool, letters.values())) > len(
-            letters
-        ):
-            return letters
-        categories = _top_branches(taxonomy)
     groups = defaultdict(set)
-    for category in checks.identifiers("A category", categories):
-        for id in taxonomy.branch(category):
+    for category, ids in top_categories(taxonomy, branches=categories).items():
+        for id in ids:
             groups[id].add(category)
     return groups
-
-
-def _top_branches(taxonomy: Taxonomy) -> list[str]:
-    index = taxonomy.index
-    sizes = index.ancestors.counts(len(index)) + 1
-    tops = set(np.flatnonzero((index.parents.lengths == 0) & (sizes > 1)).tolist())
-    while large := {row for row in tops if 2 * sizes[row] > len(index)}:
-        tops = (tops - large).union(*(index.children[row].tolist() for row in large))
-    return [index.ids[row] for row in sorted(tops)]
 
 
 def _completions(

@@ -17,12 +17,12 @@ from gensim_labels._utils.dense import unit_rows
 from gensim_labels.errors import InputError, require
 from gensim_labels.plots._labels import (
     Labels,
-    category_members,
     display_name,
     label_ids,
 )
 from gensim_labels.plots._names import Names
 from gensim_labels.plots._style import COLOURS, FONT_SIZE, GREY, INK, PLAIN_TEXT, axes, wrapped
+from gensim_labels.taxonomy import top_categories
 
 _MOST_NAMES = 200
 _NAMED_WITHOUT_CATEGORIES = 30
@@ -77,7 +77,7 @@ def label_map(
     ids = list(dict.fromkeys(ids + named))
     if len(ids) < 4:
         raise InputError(f"A map needs 4 labels or more, not {len(ids)}; try label_pca")
-    groups = _sole_members(category_members(taxonomy, ids, categories))
+    groups = _sole_members(top_categories(taxonomy, ids, categories))
     if names is None and not groups:
         named = ids[:_NAMED_WITHOUT_CATEGORIES]
     _check_names(named)

@@ -12,10 +12,10 @@ from gensim_labels._utils.files import PathLike, as_path, replacing
 from gensim_labels.errors import InputError
 from gensim_labels.plots._labels import (
     Labels,
-    category_members,
     display_name,
     label_ids,
 )
+from gensim_labels.taxonomy import top_categories
 
 _FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
 _CONFIG = """\
@@ -53,7 +53,7 @@ def export_projector(model: Any, folder: PathLike, *, labels: Labels | None = No
         raise InputError("There are no labels to export")
     ids = [model.lv.index_to_key[row] for row in rows]
     categories: dict[str, str] = {}
-    for name, members in category_members(taxonomy, ids).items():
+    for name, members in top_categories(taxonomy, ids).items():
         categories.update({id: "(several)" if id in categories else name for id in members})
     lines = ["name\tid\tcategory\tuses\n"]
     for id, count in zip(ids, counts[rows], strict=True):

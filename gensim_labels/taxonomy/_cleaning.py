@@ -1,21 +1,47 @@
 """Make a DAG of labels as they were given, and report what that took."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from gensim_labels._utils import checks
+from gensim_labels._utils.ragged import Ragged, offsets_of
 from gensim_labels.errors import InputError, examples
+from gensim_labels.taxonomy._index import LabelIndex
 from gensim_labels.taxonomy._label import Label
+from gensim_labels.taxonomy._label_list import LabelList
 
-if TYPE_CHECKING:
-    import networkx as nx
-
-# Models list every label's ancestors, which grows with the square of the depth. MeSH is 13 deep.
 MAX_DEPTH = 20_000
 
 Edge = tuple[str, str]
+
+
+class Repairs(NamedTuple):
+    """What was left out of the labels as they were given. Edges are (parent, child)."""
+
+    cut_edges: tuple[Edge, ...] = ()
+    undefined_parents: tuple[Edge, ...] = ()
+    repeated_ids: tuple[str, ...] = ()
+
+    @classmethod
+    def from_lists(cls, saved: Mapping[str, Any]) -> "Repairs":
+        return cls(
+            cut_edges=tuple(map(tuple, saved["cut_edges"])),
+            undefined_parents=tuple(map(tuple, saved["undefined_parents"])),
+            repeated_ids=tuple(saved["repeated_ids"]),
+        )
+
+
+class Graph(NamedTuple):
+    """All that a `Taxonomy` consists of. `order` (labels,) has the rows in the order given."""
+
+    label_index: LabelIndex
+    order: np.ndarray
+    retired: dict[str, str | None]
+    repairs: Repairs
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,59 +68,74 @@ class TaxonomyReport:
             lines.append(f"{field.name.replace('_', ' ')}: {count:,}{shown}")
         return "\n".join(lines)
 
-    @classmethod
-    def _from_state(cls, state: Mapping[str, Any]) -> "TaxonomyReport":
-        def frozen(value: Any) -> Any:
-            return tuple(map(frozen, value)) if isinstance(value, list | tuple) else value
 
-        return cls(**{name: frozen(value) for name, value in state.items()})
-
-
-def clean(
-    given: Iterable[Label], retired: Mapping[Any, Any]
-) -> tuple[dict[str, Label], dict[str, str | None], TaxonomyReport]:
-    """Give the labels by id with only DAG edges, each retired id's live heir, and the report."""
-    labels, repeated = _by_id(given)
-    heirs = _follow_chains(retired, labels)
-    edges, undefined = _edges(labels, heirs)
-    graph = parent_graph(labels, edges)
-    cut = _back_edges(graph)
-    graph.remove_edges_from(cut)
-    kept: dict[str, list[str]] = defaultdict(list)
-    for parent, child in edges:
-        if graph.has_edge(parent, child):
-            kept[child].append(parent)
-    for id, label in labels.items():
-        if label.parents != tuple(kept[id]):
-            labels[id] = replace(label, parents=tuple(kept[id]))
-    report = TaxonomyReport(
-        labels=len(labels),
-        edges=graph.number_of_edges(),
-        roots=sum(not label.parents for label in labels.values()),
-        depth=_depth(graph),
-        retired=len(heirs),
-        cut_edges=tuple(cut),
-        undefined_parents=tuple(undefined),
-        repeated_ids=tuple(repeated),
-        missing_descriptions=tuple(id for id, label in labels.items() if not label.description),
-        duplicate_names=_duplicate_names(labels.values()),
+def report_on(graph: Graph) -> TaxonomyReport:
+    index, order = graph.label_index, graph.order.tolist()
+    names, descriptions = index.labels.column("name"), index.labels.column("description")
+    uses = Counter(names[row] for row in order)
+    return TaxonomyReport(
+        labels=len(index),
+        edges=len(index.parents.values),
+        roots=int((index.parents.lengths == 0).sum()),
+        depth=int(index.depths.max(initial=0)),
+        retired=len(graph.retired),
+        missing_descriptions=tuple(index.ids[row] for row in order if not descriptions[row]),
+        duplicate_names=tuple(name for name, count in uses.items() if count > 1),
+        **graph.repairs._asdict(),
     )
-    return labels, heirs, report
 
 
-def parent_graph(ids: Iterable[str], edges: Iterable[Edge]) -> "nx.DiGraph":
-    """Build the graph with roots first and all else sorted, so the input's order never matters."""
+def clean(given: Iterable[Label], retired: Mapping[Any, Any]) -> Graph:
+    """Index the labels, with only those edges that lead to a label and close no cycle."""
+    labels, repeated = by_id(given)
+    heirs = follow_chains(retired, labels)
+    undefined = _resolve_parents(labels, heirs)
+    index = _indexed(labels)
+    cut = [] if index.depths.all() else back_edges(index)
+    for parent, child in cut:
+        others = [other for other in labels[child].parents if other != parent]
+        labels[child] = replace(labels[child], parents=tuple(others))
+    if cut:
+        index = _indexed(labels)
+    check_depth(index)
+    return Graph(
+        index, index.rows(labels), heirs, Repairs(tuple(cut), tuple(undefined), tuple(repeated))
+    )
+
+
+def back_edges(index: LabelIndex) -> list[Edge]:
+    """Find the edges that close a cycle, in a depth-first search from the roots.
+
+    Cutting every edge to a visited label, as the label spaces paper words it, would also delete
+    each second parent.
+    """
     import networkx as nx
 
-    edges = sorted(edges)
-    has_parent = {child for parent, child in edges if parent != child}
+    parents, children = index.children.row_indices(), index.children.values
+    has_parent = set(children[parents != children].tolist())
     graph = nx.DiGraph()
-    graph.add_nodes_from(sorted(ids, key=lambda id: (id in has_parent, id)))
-    graph.add_edges_from(edges)
-    return graph
+    graph.add_nodes_from(sorted(range(len(index)), key=has_parent.__contains__))
+    graph.add_edges_from(zip(parents.tolist(), children.tolist(), strict=True))
+    path, cut = set(), []
+    for parent, child, kind in nx.dfs_labeled_edges(graph):
+        if kind == "forward":
+            path.add(child)
+        elif kind == "reverse":
+            path.discard(child)
+        elif child in path:
+            cut.append((index.ids[parent], index.ids[child]))
+    return cut
 
 
-def _by_id(given: Iterable[Label]) -> tuple[dict[str, Label], list[str]]:
+def check_depth(index: LabelIndex) -> None:
+    if len(too_deep := np.flatnonzero(index.depths == MAX_DEPTH + 1)):
+        raise InputError(
+            f"Label {index.ids[too_deep[0]]!r} is deeper than the limit of {MAX_DEPTH:,} levels"
+        )
+
+
+def by_id(given: Iterable[Label]) -> tuple[dict[str, Label], list[str]]:
+    """Give the labels by id, and the ids that were given more than once."""
     labels: dict[str, Label] = {}
     repeated: dict[str, None] = {}
     for label in given:
@@ -111,7 +152,8 @@ def _by_id(given: Iterable[Label]) -> tuple[dict[str, Label], list[str]]:
     return labels, list(repeated)
 
 
-def _follow_chains(retired: Mapping[Any, Any], live: Mapping[str, Label]) -> dict[str, str | None]:
+def follow_chains(retired: Mapping[Any, Any], live: Container[str]) -> dict[str, str | None]:
+    """Give each retired id's live heir, or None."""
     step = {
         checks.identifier("A retired id", old): (
             None if new is None else checks.identifier("A replacement id", new)
@@ -130,54 +172,25 @@ def _follow_chains(retired: Mapping[Any, Any], live: Mapping[str, Label]) -> dic
     return heirs
 
 
-def _edges(
-    labels: Mapping[str, Label], heirs: Mapping[str, str | None]
-) -> tuple[list[Edge], list[Edge]]:
-    edges: dict[Edge, None] = {}
+def _resolve_parents(labels: dict[str, Label], heirs: Mapping[str, str | None]) -> list[Edge]:
+    """Put heirs in the place of retired parents, and drop and list the undefined ones."""
     undefined = []
-    for label in labels.values():
-        for parent in label.parents:
-            live = parent if parent in labels else heirs.get(parent)
-            if live is None:
-                undefined.append((parent, label.id))
-            else:
-                edges[live, label.id] = None
-    return list(edges), undefined
+    for id, label in labels.items():
+        if all(map(labels.__contains__, label.parents)):
+            continue
+        live = {x: x if x in labels else heirs.get(x) for x in label.parents}
+        undefined += [(parent, id) for parent, heir in live.items() if heir is None]
+        labels[id] = replace(label, parents=tuple(filter(None, live.values())))
+    return undefined
 
 
-def _back_edges(graph: "nx.DiGraph") -> list[Edge]:
-    """Find the edges that close a cycle. Cutting every edge to a visited label, as the label
-    spaces paper words it, would also delete each second parent."""
-    import networkx as nx
-
-    if nx.is_directed_acyclic_graph(graph):
-        return []
-    path, cut = set(), []
-    for parent, child, kind in nx.dfs_labeled_edges(graph):
-        if kind == "forward":
-            path.add(child)
-        elif kind == "reverse":
-            path.discard(child)
-        elif child in path:
-            cut.append((parent, child))
-    return cut
-
-
-def _depth(graph: "nx.DiGraph") -> int:
-    import networkx as nx
-
-    depth = 0
-    for depth, level in enumerate(nx.topological_generations(graph), 1):
-        if depth > MAX_DEPTH:
-            raise InputError(f"Label {level[0]!r} is deeper than the limit of {MAX_DEPTH:,} levels")
-    return depth
-
-
-def _duplicate_names(labels: Iterable[Label]) -> tuple[str, ...]:
-    seen: set[str] = set()
-    twice: dict[str, None] = {}
-    for label in labels:
-        if label.name in seen:
-            twice[label.name] = None
-        seen.add(label.name)
-    return tuple(twice)
+def _indexed(labels: Mapping[str, Label]) -> LabelIndex:
+    ids = sorted(labels)
+    row = dict(zip(ids, range(len(ids)), strict=True))
+    listed = [labels[id] for id in ids]
+    offsets = offsets_of([len(label.parents) for label in listed])
+    parents = Ragged(offsets, np.array([row[x] for label in listed for x in label.parents]))
+    rising = Ragged.from_keys(parents.keys(len(ids)), len(ids), len(ids))
+    index = LabelIndex(ids, LabelList(listed), rising)
+    index.row = row
+    return index

@@ -1,50 +1,50 @@
-"""The steps of `Taxonomy.edit`."""
+"""The steps of `Taxonomy.edit`. They touch only the labels that change, and copy the rest."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
+import numpy as np
+
+from gensim_labels._utils.ragged import Ragged
 from gensim_labels.errors import InputError, examples
+from gensim_labels.taxonomy._cleaning import Graph, Repairs, back_edges, check_depth, follow_chains
+from gensim_labels.taxonomy._index import LabelIndex
 from gensim_labels.taxonomy._label import Label
-from gensim_labels.taxonomy._taxonomy import Taxonomy
+from gensim_labels.taxonomy._label_list import spliced
+
+# By id, the labels that are new or changed, and None for those that are gone.
+Edits = Mapping[str, Label | None]
 
 
 class Draft:
-    """A taxonomy under edit. Keys are looked up as they stood before any change but additions."""
+    """Changes to a graph. `id_of` looks keys up as they stood before any of them."""
 
-    def __init__(self, original: Taxonomy, added: list[Label]) -> None:
-        fresh = Taxonomy(added)
-        if taken := [label.id for label in fresh if label.id in original._labels]:
-            raise InputError(f"Cannot add labels whose ids are in use: {examples(taken)}")
-        self._lookup = (
-            Taxonomy([*original, *fresh], retired=original.retired) if added else original
-        )
-        self._labels = dict(self._lookup._labels)
-        self._retired = dict(self._lookup.retired)
-        # Each id's children, and former children. A search of all labels would slow a long edit.
-        self._below: dict[str, dict[str, None]] = defaultdict(dict)
-        for label in self._lookup:
-            self._note_parents(label)
-        for label in added:
-            self.move(label.id, label.parents)
+    def __init__(self, graph: Graph, id_of: Callable[[str], str]) -> None:
+        self.edits: dict[str, Label | None] = {}
+        self.retired = dict(graph.retired)
+        self._index, self._id_of = graph.label_index, id_of
+        self._adopted: dict[str, list[str]] = defaultdict(list)  # children that an id has gained
 
     def move(self, key: str, parents: Iterable[str]) -> None:
-        label = self._find(key)
-        self._set_parents(label, tuple(self._find(p).id for p in parents))
+        self._set_parents(self._find(key), tuple(self._find(x).id for x in parents))
 
-    def rename(self, key: str, name: str) -> None:
+    def rename(self, key: str, name: str, language: str | None) -> None:
+        """Change the name, which is also the name in `language`."""
         label = self._find(key)
-        self._labels[label.id] = replace(label, name=name)
+        names = {code: name if code == language else old for code, old in label.names.items()}
+        self.edits[label.id] = replace(label, name=name, names=names)
 
     def merge(self, key: str, into: str) -> None:
         label, heir = self._find(key), self._find(into)
-        if label is heir:
+        if label.id == heir.id:
             raise InputError(f"Cannot merge {key!r} into itself")
-        self._labels[heir.id] = replace(
-            heir, synonyms=(*heir.synonyms, label.name, *label.synonyms)
-        )
+        synonyms = (*heir.synonyms, label.name, *label.names.values(), *label.synonyms)
+        self.edits[heir.id] = replace(heir, synonyms=synonyms)
         # What lies between the label and an heir below it moves up, or it would close a cycle.
-        above_heir = {heir.id, *self._lookup.ancestors(heir.id)}
+        ancestors = self._index.above(self._index.row[heir.id])
+        above_heir = {heir.id, *(self._index.ids[row] for row in ancestors)}
         for child in self._children(label):
             self._reparent(child, label, label.parents if child.id in above_heir else (heir.id,))
         self._retire(label, heir.id)
@@ -55,36 +55,75 @@ class Draft:
             self._reparent(child, label, label.parents)
         self._retire(label, None)
 
-    def finish(self) -> Taxonomy:
-        edited = Taxonomy(self._labels.values(), retired=self._retired)
-        if cut := edited.report.cut_edges:
-            raise InputError(f"These changes make a cycle, through {examples(cut)}")
-        return edited
+    def _current(self, id: str) -> Label | None:
+        return self.edits[id] if id in self.edits else self._index.labels[self._index.row[id]]
 
     def _find(self, key: str) -> Label:
-        id: str | None = self._lookup[key].id
-        while id is not None and id not in self._labels:
-            id = self._retired[id]
-        if id is None:
-            raise InputError(f"{key!r} is removed twice")
-        return self._labels[id]
+        id: str | None = self._id_of(key)
+        while id is not None:
+            if label := self._current(id):
+                return label
+            id = self.retired[id]
+        raise InputError(f"{key!r} is removed twice")
 
     def _children(self, label: Label) -> list[Label]:
-        live = (self._labels[id] for id in self._below[label.id] if id in self._labels)
-        return [child for child in live if label.id in child.parents]
+        first = [self._index.ids[row] for row in self._index.children[self._index.row[label.id]]]
+        candidates = map(self._current, dict.fromkeys(first + self._adopted[label.id]))
+        return [child for child in candidates if child and label.id in child.parents]
 
     def _reparent(self, child: Label, old: Label, new: tuple[str, ...]) -> None:
         others = tuple(parent for parent in child.parents if parent != old.id)
         self._set_parents(child, others + new)
 
     def _set_parents(self, label: Label, parents: tuple[str, ...]) -> None:
-        self._labels[label.id] = replace(label, parents=parents)
-        self._note_parents(self._labels[label.id])
-
-    def _note_parents(self, label: Label) -> None:
-        for parent in label.parents:
-            self._below[parent][label.id] = None
+        self.edits[label.id] = replace(label, parents=parents)
+        for parent in parents:
+            self._adopted[parent].append(label.id)
 
     def _retire(self, label: Label, heir: str | None) -> None:
-        del self._labels[label.id]
-        self._retired[label.id] = heir
+        self.edits[label.id] = None
+        self.retired[label.id] = heir
+
+
+def edited(graph: Graph, edits: Edits, retired: Mapping[str, str | None]) -> Graph:
+    """Give the graph with these edits, whose parents are all ids of live labels."""
+    old = graph.label_index
+    spans = {id: _span(old.ids, id) for id in sorted(edits)}
+    labels = {id: label for id, label in edits.items() if label is not None}
+    splices = [(span, [labels[id]] if id in labels else []) for id, span in spans.items()]
+    ids = spliced(old.ids, [(span, [x.id for x in new]) for span, new in splices])
+
+    # Each old label moves by the number of labels that came before it, less those that went.
+    shifts = np.zeros(len(old) + 1, np.int64)
+    is_edited, is_gone = np.zeros(len(old), bool), np.zeros(len(old), bool)
+    for span, new in splices:
+        shifts[span.stop] += len(new) - (span.stop - span.start)
+        is_edited[span], is_gone[span] = True, not new
+    new_rows = np.arange(len(old)) + np.cumsum(shifts)[:-1]
+
+    children, parents = old.parents.row_indices(), old.parents.values
+    kept_edges = (new_rows[children] * len(ids) + new_rows[parents])[~is_edited[children]]
+    new_edges = [
+        bisect_left(ids, id) * len(ids) + bisect_left(ids, parent)
+        for id, label in labels.items()
+        for parent in label.parents
+    ]
+    edges = np.concatenate([kept_edges, np.array(new_edges, np.int64)])
+    index = LabelIndex(
+        ids, old.labels.spliced(splices), Ragged.from_keys(edges, len(ids), len(ids))
+    )
+    if new_edges:
+        if not index.depths.all():
+            raise InputError(f"These changes make a cycle, through {examples(back_edges(index))}")
+        check_depth(index)
+
+    added = [bisect_left(ids, id) for id in labels if spans[id].start == spans[id].stop]
+    kept = graph.order[~is_gone[graph.order]]
+    order = np.concatenate([new_rows[kept], added]).astype(np.int32)
+    return Graph(index, order, follow_chains(retired, index.row if retired else ()), Repairs())
+
+
+def _span(ids: list[str], id: str) -> slice:
+    """Give the place of an id among sorted ones, which is empty if it is not there."""
+    start = bisect_left(ids, id)
+    return slice(start, start + (ids[start : start + 1] == [id]))

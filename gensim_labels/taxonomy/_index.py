@@ -1,38 +1,53 @@
-"""A taxonomy as rows and arrays, for the models."""
+"""A taxonomy's one graph, as rows and arrays."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from graphlib import TopologicalSorter
 
 import numpy as np
 
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged
-from gensim_labels.taxonomy._label import Label
-from gensim_labels.taxonomy._names import Names
+from gensim_labels.taxonomy._label_list import LabelList
+from gensim_labels.taxonomy._names import NameTables, display_names
+
+# Without a bound, the ancestors of all labels grow with the square of the depth. MeSH is 13 deep.
+MAX_ANCESTOR_STEPS = 100
 
 
 class LabelIndex:
-    """Numbers the labels in the order of their ids, so a file's order never changes a result."""
+    """Numbers the labels in the order of their ids, so a file's order never changes a result.
 
-    def __init__(self, labels: Mapping[str, Label]) -> None:
-        self.ids = sorted(labels)
-        self.labels = [labels[id] for id in self.ids]
-        self.row = {id: row for row, id in enumerate(self.ids)}
+    Attributes
+    ----------
+    ids : list of str
+    labels : sequence of Label
+    parents : Ragged
+        Each label's parents, as rising rows.
+    """
+
+    def __init__(self, ids: list[str], labels: LabelList, parents: Ragged) -> None:
+        self.ids = ids
+        self.labels = labels
+        self.parents = parents
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def rows(self, ids: Iterable[str]) -> np.ndarray:
-        return np.array([self.row[id] for id in ids], dtype=np.int32)
+        return np.fromiter(map(self.row.__getitem__, ids), np.int32)
+
+    @cached_property
+    def row(self) -> dict[str, int]:
+        return dict(zip(self.ids, range(len(self.ids)), strict=True))
 
     @cached_property
     def names(self) -> dict[str, str]:
         """Each id's name, as `Name (id)` where several labels share it."""
-        return Names(self.labels).keys
+        return display_names(self.ids, self.labels.column("name"))
 
     @cached_property
-    def parents(self) -> Ragged:
-        return Ragged.from_lists(sorted(self.row[p] for p in x.parents) for x in self.labels)
+    def name_tables(self) -> NameTables:
+        return NameTables(self.ids, self.labels)
 
     @cached_property
     def children(self) -> Ragged:
@@ -44,13 +59,49 @@ class LabelIndex:
         return list(TopologicalSorter(dict(enumerate(self.parents.tolist()))).static_order())
 
     @cached_property
+    def depths(self) -> np.ndarray:
+        """The labels on each label's longest path from a root, (labels,). 0 in or below a cycle."""
+        depths = np.zeros(len(self), np.int32)
+        parents_left = self.parents.lengths
+        level, depth = np.flatnonzero(parents_left == 0), 1
+        while len(level):
+            depths[level] = depth
+            below, edges = np.unique(self.children.take(level).values, return_counts=True)
+            parents_left[below] -= edges
+            level, depth = below[parents_left[below] == 0], depth + 1
+        return depths
+
+    @cached_property
     def ancestors(self) -> Ragged:
-        """Each label's ancestors, in rising order."""
-        found = [np.empty(0, dtype=np.int32)] * len(self)
-        for row in self.order:
-            if len(parents := self.parents[row]):
-                above = np.concatenate([parents, *(found[p] for p in parents)])
-                if len(parents) > 1:  # np.unique is several times slower on so few values
-                    above = np.array(list(set(above.tolist())), np.int32)
-                found[row] = np.sort(above)
-        return Ragged.from_arrays(found)
+        """Each label's ancestors up to `MAX_ANCESTOR_STEPS` above it, as rising rows."""
+        parents = self.parents.to_csr(len(self)).astype(bool)
+        found = frontier = parents
+        for _ in range(MAX_ANCESTOR_STEPS - 1):
+            frontier = frontier @ parents
+            if not frontier.nnz:
+                break
+            found = found + frontier
+        found.sort_indices()
+        return Ragged(found.indptr, found.indices)
+
+    def above(self, row: int) -> set[int]:
+        """Give all of one label's ancestors."""
+        return _reachable(self.parents, [row])
+
+    def below(self, rows: Iterable[int]) -> set[int]:
+        """Give all descendants of these labels."""
+        return _reachable(self.children, rows)
+
+
+def _reachable(edges: Ragged, starts: Iterable[int]) -> set[int]:
+    # A memoryview gives single numbers several times faster than its array.
+    offsets, targets = edges.offsets.data, edges.values.data
+    found: set[int] = set()
+    pending = list(starts)
+    while pending:
+        row = pending.pop()
+        for target in targets[offsets[row] : offsets[row + 1]]:
+            if target not in found:
+                found.add(target)
+                pending.append(target)
+    return found

@@ -1,16 +1,19 @@
 """One entry of a vocabulary."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
+from gensim_labels.taxonomy._languages import language_code
 
 Ids = str | int | Iterable[str | int] | None
 
+FIELDS = ("id", "name", "description", "synonyms", "parents", "notations", "names")
 
-@dataclass(frozen=True, init=False, slots=True)
+
+@dataclass(frozen=True, init=False)
 class Label:
     """One entry of a vocabulary.
 
@@ -27,7 +30,12 @@ class Label:
         Ids of the broader labels.
     notations : list of str
         Codes, such as MeSH tree numbers.
+    names : dict, optional
+        The preferred term by language, such as `{"sv": "böcker"}`. All are matched in texts.
     """
+
+    # With `slots=True`, Python before 3.11.4 would replace our `__setstate__`.
+    __slots__ = FIELDS
 
     id: str
     name: str
@@ -35,6 +43,7 @@ class Label:
     synonyms: tuple[str, ...]
     parents: tuple[str, ...]
     notations: tuple[str, ...]
+    names: Mapping[str, str]
 
     def __init__(
         self,
@@ -45,38 +54,59 @@ class Label:
         synonyms: Ids = (),
         parents: Ids = (),
         notations: Ids = (),
+        names: Mapping[str, str] | None = None,
     ) -> None:
         id = checks.identifier("A label's id", id)
         try:
-            self._fill(
+            values = (
                 id,
                 checks.optional_text("its name", name).strip() or id,
                 checks.optional_text("its description", description).strip(),
                 checks.identifiers("a synonym", _without_blanks(synonyms)),
                 checks.identifiers("a parent", _without_blanks(parents)),
                 checks.identifiers("a notation", _without_blanks(notations)),
+                _by_language(names),
             )
         except InputError as error:
             raise InputError(f"Label {id!r}: {error}") from None
+        self.__setstate__(values)
 
     @property
     def text(self) -> str:
         """The name and the description."""
         return f"{self.name}\n{self.description}" if self.description else self.name
 
-    def _fill(self, *values: Any) -> None:
-        for field, value in zip(self.__slots__, values, strict=True):
-            object.__setattr__(self, field, value)
+    def name_in(self, language: str) -> str:
+        """Give the name in a language such as "sv" or "swedish", or else `name`."""
+        code = language_code(language)
+        if code in self.names:
+            return self.names[code]
+        primary = code.partition("-")[0]
+        regional = (tag for tag in sorted(self.names) if tag.partition("-")[0] == primary)
+        return self.names.get(next(regional, code), self.name)
 
-    def _row(self) -> list[Any]:
-        return [getattr(self, field) for field in self.__slots__]
+    def __hash__(self) -> int:
+        return hash((self.id, self.name))
 
-    @classmethod
-    def _from_row(cls, row: list[Any]) -> "Label":
-        """Rebuild a saved label. Checking MeSH's synonyms again would double a model's load."""
-        label = cls.__new__(cls)
-        label._fill(*row[:3], *map(tuple, row[3:]))
-        return label
+    def __getstate__(self) -> list[Any]:
+        return [getattr(self, field) for field in FIELDS]
+
+    def __setstate__(self, values: Sequence[Any]) -> None:
+        put = object.__setattr__
+        put(self, "id", values[0])
+        put(self, "name", values[1])
+        put(self, "description", values[2])
+        put(self, "synonyms", tuple(values[3]))
+        put(self, "parents", tuple(values[4]))
+        put(self, "notations", tuple(values[5]))
+        put(self, "names", values[6] if len(values) > 6 else {})  # format 1 had no languages
+
+
+def restored_label(values: Sequence[Any]) -> Label:
+    """Rebuild a label from its fields' values, without the cost of checking them again."""
+    label = Label.__new__(Label)
+    label.__setstate__(values)
+    return label
 
 
 def _without_blanks(values: Any) -> Any:
@@ -86,3 +116,12 @@ def _without_blanks(values: Any) -> Any:
     if isinstance(values, list | tuple):
         return [value for value in values if not isinstance(value, str) or value.strip()]
     return values
+
+
+def _by_language(names: Any) -> dict[str, str]:
+    if names is None:
+        return {}
+    if not isinstance(names, Mapping):
+        raise InputError(f"names must be a dict from language to name, not {names!r:.60}")
+    texts = {key: checks.optional_text("a name", name).strip() for key, name in names.items()}
+    return {language_code(language): text for language, text in texts.items() if text}

@@ -1,8 +1,8 @@
 """MeSH's tree numbers and top categories."""
 
 import re
-from collections.abc import Iterable
 
+from gensim_labels.taxonomy._index import LabelIndex
 from gensim_labels.taxonomy._label import Label
 from gensim_labels.taxonomy._names import loose
 
@@ -38,14 +38,14 @@ def category_letter(name: str) -> str | None:
     return next(matches, None)
 
 
-def under(labels: Iterable[Label], code: str) -> set[str]:
-    """Give the ids at or below a tree number or a category's letter."""
+def rows_under(index: LabelIndex, code: str) -> set[int]:
+    """Give the rows at or below a tree number or a category's letter."""
     if code not in CATEGORIES and not _TREE_NUMBER.fullmatch(code):
         return set()
     prefix = code if code in CATEGORIES else f"{code}."
     return {
-        label.id
-        for label in labels
-        for number in label.notations
+        row
+        for row, notations in enumerate(index.labels.column("notations"))
+        for number in notations
         if f"{number}.".startswith(prefix) and _TREE_NUMBER.fullmatch(number)
     }

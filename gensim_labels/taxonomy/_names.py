@@ -1,12 +1,18 @@
 """Find labels by what people call them."""
 
-import difflib
+import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
 
 from gensim_labels._utils.caching import cached_property
-from gensim_labels.taxonomy._label import Label
+from gensim_labels.taxonomy._label_list import LabelList
+
+_LEAST_SIMILARITY = 70  # of a suggestion, in percent
+_MAX_SUGGESTIONS = 5
 
 
 def loose(name: str) -> str:
@@ -14,58 +20,105 @@ def loose(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-class Names:
-    """Tables from names and synonyms to ids, each built when first needed."""
+def display_names(ids: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+    """Give each id's name, as `Name (id)` where several labels share it."""
+    keys = dict(zip(ids, names, strict=True))
+    while shared := {key for key, uses in Counter(keys.values()).items() if uses > 1}:
+        keys = {id: f"{key} ({id})" if key in shared else key for id, key in keys.items()}
+    return keys
 
-    def __init__(self, labels: Collection[Label]) -> None:
+
+class _Table:
+    """From keys to rows. It sorts the keys' hashes: a dict of lists takes ten times as long."""
+
+    def __init__(self, keys: list[str], rows: np.ndarray) -> None:
+        self.keys, self._rows = keys, rows
+        hashes = np.fromiter(map(hash, keys), np.int64, len(keys))
+        self._order = np.argsort(hashes)
+        self._hashes = hashes[self._order]
+
+    @classmethod
+    def of_groups(cls, groups: Sequence[Iterable[str]], *, exact: bool = False) -> "_Table":
+        """Index several keys for each row."""
+        keys = list(chain.from_iterable(groups))
+        lengths = np.fromiter(map(len, groups), np.int64, len(groups))  # type: ignore[arg-type]
+        rows = np.repeat(np.arange(len(groups)), lengths)
+        return cls(keys if exact else list(map(loose, keys)), rows)
+
+    def __getitem__(self, key: str) -> list[int]:
+        start = int(self._hashes.searchsorted(hash(key)))
+        end = int(self._hashes.searchsorted(hash(key), side="right"))
+        places = self._order[start:end].tolist()
+        return sorted({int(self._rows[place]) for place in places if self.keys[place] == key})
+
+
+class NameTables:
+    """Look-ups from names, synonyms and notations to rows, each built when first needed."""
+
+    def __init__(self, ids: list[str], labels: LabelList) -> None:
+        self._ids = ids
         self._labels = labels
 
-    @cached_property
-    def keys(self) -> dict[str, str]:
-        """Each id's name, as `Name (id)` where several labels share it."""
-        keys = {label.id: label.name for label in self._labels}
-        while shared := {key for key, uses in Counter(keys.values()).items() if uses > 1}:
-            keys = {id: f"{key} ({id})" if key in shared else key for id, key in keys.items()}
-        return keys
+    def by_name(self, name: str) -> list[int]:
+        """Find a name, or `Name (id)` for one that is shared. An exact spelling wins."""
+        key = loose(name)
+        found = {row: self._names[row] for row in self._by_name[key]}
+        for bracket in re.finditer(r" \(", key) if key.endswith(")") else ():
+            for row in self._by_name[key[: bracket.start()]]:
+                if loose(shown := self._display_name(row)) == key:
+                    found[row] = shown
+        return [row for row, spelled in found.items() if spelled == name] or list(found)
 
-    def by_name(self, name: str) -> list[str]:
-        return self._exact.get(name) or self._loose.get(loose(name), [])
+    def by_synonym(self, name: str) -> list[int]:
+        """Find a name in another language, or else a synonym."""
+        return self._by_translation[loose(name)] or self._by_synonym[loose(name)]
 
-    def by_synonym(self, name: str) -> list[str]:
-        return self._synonyms.get(loose(name), [])
+    def by_notation(self, code: str) -> list[int]:
+        return self._by_notation[code]
 
-    def by_notation(self, code: str) -> list[str]:
-        return self._notations.get(code, [])
+    def suggestions(self, name: str) -> list[str]:
+        """Give the names and ids that a failed look-up may have meant."""
+        wanted, names = loose(name)[:200], self._by_name.keys
+        close = [(score, self._display_name(row)) for score, row in _closest(wanted, names)]
+        lower_ids = list(map(str.lower, self._ids))
+        close += [(score, self._ids[row]) for score, row in _closest(wanted, lower_ids)]
+        best = [text for _, text in sorted(close, key=lambda pair: -pair[0])]
+        containing = [row for row, key in enumerate(names) if wanted in key] if wanted else []
+        shortest = sorted(containing, key=lambda row: len(names[row]))[:_MAX_SUGGESTIONS]
+        return list(dict.fromkeys([*best, *map(self._display_name, shortest)]))[:_MAX_SUGGESTIONS]
 
-    def near(self, name: str, most: int = 5) -> list[str]:
-        """Suggest what a failed look-up may have meant."""
-        wanted = loose(name)[:200]
-        options = {loose(id): id for id in self.keys}
-        options.update({loose(key): key for key in self.keys.values()})
-        close = difflib.get_close_matches(wanted, options, most, cutoff=0.7)
-        containing = sorted((key for key in options if wanted and wanted in key), key=len)
-        return [options[key] for key in dict.fromkeys(close + containing)][:most]
-
-    @cached_property
-    def _exact(self) -> dict[str, list[str]]:
-        names = [(label.name, label.id) for label in self._labels]
-        return _table([*names, *((key, id) for id, key in self.keys.items())])
-
-    @cached_property
-    def _loose(self) -> dict[str, list[str]]:
-        return _table((loose(name), id) for name, ids in self._exact.items() for id in ids)
-
-    @cached_property
-    def _synonyms(self) -> dict[str, list[str]]:
-        return _table((loose(name), x.id) for x in self._labels for name in x.synonyms)
+    def _display_name(self, row: int) -> str:
+        name = self._names[row]
+        namesakes = self._by_name[self._by_name.keys[row]]
+        is_shared = sum(self._names[other] == name for other in namesakes) > 1
+        return f"{name} ({self._ids[row]})" if is_shared else name
 
     @cached_property
-    def _notations(self) -> dict[str, list[str]]:
-        return _table((code, x.id) for x in self._labels for code in x.notations)
+    def _names(self) -> list[str]:
+        return self._labels.column("name")
+
+    @cached_property
+    def _by_name(self) -> _Table:
+        return _Table(list(map(loose, self._names)), np.arange(len(self._names)))
+
+    @cached_property
+    def _by_translation(self) -> _Table:
+        return _Table.of_groups([x.values() if x else () for x in self._labels.column("names")])
+
+    @cached_property
+    def _by_synonym(self) -> _Table:
+        return _Table.of_groups(self._labels.column("synonyms"))
+
+    @cached_property
+    def _by_notation(self) -> _Table:
+        return _Table.of_groups(self._labels.column("notations"), exact=True)
 
 
-def _table(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
-    table = defaultdict(list)
-    for name, id in dict.fromkeys(pairs):
-        table[name].append(id)
-    return dict(table)
+def _closest(wanted: str, options: list[str]) -> list[tuple[float, int]]:
+    """Give the similarity and the position of the options with the fewest edits from `wanted`."""
+    from rapidfuzz import fuzz, process
+
+    found = process.extract(
+        wanted, options, scorer=fuzz.ratio, limit=_MAX_SUGGESTIONS, score_cutoff=_LEAST_SIMILARITY
+    )
+    return [(score, position) for _, score, position in found]

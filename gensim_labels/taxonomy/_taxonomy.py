@@ -1,25 +1,32 @@
 """A vocabulary: labels in a directed acyclic graph."""
 
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from gensim_labels._utils import checks
 from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.ragged import Ragged
 from gensim_labels.errors import InputError, examples
 from gensim_labels.taxonomy import _mesh
-from gensim_labels.taxonomy._cleaning import TaxonomyReport, clean, parent_graph
+from gensim_labels.taxonomy._cleaning import Graph, Repairs, TaxonomyReport, by_id, clean, report_on
+from gensim_labels.taxonomy._editing import Draft, Edits, edited
 from gensim_labels.taxonomy._index import LabelIndex
-from gensim_labels.taxonomy._label import Ids, Label
-from gensim_labels.taxonomy._names import Names
+from gensim_labels.taxonomy._label import Ids, Label, restored_label
+from gensim_labels.taxonomy._label_list import LabelList, PackedLabels
+from gensim_labels.taxonomy._languages import language_code
 
 if TYPE_CHECKING:
     import networkx as nx
 
 Key = str | int | Label
-_NODE_FIELDS = ("name", "description", "synonyms", "notations")
+_NODE_FIELDS = ("name", "description", "synonyms", "notations", "names")
+_CACHED_BRANCHES = 64
 
 
 class Taxonomy:
@@ -34,22 +41,33 @@ class Taxonomy:
     labels : iterable of Label
     retired : dict, optional
         From each obsolete id to the id that replaces it, or None. Chains are followed.
+    languages : list of str, optional
+        The languages that the labels were read in. The first is that of their `name`.
     """
 
-    report: TaxonomyReport
+    # For a taxonomy made by `edit`: the index that it began with, and the ids that it touched.
+    _edit_log: tuple[weakref.ref[LabelIndex], frozenset[str]] | None = None
 
     def __init__(
-        self, labels: Iterable[Label] = (), *, retired: Mapping[str, str | None] | None = None
+        self,
+        labels: Iterable[Label] = (),
+        *,
+        retired: Mapping[str, str | None] | None = None,
+        languages: str | Iterable[str] | None = None,
     ) -> None:
         if isinstance(labels, str) or not isinstance(labels, Iterable):
             raise InputError("Taxonomy takes Label objects; open a file with read_taxonomy(path)")
-        self._labels, self._retired, self.report = clean(labels, retired or {})
+        if languages is None:
+            languages = labels.languages if isinstance(labels, Taxonomy) else ()
+        codes = map(language_code, checks.identifiers("A language", languages))
+        self._languages = tuple(dict.fromkeys(codes))
+        self._graph = clean(labels, retired or {})
 
     def __len__(self) -> int:
-        return len(self._labels)
+        return len(self.index)
 
     def __iter__(self) -> Iterator[Label]:
-        return iter(self._labels.values())
+        return map(self.index.labels.__getitem__, self._graph.order.tolist())
 
     def __contains__(self, key: object) -> bool:
         return len(self._matches(key)) == 1
@@ -58,51 +76,63 @@ class Taxonomy:
         found = self._matches(key)
         if len(found) != 1:
             raise KeyError(self._why_not(str(key.id if isinstance(key, Label) else key), found))
-        return self._labels[found[0]]
+        return self.index.labels[found[0]]
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Taxonomy):
             return NotImplemented
-        return self._labels == other._labels and self._retired == other._retired
+        return self.retired == other.retired and list(self.index.labels) == list(other.index.labels)
 
     def __repr__(self) -> str:
-        report = self.report
-        return f"Taxonomy<{report.labels:,} labels, {report.edges:,} edges, depth {report.depth}>"
+        edges, depth = len(self.index.parents.values), self.index.depths.max(initial=0)
+        return f"Taxonomy<{len(self):,} labels, {edges:,} edges, depth {depth}>"
 
     def get(self, key: Key) -> Label | None:
         """Look a label up, giving None where `taxonomy[key]` raises."""
         found = self._matches(key)
-        return self._labels[found[0]] if len(found) == 1 else None
+        return self.index.labels[found[0]] if len(found) == 1 else None
+
+    @property
+    def index(self) -> LabelIndex:
+        """The labels as numbered rows, in the order of their ids, as in every model's `lv`."""
+        return self._graph.label_index
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """The codes of the languages that the labels were read in, if their source had any."""
+        return self._languages
+
+    @cached_property
+    def report(self) -> TaxonomyReport:
+        """Counts, and what was cut, dropped or missing."""
+        return report_on(self._graph)
 
     @property
     def retired(self) -> Mapping[str, str | None]:
         """Each retired id's live replacement, or None."""
-        return MappingProxyType(self._retired)
+        return MappingProxyType(self._graph.retired)
 
     @property
     def roots(self) -> list[str]:
         """The ids of the labels without a parent."""
-        return [label.id for label in self if not label.parents]
+        order = self._graph.order
+        return self._ids(order[self.index.parents.lengths[order] == 0].tolist())
 
     def children(self, key: Key) -> list[str]:
         """Give the ids one level below a label."""
-        return list(self._graph.successors(self[key].id))
+        return self._ids(self.index.children[self._row(key)].tolist())
 
     def ancestors(self, key: Key) -> set[str]:
         """Give the ids above a label, along every path."""
-        import networkx as nx
-
-        return nx.ancestors(self._graph, self[key].id)
+        return set(self._ids(self.index.above(self._row(key))))
 
     def descendants(self, key: Key) -> set[str]:
         """Give the ids below a label."""
-        import networkx as nx
-
-        return nx.descendants(self._graph, self[key].id)
+        return set(self._ids(self.index.below([self._row(key)])))
 
     def paths(self, key: Key, *, limit: int = 100) -> list[list[str]]:
         """Give up to `limit` lists of ids, each from a root down to the label."""
-        return list(islice(self._paths(self[key].id), checks.integer("limit", limit)))
+        return list(islice(self._paths(self._row(key)), checks.integer("limit", limit)))
 
     def branch(self, within: Key | Iterable[Key]) -> set[str]:
         """Give the ids at and below one label or several: what `within=` selects.
@@ -110,11 +140,7 @@ class Taxonomy:
         A notation also names a branch. For MeSH, so do a tree number ("C08.127") and a top
         category ("C" or "Diseases").
         """
-        if isinstance(within, Iterable) and not isinstance(within, str):
-            return set().union(*map(self.branch, within))
-        if isinstance(within, str) and (found := self._coded_branch(within)):
-            return found
-        return {self[within].id, *self.descendants(within)}
+        return set(self._ids(branch_rows(self, within).tolist()))
 
     def edit(
         self,
@@ -140,18 +166,21 @@ class Taxonomy:
         remove : list of str
             Labels to retire. Their children move up to their parents.
         """
-        from gensim_labels.taxonomy._editing import Draft
-
-        draft = Draft(self, [add] if isinstance(add, Label) else list(add))
+        added = self._checked_additions([add] if isinstance(add, Label) else add)
+        # New labels come in first, and without parents, so that any key may name one of them.
+        grown = self._edited({x.id: replace(x, parents=()) for x in added}, self.retired)
+        draft = Draft(grown._graph, lambda key: grown[key].id)
+        for label in added:
+            draft.move(label.id, label.parents)
         for key, parents in (move or {}).items():
             draft.move(key, checks.identifiers("A parent", parents))
         for key, name in (rename or {}).items():
-            draft.rename(key, name)
+            draft.rename(key, name, next(iter(self.languages), None))
         for key, heir in (merge or {}).items():
             draft.merge(key, heir)
         for key in checks.identifiers("A label", remove):
             draft.remove(key)
-        return draft.finish()
+        return self._edited(draft.edits, draft.retired)
 
     def with_mesh_categories(self) -> "Taxonomy":
         """Derive a taxonomy with MeSH's top categories as roots, as the label spaces paper has.
@@ -166,15 +195,15 @@ class Taxonomy:
             labels.append(replace(label, parents=(*label.parents, *tops)) if tops else label)
         if not letters:
             raise InputError("No label has a MeSH tree number among its notations")
-        missing = sorted(letters - self._labels.keys())
+        missing = sorted(letters - self.index.row.keys())
         roots = [Label(letter, f"{_mesh.CATEGORIES[letter]} Category") for letter in missing]
-        return Taxonomy(roots + labels, retired=self._retired)
+        return Taxonomy(roots + labels, retired=self.retired, languages=self.languages)
 
     def to_networkx(self) -> "nx.DiGraph":
         """Give a new graph whose edges run from parent to child, with the labels' fields."""
         import networkx as nx
 
-        graph = nx.DiGraph(retired=dict(self._retired))
+        graph = nx.DiGraph(retired=dict(self.retired), languages=self.languages)
         graph.add_nodes_from(
             (x.id, {name: getattr(x, name) for name in _NODE_FIELDS}) for x in self
         )
@@ -185,7 +214,7 @@ class Taxonomy:
     def from_networkx(cls, graph: "nx.DiGraph") -> "Taxonomy":
         """Read a directed graph whose edges run from parent to child.
 
-        Nodes are ids, with the optional attributes name, description, synonyms and notations.
+        Nodes are ids, with the optional attributes name, description, synonyms, notations, names.
         """
         if not hasattr(graph, "predecessors"):
             raise InputError("Expected a directed networkx graph, with edges from parent to child")
@@ -197,97 +226,158 @@ class Taxonomy:
             )
             for node, data in graph.nodes(data=True)
         )
-        return cls(labels, retired=graph.graph.get("retired"))
+        return cls(
+            labels, retired=graph.graph.get("retired"), languages=graph.graph.get("languages")
+        )
 
     def __getstate__(self) -> dict[str, Any]:
-        labels = [label._row() for label in self]
-        return {"labels": labels, "retired": self._retired, "report": vars(self.report)}
+        index = self.index
+        return {
+            "columns": index.labels.pack(),
+            "parents": {"offsets": index.parents.offsets, "values": index.parents.values},
+            "order": self._graph.order,
+            "retired": self._graph.retired,
+            "repairs": self._graph.repairs._asdict(),
+            "languages": self._languages,
+        }
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
-        self._labels = {row[0]: Label._from_row(row) for row in state["labels"]}
-        self._retired = dict(state["retired"])
-        self.report = TaxonomyReport._from_state(state["report"])
-
-    @classmethod
-    def _from_state(cls, state: Mapping[str, Any]) -> "Taxonomy":
-        taxonomy = cls.__new__(cls)
-        taxonomy.__setstate__(state)
-        return taxonomy
-
-    @cached_property
-    def _graph(self) -> "nx.DiGraph":
-        return parent_graph(self._labels, ((p, x.id) for x in self for p in x.parents))
-
-    @cached_property
-    def index(self) -> LabelIndex:
-        """The labels as numbered rows, in the order of their ids, as in every model's `lv`."""
-        return LabelIndex(self._labels)
+        if "columns" not in state:  # format 1, which is told here since a pickle has no version
+            graph = clean(map(restored_label, state["labels"]), state["retired"])
+            self._graph = graph._replace(repairs=Repairs.from_lists(state["report"]))
+            self._languages = ()
+            return
+        packed = PackedLabels(state["columns"])
+        ids = packed.column("id")
+        labels = LabelList(list(range(len(ids))), packed)
+        index = LabelIndex(ids, labels, Ragged(**state["parents"]))
+        repairs = Repairs.from_lists(state["repairs"])
+        self._graph = Graph(index, np.asarray(state["order"]), dict(state["retired"]), repairs)
+        self._languages = tuple(state["languages"])
 
     @cached_property
-    def _names(self) -> Names:
-        return Names(self._labels.values())
+    def _branches(self) -> dict[tuple[Any, ...], np.ndarray]:
+        """The latest results of `branch_rows`, as a service is asked for the same few."""
+        return {}
 
-    def _matches(self, key: object) -> list[str]:
+    def _checked_additions(self, labels: Iterable[Label]) -> list[Label]:
+        added = list(by_id(labels)[0].values())
+        if taken := [label.id for label in added if label.id in self.index.row]:
+            raise InputError(f"Cannot add labels whose ids are in use: {examples(taken)}")
+        return added
+
+    def _edited(self, edits: Edits, retired: Mapping[str, str | None]) -> "Taxonomy":
+        graph = self._graph
+        if edits:
+            graph = edited(graph, edits, retired)
+        result = derived(self, graph._replace(repairs=Repairs()))
+        result._edit_log = weakref.ref(self.index), frozenset(edits)
+        return result
+
+    def _ids(self, rows: Iterable[int]) -> list[str]:
+        return list(map(self.index.ids.__getitem__, rows))
+
+    def _row(self, key: Key) -> int:
+        return self.index.row[self[key].id]
+
+    def _matches(self, key: object) -> list[int]:
         try:
             name = key.id if isinstance(key, Label) else checks.identifier("A label", key)
         except InputError:
             return []
-        if name in self._labels:
-            return [name]
-        if name in self._retired:
-            heir = self._retired[name]
-            return [] if heir is None else [heir]
-        names = self._names
-        found = names.by_name(name) or names.by_synonym(name) or names.by_notation(name)
+        row, tables = self.index.row, self.index.name_tables
+        if name in row:
+            return [row[name]]
+        if name in self.retired:
+            heir = self.retired[name]
+            return [] if heir is None else [row[heir]]
+        found = tables.by_name(name) or tables.by_synonym(name) or tables.by_notation(name)
         return found or self._by_path(name)
 
-    def _by_path(self, path: str) -> list[str]:
+    def _by_path(self, path: str) -> list[int]:
         """Follow "A > B > C" down. Where several labels match, prefer a path from a root."""
-        first, *rest = (self._names.by_name(step) for step in path.split(">"))
+        parents = self.index.parents
+        first, *rest = map(self.index.name_tables.by_name, path.split(">"))
 
-        def ends(found: list[str]) -> list[str]:
+        def ends(found: list[int]) -> list[int]:
             for named in rest:
                 above = set(found)
-                found = [id for id in named if not above.isdisjoint(self._labels[id].parents)]
+                found = [row for row in named if not above.isdisjoint(parents[row].tolist())]
             return found
 
-        return ends([id for id in first if not self._labels[id].parents]) or ends(first)
+        return ends([row for row in first if not len(parents[row])]) or ends(first)
 
-    def _why_not(self, key: str, found: list[str]) -> str:
+    def _why_not(self, key: str, found: list[int]) -> str:
         if found:
-            options = examples(f"{self._labels[id].name} ({id})" for id in found)
+            labels = map(self.index.labels.__getitem__, found)
+            options = examples(f"{label.name} ({label.id})" for label in labels)
             return f"{key!r} names {len(found)} labels: {options}. Use an id."
-        if key in self._retired:
+        if key in self.retired:
             return f"{key!r} is retired and has no replacement"
-        near = self._names.near(key)
+        near = self.index.name_tables.suggestions(key)
         return f"No label {key!r}" + (f". Did you mean {examples(near)}?" if near else "")
 
-    def _paths(self, id: str) -> Iterator[list[str]]:
-        pending = [[id]]
+    def _paths(self, row: int) -> Iterator[list[str]]:
+        upwards: list[int] = []
+        pending = [(row, 0)]
         while pending:
-            path = pending.pop()
-            parents = self._labels[path[0]].parents
+            row, steps = pending.pop()
+            upwards[steps:] = [row]
+            parents = self.index.parents[row].tolist()
             if not parents:
-                yield path
-            pending.extend([parent, *path] for parent in sorted(parents, reverse=True))
+                yield self._ids(reversed(upwards))
+            pending += [(parent, steps + 1) for parent in reversed(parents)]
 
-    def _coded_branch(self, key: str) -> set[str]:
+    def _branch(self, key: Key) -> set[int]:
+        if isinstance(key, str) and (found := self._coded_branch(key)):
+            return found
+        return self._at_and_below([self._row(key)])
+
+    def _at_and_below(self, rows: list[int]) -> set[int]:
+        return self.index.below(rows).union(rows)
+
+    def _coded_branch(self, key: str) -> set[int]:
         """Resolve a notation or a MeSH category, or give nothing if `key` is a plain label."""
-        if key in self._labels or key in self._retired:
+        index = self.index
+        if key in index.row or key in self.retired:
             return set()
-        named = self._names.by_name(key)
-        if found := _mesh.under(self, letter := _mesh.category_letter(key) or key):
-            if (
-                named
-                and (as_label := self.branch(named)) - {letter} != found
-                and letter != named[0]
-            ):
+        named = index.name_tables.by_name(key)
+        code = _mesh.category_letter(key) or key
+        found = _mesh.rows_under(index, code)
+        if not found:
+            return set() if named else self._at_and_below(index.name_tables.by_notation(key))
+        category = {index.row[code]} if code in index.row else set()  # see with_mesh_categories
+        if named and named[0] not in category:
+            as_label = self._at_and_below(named)
+            if as_label - category != found:
                 raise KeyError(
                     f"{key!r} is both a MeSH category of {len(found):,} labels and a branch of "
-                    f"{len(as_label):,}. Use {letter!r} or {named[0]!r}."
+                    f"{len(as_label):,}. Use {code!r} or {index.ids[named[0]]!r}."
                 )
-            return found | ({letter} & self._labels.keys())
-        return set() if named else self.branch([x.id for x in self if key in x.notations])
+        return found | category
+
+
+def branch_rows(taxonomy: Taxonomy, within: Key | Iterable[Key]) -> np.ndarray:
+    """Give the rising rows of `taxonomy.branch(within)`. They are cached: do not change them."""
+    is_one = isinstance(within, str) or not isinstance(within, Iterable)
+    keys: tuple[Any, ...] = (within,) if is_one else tuple(within)  # type: ignore[arg-type]
+    if not all(isinstance(key, str | int | Label) for key in keys):  # such as a list of lists
+        keys = tuple(x for key in keys for x in ([key] if is_one else taxonomy.branch(key)))
+    rows = taxonomy._branches.get(keys)
+    if rows is None:
+        found = set().union(*map(taxonomy._branch, keys))
+        rows = np.sort(np.fromiter(found, np.int32, len(found)))
+        if len(taxonomy._branches) >= _CACHED_BRANCHES:
+            taxonomy._branches.clear()
+        taxonomy._branches[keys] = rows
+    return rows
+
+
+def derived(taxonomy: Taxonomy, graph: Graph) -> Taxonomy:
+    """Give a taxonomy of this graph, in the languages of another."""
+    result = Taxonomy.__new__(Taxonomy)
+    result._graph, result._languages = graph, taxonomy.languages
+    return result
 
 
 def as_taxonomy(given: Any) -> Taxonomy:
