@@ -19,10 +19,10 @@ Edits = Mapping[str, Label | None]
 
 
 class Draft:
-    """Changes to a graph. `id_of` looks keys up as they stood before any of them."""
+    """Changes to a graph. `id_of` looks keys up as they stood before any but additions."""
 
-    def __init__(self, graph: Graph, id_of: Callable[[str], str]) -> None:
-        self.edits: dict[str, Label | None] = {}
+    def __init__(self, graph: Graph, added: Edits, id_of: Callable[[str], str]) -> None:
+        self.edits = dict(added)
         self.retired = dict(graph.retired)
         self._index, self._id_of = graph.label_index, id_of
         self._adopted: dict[str, list[str]] = defaultdict(list)  # children that an id has gained
@@ -43,8 +43,7 @@ class Draft:
         synonyms = (*heir.synonyms, label.name, *label.names.values(), *label.synonyms)
         self.edits[heir.id] = replace(heir, synonyms=synonyms)
         # What lies between the label and an heir below it moves up, or it would close a cycle.
-        ancestors = self._index.above(self._index.row[heir.id])
-        above_heir = {heir.id, *(self._index.ids[row] for row in ancestors)}
+        above_heir = self._at_and_above(heir)
         for child in self._children(label):
             self._reparent(child, label, label.parents if child.id in above_heir else (heir.id,))
         self._retire(label, heir.id)
@@ -66,8 +65,17 @@ class Draft:
             id = self.retired[id]
         raise InputError(f"{key!r} is removed twice")
 
+    def _at_and_above(self, label: Label) -> set[str]:
+        found, pending = {label.id}, [label]
+        while pending:
+            parents = set(pending.pop().parents) - found
+            found |= parents
+            pending += filter(None, map(self._current, parents))
+        return found
+
     def _children(self, label: Label) -> list[Label]:
-        first = [self._index.ids[row] for row in self._index.children[self._index.row[label.id]]]
+        row = self._index.row.get(label.id)
+        first = [] if row is None else [self._index.ids[x] for x in self._index.children[row]]
         candidates = map(self._current, dict.fromkeys(first + self._adopted[label.id]))
         return [child for child in candidates if child and label.id in child.parents]
 

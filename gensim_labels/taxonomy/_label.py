@@ -99,7 +99,7 @@ class Label:
         put(self, "synonyms", tuple(values[3]))
         put(self, "parents", tuple(values[4]))
         put(self, "notations", tuple(values[5]))
-        put(self, "names", values[6] if len(values) > 6 else {})  # format 1 had no languages
+        put(self, "names", dict(values[6]) if len(values) > 6 else {})  # format 1 had no languages
 
 
 def restored_label(values: Sequence[Any]) -> Label:

@@ -90,6 +90,8 @@ def spliced(items: list[Any], edits: Sequence[tuple[slice, list[Any]]]) -> list[
 
 
 def _packed_column(values: list[Any]) -> dict[str, np.ndarray]:
+    # Most lists are empty. As empty texts they are read without the cost of an object each.
+    values = [value or "" for value in values]
     parts = [zlib.compress(json.dumps(values[x]).encode(), 3) for x in blocks(len(values), BLOCK)]
     offsets = offsets_of([len(part) for part in parts])
     return {"offsets": offsets, "bytes": np.frombuffer(b"".join(parts), np.uint8)}

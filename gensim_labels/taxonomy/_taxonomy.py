@@ -1,8 +1,9 @@
 """A vocabulary: labels in a directed acyclic graph."""
 
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -167,9 +168,9 @@ class Taxonomy:
             Labels to retire. Their children move up to their parents.
         """
         added = self._checked_additions([add] if isinstance(add, Label) else add)
-        # New labels come in first, and without parents, so that any key may name one of them.
-        grown = self._edited({x.id: replace(x, parents=()) for x in added}, self.retired)
-        draft = Draft(grown._graph, lambda key: grown[key].id)
+        # New labels come in without parents at first, as those may be the names of others.
+        unplaced = {label.id: replace(label, parents=()) for label in added}
+        draft = Draft(self._graph, unplaced, self._look_up_with(unplaced))
         for label in added:
             draft.move(label.id, label.parents)
         for key, parents in (move or {}).items():
@@ -265,6 +266,18 @@ class Taxonomy:
         if taken := [label.id for label in added if label.id in self.index.row]:
             raise InputError(f"Cannot add labels whose ids are in use: {examples(taken)}")
         return added
+
+    def _look_up_with(self, added: Mapping[str, Label]) -> Callable[[str], str]:
+        """Give a look-up of ids among these labels and the added ones."""
+        new = Taxonomy(added.values())
+        both = cache(lambda: self._edited(added, self.retired))  # costly, and seldom needed
+
+        def id_of(key: str) -> str:
+            if key in self.index.row or key in added:
+                return key
+            return (both() if new._matches(key) else self)[key].id
+
+        return id_of
 
     def _edited(self, edits: Edits, retired: Mapping[str, str | None]) -> "Taxonomy":
         graph = self._graph
