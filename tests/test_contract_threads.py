@@ -1,6 +1,7 @@
 """What every model promises to threads and to forked children."""
 
 import multiprocessing
+import os
 import pickle
 import sys
 import threading
@@ -11,6 +12,7 @@ import samples
 from contract import TEST, Recorder, answers, every_model, every_predictor, trained
 
 from gensim_labels import Label
+from gensim_labels._utils.caching import cached_property
 
 MORE = samples.documents(60, seed=3)
 
@@ -125,3 +127,28 @@ def test_a_child_forked_during_training_has_the_old_model_and_can_train_it(kind)
         writer.result()
     child.join(120)
     assert child.exitcode == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_forked_while_a_cache_fills_computes_it_again():
+    parent, filling, forked = os.getpid(), threading.Event(), threading.Event()
+
+    class Slow:
+        @cached_property
+        def value(self):
+            if os.getpid() == parent:
+                filling.set()
+                forked.wait(60)
+            return 7
+
+    slow = Slow()
+    child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(slow.value))
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(lambda: slow.value)
+        assert filling.wait(60)
+        child.daemon = True
+        child.start()
+        forked.set()
+    child.join(60)
+    assert child.exitcode == 7

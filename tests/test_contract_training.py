@@ -168,11 +168,12 @@ def test_unknown_labels_are_counted_or_refused(kind):
 @pytest.mark.parametrize("count", [1, 40])
 def test_a_degenerate_corpus_gives_finite_weights_or_a_clear_error(kind, sets, count):
     corpus = [Document(x.text, sets[n % len(sets)]) for n, x in enumerate(TEST[:count])]
-    try:
-        model = build(kind, corpus, taxonomy=None, epochs=2)
-    except InputError as error:
-        assert "label" in str(error)
+    labels_needed = 2 if kind.startswith("Label2Vec") else 1
+    if len(sets[0]) < labels_needed:
+        with pytest.raises(InputError, match=r"known label|two labels|no label pairs"):
+            build(kind, corpus, taxonomy=None, epochs=2)
         return
+    model = build(kind, corpus, taxonomy=None, epochs=2)
     assert np.isfinite(model.lv.vectors).all()
     assert all(math.isfinite(loss) for epoch in model.losses for loss in epoch.values())
     if hasattr(model, "predict"):

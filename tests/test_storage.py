@@ -2,7 +2,10 @@ import json
 import os
 import pickle
 import stat
+import subprocess
+import sys
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -60,17 +63,6 @@ def test_every_truncation_is_noticed(saved):
         saved.write_bytes(whole[:length])
         with pytest.raises(ModelFileError, match="truncated"):
             Box.load(saved)
-
-
-def test_no_changed_byte_gives_a_wrong_model(saved):
-    whole, refused = saved.read_bytes(), 0
-    for at in range(len(whole)):
-        saved.write_bytes(whole[:at] + bytes([whole[at] ^ 0x10]) + whole[at + 1 :])
-        try:
-            np.testing.assert_equal(Box.load(saved).state, Box().state)  # the byte was padding
-        except ModelFileError:
-            refused += 1
-    assert refused > len(whole) / 2
 
 
 def one_array(**changes):
@@ -157,3 +149,53 @@ def test_a_checkpoint_serves_only_its_own_run(saved):
     for other in Checkpoint(path, "another run"), Checkpoint(saved, "run"):
         with pytest.raises(InputError, match="not a checkpoint of this run"):
             other.restore()
+
+
+@pytest.mark.parametrize("mmap", [None, "r"])
+def test_no_flipped_bit_gives_a_wrong_model(saved, mmap):
+    whole, refused = saved.read_bytes(), 0
+    for at in range(len(whole)):
+        damaged = saved.with_name(f"damaged{at}")  # a mapped file must not be written over
+        damaged.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :])
+        try:
+            np.testing.assert_equal(Box.load(damaged, mmap).state, Box().state)  # it was padding
+        except ModelFileError:
+            refused += 1
+    assert refused > len(whole) / 2
+
+
+def test_an_old_file_and_an_old_pickle_pass_through_each_later_step(saved, monkeypatch):
+    def doubled(state):
+        return {**state, "weights": 2 * state["weights"]}
+
+    pickled, version = pickle.dumps(Box()), migrations.FORMAT_VERSION
+    monkeypatch.setattr(migrations, "FORMAT_VERSION", version + 2)
+    for older in version - 1, version, version + 1:
+        monkeypatch.setitem(migrations._STEPS, older, {"Box": doubled})
+    assert Box.load(saved).state["weights"].tolist() == [0, 4, 8, 12]
+    assert pickle.loads(pickled).state["weights"].tolist() == [0, 4, 8, 12]
+
+
+WRITE_UNTIL_KILLED = """
+import sys
+from gensim_labels._utils.files import replacing
+with replacing(sys.argv[1]) as scratch:
+    scratch.write_text("half")
+    print(scratch, flush=True)
+    input()
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs file locks")
+def test_a_killed_writers_file_is_cleared_up_but_not_a_live_ones(saved):
+    others = [saved.with_name(".partial-notes"), saved.with_name(".partial-0123-box")]
+    for other in others:
+        other.touch()
+    command = [sys.executable, "-c", WRITE_UNTIL_KILLED, saved]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        scratch = Path(writer.stdout.readline().decode().strip())
+        Box().save(saved)
+        assert scratch.read_text() == "half"
+        writer.kill()
+    Box().save(saved)
+    assert set(saved.parent.iterdir()) == {saved, *others}

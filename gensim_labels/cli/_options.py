@@ -113,7 +113,7 @@ def check_output(output: str, inputs: Iterable[Any]) -> None:
 
 @contextmanager
 def client(args: argparse.Namespace) -> Iterator[Any]:
-    from gensim_labels.distributed._cluster import local_client
+    from gensim_labels.distributed import local_client
 
     if args.scheduler == "local":
         opened = local_client(args.workers)
