@@ -77,7 +77,7 @@ def counts(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
 def kernel(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
     summed = LabelCounts(sets)
     model = Label2Vec(summed, taxonomy=taxonomy, solver="counts", epochs=2, workers=1)
-    tiles = model._tiles(model._read_counts(summed, open_vocabulary=False))
+    tiles = model._tiles(model._count(summed, open_vocabulary=False))
     weights = padded(model.wv.vectors[tiles.rows]), padded(model.syn1[tiles.nodes])
     gradients = [padded(array) for array in weights]
     terms = tiles.evaluate(*weights).terms

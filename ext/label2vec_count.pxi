@@ -2,11 +2,10 @@
 
 
 def count_rows(
-    const int64_t[::1] set_offsets,
-    const int32_t[::1] labels,
+    sets,
+    sets_by_label,
+    *,
     const uint64_t[::1] set_weights,
-    const int64_t[::1] use_offsets,
-    const int32_t[::1] uses,
     int32_t first_row,
     int64_t[::1] lengths,
     int32_t[::1] targets,
@@ -14,8 +13,12 @@ def count_rows(
 ):
     """Fill the rows from `first_row` on with their later labels, in rising order.
 
-    Each set's `labels` rise, and `uses` lists the sets of each label. Gives the pairs written.
+    `sets` and `sets_by_label` are Ragged, and each set's labels rise. Gives the pairs written.
     """
+    cdef const int64_t[::1] set_offsets = sets.offsets
+    cdef const int32_t[::1] labels = sets.values
+    cdef const int64_t[::1] use_offsets = sets_by_label.offsets
+    cdef const int32_t[::1] uses = sets_by_label.values
     cdef int64_t stretches = (use_offsets.shape[0] >> 6) + 1
     cdef uint64_t[::1] sums = np.zeros(stretches << 6, dtype=np.uint64)
     cdef uint8_t[::1] touched = np.zeros(stretches, dtype=np.uint8)

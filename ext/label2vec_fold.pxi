@@ -47,23 +47,26 @@ cdef inline void merge(Stack *s, int start, int middle) noexcept nogil:
 
 
 def fold_tile(
+    tile,
+    paths,
+    *,
     const float[:, ::1] inputs,
     const float[:, ::1] outputs,
     float[:, ::1] input_gradient,
     float[:, ::1] output_gradient,
-    const int32_t[::1] leaves,
-    const int64_t[::1] offsets,
-    const uint16_t[::1] labels,
-    const float[::1] weights,
-    const int64_t[::1] path_offsets,
-    const int32_t[::1] nodes,
-    const uint8_t[::1] codes,
-    int depth,
 ):
     """Add to the gradients, unless they are None. Give the loss and the number of terms.
 
-    Leaves rise from left to right. Column `k` is `labels` and `weights` from `offsets[k]` on.
+    `tile` is a `Tile`, and `paths` a `LeafPaths`. `inputs` has a row for each of the tile's.
     """
+    cdef const int32_t[::1] leaves = tile.leaves
+    cdef const int64_t[::1] offsets = tile.offsets
+    cdef const uint16_t[::1] labels = tile.labels
+    cdef const float[::1] weights = tile.weights
+    cdef const int64_t[::1] path_offsets = paths.offsets
+    cdef const int32_t[::1] nodes = paths.nodes
+    cdef const uint8_t[::1] codes = paths.codes
+    cdef int depth = paths.depth
     cdef int rows = inputs.shape[0]
     cdef uint16_t[::1] stacked = np.zeros((depth + 2) * rows, dtype=np.uint16)
     cdef int64_t[::1] places = np.full(rows, -1, dtype=np.int64)
@@ -118,16 +121,12 @@ def fold_tile(
     return t.loss, terms
 
 
-def multiply_tile(
-    float[:, ::1] by_label,
-    float[:, ::1] by_leaf,
-    const int32_t[::1] leaves,
-    const int64_t[::1] offsets,
-    const uint16_t[::1] labels,
-    const float[::1] weights,
-    bint transposed,
-):
+def multiply_tile(tile, *, float[:, ::1] by_label, float[:, ::1] by_leaf, bint transposed):
     """Add tile @ by_leaf to by_label, or if `transposed`, tile.T @ by_label to by_leaf."""
+    cdef const int32_t[::1] leaves = tile.leaves
+    cdef const int64_t[::1] offsets = tile.offsets
+    cdef const uint16_t[::1] labels = tile.labels
+    cdef const float[::1] weights = tile.weights
     cdef int64_t k, at
     cdef int width = by_label.shape[1]
     with nogil:

@@ -98,72 +98,108 @@ cdef inline void prefetch_path(Descent *d, int32_t target) noexcept nogil:
             vec_prefetch(d.outputs + <int64_t>d.nodes[at] * d.size, d.size)
 
 
-def train_sets(
-    const float[:, ::1] inputs,
-    const float[:, ::1] outputs,
-    const float[::1] locks,
-    const int64_t[::1] path_offsets,
-    const int32_t[::1] nodes,
-    const uint8_t[::1] codes,
-    const int32_t[::1] busy_nodes,
-    const int32_t[::1] busy_places,
-    int share_after,
-    const int64_t[::1] ancestor_offsets,
-    const int32_t[::1] ancestors,
-    double hierarchy_weight,
-    const int64_t[::1] set_offsets,
-    const int32_t[::1] labels,
-    const int64_t[::1] positions,
-    double rate,
-    double max_step,
-    uint32_t measure_one_in,
-    uint64_t seed,
-    stopped,
-):
-    """Train on the sets at `positions`. Give the loss and the weight of the pairs measured.
+cdef class SgdJob:
+    """One thread's steps at one rate. `loss` and `weight` sum the pairs that were measured.
 
-    At a rate of 0 nothing is written, so the weights may then be read-only.
+    `weights` is a `Weights`, and `busy` a `BusyNodes`. At a rate of 0 nothing is written, so the
+    weights may then be read-only.
     """
-    cdef float[::1] work = np.empty(inputs.shape[1] + 16, dtype=np.float32)
-    cdef float *aligned_work = &work[(-<size_t>&work[0]) % 64 // sizeof(float)]
-    cdef float[:, ::1] rows = np.asarray(outputs)[np.asarray(busy_nodes)]
-    cdef float[:, ::1] shared = np.array(rows)
-    cdef int32_t[::1] visits = np.zeros(busy_nodes.shape[0], dtype=np.int32)
-    cdef Copies busy = Copies(
-        &busy_places[0], &busy_nodes[0], &rows[0, 0], &shared[0, 0], &visits[0], share_after
-    )
-    cdef Descent d = Descent(
-        <float *>&inputs[0, 0], <float *>&outputs[0, 0], inputs.shape[1], &path_offsets[0],
-        &nodes[0], &codes[0], <float *>&locks[0], locks.shape[0], aligned_work, rate, max_step,
-        0, 0, measure_one_in, seed, busy,
-    )
-    cdef int64_t n, i, j, first, end, above
-    cdef int32_t label
-    cdef double size
-    with nogil:
-        for n in range(positions.shape[0]):
-            first, end = set_offsets[positions[n]], set_offsets[positions[n] + 1]
-            size = end - first
-            for i in range(first, end):
-                if size > 500:  # one such set can take minutes, and Ctrl-C should not wait
-                    with gil:
-                        if stopped():
-                            break
-                label = labels[i]
-                if i + 1 < end:
-                    vec_prefetch(d.inputs + <int64_t>labels[i + 1] * d.size, d.size)
-                above = ancestor_offsets[label + 1] - ancestor_offsets[label]
-                if hierarchy_weight > 0:
-                    for j in range(ancestor_offsets[label], ancestor_offsets[label + 1]):
-                        if j + 1 < ancestor_offsets[label + 1]:
-                            prefetch_path(&d, ancestors[j + 1])
-                        train_pair(&d, label, ancestors[j], hierarchy_weight / (size * above))
-                for j in range(first, end):
-                    if i == first and j + 1 < end:
-                        prefetch_path(&d, labels[j + 1])
-                    if j != i:
-                        train_pair(&d, label, labels[j], 1 / (size * (size - 1)))
-        for n in range(busy_nodes.shape[0]):
-            if visits[n]:
-                share(&d, <int32_t>n)
-    return d.loss, d.weight
+
+    cdef Descent d
+    cdef int64_t busy_count
+    cdef object arrays  # keeps alive what `d` points into
+
+    def __init__(
+        self, weights, busy, *, double rate, double max_step, uint32_t measure_one_in, uint64_t seed
+    ):
+        cdef const float[:, ::1] inputs = weights.vectors
+        cdef const float[:, ::1] outputs = weights.syn1
+        cdef const float[::1] locks = weights.locks
+        cdef const int64_t[::1] path_offsets = weights.tree.paths.offsets
+        cdef const int32_t[::1] nodes = weights.tree.paths.values
+        cdef const uint8_t[::1] codes = weights.tree.codes
+        cdef const int32_t[::1] busy_nodes = busy.nodes
+        cdef const int32_t[::1] busy_places = busy.places
+        cdef float[:, ::1] rows = weights.syn1[busy.nodes]
+        cdef float[:, ::1] shared = weights.syn1[busy.nodes]
+        cdef int32_t[::1] visits = np.zeros(len(busy.nodes), dtype=np.int32)
+        cdef float[::1] work = np.empty(inputs.shape[1] + 16, dtype=np.float32)
+        self.arrays = inputs, outputs, locks, weights.tree, busy, rows, shared, visits, work
+        self.busy_count = busy_nodes.shape[0]
+        self.d = Descent(
+            inputs=<float *>&inputs[0, 0],
+            outputs=<float *>&outputs[0, 0],
+            size=inputs.shape[1],
+            path_offsets=&path_offsets[0],
+            nodes=&nodes[0],
+            codes=&codes[0],
+            locks=<float *>&locks[0],
+            lock_count=locks.shape[0],
+            work=&work[(-<size_t>&work[0]) % 64 // sizeof(float)],  # starts on a cache line
+            rate=rate,
+            max_step=max_step,
+            loss=0,
+            weight=0,
+            measure_one_in=measure_one_in,
+            random=seed,
+            busy=Copies(
+                places=&busy_places[0],
+                nodes=&busy_nodes[0],
+                rows=&rows[0, 0],
+                shared=&shared[0, 0],
+                visits=&visits[0],
+                share_after=busy.share_after,
+            ),
+        )
+
+    @property
+    def loss(self):
+        return self.d.loss
+
+    @property
+    def weight(self):
+        return self.d.weight
+
+    def train_sets(
+        self, sets, const int64_t[::1] positions, *, ancestors, double hierarchy_weight, stopped
+    ):
+        """Step through the pairs of the sets at `positions`. `sets` and `ancestors` are Ragged."""
+        cdef const int64_t[::1] set_offsets = sets.offsets
+        cdef const int32_t[::1] labels = sets.values
+        cdef const int64_t[::1] ancestor_offsets = ancestors.offsets
+        cdef const int32_t[::1] ancestor_rows = ancestors.values
+        cdef Descent *d = &self.d
+        cdef int64_t n, i, j, first, end, above, above_end
+        cdef int32_t label
+        cdef double size, weight
+        with nogil:
+            for n in range(positions.shape[0]):
+                first, end = set_offsets[positions[n]], set_offsets[positions[n] + 1]
+                size = end - first
+                for i in range(first, end):
+                    if size > 500:  # one such set can take minutes, and Ctrl-C should not wait
+                        with gil:
+                            if stopped():
+                                break
+                    label = labels[i]
+                    if i + 1 < end:
+                        vec_prefetch(d.inputs + <int64_t>labels[i + 1] * d.size, d.size)
+                    above, above_end = ancestor_offsets[label], ancestor_offsets[label + 1]
+                    if hierarchy_weight > 0 and above < above_end:
+                        weight = hierarchy_weight / (size * (above_end - above))
+                        for j in range(above, above_end):
+                            if j + 1 < above_end:
+                                prefetch_path(d, ancestor_rows[j + 1])
+                            train_pair(d, label, ancestor_rows[j], weight)
+                    for j in range(first, end):
+                        if i == first and j + 1 < end:
+                            prefetch_path(d, labels[j + 1])
+                        if j != i:
+                            train_pair(d, label, labels[j], 1 / (size * (size - 1)))
+            self.share_all()
+
+    cdef void share_all(self) noexcept nogil:
+        cdef int32_t place
+        for place in range(self.busy_count):
+            if self.d.busy.visits[place]:
+                share(&self.d, place)

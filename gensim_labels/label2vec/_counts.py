@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +12,6 @@ import scipy.sparse as sp
 
 from gensim_labels._base.encoding import CorpusReport, EncodedCorpus
 from gensim_labels._ext.label2vec_kernels import count_rows
-from gensim_labels._storage.fields import State
 from gensim_labels._storage.saveable import Saveable
 from gensim_labels._utils.progress import progress_bar, progress_option
 from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
@@ -28,6 +28,18 @@ UNIT = 26_771_144_400
 MAX_DOCUMENTS = 2**64 // UNIT
 CHUNK_LABELS = 1 << 24  # label uses that are counted at once
 TASK_PAIRS = 1 << 22
+
+
+@dataclass
+class CountsState:
+    labels: list[str]
+    uses: np.ndarray
+    corpus_report: CorpusReport
+    shares: np.ndarray
+    # The pairs, as a CSR matrix.
+    offsets: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
 
 
 class LabelCounts(Saveable):
@@ -60,6 +72,7 @@ class LabelCounts(Saveable):
     """
 
     _kind = "LabelCounts"
+    _state_class = CountsState
 
     labels: list[str]
     uses: np.ndarray
@@ -152,24 +165,32 @@ class LabelCounts(Saveable):
                 digest.update(array[block].astype(np.uint64).data)
         return digest.hexdigest()
 
-    def _get_state(self) -> State:
-        return {
-            "labels": self.labels,
-            "uses": self.uses,
-            "corpus_report": self.corpus_report,
-            "shares": self._shares,
-            "offsets": self._pairs.indptr,
-            "targets": self._pairs.indices,
-            "weights": self._pairs.data,
-        }
+    @classmethod
+    def _from_state(cls, state: CountsState) -> "LabelCounts":
+        counts = cls.__new__(cls)
+        counts._set_state(state)
+        return counts
 
-    def _set_state(self, state: State) -> None:
-        self.labels, self.uses, self._shares = state["labels"], state["uses"], state["shares"]
-        self.corpus_report = CorpusReport(**state["corpus_report"])
-        self._pairs = square(state["weights"], state["targets"], state["offsets"])
+    def _get_state(self) -> CountsState:
+        return CountsState(
+            labels=self.labels,
+            uses=self.uses,
+            corpus_report=self.corpus_report,
+            shares=self._shares,
+            offsets=self._pairs.indptr,
+            targets=self._pairs.indices,
+            weights=self._pairs.data,
+        )
+
+    def _set_state(self, state: CountsState) -> None:
+        self.labels = state.labels
+        self.uses = state.uses
+        self.corpus_report = state.corpus_report
+        self._shares = state.shares
+        self._pairs = square_matrix(state.weights, state.targets, state.offsets)
 
 
-def square(values: np.ndarray, columns: np.ndarray, offsets: np.ndarray) -> sp.csr_array:
+def square_matrix(values: np.ndarray, columns: np.ndarray, offsets: np.ndarray) -> sp.csr_array:
     """Wrap arrays as a matrix. With 64-bit offsets, SciPy would widen the columns to match."""
     if offsets[-1] < 2**31:
         offsets = offsets.astype(np.int32, copy=False)
@@ -195,7 +216,7 @@ def _spread(pairs: sp.csr_array, rows: np.ndarray, size: int) -> sp.csr_array:
         return pairs
     lengths = np.zeros(size, dtype=np.int64)
     lengths[rows] = np.diff(pairs.indptr)
-    return square(pairs.data, rows[pairs.indices], offsets_of(lengths))
+    return square_matrix(pairs.data, rows[pairs.indices], offsets_of(lengths))
 
 
 def _in_units(divisors: np.ndarray) -> np.ndarray:
@@ -231,11 +252,18 @@ def _pair_weights(sets: sp.csr_array, workers: int) -> sp.csr_array:
         first, end = run
         most = room[end] - room[first]
         targets, weights = np.empty(most, np.int32), np.empty(most, np.uint64)
-        corpus = members.offsets, members.values, set_weights, uses.offsets, uses.values
-        found = count_rows(*corpus, first, lengths[first:end], targets, weights)
+        found = count_rows(
+            members,
+            uses,
+            set_weights=set_weights,
+            first_row=first,
+            lengths=lengths[first:end],
+            targets=targets,
+            weights=weights,
+        )
         return targets[:found].copy(), weights[:found].copy()
 
     if not (parts := list(thread_map(count, _cuts(room, TASK_PAIRS), workers))):
         return sp.csr_array((size, size), dtype=np.uint64)
     targets, weights = map(np.concatenate, zip(*parts, strict=True))
-    return square(weights, targets, offsets_of(lengths))
+    return square_matrix(weights, targets, offsets_of(lengths))

@@ -1,6 +1,7 @@
 """The pair matrix, cut into tiles that threads work on without sharing a row."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -9,9 +10,9 @@ import numpy as np
 from gensim_labels._ext.label2vec_kernels import fold_tile, multiply_tile
 from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
 from gensim_labels._utils.threads import thread_map
-from gensim_labels.label2vec._geometry import aligned_zeros
+from gensim_labels.label2vec._linalg import aligned_zeros
+from gensim_labels.label2vec._matrix import PairMatrix
 from gensim_labels.label2vec._tree import HuffmanTree
-from gensim_labels.label2vec._weights import PairWeights
 
 Result = TypeVar("Result")
 
@@ -29,6 +30,15 @@ class Tile(NamedTuple):
     offsets: np.ndarray
     labels: np.ndarray
     weights: np.ndarray
+
+
+class LeafPaths(NamedTuple):
+    """The tree's paths from the leftmost leaf to the rightmost, through `PairTiles.nodes`."""
+
+    offsets: np.ndarray
+    nodes: np.ndarray
+    codes: np.ndarray
+    depth: int
 
 
 class Evaluation(NamedTuple):
@@ -54,10 +64,10 @@ class PairTiles:
         The matrix's row and column sums.
     """
 
-    def __init__(self, weights: PairWeights, tree: HuffmanTree, workers: int) -> None:
-        bands = BANDS if weights.sizes.sum() > SMALL else 1
+    def __init__(self, matrix: PairMatrix, tree: HuffmanTree, workers: int) -> None:
+        bands = BANDS if matrix.sizes.sum() > SMALL else 1
         self._workers, self.leaf_rows = min(workers, bands), tree.leaf_order
-        busiest = np.argsort(-weights.sizes, kind="stable")[: np.count_nonzero(weights.sizes)]
+        busiest = np.argsort(-matrix.sizes, kind="stable")[: np.count_nonzero(matrix.sizes)]
         self.rows = np.concatenate([busiest[band::bands] for band in range(bands)])
         starts = offsets_of([len(busiest[band::bands]) for band in range(bands)])
         spans = [
@@ -66,7 +76,7 @@ class PairTiles:
             for block in blocks(starts[band + 1] - starts[band], BLOCK_ROWS)
         ]
         places = np.argsort(tree.leaf_order).astype(np.int32)
-        whole = list(thread_map(lambda s: self._block(weights, s[1], places), spans, self._workers))
+        whole = list(thread_map(lambda s: self._block(matrix, s[1], places), spans, self._workers))
         self._sum_up(whole, len(tree))
         cuts = _balanced_cuts(whole, len(tree), bands)
         self._grid: list[list[list[Tile]]] = [[[] for _ in range(bands)] for _ in range(bands)]
@@ -87,12 +97,15 @@ class PairTiles:
         `inputs` is by label, and `outputs` has a row for each of `nodes`. A shared node's whole
         gradient ends in its first row.
         """
-        paths = self._paths.offsets, self._paths.values, self._codes, self._depth
 
         def fold(tile: Tile) -> tuple[float, int]:
-            gradient = None if input_gradient is None else input_gradient[tile.rows]
             return fold_tile(
-                inputs[tile.rows], outputs, gradient, output_gradient, *tile[1:], *paths
+                tile,
+                self._paths,
+                inputs=inputs[tile.rows],
+                outputs=outputs,
+                input_gradient=None if input_gradient is None else input_gradient[tile.rows],
+                output_gradient=output_gradient,
             )
 
         if input_gradient is not None and output_gradient is not None:
@@ -103,35 +116,38 @@ class PairTiles:
             np.add.at(output_gradient, self.nodes[count:], output_gradient[count:])
         return Evaluation(float(loss / self.label_weights.sum()), int(terms))
 
-    def multiplier(
+    def loss(self, vectors: np.ndarray, syn1: np.ndarray) -> float:
+        """Give the loss per unit of pair weight, for the arrays as the model holds them."""
+        return self.evaluate(padded(vectors[self.rows]), padded(syn1[self.nodes])).loss
+
+    def with_values(
         self, values: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-    ) -> Callable[[np.ndarray, bool], np.ndarray]:
-        """Give a function that multiplies by the matrix of `values(labels, leaves, weights)`.
+    ) -> "PairTiles":
+        """Give the same pairs with `values(labels, leaves, weights)`, for use in `multiply`."""
 
-        Its second argument transposes the matrix.
-        """
-
-        def revalue(tile: Tile) -> tuple[int, np.ndarray]:
+        def revalue(tile: Tile) -> Tile:
+            labels = tile.labels + np.intp(tile.rows.start)
             leaves = np.repeat(tile.leaves, np.diff(tile.offsets))
-            return id(tile), values(tile.labels + np.intp(tile.rows.start), leaves, tile.weights)
+            return tile._replace(weights=values(labels, leaves, tile.weights))
 
-        entries = dict(self._each(revalue))
+        def revalue_band(band: list[list[Tile]]) -> list[list[Tile]]:
+            return [list(map(revalue, tiles)) for tiles in band]
 
-        def multiply(dense: np.ndarray, transposed: bool) -> np.ndarray:
-            product = aligned_zeros(
-                len(self.leaf_weights if transposed else self.rows), dense.shape[1]
-            )
-            by_label, by_leaf = (dense, product) if transposed else (product, dense)
+        other = copy(self)
+        other._grid = list(thread_map(revalue_band, self._grid, self._workers))
+        return other
 
-            def add(tile: Tile) -> None:
-                multiply_tile(
-                    by_label[tile.rows], by_leaf, *tile[1:4], entries[id(tile)], transposed
-                )
+    def multiply(self, dense: np.ndarray, *, transposed: bool = False) -> np.ndarray:
+        """Multiply the matrix (rows, leaves), or its transpose, by `dense`."""
+        product = aligned_zeros(len(self.leaf_rows if transposed else self.rows), dense.shape[1])
+        by_label, by_leaf = (dense, product) if transposed else (product, dense)
 
-            list(self._each(add))
-            return product
+        def add(tile: Tile) -> None:
+            rows = by_label[tile.rows]
+            multiply_tile(tile, by_label=rows, by_leaf=by_leaf, transposed=transposed)
 
-        return multiply
+        list(self._each(add))
+        return product
 
     def _each(self, work: Callable[[Tile], Result]) -> Iterator[Result]:
         bands = len(self._grid)
@@ -140,11 +156,11 @@ class PairTiles:
             for results in thread_map(lambda tiles: list(map(work, tiles)), tasks, self._workers):
                 yield from results
 
-    def _block(self, weights: PairWeights, rows: slice, places: np.ndarray) -> Tile:
-        matrix = weights.columns(self.rows[rows], places)
-        leaves = np.flatnonzero(np.diff(matrix.indptr)).astype(np.int32)
-        offsets = np.append(matrix.indptr[leaves], matrix.nnz).astype(np.int64)
-        return Tile(rows, leaves, offsets, matrix.indices.astype(np.uint16), matrix.data)
+    def _block(self, matrix: PairMatrix, rows: slice, places: np.ndarray) -> Tile:
+        block = matrix.block(self.rows[rows], places)
+        leaves = np.flatnonzero(np.diff(block.indptr)).astype(np.int32)
+        offsets = np.append(block.indptr[leaves], block.nnz).astype(np.int64)
+        return Tile(rows, leaves, offsets, block.indices.astype(np.uint16), block.data)
 
     def _sum_up(self, whole: list[Tile], leaves: int) -> None:
         self.label_weights, self.leaf_weights = np.zeros(len(self.rows)), np.zeros(leaves)
@@ -158,11 +174,15 @@ class PairTiles:
         """Give each band of leaves its own copy of the few nodes that an earlier band has too."""
         offsets, count = tree.paths.offsets, len(tree) - 1
         steps = Ragged(offsets, np.arange(offsets[-1])).take(tree.leaf_order)
-        self._paths = Ragged(steps.offsets, tree.paths.values[steps.values])
-        self._codes, self._depth = tree.codes[steps.values], int(steps.lengths.max())
+        self._paths = LeafPaths(
+            offsets=steps.offsets,
+            nodes=tree.paths.values[steps.values],
+            codes=tree.codes[steps.values],
+            depth=int(steps.lengths.max()),
+        )
         self.nodes = np.arange(count)
         taken = np.zeros(count, dtype=bool)
-        for band in np.split(self._paths.values, steps.offsets[cuts[1:-1]]):
+        for band in np.split(self._paths.nodes, steps.offsets[cuts[1:-1]]):
             again = taken[band]
             taken[band] = True
             shared, copies = np.unique(band[again], return_inverse=True)
@@ -190,5 +210,10 @@ def _split(block: Tile, cuts: np.ndarray) -> Iterator[Tile]:
     for first, end in pairwise(ends):
         offsets = block.offsets[first : end + 1]
         span = slice(offsets[0], offsets[-1])
-        entries = block.labels[span], block.weights[span]
-        yield Tile(block.rows, block.leaves[first:end], offsets - offsets[0], *entries)
+        yield Tile(
+            rows=block.rows,
+            leaves=block.leaves[first:end],
+            offsets=offsets - offsets[0],
+            labels=block.labels[span],
+            weights=block.weights[span],
+        )

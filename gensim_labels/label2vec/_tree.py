@@ -1,6 +1,8 @@
 """The Huffman tree of the hierarchical softmax."""
 
 import heapq
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from gensim_labels._utils.ragged import Ragged, offsets_of
 from gensim_labels.taxonomy import LabelIndex
 
 
+@dataclass(frozen=True, eq=False)
 class HuffmanTree:
     """A binary tree with one leaf per label.
 
@@ -16,8 +19,7 @@ class HuffmanTree:
     label. Node 0 is the root. As in gensim, code 0 is the left branch, with probability σ(u·v).
     """
 
-    def __init__(self, branches: np.ndarray) -> None:
-        self.branches = branches
+    branches: np.ndarray  # (labels - 1, 2)
 
     def __len__(self) -> int:
         return len(self.branches) + 1
@@ -69,6 +71,16 @@ class HuffmanTree:
         """The labels' rows from the leftmost leaf to the rightmost."""
         codes, offsets = self.codes.tobytes(), self.paths.offsets.tolist()
         return np.array(sorted(range(len(self)), key=lambda r: codes[offsets[r] : offsets[r + 1]]))
+
+    @cached_property
+    def gensim_paths(self) -> dict[str, np.ndarray]:
+        """Each label's nodes and codes, as the attributes that gensim keeps in `wv`."""
+        spans = [slice(start, end) for start, end in pairwise(self.paths.offsets.tolist())]
+        steps = {"point": self.paths.values.astype(np.uint32), "code": self.codes}
+        return {
+            name: np.fromiter((values[span] for span in spans), dtype=object, count=len(spans))
+            for name, values in steps.items()
+        }
 
     def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
         """Give Eq. 3 for every label, from one input's score at each inner node."""

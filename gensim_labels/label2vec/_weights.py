@@ -1,89 +1,95 @@
-"""Eq. 1's summed pair weights, from counts and a hierarchy."""
+"""Label2Vec's arrays: how they begin and grow, and what the kernels need them to be."""
 
-from collections import Counter
+from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.sparse as sp
 
-from gensim_labels._base.encoding import CorpusReport
-from gensim_labels._base.resolving import LabelResolver
-from gensim_labels.label2vec._counts import UNIT, LabelCounts, square
-from gensim_labels.taxonomy import Taxonomy
+from gensim_labels._utils.seeds import stable_seed
+from gensim_labels.errors import InputError
+from gensim_labels.label2vec._linalg import aligned_copy, aligned_zeros
+from gensim_labels.label2vec._tree import HuffmanTree, tree_by_descendants
+from gensim_labels.taxonomy import LabelIndex
+
+_LARGEST = 1e12  # beyond this a dot product may overflow, and gensim's kernel crashes on NaN
 
 
-class MatchedCounts:
-    """Counts whose labels have been looked up, as an `EncodedCorpus` is for documents.
+@dataclass(frozen=True)
+class Weights:
+    """Rows are those of the taxonomy's index."""
 
-    Attributes
-    ----------
-    taxonomy : Taxonomy
-        The one given, with the labels that an open vocabulary gained.
-    rows : ndarray
-        The taxonomy's row for each of `counts.labels`, or -1.
+    vectors: np.ndarray  # (labels, vector_size) the inputs
+    syn1: np.ndarray  # (labels - 1, vector_size) the outputs, one for each inner node of the tree
+    tree: HuffmanTree
+    uses: np.ndarray  # (labels,) documents
+    trained: np.ndarray  # (labels,) whether the label has been the input of a pair
+    locks: np.ndarray  # gensim's vectors_lockf: factors on the steps, repeated to cover the labels
+
+    def for_training(self) -> "Weights":
+        """Copy the arrays that training changes in place, which readers may be using."""
+        return replace(self, vectors=aligned_copy(self.vectors), syn1=aligned_copy(self.syn1))
+
+    def are_finite(self) -> bool:
+        return all(x.min() > -_LARGEST and x.max() < _LARGEST for x in (self.vectors, self.syn1))
+
+    def check(self, vector_size: int) -> None:
+        """Refuse arrays that a caller has changed so that the kernels cannot take them."""
+        labels = len(self.tree)
+        for name, array, rows in (("wv", self.vectors, labels), ("syn1", self.syn1, labels - 1)):
+            if array.shape != (rows, vector_size) or array.dtype != np.float32:
+                raise InputError(f"{name} must hold float32 vectors of shape {(rows, vector_size)}")
+        if not self.are_finite():
+            raise InputError("The model's weights are not finite, or are too large to compute with")
+        if not len(self.locks) or not ((self.locks >= 0) & (self.locks <= 1)).all():
+            raise InputError("wv.vectors_lockf must hold numbers from 0 to 1")
+
+    def probabilities(self, rows: np.ndarray) -> np.ndarray:
+        """Give p(label | input) of shape (labels,), averaged over the inputs in `rows`."""
+        total = np.zeros(len(self.tree))
+        for vector in self.vectors[rows]:
+            scores = np.einsum("ij,j->i", self.syn1, vector)
+            total += np.exp(self.tree.log_probabilities(scores))
+        return total / len(rows)
+
+
+def random_for(seed: int, purpose: str) -> np.random.Generator:
+    """Give each purpose its own stream, so that one's draws never shift another's."""
+    return np.random.default_rng(stable_seed(seed, purpose))
+
+
+def random_weights(
+    index: LabelIndex, uses: np.ndarray, *, vector_size: int, seed: int, use_hierarchy: bool
+) -> Weights:
+    """Start as Word2Vec does, with small random inputs and zero outputs."""
+    if len(index) < 2:
+        raise InputError(f"Label2Vec needs at least two labels, and found {len(index)}")
+    return Weights(
+        vectors=_random_vectors(len(index), vector_size, seed),
+        syn1=aligned_zeros(len(index) - 1, vector_size),
+        tree=tree_by_descendants(index, keep_relatives_close=use_hierarchy),
+        uses=uses,
+        trained=np.zeros(len(index), dtype=bool),
+        locks=np.ones(1, dtype=np.float32),
+    )
+
+
+def with_flat_labels(old: Weights, new_rows: np.ndarray, uses: np.ndarray, seed: int) -> Weights:
+    """Make room for new labels. Old row `i` becomes `new_rows[i]`, and keeps its weights.
+
+    `uses` (labels,) gives those of the new labels.
     """
-
-    def __init__(
-        self, counts: LabelCounts, taxonomy: Taxonomy, open_vocabulary: bool, unknown_labels: str
-    ) -> None:
-        self._resolver = LabelResolver(taxonomy, unknown_labels, open_vocabulary=open_vocabulary)
-        ids = [self._resolver.id_of(label) for label in counts.labels]
-        for label, id, uses in zip(counts.labels, ids, counts.uses.tolist(), strict=True):
-            if id is None:
-                self._resolver.note_unknown(label, "A count", uses)
-        self.counts, self.unknown = counts, self._resolver.unknown
-        self.taxonomy = self._resolver.taxonomy_with(filter(None, ids))
-        row = self.taxonomy.index.row
-        self.rows = np.array([-1 if id is None else row[id] for id in ids], dtype=np.int32)
-
-    @property
-    def report(self) -> CorpusReport:
-        counted = self.counts.corpus_report
-        unknown = Counter(counted.unknown_labels) + Counter(self.unknown)
-        return CorpusReport(
-            counted.documents, counted.without_labels, 0, dict(unknown.most_common())
-        )
-
-    def warn(self) -> None:
-        self._resolver.warn()
-
-    def by_row(self, values: np.ndarray) -> np.ndarray:
-        """Sum values of the counted labels into the taxonomy's rows."""
-        known = self.rows >= 0
-        return np.bincount(self.rows[known], values[known], minlength=len(self.taxonomy))
+    labels = len(uses)
+    vectors = _random_vectors(labels, old.vectors.shape[1], seed)
+    vectors[new_rows] = old.vectors
+    uses = uses.copy()
+    uses[new_rows] = old.uses
+    trained = np.zeros(labels, dtype=bool)
+    trained[new_rows] = old.trained
+    locks = np.ones(labels, dtype=np.float32)
+    locks[new_rows] = np.resize(old.locks, len(new_rows))
+    syn1 = np.pad(old.syn1, ((0, labels - len(new_rows)), (0, 0)))
+    return Weights(vectors, syn1, old.tree.grown(new_rows, uses), uses, trained, locks)
 
 
-class PairWeights:
-    """The label × target matrix of Eq. 1, given out a few rows at a time to spare memory."""
-
-    def __init__(self, matched: MatchedCounts, hierarchy_weight: float) -> None:
-        index, pairs = matched.taxonomy.index, matched.counts._pairs
-        lower = square(_as_weights(pairs.data), pairs.indices, pairs.indptr).T.tocsr()
-        self._halves = pairs, lower
-        known = np.flatnonzero(matched.rows >= 0).astype(np.int32)
-        entries = np.ones(len(known), np.float32), (matched.rows[known], known)
-        self._spellings = sp.csr_array(entries, shape=(len(index), len(matched.rows)))
-        self._columns = matched.rows
-        shares = matched.by_row(matched.counts._shares / UNIT) * hierarchy_weight
-        each = (shares / np.maximum(index.ancestors.lengths, 1)).astype(np.float32)
-        self._ancestors = sp.csr_array(sp.diags_array(each) @ index.ancestors.to_csr(len(index)))
-        partners = np.diff(pairs.indptr) + np.diff(lower.indptr)
-        # The targets of each row. Spellings of one label, and ancestors that co-occur, count twice.
-        self.sizes = matched.by_row(partners) + np.diff(self._ancestors.indptr)
-
-    def columns(self, rows: np.ndarray, places: np.ndarray) -> sp.csc_array:
-        """Give some rows, with target `t` in the column `places[t]`."""
-        spellings = self._spellings[rows]
-        owners = np.repeat(np.arange(len(rows), dtype=np.int32), np.diff(spellings.indptr))
-        above = self._ancestors[rows].tocoo()
-        parts = [(above.data, above.row, above.col)]
-        for half in self._halves:
-            part = half[spellings.indices].tocoo()
-            parts.append((_as_weights(part.data), owners[part.row], self._columns[part.col]))
-        weights, labels, targets = map(np.concatenate, zip(*parts, strict=True))
-        kept = (targets >= 0) & (targets != rows[labels]) & (weights > 0)
-        entries = weights[kept], (labels[kept], places[targets[kept]])
-        return sp.csc_array(entries, shape=(len(rows), len(places)))
-
-
-def _as_weights(values: np.ndarray) -> np.ndarray:
-    return values if values.dtype == np.float32 else np.divide(values, UNIT, dtype=np.float32)
+def _random_vectors(count: int, size: int, seed: int) -> np.ndarray:
+    draws = random_for(seed, f"vectors {count}").random((count, size), dtype=np.float32)
+    return (2 * draws - 1) / size

@@ -33,7 +33,7 @@ def reference_pairs(model, sets):
 
 
 def tiles_of(model, sets):
-    return model._tiles(model._read_counts(LabelCounts(sets), open_vocabulary=False))
+    return model._tiles(model._count(LabelCounts(sets), open_vocabulary=False))
 
 
 def assert_gradient_matches(model, sets):
@@ -83,11 +83,12 @@ def test_counts_with_a_hierarchy_give_the_summed_pairs(world, hierarchy_weight):
     for label, target, weight in LabelPairs(sets, taxonomy, hierarchy_weight=hierarchy_weight):
         expected[row[label], row[target]] += weight
     tiles = tiles_of(model, sets)
-    multiply = tiles.multiplier(lambda labels, leaves, weights: weights)
-    found = multiply(np.eye(len(taxonomy), dtype=np.float32), False)
+    found = tiles.multiply(np.eye(len(taxonomy), dtype=np.float32))
     np.testing.assert_allclose(found, expected[tiles.rows][:, tiles.leaf_rows], rtol=1e-5)
     assert found.sum() == pytest.approx(expected.sum(), rel=1e-5)
-    assert np.array_equal(multiply(np.eye(len(found), dtype=np.float32), True), found.T)
+    assert np.array_equal(
+        tiles.multiply(np.eye(len(found), dtype=np.float32), transposed=True), found.T
+    )
 
 
 @given(small_worlds(), st.sampled_from([0, 1]), st.sampled_from([0.1, 4.0]))

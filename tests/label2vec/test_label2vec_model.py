@@ -13,7 +13,7 @@ from label_sets import paths, topical_world
 
 from gensim_labels import InputError, Label, Label2Vec, LabelCounts, Taxonomy
 from gensim_labels.evaluation import evaluate_vectors
-from gensim_labels.label2vec import _fitting, _sgd, _tiles
+from gensim_labels.label2vec import _data, _sgd, _tiles
 
 TAXONOMY, SETS = topical_world()
 PAPER = {"hierarchy_weight": 1.0, "alpha": 0.1, "min_alpha": 0.1}
@@ -129,9 +129,9 @@ def test_building_in_gensims_steps_equals_the_constructor(make, convert):
 
 def test_a_calls_schedule_does_not_change_the_options(make):
     model = make()
-    options = model._options()
+    options = model._settings()
     model.train(SETS, epochs=2, start_alpha=0.01, end_alpha=0.01)
-    assert model._options() == options
+    assert model._settings() == options
     assert len(model.losses) == model.epochs + 2
     assert model.min_alpha_yet_reached == pytest.approx(0.01)
 
@@ -160,7 +160,7 @@ def test_an_interrupted_run_resumes_in_a_new_model_or_the_same(make, tmp_path, a
 
 
 def test_the_spectral_start_of_sgd_samples_a_large_corpus(monkeypatch):
-    monkeypatch.setattr(_fitting, "START_SETS", 300)
+    monkeypatch.setattr(_data, "START_SETS", 300)
     model = Label2Vec(taxonomy=TAXONOMY, hierarchy_weight=0)
     model.build_vocab(SETS)
     assert model.wv.similarity("b0t3", "b1t3") > model.wv.similarity("b0t3", "b1t4") + 0.1
@@ -206,11 +206,16 @@ def test_weights_that_would_crash_a_kernel_are_refused(make, damage, message):
             call(SETS)
 
 
-def test_a_read_only_array_is_not_trained(make):
-    model = make(epochs=1)
-    model.wv.vectors.flags.writeable = False
-    with pytest.raises(InputError, match="read-only"):
-        model.train(SETS)
+def test_training_keeps_wv_and_leaves_its_old_array_alone(make):
+    model = make(None, epochs=1)
+    wv = model.wv
+    model.train(SETS)
+    old, values = wv.vectors, wv.vectors.copy()
+    old.flags.writeable = False
+    model.train(SETS)
+    assert model.wv is wv
+    assert np.array_equal(old, values)
+    assert not np.array_equal(wv.vectors, values)
 
 
 @pytest.mark.parametrize(

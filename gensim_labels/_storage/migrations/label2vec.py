@@ -1,4 +1,4 @@
-"""Label2Vec's states in earlier formats."""
+"""Label2Vec's states in earlier formats. That of LabelCounts has not changed."""
 
 from typing import Any
 
@@ -6,4 +6,15 @@ from gensim_labels._storage.migrations.common import common_from_version_1
 
 
 def from_version_1(state: dict[str, Any]) -> dict[str, Any]:
-    return {**state, "common": common_from_version_1(state)}
+    weights = state.get("weights")
+    if weights is not None:
+        weights = {**weights, "tree": {"branches": weights["branches"]}}
+    return {
+        "common": common_from_version_1(state),
+        "settings": state["options"],
+        "tallies": state["tallies"],
+        "losses": state["losses"],
+        "history": state["history"],
+        "weights": weights,
+        "counts": state.get("counts"),
+    }

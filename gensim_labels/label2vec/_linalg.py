@@ -10,6 +10,12 @@ def aligned_zeros(rows: int, width: int) -> np.ndarray:
     return room[start : start + rows * width].reshape(rows, width)
 
 
+def aligned_copy(array: np.ndarray) -> np.ndarray:
+    copy = aligned_zeros(*array.shape)
+    copy[:] = array
+    return copy
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale each row to length 1. A row of zeros stays."""
     return vectors / np.maximum(lengths(vectors), 1e-20)

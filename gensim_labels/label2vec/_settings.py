@@ -1,0 +1,119 @@
+"""Label2Vec's hyperparameters, and its answers to the options and methods of Word2Vec."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+from gensim_labels._base.options import Fixed, Schedule
+from gensim_labels._utils import checks
+from gensim_labels.errors import InputError
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The model has an attribute of each of these names."""
+
+    solver: str
+    hierarchy_weight: float
+    epochs: int
+    alpha: float
+    min_alpha: float
+    smoothing: float
+    vector_size: int = 128
+    init: str = "spectral"
+
+
+DEFAULTS = {
+    "sgd": Settings("sgd", hierarchy_weight=0.2, epochs=5, alpha=4.0, min_alpha=0.0, smoothing=0.0),
+    "counts": Settings(
+        "counts", hierarchy_weight=0.05, epochs=16, alpha=1.8, min_alpha=0.3, smoothing=1.0
+    ),
+}
+
+# What the base class is told, so that its attributes describe this model.
+WORD2VEC_OPTIONS = {
+    "sg": 1,
+    "hs": 1,
+    "negative": 0,
+    "sample": 0,
+    "min_count": 0,
+    "sorted_vocab": 0,
+    "shrink_windows": False,
+    "compute_loss": True,
+}
+
+_SKIP_GRAM = "it is always skip-gram with hierarchical softmax"
+_WHOLE_SET = "every label of a set predicts every other"
+_EVERY_LABEL = "every label gets a vector, and every pair counts"
+FIXED_OPTIONS = {
+    "sg": Fixed((1,), _SKIP_GRAM),
+    "hs": Fixed((1,), _SKIP_GRAM),
+    "negative": Fixed((0,), _SKIP_GRAM),
+    "ns_exponent": Fixed((), _SKIP_GRAM),
+    "cbow_mean": Fixed((), _SKIP_GRAM),
+    "window": Fixed((), _WHOLE_SET),
+    "shrink_windows": Fixed((False,), _WHOLE_SET),
+    "min_count": Fixed((0, 1), _EVERY_LABEL),
+    "sample": Fixed((0,), _EVERY_LABEL),
+    "trim_rule": Fixed((None,), _EVERY_LABEL),
+    "max_vocab_size": Fixed((None,), _EVERY_LABEL),
+    "max_final_vocab": Fixed((None,), _EVERY_LABEL),
+    "sorted_vocab": Fixed((0,), "its rows are always in the order of the ids"),
+    "keep_raw_vocab": Fixed((False,), "the uses of a label are in label_counts"),
+}
+
+
+def checked_settings(solver: Any, vector_size: Any, **options: Any) -> Settings:
+    """Check the hyperparameters, and take the solver's defaults for the options that are None."""
+    defaults = DEFAULTS[checks.choice("solver", solver, list(DEFAULTS))]
+    given = {name: value for name, value in options.items() if value is not None}
+    if solver == "sgd" and "alpha" in given:
+        # The spectral start was tuned with the default rate. Published rates assume a random one.
+        defaults = replace(defaults, init="random")
+    chosen = replace(defaults, **given)
+    schedule = Schedule.of(defaults, chosen.epochs, chosen.alpha, given.get("min_alpha"))
+    smoothing = checks.number("smoothing", chosen.smoothing, high=100)
+    if smoothing and solver == "sgd":
+        raise InputError('smoothing needs solver="counts"')
+    return Settings(
+        solver=solver,
+        hierarchy_weight=checks.number("hierarchy_weight", chosen.hierarchy_weight, high=1e6),
+        epochs=schedule.epochs,
+        alpha=schedule.start_alpha,
+        min_alpha=schedule.end_alpha,
+        smoothing=smoothing,
+        vector_size=checks.integer("vector_size", vector_size, high=4096),
+        init=checks.choice("init", chosen.init, ("spectral", "random")),
+    )
+
+
+_ONE_STEP = "build_vocab does this along with the other steps"
+_REFUSED_METHODS = {
+    "scan_vocab": _ONE_STEP,
+    "prepare_vocab": _ONE_STEP,
+    "prepare_weights": _ONE_STEP,
+    "init_weights": _ONE_STEP,
+    "update_weights": "use build_vocab(corpus, update=True)",
+    "create_binary_tree": "the weights belong to the tree that build_vocab made",
+    "build_vocab_from_freq": "its labels come from a taxonomy or a corpus; use build_vocab",
+    "reset_from": "to share labels, pass taxonomy=other.taxonomy",
+    "add_null_word": "label sets need no padding",
+    "make_cum_table": "it uses no negative sampling",
+    "seeded_vector": "its first vectors come from the seed option",
+    "init_sims": "gensim has retired it; use wv.get_normed_vectors()",
+}
+
+
+def refuse_word_methods(cls: type) -> None:
+    """Make the methods of Word2Vec that have no meaning for labels raise, with the reason."""
+    for name, reason in _REFUSED_METHODS.items():
+        setattr(cls, name, _refusal(name, reason))
+
+
+def _refusal(name: str, reason: str) -> Callable[..., NoReturn]:
+    def method(self: object, *args: Any, **options: Any) -> NoReturn:
+        raise NotImplementedError(f"Label2Vec does not offer {name}: {reason}")
+
+    method.__name__ = name
+    method.__doc__ = f"Not offered: {reason}."
+    return method
