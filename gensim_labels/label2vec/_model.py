@@ -12,7 +12,6 @@ from gensim.models import KeyedVectors, Word2Vec
 from gensim_labels._base.encoding import EncodedCorpus, encode_corpus
 from gensim_labels._base.epochs import EpochLoop, Resumable
 from gensim_labels._base.gensim_threads import GensimTraining, Run
-from gensim_labels._base.keyed_vectors import keyed_vectors
 from gensim_labels._base.options import Schedule, check_other_options, pop_corpus
 from gensim_labels._base.queries import Within, branch_mask, label_rows, label_vectors, ranked_table
 from gensim_labels._base.resolving import LabelResolver
@@ -99,6 +98,8 @@ class Label2Vec(GensimTraining, Word2Vec):
     callbacks : list of gensim.models.callbacks.CallbackAny2Vec
     checkpoint : str or Path, optional
         A file that is written after each epoch. The same call resumes from it.
+    comment : optional
+        A note of your own, which is saved with the model.
 
     Attributes
     ----------
@@ -148,6 +149,7 @@ class Label2Vec(GensimTraining, Word2Vec):
         unknown_labels: str = "warn",
         callbacks: Iterable[Any] = (),
         checkpoint: PathLike | None = None,
+        comment: Any = None,
         **word2vec_options: Any,
     ) -> None:
         corpus = pop_corpus(corpus, word2vec_options)
@@ -160,6 +162,7 @@ class Label2Vec(GensimTraining, Word2Vec):
             unknown_labels=unknown_labels,
             callbacks=callbacks,
             checkpoint=checkpoint,
+            comment=comment,
         )
         settings = checked_settings(
             solver,
@@ -529,17 +532,16 @@ class Label2Vec(GensimTraining, Word2Vec):
         return weights
 
     def _set_weights(self, weights: Weights) -> None:
-        filled = keyed_vectors(self.taxonomy.index.ids, weights.vectors, weights.uses)
-        filled.expandos.update(weights.tree.gensim_paths)
-        filled.vectors_lockf = weights.locks
-        vars(self.wv).update(vars(filled))
+        self._set_vectors("wv", self.taxonomy.index.ids, weights.vectors, weights.uses)
+        self.wv.expandos = {**self.wv.expandos, **weights.tree.gensim_paths}
+        self.wv.vectors_lockf = weights.locks
         self.syn1, self._tree, self._trained = weights.syn1, weights.tree, weights.trained
 
     # Settings and saving
 
     def _configure(self, settings: Settings) -> None:
         """Become a model without labels."""
-        vars(self).update(asdict(settings))
+        self.__dict__.update(asdict(settings))
         self.losses = []
         Word2Vec.__init__(
             self,
@@ -549,6 +551,7 @@ class Label2Vec(GensimTraining, Word2Vec):
             min_alpha=settings.min_alpha,
             workers=self.workers,
             seed=self.seed,
+            comment=self.comment,
             batch_words=JOB_PAIRS,
             **WORD2VEC_OPTIONS,
         )
@@ -571,7 +574,7 @@ class Label2Vec(GensimTraining, Word2Vec):
         self._set_common_state(state.common)
         if not hasattr(self, "wv"):  # a run that resumes keeps the one that callers hold
             self._configure(state.settings)
-        vars(self).update(asdict(state.tallies))
+        self.__dict__.update(asdict(state.tallies))
         self.losses = [dict(epoch) for epoch in state.losses]
         self._epochs_trained = len(state.losses)
         self._history = state.history
