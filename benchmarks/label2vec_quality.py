@@ -20,6 +20,7 @@ from gensim_labels.evaluation import evaluate_vectors
 PAPER = {"hierarchy_weight": 1.0, "alpha": 0.1, "min_alpha": 0.1, "epochs": 10}
 SETTINGS: dict[str, dict[str, Any]] = {
     "sgd": {},
+    "sgd-unsmoothed": {"smoothing": 0},
     "paper": PAPER,
     "ablation": {**PAPER, "hierarchy_weight": 0.0},
     "counts": {"solver": "counts"},

@@ -3,6 +3,7 @@
 python benchmarks/label2vec_speed.py sgd       # against stock skip-gram, and with two workers
 python benchmarks/label2vec_speed.py counts    # the defaults, and the race with SGD
 python benchmarks/label2vec_speed.py kernel    # GFLOP/s beside a BLAS matrix product's
+python benchmarks/label2vec_speed.py limits    # one huge set, and a deep hierarchy
 """
 
 import argparse
@@ -16,7 +17,7 @@ import vector_yardstick as yardstick
 from label2vec_quality import PAPER
 from threadpoolctl import threadpool_limits
 
-from gensim_labels import Label2Vec, LabelCounts, LabelPairs, Taxonomy
+from gensim_labels import Label, Label2Vec, LabelCounts, LabelPairs, Taxonomy
 from gensim_labels.label2vec._tiles import padded
 
 SGD_SETS = 60_000
@@ -77,7 +78,7 @@ def counts(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
 def kernel(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
     summed = LabelCounts(sets)
     model = Label2Vec(summed, taxonomy=taxonomy, solver="counts", epochs=2, workers=1)
-    tiles = model._tiles(model._count(summed, open_vocabulary=False))
+    tiles = model._trainer().tiles(model._totals, model._tree)
     weights = padded(model.wv.vectors[tiles.rows]), padded(model.syn1[tiles.nodes])
     gradients = [padded(array) for array in weights]
     terms = tiles.evaluate(*weights).terms
@@ -90,8 +91,29 @@ def kernel(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
     print(f"{flops / 1e9:.1f} GFLOP/s; BLAS {blas / 1e9:.1f} GFLOP/s")
 
 
+def limits(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
+    """Time odd input beside ordinary input with as many labels."""
+
+    def seconds(corpus: yardstick.LabelSets, taxonomy: Taxonomy | None = None) -> float:
+        return timed(lambda: Label2Vec(corpus, taxonomy=taxonomy, workers=1))[1]
+
+    ids = [f"L{n}" for n in range(19_999)]
+    base = np.random.default_rng(0).choice(ids[:1250], (2000, 5)).tolist()
+    for size in (1250, 10_000):
+        in_small_sets = [ids[start : start + 10] for start in range(0, size, 10)]
+        huge, usual = seconds([*base, ids[:size]]), seconds(base + in_small_sets)
+        print(f"one set of {size:,}: {huge:.1f} s, {huge / usual:.1f}× those labels in sets of 10")
+
+    def tree(children: int) -> Taxonomy:
+        below = (Label(id, parents=ids[n // children]) for n, id in enumerate(ids[1:]))
+        return Taxonomy([Label(ids[0]), *below])
+
+    deep, usual = seconds(base, tree(children=1)), seconds(base, tree(children=10))
+    print(f"{len(ids):,} deep: {deep:.1f} s, {deep / usual:.1f}× a tree with ten children a label")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sgd, counts, kernel)}
+    parts = {part.__name__: part for part in (sgd, counts, kernel, limits)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="+", choices=parts)
     chosen = parser.parse_args().parts

@@ -161,23 +161,34 @@ cdef class SgdJob:
         return self.d.weight
 
     def train_sets(
-        self, sets, const int64_t[::1] positions, *, ancestors, double hierarchy_weight, stopped
+        self,
+        sets,
+        const int64_t[::1] positions,
+        *,
+        ancestors,
+        double hierarchy_weight,
+        const int64_t[::1] partners_by_size,
+        stopped,
     ):
-        """Step through the pairs of the sets at `positions`. `sets` and `ancestors` are Ragged."""
+        """Step through the pairs of the sets at `positions`. `sets` and `ancestors` are Ragged.
+
+        Where `partners_by_size` is less than all others of a set, so many are drawn at random.
+        """
         cdef const int64_t[::1] set_offsets = sets.offsets
         cdef const int32_t[::1] labels = sets.values
         cdef const int64_t[::1] ancestor_offsets = ancestors.offsets
         cdef const int32_t[::1] ancestor_rows = ancestors.values
         cdef Descent *d = &self.d
-        cdef int64_t n, i, j, first, end, above, above_end
+        cdef int64_t n, i, j, first, end, above, above_end, partners
         cdef int32_t label
         cdef double size, weight
         with nogil:
             for n in range(positions.shape[0]):
                 first, end = set_offsets[positions[n]], set_offsets[positions[n] + 1]
                 size = end - first
+                partners = partners_by_size[end - first]
                 for i in range(first, end):
-                    if size > 500:  # one such set can take minutes, and Ctrl-C should not wait
+                    if size > 500:  # one such set can take seconds, and Ctrl-C should not wait
                         with gil:
                             if stopped():
                                 break
@@ -191,11 +202,29 @@ cdef class SgdJob:
                             if j + 1 < above_end:
                                 prefetch_path(d, ancestor_rows[j + 1])
                             train_pair(d, label, ancestor_rows[j], weight)
+                    if partners < end - first - 1:
+                        for _ in range(partners):
+                            j = first + random_below(&d.random, <uint32_t>(end - first - 1))
+                            train_pair(d, label, labels[j + (j >= i)], 1 / (size * partners))
+                        continue
                     for j in range(first, end):
                         if i == first and j + 1 < end:
                             prefetch_path(d, labels[j + 1])
                         if j != i:
                             train_pair(d, label, labels[j], 1 / (size * (size - 1)))
+            self.share_all()
+
+    def train_pairs(
+        self, const int32_t[::1] labels, const int32_t[::1] targets, const float[::1] weights
+    ):
+        cdef Descent *d = &self.d
+        cdef int64_t n
+        with nogil:
+            for n in range(labels.shape[0]):
+                if n + 1 < labels.shape[0]:
+                    vec_prefetch(d.inputs + <int64_t>labels[n + 1] * d.size, d.size)
+                    prefetch_path(d, targets[n + 1])
+                train_pair(d, labels[n], targets[n], weights[n])
             self.share_all()
 
     cdef void share_all(self) noexcept nogil:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import samples
-from contract import KINDS, Recorder, answers, build, every_model, every_predictor, trained
+from contract import KINDS, Recorder, answers, build, every_model, trained
 from gensim.models import KeyedVectors
 
 import gensim_labels
@@ -126,7 +126,7 @@ def test_queries_before_training_on_leave_nothing_stale(kind, tmp_path):
     assert answers(model) == answers(reloaded(model, tmp_path))
 
 
-@every_predictor
+@every_model
 @pytest.mark.parametrize("mmap", [None, "r"])
 def test_queries_before_a_new_taxonomy_leave_nothing_stale(kind, mmap, tmp_path_factory):
     model = reloaded(trained(kind), tmp_path_factory.mktemp("first"), mmap=mmap)

@@ -44,22 +44,27 @@ def in_another_thread(function, *arguments):
         return pool.submit(function, *arguments).result(timeout=60)
 
 
-@every_predictor
+@every_model
 def test_a_reader_sees_the_labels_before_a_change_or_after_it(kind):
+    def ask(model):
+        if hasattr(model, "predict"):
+            return model.predict(TEST[:4], topn=3)
+        return model.predict_output_word(["D2"])
+
     model, twin = trained(kind), trained(kind)
-    possible = [twin.predict(TEST[:4], topn=3)]
+    possible = [ask(twin)]
     for id in range(10):
         twin.add_labels([new_label(id)])
-        possible.append(twin.predict(TEST[:4], topn=3))
+        possible.append(ask(twin))
     with ThreadPoolExecutor(1) as pool:
         writer = pool.submit(lambda: [model.add_labels([new_label(id)]) for id in range(10)])
         while not writer.done():
-            assert model.predict(TEST[:4], topn=3) in possible
+            assert ask(model) in possible
         writer.result()
-    assert model.predict(TEST[:4], topn=3) == possible[-1]
+    assert ask(model) == possible[-1]
 
 
-@every_predictor
+@every_model
 def test_writers_lose_nothing(kind):
     model = trained(kind)
     with ThreadPoolExecutor(3) as pool:

@@ -33,12 +33,12 @@ class LabelResolver:
     ) -> None:
         self.taxonomy = Taxonomy() if taxonomy is None else taxonomy
         self.unknown: Counter[str] = Counter()
-        self._open_vocabulary = open_vocabulary or taxonomy is None
-        self._refuse = unknown_policy(unknown_labels) == "error"
+        self.open_vocabulary = open_vocabulary or taxonomy is None
+        self.unknown_labels = unknown_policy(unknown_labels)
         self._ids: dict[str, str | None] = {}
         self._tagged_documents = 0
         # The places among a TaggedDocument's tags that have so far always held a new label.
-        self._id_places: tuple[int, ...] = (0, -1) if self._open_vocabulary else ()
+        self._id_places: tuple[int, ...] = (0, -1) if self.open_vocabulary else ()
 
     def id_of(self, key: str) -> str | None:
         """Give the id that `key` stands for, or None, without counting it."""
@@ -61,7 +61,7 @@ class LabelResolver:
 
     def note_unknown(self, key: str, where: str, uses: int = 1) -> None:
         """Count a key that has no id, or refuse it, as `unknown_labels` says."""
-        if self._refuse:
+        if self.unknown_labels == "error":
             try:
                 self.taxonomy[key]
             except KeyError as reason:
@@ -91,7 +91,7 @@ class LabelResolver:
         self._id_places = tuple(place for place in places if is_new(document.labels[place]))
 
     def _look_up(self, key: str) -> str | None:
-        if self._open_vocabulary:
+        if self.open_vocabulary:
             return key if key in self.taxonomy.index.row else self._aliases.get(key, key)
         label = self.taxonomy.get(key)
         return None if label is None else label.id

@@ -25,8 +25,10 @@ class SgdJob:
         *,
         ancestors: Any,
         hierarchy_weight: float,
+        partners_by_size: np.ndarray,
         stopped: Callable[[], bool],
     ) -> None: ...
+    def train_pairs(self, labels: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> None: ...
 
 def count_rows(
     sets: Any,

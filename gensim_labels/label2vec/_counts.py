@@ -15,8 +15,10 @@ from gensim_labels._ext.label2vec_kernels import count_rows
 from gensim_labels._storage.saveable import Saveable
 from gensim_labels._utils.progress import progress_bar, progress_option
 from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
+from gensim_labels._utils.seeds import stable_seed
 from gensim_labels._utils.threads import thread_map, worker_count
 from gensim_labels.errors import InputError
+from gensim_labels.label2vec._linalg import row_map
 from gensim_labels.label2vec._reading import SetReader
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
 
@@ -28,6 +30,10 @@ UNIT = 26_771_144_400
 MAX_DOCUMENTS = 2**64 // UNIT
 CHUNK_LABELS = 1 << 24  # label uses that are counted at once
 TASK_PAIRS = 1 << 22
+# A set's pairs grow with the square of its size, but weigh 1 together. So a set of over 200 labels
+# stands for itself with a random sample of about so many.
+SET_PAIRS = 40_000
+MIN_PARTNERS = 8
 
 
 @dataclass
@@ -46,7 +52,8 @@ class LabelCounts(Saveable):
     """The summed co-occurrence weights of a corpus, which `Label2Vec` takes in its place.
 
     They hold no hierarchy, so one count serves any taxonomy and `hierarchy_weight`. Counts add
-    up with `+` and `sum`, to exactly the counts of the joined corpora.
+    up with `+` and `sum`, to exactly the counts of the joined corpora. A set of over 200 labels
+    is counted by a sample of its pairs.
 
     Parameters
     ----------
@@ -112,7 +119,8 @@ class LabelCounts(Saveable):
         total.corpus_report = _joined(self.corpus_report, other.corpus_report)
         total.labels = sorted({*self.labels, *other.labels})
         row = {label: n for n, label in enumerate(total.labels)}
-        total.uses, total._shares = np.zeros(len(row), np.int64), np.zeros(len(row), np.uint64)
+        total.uses = np.zeros(len(row), np.int64)
+        total._shares = np.zeros(len(row), np.uint64)
         pairs = []
         for part in (self, other):
             rows = np.array([row[label] for label in part.labels], dtype=np.int32)
@@ -147,15 +155,31 @@ class LabelCounts(Saveable):
         uses = corpus.counts(len(ids))
         self.labels = [ids[row] for row in np.flatnonzero(uses)]
         self.uses = uses[uses > 0]
-        size, renumbered = len(self.labels), (np.cumsum(uses > 0) - 1).astype(np.int32)
+        size = len(self.labels)
+        renumbered = (np.cumsum(uses > 0) - 1).astype(np.int32)
         self._shares = np.zeros(size, dtype=np.uint64)
         self._pairs = sp.csr_array((size, size), dtype=np.uint64)
         with progress_bar("counting", len(corpus), progress) as bar:
             for sets in _chunks(corpus, renumbered, size):
                 self._shares += sets.T @ _in_units(np.diff(sets.indptr))
-                self._pairs = self._pairs + _pair_weights(sets, workers)
+                self._pairs = self._pairs + _pair_weights(sets, self.labels, workers)
                 bar.update(sets.shape[0])
         logger.info("counted %s", self)
+
+    def _renamed(self, names: list[str | None]) -> "LabelCounts":
+        """Give each label another name. Those with the same name merge, and None drops one."""
+        if names == self.labels:
+            return self
+        renamed = LabelCounts.__new__(LabelCounts)
+        renamed.corpus_report = self.corpus_report
+        renamed.labels = sorted({name for name in names if name is not None})
+        row: dict[str | None, int] = {label: n for n, label in enumerate(renamed.labels)}
+        move = row_map(np.array([row.get(name, -1) for name in names]), len(row), np.uint8)
+        renamed.uses = move @ self.uses
+        renamed._shares = move @ self._shares
+        pairs = move @ self._pairs @ move.T
+        renamed._pairs = sp.triu(pairs + pairs.T, k=1, format="csr")
+        return renamed
 
     def _digest(self) -> str:
         digest = hashlib.sha256(ascii(self.labels).encode())
@@ -188,6 +212,12 @@ class LabelCounts(Saveable):
         self.corpus_report = state.corpus_report
         self._shares = state.shares
         self._pairs = square_matrix(state.weights, state.targets, state.offsets)
+
+
+def partner_counts(sizes: np.ndarray, most: int = SET_PAIRS) -> np.ndarray:
+    """Give how many others each label predicts, in sets of these sizes with `most` pairs each."""
+    affordable = np.maximum(most // np.maximum(sizes, 1), MIN_PARTNERS)
+    return np.clip(sizes - 1, 0, affordable).astype(np.int64)
 
 
 def square_matrix(values: np.ndarray, columns: np.ndarray, offsets: np.ndarray) -> sp.csr_array:
@@ -241,20 +271,53 @@ def _chunks(sets: Ragged, renumbered: np.ndarray, size: int) -> Iterator[sp.csr_
         yield chunk
 
 
-def _pair_weights(sets: sp.csr_array, workers: int) -> sp.csr_array:
-    size, by_label = sets.shape[1], sets.tocsc()
-    members, uses = Ragged(sets.indptr, sets.indices), Ragged(by_label.indptr, by_label.indices)
+def _pair_weights(sets: sp.csr_array, ids: list[str], workers: int) -> sp.csr_array:
+    """Sum the weights above the diagonal (labels, labels), for `sets` (documents, labels)."""
+    sizes = np.diff(sets.indptr)
+    is_large = partner_counts(sizes) < sizes - 1
+    if not is_large.any():
+        return _all_pairs(sets, workers)
+    large = Ragged(sets.indptr, sets.indices).take(np.flatnonzero(is_large))
+    total = _all_pairs(sets[~is_large], workers)
+    for block in blocks(len(large), 256):
+        samples = [_sampled_pairs(large[n], ids) for n in range(block.start, block.stop)]
+        weights, labels, targets = map(np.concatenate, zip(*samples, strict=True))
+        total = total + sp.csr_array((weights, (labels, targets)), shape=total.shape)
+    return total
+
+
+def _sampled_pairs(members: np.ndarray, ids: list[str]) -> tuple[np.ndarray, ...]:
+    """Give weights, labels and later labels for one large set. Each label keeps its total weight.
+
+    The labels stand in several random rings, and each pairs with its two neighbours. The rings
+    depend on the set alone, so that counts still add up exactly.
+    """
+    rng = np.random.default_rng(stable_seed([ids[member] for member in members.tolist()]))
+    ring_count = int(partner_counts(np.array(len(members)))) // 2
+    rings = np.array([rng.permutation(members) for _ in range(ring_count)])
+    labels = rings.ravel()
+    targets = np.roll(rings, 1, axis=1).ravel()
+    weights = _in_units(np.full(len(labels), 2 * len(labels)))
+    return weights, np.minimum(labels, targets), np.maximum(labels, targets)
+
+
+def _all_pairs(sets: sp.csr_array, workers: int) -> sp.csr_array:
+    size = sets.shape[1]
+    members = Ragged(sets.indptr, sets.indices)
+    transposed = sets.tocsc()
+    sets_by_label = Ragged(transposed.indptr, transposed.indices)
     set_weights = _in_units(members.lengths * (members.lengths - 1))
+    # A row holds no more than the labels of its sets, nor than there are later labels.
     room = offsets_of(np.minimum(sets.T @ members.lengths, np.arange(size, 0, -1)))
     lengths = np.zeros(size, dtype=np.int64)
 
     def count(run: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         first, end = run
-        most = room[end] - room[first]
-        targets, weights = np.empty(most, np.int32), np.empty(most, np.uint64)
+        targets = np.empty(room[end] - room[first], np.int32)
+        weights = np.empty(len(targets), np.uint64)
         found = count_rows(
             members,
-            uses,
+            sets_by_label,
             set_weights=set_weights,
             first_row=first,
             lengths=lengths[first:end],
@@ -263,7 +326,8 @@ def _pair_weights(sets: sp.csr_array, workers: int) -> sp.csr_array:
         )
         return targets[:found].copy(), weights[:found].copy()
 
-    if not (parts := list(thread_map(count, _cuts(room, TASK_PAIRS), workers))):
+    parts = list(thread_map(count, _cuts(room, TASK_PAIRS), workers))
+    if not parts:
         return sp.csr_array((size, size), dtype=np.uint64)
     targets, weights = map(np.concatenate, zip(*parts, strict=True))
     return square_matrix(weights, targets, offsets_of(lengths))

@@ -1,22 +1,25 @@
 """The counts solver: a few preconditioned full-batch steps on Eq. 1, and a smoothing."""
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gensim_labels._utils.threads import single_threaded_blas
 from gensim_labels.label2vec._graphs import LabelGraphs
-from gensim_labels.label2vec._linalg import lengths, whitening
-from gensim_labels.label2vec._smoothing import smooth
+from gensim_labels.label2vec._linalg import aligned_copy, lengths, whitening
+from gensim_labels.label2vec._smoothing import smoothed
 from gensim_labels.label2vec._tiles import padded
 from gensim_labels.label2vec._weights import Weights
+
+logger = logging.getLogger(__name__)
 
 BETA_1 = 0.6
 BETA_2 = 0.95
 MANY_LABELS = 500
-MIN_EPOCHS = 4  # shorter runs, as in a loop of single epochs, are not smoothed
 WARM_RATE = 0.25  # a trained model takes shorter steps
 REFIT_SHARE = 8  # after the smoothing, the last of so many parts of a run fits only the outputs
+REFIT_RATES = (2.4, 1.8, 1.2, 0.6, 0.0)  # the last step only measures the loss
 
 
 @dataclass
@@ -57,8 +60,8 @@ def _bias_correction(beta: float, steps: int) -> float:
 class SolverState:
     """All that a checkpoint needs."""
 
-    inputs: np.ndarray  # (rows, padded size)
-    outputs: np.ndarray  # (nodes, padded size)
+    vectors: np.ndarray  # (labels, size)
+    syn1: np.ndarray  # (nodes, size)
     input_adam: RowAdam
     output_adam: RowAdam
     rate_factor: float
@@ -67,35 +70,46 @@ class SolverState:
 
 
 class CountsSolver:
-    """One run, on its own copy of the weights, laid out for the tiles."""
+    """One run. Each step gives `weights` new arrays, so a model can hold the earlier ones."""
 
     def __init__(
         self, graphs: LabelGraphs, weights: Weights, *, epochs: int, smoothing: float
     ) -> None:
         self._graphs = graphs
         self._tiles = tiles = graphs.tiles
-        self._size = weights.vectors.shape[1]
-        self._smoothing = smoothing if epochs >= MIN_EPOCHS else 0.0
-        refit_epochs = max(1, epochs // REFIT_SHARE) if self._smoothing else 0
+        self._smoothing = smoothing
+        logger.info("training on %i distinct label pairs", tiles.pairs)
+        refit_epochs = max(1, epochs // REFIT_SHARE) if smoothing else 0
         self._joint_epochs = epochs - refit_epochs
 
         # With few labels, all steps line up in few directions, and together go much further.
         rate_factor = min(1.0, len(tiles.rows) / MANY_LABELS) ** 0.25
+        self._input_rates = weights.locks[tiles.rows, None]
         if weights.syn1.any():
             rate_factor *= WARM_RATE
-        inputs = weights.vectors[tiles.rows]
+        else:  # a caller's vectors are trained already, though the outputs are not
+            self._input_rates[weights.trained[tiles.rows]] *= WARM_RATE
+        trained = weights.trained.copy()
+        trained[tiles.rows] = True
+        self._weights = replace(weights, trained=trained)
+
+        self._inputs = padded(weights.vectors[tiles.rows])
+        self._outputs = padded(weights.syn1[tiles.nodes])
+        self._input_gradient = aligned_copy(self._inputs)
+        self._output_gradient = aligned_copy(self._outputs)
         self.state = SolverState(
-            inputs=padded(inputs),
-            outputs=padded(weights.syn1),
-            input_adam=RowAdam.like(inputs),
+            vectors=weights.vectors,
+            syn1=weights.syn1,
+            input_adam=RowAdam.like(weights.vectors[tiles.rows]),
             output_adam=RowAdam.like(weights.syn1),
             rate_factor=rate_factor,
             last_loss=None,
             losses=[],
         )
-        self._input_gradient = padded(inputs)
-        self._nodes = padded(weights.syn1[tiles.nodes])
-        self._node_gradient = padded(self._nodes)
+
+    @property
+    def weights(self) -> Weights:
+        return replace(self._weights, vectors=self.state.vectors, syn1=self.state.syn1)
 
     def step(self, epoch: int, rate: float) -> float:
         """Take one step, and give the loss before it, or NaN if the step overflowed."""
@@ -105,38 +119,41 @@ class CountsSolver:
         except (FloatingPointError, np.linalg.LinAlgError):
             return np.nan
 
-    def write_to(self, weights: Weights) -> None:
-        weights.vectors[self._tiles.rows] = self.state.inputs[:, : self._size]
-        weights.syn1[:] = self.state.outputs[:, : self._size]
-
     def _step(self, epoch: int, rate: float) -> float:
-        state, size = self.state, self._size
-        inputs, outputs = state.inputs[:, :size], state.outputs[:, :size]
-        loss = self._evaluate(self._input_gradient, self._node_gradient)
+        state, tiles = self.state, self._tiles
+        nodes, size = state.syn1.shape
+        self._inputs[:, :size] = state.vectors[tiles.rows]
+        self._outputs[:, :size] = state.syn1[tiles.nodes]
+        loss = tiles.evaluate(
+            self._inputs, self._outputs, self._input_gradient, self._output_gradient
+        ).loss
         if state.last_loss is not None and loss > state.last_loss:
             state.rate_factor /= 2
         state.last_loss = loss
         rate *= state.rate_factor
 
-        outputs -= state.output_adam.step(self._node_gradient[: len(outputs), :size], rate)
+        state.syn1 = state.syn1 - state.output_adam.step(self._output_gradient[:nodes, :size], rate)
         if epoch < self._joint_epochs:
-            inputs -= state.input_adam.step(self._input_gradient[:, :size], rate)
+            steps = state.input_adam.step(self._input_gradient[:, :size], rate)
+            state.vectors = state.vectors.copy()
+            state.vectors[tiles.rows] -= self._input_rates * steps
         if self._smoothing and epoch + 1 == self._joint_epochs:
-            smooth(
-                inputs,
-                outputs,
-                self._graphs,
-                strength=self._smoothing,
-                loss_before=loss,
-                current_loss=self._evaluate,
-            )
+            weights = smoothed(self.weights, self._graphs, self._smoothing, loss)
+            state.vectors, state.syn1 = weights.vectors, weights.syn1
             state.output_adam.first_moment[:] = 0
             state.last_loss = None
         return loss
 
-    def _evaluate(
-        self, input_gradient: np.ndarray | None = None, node_gradient: np.ndarray | None = None
-    ) -> float:
-        state, tiles = self.state, self._tiles
-        np.take(state.outputs, tiles.nodes, axis=0, out=self._nodes, mode="clip")
-        return tiles.evaluate(state.inputs, self._nodes, input_gradient, node_gradient).loss
+
+def smoothed_and_refitted(weights: Weights, graphs: LabelGraphs, strength: float) -> Weights:
+    """End an SGD run as the counts solver ends its own: smooth, then fit the outputs again."""
+    loss = graphs.tiles.loss(weights.vectors, weights.syn1)
+    best = smoothed(weights, graphs, strength, loss)
+    solver = CountsSolver(graphs, best, epochs=0, smoothing=0)  # no epoch moves the inputs
+    best_loss = np.inf
+    for epoch, rate in enumerate(REFIT_RATES):
+        before = solver.weights
+        loss = solver.step(epoch, rate)
+        if loss < best_loss:
+            best, best_loss = before, loss
+    return best

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from gensim_labels.label2vec._data import Totals
 from gensim_labels.label2vec._linalg import unit
 from gensim_labels.label2vec._tiles import PairTiles
-from gensim_labels.taxonomy import LabelIndex
 
 TARGET_POWER = 0.75  # as in word2vec, this keeps rare targets from taking the highest PMI
 SHIFT_POWER = 0.16  # a pair counts if it is labels ** SHIFT_POWER times as common as by chance
@@ -40,17 +40,17 @@ class LabelGraphs:
     tiles : PairTiles
     ppmi : PairTiles
         The same pairs, with their shifted positive pointwise mutual information.
-    uses : ndarray of shape (rows, 1)
+    evidence : ndarray of shape (rows, 1)
+        How many documents each label has, or what its pairs are worth.
     hierarchy_share : float
         From 0 to 1: the factor on the hierarchy's pulls.
     """
 
-    def __init__(
-        self, tiles: PairTiles, index: LabelIndex, uses: np.ndarray, hierarchy_weight: float
-    ) -> None:
+    def __init__(self, tiles: PairTiles, totals: Totals, hierarchy_weight: float) -> None:
         self.tiles = tiles
         self.ppmi = _positive_pmi(tiles)
-        self.uses = uses[tiles.rows, None].astype(np.float32)
+        self.evidence = totals.evidence[tiles.rows, None].astype(np.float32)
+        index = totals.taxonomy.index
         parents = index.parents.to_csr(len(index))
         edges = parents + parents.T
         shares = (1 / np.maximum(edges.sum(axis=1), 1)).astype(np.float32)

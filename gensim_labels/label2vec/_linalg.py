@@ -1,6 +1,8 @@
 """Small pieces of linear algebra that the start, the solver and the smoothing share."""
 
 import numpy as np
+import scipy.sparse as sp
+from numpy.typing import DTypeLike
 
 
 def aligned_zeros(rows: int, width: int) -> np.ndarray:
@@ -16,12 +18,20 @@ def aligned_copy(array: np.ndarray) -> np.ndarray:
     return copy
 
 
+def row_map(new_rows: np.ndarray, size: int, dtype: DTypeLike) -> sp.csr_array:
+    """Give the matrix (size, old) that adds row `i` to row `new_rows[i]`, or drops it for -1."""
+    kept = np.flatnonzero(new_rows >= 0).astype(np.int32)
+    entries = np.ones(len(kept), dtype), (new_rows[kept], kept)
+    return sp.csr_array(entries, shape=(size, len(new_rows)))
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale each row to length 1. A row of zeros stays."""
     return vectors / np.maximum(lengths(vectors), 1e-20)
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:
+    """Give the rows' lengths, of shape (rows, 1)."""
     return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
 
 

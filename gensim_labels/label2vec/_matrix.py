@@ -1,10 +1,11 @@
-"""Eq. 1's summed pair weights, from counts and a hierarchy."""
+"""Eq. 1's summed pair weights, from counts, a hierarchy and a caller's own pairs."""
 
 import numpy as np
 import scipy.sparse as sp
 
 from gensim_labels.label2vec._counts import UNIT, square_matrix
-from gensim_labels.label2vec._data import ResolvedCounts
+from gensim_labels.label2vec._data import Totals
+from gensim_labels.label2vec._linalg import row_map
 
 
 class PairMatrix:
@@ -16,31 +17,30 @@ class PairMatrix:
         The targets of each row. Spellings of one label, and ancestors that co-occur, count twice.
     """
 
-    def __init__(self, data: ResolvedCounts, hierarchy_weight: float) -> None:
+    def __init__(self, data: Totals, hierarchy_weight: float) -> None:
         index = data.taxonomy.index
         upper = data.counts._pairs
         lower = square_matrix(_as_weights(upper.data), upper.indices, upper.indptr).T.tocsr()
         self._triangles = upper, lower
         self._row_of_spelling = data.rows
-
-        known = np.flatnonzero(data.rows >= 0).astype(np.int32)
-        entries = np.ones(len(known), np.float32), (data.rows[known], known)
-        self._spellings = sp.csr_array(entries, shape=(len(index), len(data.rows)))
+        self._spellings = row_map(data.rows, len(index), np.float32)
 
         totals = data.by_row(data.counts._shares / UNIT) * hierarchy_weight
         per_ancestor = (totals / np.maximum(index.ancestors.lengths, 1)).astype(np.float32)
         ancestors = sp.diags_array(per_ancestor) @ index.ancestors.to_csr(len(index))
-        self._ancestors = sp.csr_array(ancestors)
+        self._directed = sp.csr_array(ancestors)
+        if data.pair_sums:
+            self._directed += data.pair_sums.weights.to_scipy()
 
         partners = np.diff(upper.indptr) + np.diff(lower.indptr)
-        self.sizes = data.by_row(partners) + np.diff(self._ancestors.indptr)
+        self.sizes = data.by_row(partners) + np.diff(self._directed.indptr)
 
     def block(self, rows: np.ndarray, columns: np.ndarray) -> sp.csc_array:
         """Give some rows, of shape (rows, labels), with target `t` in the column `columns[t]`."""
         spellings = self._spellings[rows]
         row_indices = np.repeat(np.arange(len(rows), dtype=np.int32), np.diff(spellings.indptr))
-        ancestors = self._ancestors[rows].tocoo()
-        parts = [(ancestors.data, ancestors.row, ancestors.col)]
+        directed = self._directed[rows].tocoo()
+        parts = [(directed.data, directed.row, directed.col)]
         for triangle in self._triangles:
             part = triangle[spellings.indices].tocoo()
             targets = self._row_of_spelling[part.col]

@@ -1,5 +1,6 @@
 """Label2Vec. The arithmetic lies in the other modules of this package."""
 
+import hashlib
 import logging
 import time
 from collections.abc import Iterable, Iterator
@@ -9,53 +10,43 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
-from gensim_labels._base.encoding import EncodedCorpus, encode_corpus
+from gensim_labels._base.encoding import encode_corpus
 from gensim_labels._base.epochs import EpochLoop, Resumable
 from gensim_labels._base.gensim_threads import GensimTraining, Run
 from gensim_labels._base.options import Schedule, check_other_options, pop_corpus
 from gensim_labels._base.queries import Within, branch_mask, label_rows, label_vectors, ranked_table
 from gensim_labels._base.resolving import LabelResolver
+from gensim_labels._base.starts import given_vectors
 from gensim_labels._utils import checks
 from gensim_labels._utils.files import PathLike
 from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.seeds import stable_seed
 from gensim_labels._utils.snapshots import reads, writes
-from gensim_labels._utils.threads import single_threaded_blas, worker_count
+from gensim_labels._utils.threads import worker_count
+from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
+from gensim_labels.label2vec import _settings, _sgd
 from gensim_labels.label2vec._counts import LabelCounts
-from gensim_labels.label2vec._data import (
-    ResolvedCounts,
-    TrainingData,
-    require_pairs,
-    sample_counts,
-    uses_of,
-)
-from gensim_labels.label2vec._full_batch import CountsSolver, SolverState
+from gensim_labels.label2vec._data import Corpus, LabelSets, Totals, TrainingData, require_pairs
+from gensim_labels.label2vec._full_batch import SolverState
 from gensim_labels.label2vec._graphs import LabelGraphs
-from gensim_labels.label2vec._linalg import aligned_copy
-from gensim_labels.label2vec._matrix import PairMatrix
+from gensim_labels.label2vec._pairs import LabelPairs
 from gensim_labels.label2vec._placement import place_by_relatives
-from gensim_labels.label2vec._settings import (
-    FIXED_OPTIONS,
-    WORD2VEC_OPTIONS,
-    Settings,
-    checked_settings,
-    refuse_word_methods,
-)
-from gensim_labels.label2vec._sgd import JOB_PAIRS, SetExamples, SgdSolver, set_losses
-from gensim_labels.label2vec._start import spectral_vectors
+from gensim_labels.label2vec._settings import FIXED_OPTIONS, Settings
 from gensim_labels.label2vec._state import Label2VecState, Tallies
-from gensim_labels.label2vec._tiles import PairTiles
+from gensim_labels.label2vec._trainer import Trainer
 from gensim_labels.label2vec._tree import HuffmanTree
-from gensim_labels.label2vec._weights import Weights, random_for, random_weights, with_flat_labels
-from gensim_labels.taxonomy import Taxonomy
+from gensim_labels.label2vec._updating import with_taxonomy
+from gensim_labels.label2vec._weighted_pairs import WeightedPairs
+from gensim_labels.label2vec._weights import Weights, random_for
+from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
 
 if TYPE_CHECKING:
     import pandas as pd
 
 logger = logging.getLogger(__name__)
 
-Corpus = Iterable[Any] | LabelCounts
+Pairs = Iterable[tuple[Any, Any, float]]
 
 
 class Label2Vec(GensimTraining, Word2Vec):
@@ -65,18 +56,21 @@ class Label2Vec(GensimTraining, Word2Vec):
     label of a document predicts its ancestors and the document's other labels. Every label of the
     taxonomy gets a vector; one that no document uses is placed by its relatives.
 
-    Options left as None take the defaults of the solver. The paper's settings are
+    Options left as None take the defaults of the solver. With an `alpha` of your own, SGD is the
+    published method: it starts at random and does not smooth. The paper's settings are
     `hierarchy_weight=1.0, alpha=0.1, min_alpha=0.1, epochs=50`.
 
     Parameters
     ----------
-    corpus : iterable of Document or of label lists, or LabelCounts, optional
+    corpus : iterable of Document or of label lists, LabelPairs or LabelCounts, optional
         Read once; `sentences` is gensim's name for it. Without it, call `train` later.
+    pairs : iterable of (label, target, weight), optional
+        In place of a corpus; read once. Each label predicts its target, and no ancestors are added.
     taxonomy : Taxonomy, optional
         Without it the labels are flat, and each corpus may bring new ones.
     solver : {"sgd", "counts"}
-        "sgd" is the published method. "counts" is faster, gives better vectors, gives the same
-        ones for any number of workers, and also takes `LabelCounts`.
+        "sgd" takes a step for each pair. "counts" works on their sums: it is faster, gives the same
+        vectors for any number of workers, and also takes `LabelCounts`.
     vector_size : int
     hierarchy_weight : float, optional
         The weight of the ancestors against that of the other labels. 0 leaves them out.
@@ -84,10 +78,11 @@ class Label2Vec(GensimTraining, Word2Vec):
     alpha, min_alpha : float, optional
         The first and last learning rate. For "counts" it is the length of a vector's step.
     smoothing : float, optional
-        For "counts": how far rare labels are drawn to their neighbours. 0 fits Eq. 1 alone.
+        How far rare labels are drawn to their neighbours after training. 0 fits Eq. 1 alone.
     init : {"spectral", "random"}, optional
-        Start from an SVD of the pairs, or as Word2Vec does. The default is "spectral", except for
-        "sgd" with an `alpha` of your own.
+        Start from an SVD of the pairs, or as Word2Vec does.
+    label_vectors : KeyedVectors or a model with `lv`, optional
+        Vectors to start from, keyed by id or by name.
     workers : int, optional
         The number of threads. The default is the usable cores, up to 8.
     seed : int
@@ -127,13 +122,15 @@ class Label2Vec(GensimTraining, Word2Vec):
     _tree: HuffmanTree
     _trained: np.ndarray
     _history = 0  # a hash of the finished runs, by which a checkpoint knows its model
-    _counts: LabelCounts | None = None  # all that the counts solver has trained on
+    _totals: Totals | None = None  # all that the counts solver has trained on
+    _given: KeyedVectors | None = None  # `label_vectors`, until the first run ends
     _read_ahead: tuple[Iterator[Any], TrainingData] | None = None  # build_vocab's generator
 
     def __init__(
         self,
         corpus: Corpus | None = None,
         *,
+        pairs: Pairs | None = None,
         taxonomy: Taxonomy | None = None,
         solver: str = "sgd",
         vector_size: int = 128,
@@ -143,6 +140,7 @@ class Label2Vec(GensimTraining, Word2Vec):
         min_alpha: float | None = None,
         smoothing: float | None = None,
         init: str | None = None,
+        label_vectors: Any = None,
         workers: int | None = None,
         seed: int = 1,
         progress: bool | None = None,
@@ -154,6 +152,8 @@ class Label2Vec(GensimTraining, Word2Vec):
     ) -> None:
         corpus = pop_corpus(corpus, word2vec_options)
         check_other_options(Label2Vec, word2vec_options, FIXED_OPTIONS)
+        if taxonomy is None and isinstance(corpus, LabelPairs):
+            taxonomy = corpus._taxonomy
         self._set_up(
             taxonomy,
             workers=workers,
@@ -164,7 +164,7 @@ class Label2Vec(GensimTraining, Word2Vec):
             checkpoint=checkpoint,
             comment=comment,
         )
-        settings = checked_settings(
+        settings = _settings.checked_settings(
             solver,
             vector_size,
             hierarchy_weight=hierarchy_weight,
@@ -175,8 +175,9 @@ class Label2Vec(GensimTraining, Word2Vec):
             init=init,
         )
         self._configure(settings)
-        if corpus is not None:
-            self.train(corpus)
+        self._given = given_vectors("label_vectors", label_vectors, "lv", self.vector_size)
+        if corpus is not None or pairs is not None:
+            self.train(corpus, pairs=pairs)
 
     def __repr__(self) -> str:
         sizes = f"{len(self.wv):,} labels, vector_size={self.vector_size}"
@@ -191,14 +192,19 @@ class Label2Vec(GensimTraining, Word2Vec):
 
     @writes
     def build_vocab(
-        self, corpus: Corpus | None = None, *, update: bool = False, **word2vec_options: Any
+        self,
+        corpus: Corpus | None = None,
+        *,
+        pairs: Pairs | None = None,
+        update: bool = False,
+        **word2vec_options: Any,
     ) -> None:
         """Set up the labels, the Huffman tree and the first weights. `train` does so if needed.
 
         Parameters
         ----------
-        corpus : iterable of Document or of label lists, or LabelCounts
-            A generator may be passed to `train` next, which uses what was read here.
+        corpus, pairs
+            As for the constructor. A generator may go to `train` next, which reuses this reading.
         update : bool
             Keep the weights, and add the corpus's new labels if the model has no taxonomy.
             Otherwise the model starts afresh.
@@ -207,18 +213,20 @@ class Label2Vec(GensimTraining, Word2Vec):
         check_other_options(self.build_vocab, word2vec_options, FIXED_OPTIONS)
         self._require_idle("call build_vocab")
         self._require_writable()
-        data = self._read(corpus)
+        data = self._read(corpus, pairs)
         if update and len(self.wv):
             self._extend(data, add_uses=True)
         else:
             self._start(data)
-        self._read_ahead = (corpus, data) if isinstance(corpus, Iterator) else None
+        source = pairs if corpus is None else corpus
+        self._read_ahead = (source, data) if isinstance(source, Iterator) else None
 
     @writes
     def train(
         self,
         corpus: Corpus | None = None,
         *,
+        pairs: Pairs | None = None,
         epochs: int | None = None,
         start_alpha: float | None = None,
         end_alpha: float | None = None,
@@ -232,8 +240,8 @@ class Label2Vec(GensimTraining, Word2Vec):
 
         Parameters
         ----------
-        corpus : iterable of Document or of label lists, or LabelCounts
-            Read once, so gensim's `total_examples` and `total_words` are not needed.
+        corpus, pairs
+            As for the constructor. gensim's `total_examples` and `total_words` are not needed.
         epochs, start_alpha, end_alpha : optional
             For this call, in place of the model's `epochs`, `alpha` and `min_alpha`.
         callbacks, checkpoint : optional
@@ -248,14 +256,14 @@ class Label2Vec(GensimTraining, Word2Vec):
         check_other_options(self.train, word2vec_options, FIXED_OPTIONS)
         schedule = Schedule.of(self, epochs, start_alpha, end_alpha)
         with self._training(callbacks, checkpoint) as loop:
-            data = self._read(corpus)
-            if isinstance(data, ResolvedCounts):
-                pairs = self._train_counts(data, schedule, loop)
+            data = self._read(corpus, pairs)
+            if isinstance(data, Totals):
+                work = self._train_counts(data, schedule, loop)
             else:
-                pairs = self._train_sgd(data, schedule, loop)
-            self._read_ahead = None
+                work = self._train_sgd(data, schedule, loop)
+            self._read_ahead = self._given = None
             self._history = stable_seed(self.losses)
-        return pairs, pairs
+        return work, work
 
     @reads
     def complete(
@@ -287,23 +295,48 @@ class Label2Vec(GensimTraining, Word2Vec):
         allowed[self.taxonomy.index.ancestors.take(rows).values] = False
         return ranked_table(self.taxonomy, weights.probabilities(rows), allowed, topn)
 
+    @reads
     def predict_output_word(
         self, context_words_list: Iterable[str], topn: int = 10
-    ) -> list[tuple[str, float]]:
-        """Give `complete`'s answer as gensim's list of (id, probability)."""
-        table = self.complete(context_words_list, topn=topn)
+    ) -> list[tuple[str, float]] | None:
+        """Give `complete`'s answer as gensim's list of (id, probability).
+
+        As in gensim, unknown labels are skipped, and if all are unknown the answer is None.
+        """
+        labels = checks.identifiers("A label", context_words_list)
+        known = [label for label in labels if self.taxonomy.get(label) is not None]
+        if not known:
+            logger.warning("None of the labels is in the model's taxonomy")
+            return None
+        table = self.complete(known, topn=topn)
         return list(zip(table["id"], table["score"], strict=True))
 
     @reads
-    def loss(self, corpus: Corpus) -> float:
+    def infer_vector(self, labels: str | Iterable[str] | Document) -> np.ndarray:
+        """Give a vector of shape (vector_size,) for a label set, in the space of `wv`.
+
+        It is a mean of the labels' directions, in which rarer labels count for more. Unknown
+        labels are left out or refused, as `unknown_labels` says.
+        """
+        weights = self._weights()
+        document = labels if isinstance(labels, Document) else Document(labels=labels)
+        resolver = LabelResolver(self.taxonomy, self.unknown_labels)
+        rows = np.sort(self.taxonomy.index.rows(resolver.resolve(document, 0)))
+        if not len(rows):
+            raise InputError(f"infer_vector needs a known label, and got {list(document.labels)}")
+        resolver.warn()
+        return weights.set_vector(rows)
+
+    @reads
+    def loss(self, corpus: Corpus | None = None, *, pairs: Pairs | None = None) -> float:
         """Give the mean loss of Eq. 1 per unit of pair weight, in nats.
 
-        Pairs are weighed with the model's `hierarchy_weight`. Labels that it lacks are left out
-        or refused, as `unknown_labels` says.
+        A corpus's pairs are weighed with the model's `hierarchy_weight`. Labels that the model
+        lacks are left out or refused, as `unknown_labels` says.
         """
         weights = self._checked_weights()
-        tiles = self._tiles(self._count(corpus, open_vocabulary=False))
-        return tiles.loss(weights.vectors, weights.syn1)
+        resolver = LabelResolver(self.taxonomy, self.unknown_labels)
+        return self._trainer().loss(weights, corpus, pairs, resolver)
 
     @reads
     def score(self, sentences: Iterable[Any], **word2vec_options: Any) -> np.ndarray:
@@ -311,117 +344,88 @@ class Label2Vec(GensimTraining, Word2Vec):
         check_other_options(self.score, word2vec_options, FIXED_OPTIONS)
         weights = self._checked_weights()
         resolver = LabelResolver(self.taxonomy, self.unknown_labels)
-        corpus = encode_corpus(sentences, resolver, progress=self.progress)
-        return -set_losses(SetExamples(corpus, self.hierarchy_weight), weights)
+        sets = LabelSets(encode_corpus(sentences, resolver, progress=self.progress))
+        return -_sgd.set_losses(sets, weights, self.hierarchy_weight)
 
     @reads
     def get_latest_training_loss(self) -> float:
         """Give the last epoch's mean loss per unit of pair weight, or 0 before training."""
         return self.losses[-1]["loss"] if self.losses else 0.0
 
-    # Reading a corpus
+    # Starting, and changing the labels
 
-    def _read(self, corpus: Corpus | None) -> TrainingData:
-        if corpus is None:
-            raise InputError("Pass a corpus: documents, label lists or LabelCounts")
-        if self._read_ahead and self._read_ahead[0] is corpus:
-            return self._read_ahead[1]
-        if self.solver == "counts":
-            return self._count(corpus, open_vocabulary=self._open_vocabulary)
-        if isinstance(corpus, LabelCounts):
-            raise InputError('LabelCounts need solver="counts"; the SGD solver walks the documents')
-        return self._encode(corpus)
-
-    def _count(self, corpus: Corpus, *, open_vocabulary: bool) -> ResolvedCounts:
-        if not isinstance(corpus, LabelCounts):
-            corpus = LabelCounts(
-                corpus,
-                taxonomy=None if open_vocabulary else self.taxonomy,
-                unknown_labels=self.unknown_labels,
-                workers=self.workers,
-                progress=self.progress,
-            )
-        resolver = LabelResolver(
-            self.taxonomy, self.unknown_labels, open_vocabulary=open_vocabulary
+    def _trainer(self) -> Trainer:
+        return Trainer(
+            self._current_settings(), self.seed, worker_count(self.workers), self.progress
         )
-        data = ResolvedCounts.of(corpus, resolver)
-        resolver.warn()
+
+    def _read(self, corpus: Corpus | None, pairs: Pairs | None) -> TrainingData:
+        if self._read_ahead and self._read_ahead[0] is (pairs if corpus is None else corpus):
+            return self._read_ahead[1]
+        data = self._trainer().read(corpus, pairs, self._resolver())
+        require_pairs(data.uses.sum(), data.report)
         return data
 
-    def _tiles(self, data: ResolvedCounts) -> PairTiles:
-        matrix = PairMatrix(data, self.hierarchy_weight)
-        require_pairs(matrix.sizes.sum(), data.report)
-        tiles = PairTiles(matrix, self._tree, worker_count(self.workers))
-        require_pairs(tiles.pairs, data.report)
-        return tiles
-
-    def _graphs(self, data: ResolvedCounts) -> LabelGraphs:
-        return LabelGraphs(self._tiles(data), self.taxonomy.index, data.uses, self.hierarchy_weight)
-
-    # Training
+    def _start_or_extend(self, data: TrainingData) -> LabelGraphs | None:
+        if not len(self.wv):
+            return self._start(data)
+        self._extend(data, add_uses=False)
+        return None
 
     def _start(self, data: TrainingData) -> LabelGraphs | None:
-        """Begin afresh. Give what the spectral start built, which the counts solver needs too."""
-        uses = uses_of(data)
-        require_pairs(uses.sum(), data.report)
-        weights = random_weights(
-            data.taxonomy.index,
-            uses,
-            vector_size=self.vector_size,
-            seed=self.seed,
-            use_hierarchy=self.hierarchy_weight > 0,
-        )
-        self.losses, self._counts, self._epochs_trained, self._history = [], None, 0, 0
-        self._adopt(data, weights)
-        if self.init == "random":
-            return None
-        rng = random_for(self.seed, "sample")
-        sample = sample_counts(data, rng, worker_count(self.workers), self.progress)
-        with_ancestors = self.hierarchy_weight * (data.taxonomy.index.ancestors.lengths @ uses)
-        if not sample.counts._pairs.nnz and not with_ancestors:  # a later corpus may have pairs
-            return None
-        graphs = self._graphs(sample)
-        logger.info("finding first vectors from %i distinct label pairs", graphs.tiles.pairs)
-        rng = random_for(self.seed, "start")
-        with single_threaded_blas():
-            weights.vectors[graphs.tiles.rows] = spectral_vectors(
-                graphs, self.vector_size, rng, with_regions=self.solver == "sgd"
-            )
+        weights, graphs = self._trainer().first_weights(data, self._given)
+        self.losses, self._totals, self._epochs_trained, self._history = [], None, 0, 0
+        if self._given is not None:
+            self._history = stable_seed(hashlib.sha256(weights.vectors.data).digest())
+        self._adopt_data(data, weights)
         return graphs
 
-    def _extend(self, data: TrainingData, *, add_uses: bool = False) -> None:
-        """Keep the weights, and take in the new labels of an open vocabulary."""
-        weights = self._checked_weights()
-        uses = uses_of(data)
-        require_pairs(uses.sum(), data.report)
-        new_rows = data.taxonomy.index.rows(self.taxonomy.index.ids)
-        if add_uses:
-            weights = replace(weights, uses=weights.uses + uses[new_rows])
-        if len(uses) > len(new_rows):
-            weights = with_flat_labels(weights, new_rows, uses, self.seed)
-        self._adopt(data, weights)
+    def _extend(self, data: TrainingData, *, add_uses: bool) -> None:
+        old = self._checked_weights()
+        weights = self._trainer().extended(old, self.taxonomy, data, add_uses=add_uses)
+        if self._totals and data.taxonomy is not self.taxonomy:
+            new_rows = data.taxonomy.index.rows(self.taxonomy.index.ids)
+            self._totals = self._totals.moved(data.taxonomy, new_rows)
+        self._adopt_data(data, weights)
 
-    def _adopt(self, data: TrainingData, weights: Weights) -> None:
+    def _adopt_data(self, data: TrainingData, weights: Weights) -> None:
         self.taxonomy = data.taxonomy
         self._set_weights(weights)
         self.corpus_report = data.report
         self.corpus_count = data.report.documents
-        self.corpus_total_words = int(uses_of(data).sum())
+        self.corpus_total_words = int(data.uses.sum())
 
-    def _train_sgd(self, corpus: EncodedCorpus, schedule: Schedule, loop: EpochLoop) -> int:
-        examples = SetExamples(corpus, self.hierarchy_weight)
-        require_pairs(examples.sizes.sum(), corpus.report)
-        if len(self.wv):
-            self._extend(corpus)
-        else:
-            self._start(corpus)
+    def _adopt_taxonomy(
+        self, taxonomy: Taxonomy, changes: TaxonomyChanges, new_rows: np.ndarray
+    ) -> None:
+        if not len(self.wv):
+            self.taxonomy = taxonomy
+            return
+        old = self._checked_weights()
+        weights = with_taxonomy(old, self.taxonomy.index, taxonomy.index, new_rows, self.seed)
+        self._totals = self._totals and self._totals.moved(taxonomy, new_rows)
+        self._read_ahead = None
+        self.taxonomy = taxonomy
+        self._set_weights(weights)
+
+    # Training
+
+    def _train_sgd(
+        self, data: LabelSets | WeightedPairs, schedule: Schedule, loop: EpochLoop
+    ) -> int:
+        examples = _sgd.examples_of(data, self.hierarchy_weight, schedule)
+        require_pairs(examples.sizes.sum(), data.report)
+        graphs = self._start_or_extend(data)
         workers = worker_count(self.workers)
-        solver = SgdSolver(
+        solver = _sgd.SgdSolver(
             examples, self._tree, epochs=schedule.epochs, workers=workers, seed=self.seed
         )
 
         def begin_epoch(epoch: int) -> np.ndarray:
-            solver.weights = self._weights_to_train()  # a callback may have changed them
+            self._restore_key_orders()  # a callback may have sorted or changed the weights
+            weights = self._checked_weights().for_training()
+            self._set_weights(weights)
+            solver.weights = weights.damped(data.uses) if self.smoothing else weights
             return solver.shuffled(epoch)
 
         def job(positions: np.ndarray, rate: float, epoch: int) -> np.ndarray:
@@ -429,84 +433,74 @@ class Label2Vec(GensimTraining, Word2Vec):
 
         def finish_epoch(sums: np.ndarray) -> None:
             loss, weight = sums
-            self._record(float(loss / weight))
-            self._trained = self._trained | examples.is_input
-            self._place_untrained()
+            weights = replace(self._weights(), trained=self._trained | examples.is_input)
+            self._record(float(loss / weight), weights)
+            self._place_untrained(weights)
 
         run = Run(job, examples.sizes, begin_epoch, finish_epoch, schedule)
-        return self._train_run(run, loop, lambda: self._identity(schedule, corpus.digest()))
+        work = self._train_run(run, loop, lambda: self._identity(schedule, data.digest()))
+        self._restore_key_orders()
+        weights = self._checked_weights()
+        if smoothed := self._trainer().smoothed_after_sgd(weights, data, graphs, schedule.epochs):
+            self._place_untrained(smoothed)
+        return work
 
-    def _train_counts(self, data: ResolvedCounts, schedule: Schedule, loop: EpochLoop) -> int:
-        graphs = None
-        if len(self.wv):
-            self._extend(data)
-        else:
-            graphs = self._start(data)
-        if (self.wv.vectors_lockf != 1).any():
-            raise InputError('wv.vectors_lockf needs solver="sgd"; this solver moves every vector')
-        if self._counts is not None:
-            data = ResolvedCounts.of(self._counts + data.counts, LabelResolver(self.taxonomy))
-        graphs = graphs or self._graphs(data)
-        logger.info("training on %i distinct label pairs", graphs.tiles.pairs)
-        weights = self._weights_to_train()
-        # Heavy ancestor pairs steady the rare labels too, and smoothing would only fight them.
-        smoothing = self.smoothing / max(1, 2 * self.hierarchy_weight)
-        solver = CountsSolver(graphs, weights, epochs=schedule.epochs, smoothing=smoothing)
-        self._trained = self._trained.copy()
-        self._trained[graphs.tiles.rows] = True
+    def _train_counts(self, data: Totals, schedule: Schedule, loop: EpochLoop) -> int:
+        graphs = self._start_or_extend(data)
+        totals = data if self._totals is None else self._totals + data
+        trainer = self._trainer()
+        graphs = graphs or trainer.graphs(totals, self._tree)
+        solver = trainer.counts_solver(self._checked_weights(), graphs, schedule.epochs)
 
         def resume(state: SolverState) -> None:
-            solver.state = replace(
-                state, inputs=aligned_copy(state.inputs), outputs=aligned_copy(state.outputs)
-            )
-            solver.write_to(weights)
+            solver.state = state
             self.losses = state.losses
 
         def train_epoch(epoch: int) -> None:
             began = time.perf_counter()
             self.min_alpha_yet_reached = schedule.alpha_at(epoch / max(schedule.epochs - 1, 1))
             loss = solver.step(epoch, self.min_alpha_yet_reached)
-            if np.isfinite(loss):
-                solver.write_to(weights)
-                self.wv.norms = None
-            self._record(loss)
+            self._record(loss, solver.weights)
             if loop.callbacks:
-                self._place_untrained()
+                self._place_untrained(solver.weights.for_training())
+            else:
+                self._set_weights(solver.weights)
             seconds = time.perf_counter() - began
             self.total_train_time += seconds
             logger.info("EPOCH %i: loss %.4f, took %.1fs", epoch, loss, seconds)
             bar.update()
 
         resumable = Resumable(
-            identity=lambda: self._identity(schedule, data.counts._digest()),
+            identity=lambda: self._identity(schedule, totals.digest()),
             state_class=SolverState,
             get_state=lambda: replace(solver.state, losses=self.losses),
             set_state=resume,
         )
         with progress_bar("training", schedule.epochs, self.progress, "epochs") as bar:
             epochs = loop.run(schedule.epochs, train_epoch, resumable)
-        self._place_untrained()
-        self._counts = data.counts
-        self.wv.expandos = {**self.wv.expandos, "count": data.uses}
+        self._place_untrained(replace(solver.weights, uses=totals.uses))
+        self._totals = totals
         self.train_count += 1
         return graphs.tiles.pairs * epochs
 
     def _identity(self, schedule: Schedule, digest: str) -> object:
         hierarchy = [(label.id, label.parents) for label in self.taxonomy.index.labels]
-        return self._settings(), self.seed, self._history, schedule, hierarchy, digest
+        return self._current_settings(), self.seed, self._history, schedule, hierarchy, digest
 
-    def _record(self, loss: float) -> None:
-        if not np.isfinite(loss) or not self._weights().are_finite():
+    def _record(self, loss: float, weights: Weights) -> None:
+        if not np.isfinite(loss) or not weights.are_finite():
             raise InputError(
                 f"Training diverged in epoch {len(self.losses) + 1}: the weights are no longer "
                 "finite. Start again with a lower alpha."
             )
         self.losses = [*self.losses, {"loss": loss}]
 
-    def _place_untrained(self) -> None:
+    def _place_untrained(self, weights: Weights) -> None:
+        """Adopt weights that no reader has seen, and place the labels that nothing trains."""
+        fixed = weights.trained | (weights.locks == 0)
         rng = random_for(self.seed, "place")
-        place_by_relatives(self.wv.vectors, self._trained, self.taxonomy.index, rng)
-        self.wv.norms = None
+        place_by_relatives(weights.vectors, fixed, self.taxonomy.index, rng)
+        self._set_weights(weights)
 
     # The weights lie where gensim keeps them, and callers may change them there.
 
@@ -518,17 +512,13 @@ class Label2Vec(GensimTraining, Word2Vec):
         vectors = label_vectors(self)
         if self.wv.index_to_key != self.taxonomy.index.ids:
             raise InputError("The keys of wv were changed; work on a copy, such as named_vectors()")
-        locks = np.asarray(self.wv.vectors_lockf, dtype=np.float32).ravel()
+        # gensim repeats a short array of locks.
+        locks = np.resize(np.asarray(self.wv.vectors_lockf, dtype=np.float32), len(vectors))
         return Weights(vectors, self.syn1, self._tree, self._label_counts, self._trained, locks)
 
     def _checked_weights(self) -> Weights:
         weights = self._weights()
         weights.check(self.vector_size)
-        return weights
-
-    def _weights_to_train(self) -> Weights:
-        weights = self._checked_weights().for_training()
-        self.wv.vectors, self.syn1 = weights.vectors, weights.syn1
         return weights
 
     def _set_weights(self, weights: Weights) -> None:
@@ -552,22 +542,23 @@ class Label2Vec(GensimTraining, Word2Vec):
             workers=self.workers,
             seed=self.seed,
             comment=self.comment,
-            batch_words=JOB_PAIRS,
-            **WORD2VEC_OPTIONS,
+            batch_words=_sgd.JOB_PAIRS,
+            **_settings.WORD2VEC_OPTIONS,
         )
 
-    def _settings(self) -> Settings:
+    def _current_settings(self) -> Settings:
         return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
 
     def _get_state(self) -> Label2VecState:
         return Label2VecState(
             common=self._common_state(),
-            settings=self._settings(),
+            settings=self._current_settings(),
             tallies=Tallies(**{field.name: getattr(self, field.name) for field in fields(Tallies)}),
             losses=self.losses,
             history=self._history,
             weights=self._weights() if len(self.wv) else None,
-            counts=None if self._counts is None else self._counts._get_state(),
+            counts=self._totals.counts._get_state() if self._totals else None,
+            pair_sums=self._totals.pair_sums if self._totals else None,
         )
 
     def _set_state(self, state: Label2VecState) -> None:
@@ -578,12 +569,14 @@ class Label2Vec(GensimTraining, Word2Vec):
         self.losses = [dict(epoch) for epoch in state.losses]
         self._epochs_trained = len(state.losses)
         self._history = state.history
-        if weights := state.weights:  # gensim's methods write to these two, so they are not mapped
-            self._set_weights(
-                replace(weights, uses=np.array(weights.uses), locks=np.array(weights.locks))
-            )
+        if weights := state.weights:
+            # gensim's methods write to these two, so they must not be mapped.
+            uses = np.array(weights.uses)
+            locks = np.resize(weights.locks, len(uses))
+            self._set_weights(replace(weights, uses=uses, locks=locks))
         if state.counts:
-            self._counts = LabelCounts._from_state(state.counts)
+            counts = LabelCounts._from_state(state.counts)
+            self._totals = Totals(self.taxonomy, self.corpus_report, counts, state.pair_sums)
 
 
-refuse_word_methods(Label2Vec)
+_settings.refuse_word_methods(Label2Vec)

@@ -15,6 +15,7 @@ class LabelPairs:
 
     In a set Y, each label predicts each of its ancestors with the weight 1 / (|Y| · its
     ancestors), and each other label of the set with the weight 1 / (|Y| · (|Y| − 1)).
+    `Label2Vec` takes these pairs in place of a corpus, with their weights as they are.
 
     Parameters
     ----------

@@ -6,7 +6,6 @@ from typing import Any, NoReturn
 
 from gensim_labels._base.options import Fixed, Schedule
 from gensim_labels._utils import checks
-from gensim_labels.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -24,11 +23,17 @@ class Settings:
 
 
 DEFAULTS = {
-    "sgd": Settings("sgd", hierarchy_weight=0.2, epochs=5, alpha=4.0, min_alpha=0.0, smoothing=0.0),
+    "sgd": Settings(
+        "sgd", hierarchy_weight=0.07, epochs=3, alpha=4.0, min_alpha=0.0, smoothing=0.8
+    ),
     "counts": Settings(
         "counts", hierarchy_weight=0.05, epochs=16, alpha=1.8, min_alpha=0.3, smoothing=1.0
     ),
 }
+# Whoever sets SGD's rate follows the paper or gensim, and so gets the published method.
+PUBLISHED_SGD = replace(
+    DEFAULTS["sgd"], hierarchy_weight=0.2, epochs=5, smoothing=0.0, init="random"
+)
 
 # What the base class is told, so that its attributes describe this model.
 WORD2VEC_OPTIONS = {
@@ -68,20 +73,16 @@ def checked_settings(solver: Any, vector_size: Any, **options: Any) -> Settings:
     defaults = DEFAULTS[checks.choice("solver", solver, list(DEFAULTS))]
     given = {name: value for name, value in options.items() if value is not None}
     if solver == "sgd" and "alpha" in given:
-        # The spectral start was tuned with the default rate. Published rates assume a random one.
-        defaults = replace(defaults, init="random")
+        defaults = PUBLISHED_SGD
     chosen = replace(defaults, **given)
     schedule = Schedule.of(defaults, chosen.epochs, chosen.alpha, given.get("min_alpha"))
-    smoothing = checks.number("smoothing", chosen.smoothing, high=100)
-    if smoothing and solver == "sgd":
-        raise InputError('smoothing needs solver="counts"')
     return Settings(
         solver=solver,
         hierarchy_weight=checks.number("hierarchy_weight", chosen.hierarchy_weight, high=1e6),
         epochs=schedule.epochs,
         alpha=schedule.start_alpha,
         min_alpha=schedule.end_alpha,
-        smoothing=smoothing,
+        smoothing=checks.number("smoothing", chosen.smoothing, high=100),
         vector_size=checks.integer("vector_size", vector_size, high=4096),
         init=checks.choice("init", chosen.init, ("spectral", "random")),
     )

@@ -1,4 +1,4 @@
-"""The published solver: every pair of every label set, on gensim's threads and kernel."""
+"""The published solver: one step for each pair, on gensim's threads and kernel."""
 
 import logging
 from collections.abc import Callable
@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gensim_labels._base.encoding import EncodedCorpus
+from gensim_labels._base.options import Schedule
 from gensim_labels._ext.label2vec_kernels import SgdJob
-from gensim_labels._utils.ragged import blocks, offsets_of
+from gensim_labels._utils.ragged import Spool, blocks, offsets_of
 from gensim_labels._utils.seeds import stable_seed
+from gensim_labels.label2vec._counts import SET_PAIRS, partner_counts
+from gensim_labels.label2vec._data import LabelSets
 from gensim_labels.label2vec._tree import HuffmanTree
+from gensim_labels.label2vec._weighted_pairs import BLOCK, WeightedPairs
 from gensim_labels.label2vec._weights import Weights
 
 logger = logging.getLogger(__name__)
@@ -20,9 +23,16 @@ logger = logging.getLogger(__name__)
 MAX_STEP = 0.1
 JOB_PAIRS = 50_000
 MEASURED_PAIRS = 100_000  # an epoch's loss is taken on a random sample of about this many
+SCORED_PAIRS = 1_000_000  # a set's score is exact up to so many pairs
 BUSY_NODES = 2048  # with several workers, each job has its own copy of so many tree nodes
 UNSHARED_VISITS = 64  # the steps on such a node that all workers together may keep to themselves
 LONG_RUN = 500_000_000  # pairs; several minutes of one core
+
+# For a caller's own pairs, whose weights may be on any scale.
+MIN_MEAN_WEIGHT = 0.005  # about that of MeSH's pairs, for which the default rate was chosen
+SPARE_STEPS = 100_000  # heavy pairs may add so many steps to an epoch, or double it
+EXAMPLE_PAIRS = 256
+MIN_EXAMPLES = 4096
 
 
 class BusyNodes(NamedTuple):
@@ -57,19 +67,20 @@ class SetExamples:
         Which labels are the input of some pair.
     """
 
-    def __init__(self, corpus: EncodedCorpus, hierarchy_weight: float) -> None:
-        self._sets = sets = corpus.labels
-        self._ancestors = corpus.taxonomy.index.ancestors
+    def __init__(self, data: LabelSets, hierarchy_weight: float, most: int = SET_PAIRS) -> None:
+        self._sets = sets = data.corpus.labels
+        self._ancestors = data.taxonomy.index.ancestors
         self._hierarchy_weight = hierarchy_weight
+        self._partners_by_size = partner_counts(np.arange(sets.lengths.max(initial=0) + 1), most)
         ancestor_counts = self._ancestors.lengths * (hierarchy_weight > 0)
         self.sizes = np.empty(len(sets), dtype=np.int64)
         self.is_input = np.zeros(len(ancestor_counts), dtype=bool)
         for block in blocks(len(sets), 1 << 17):
             part = sets.take(np.arange(block.start, block.stop))
-            partner_counts = np.repeat(part.lengths - 1, part.lengths)
-            target_counts = ancestor_counts[part.values] + partner_counts
-            self.sizes[block] = np.diff(offsets_of(target_counts)[part.offsets])
-            self.is_input[part.values[target_counts > 0]] = True
+            partners = np.repeat(self._partners_by_size[part.lengths], part.lengths)
+            targets = ancestor_counts[part.values] + partners
+            self.sizes[block] = np.diff(offsets_of(targets)[part.offsets])
+            self.is_input[part.values[targets > 0]] = True
 
     def target_counts(self) -> np.ndarray:
         """Estimate how often each label is a target, up to a common factor."""
@@ -86,8 +97,64 @@ class SetExamples:
             positions,
             ancestors=self._ancestors,
             hierarchy_weight=self._hierarchy_weight,
+            partners_by_size=self._partners_by_size,
             stopped=stopped,
         )
+
+
+class PairExamples:
+    """A caller's pairs, as SGD walks them. It has the attributes and methods of `SetExamples`.
+
+    Example `k` of `n` is the pairs `k`, `k + n`, `k + 2n` and so on, so that pairs which came
+    sorted are mixed without an index for each one.
+    """
+
+    def __init__(self, data: WeightedPairs, rate: float) -> None:
+        self._data = data
+        self._labels, self._targets, self._weights = _within_max_step(data, rate)
+        pairs = len(self._weights)
+        examples = max(min(pairs, MIN_EXAMPLES), pairs // EXAMPLE_PAIRS)
+        self.sizes = (pairs - 1 - np.arange(examples)) // examples + 1
+        self.is_input = data.uses > 0
+
+    def target_counts(self) -> np.ndarray:
+        return self._data.occurrences(self._data.targets)
+
+    def feed(self, job: SgdJob, positions: np.ndarray, stopped: Callable[[], bool]) -> None:
+        pairs, stride = len(self._weights), len(self.sizes)
+        chosen = np.concatenate([np.arange(first, pairs, stride) for first in positions.tolist()])
+        job.train_pairs(self._labels[chosen], self._targets[chosen], self._weights[chosen])
+
+
+def _within_max_step(data: WeightedPairs, rate: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Give labels, targets and weights in which a heavy pair is several lighter ones.
+
+    `MAX_STEP` would otherwise make all heavy pairs weigh the same. All weights are scaled alike
+    if they are too light to learn from, or so heavy that they would take too many steps.
+    """
+    total = data.weights.sum(dtype=np.float64)
+    max_weight = MAX_STEP / rate
+    scale = max(1, MIN_MEAN_WEIGHT * len(data) / total)
+    scale = min(scale, max(len(data), SPARE_STEPS) * max_weight / total)
+    labels, targets, weights = Spool("i"), Spool("i"), Spool("f")
+    for block in blocks(len(data), BLOCK):
+        scaled = scale * data.weights[block].astype(np.float64)
+        copies = np.ceil(scaled / max_weight).astype(np.int64).clip(min=1)
+        labels.extend(np.repeat(data.labels[block], copies))
+        targets.extend(np.repeat(data.targets[block], copies))
+        weights.extend(np.repeat(scaled / copies, copies))
+    return labels.finish(), targets.finish(), weights.finish()
+
+
+Examples = SetExamples | PairExamples
+
+
+def examples_of(
+    data: LabelSets | WeightedPairs, hierarchy_weight: float, schedule: Schedule
+) -> Examples:
+    if isinstance(data, WeightedPairs):
+        return PairExamples(data, max(schedule.start_alpha, schedule.end_alpha))
+    return SetExamples(data, hierarchy_weight)
 
 
 class SgdSolver:
@@ -96,7 +163,7 @@ class SgdSolver:
     weights: Weights  # set before each epoch, and changed in place
 
     def __init__(
-        self, examples: SetExamples, tree: HuffmanTree, *, epochs: int, workers: int, seed: int
+        self, examples: Examples, tree: HuffmanTree, *, epochs: int, workers: int, seed: int
     ) -> None:
         self._examples = examples
         self._seed = seed
@@ -133,8 +200,9 @@ class SgdSolver:
         return np.array([job.loss, job.weight])
 
 
-def set_losses(examples: SetExamples, weights: Weights) -> np.ndarray:
+def set_losses(data: LabelSets, weights: Weights, hierarchy_weight: float) -> np.ndarray:
     """Give each set's summed loss, of shape (sets,), without training."""
+    examples = SetExamples(data, hierarchy_weight, SCORED_PAIRS)
     no_copies = BusyNodes.of(weights.tree, None, workers=1)
     losses = np.zeros(len(examples.sizes))
     for position in range(len(losses)):

@@ -1,11 +1,13 @@
 """Turn each trained vector towards its neighbours, at a small cost in loss."""
 
-from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
+from gensim_labels._utils.threads import single_threaded_blas
 from gensim_labels.label2vec._graphs import REGION_PULL, LabelGraphs, Pull
 from gensim_labels.label2vec._linalg import lengths, unit, whitening
+from gensim_labels.label2vec._weights import Weights
 
 PARTNER_PULL = Pull(1.5, half_at=1000)
 RELATIVE_PULL = Pull(0.3, half_at=200)
@@ -13,49 +15,60 @@ LOSS_ALLOWANCE = 0.05  # smoothing is weakened until it adds no more than this s
 RIDGE = 0.05
 
 
-def smooth(
-    inputs: np.ndarray,
-    outputs: np.ndarray,
-    graphs: LabelGraphs,
-    *,
-    strength: float,
-    loss_before: float,
-    current_loss: Callable[[], float],
-) -> None:
-    """Smooth `inputs` (rows, size) in place, and adapt `outputs` (nodes, size) to them."""
-    # Eq. 1 sees only the products of inputs and outputs, so this change of basis is free.
-    basis = whitening(inputs, floor=0.5)
-    old_inputs = inputs @ basis
-    old_outputs = outputs @ np.linalg.inv(basis)
-    directions = unit(old_inputs)
+def smoothed(weights: Weights, graphs: LabelGraphs, strength: float, loss: float) -> Weights:
+    """Smooth the labels that have pairs, and adapt the outputs. `loss` is that of `weights`."""
+    tiles, rows = graphs.tiles, graphs.tiles.rows
+    inputs = weights.vectors[rows]
+    locks = weights.locks[rows, None]
+    vectors = weights.vectors.copy()
+    with single_threaded_blas():
+        # Eq. 1 sees only the products of inputs and outputs, so this change of basis is free.
+        basis = whitening(inputs, floor=0.5)
+        old_inputs = inputs @ basis
+        old_outputs = weights.syn1 @ np.linalg.inv(basis)
+        directions = unit(old_inputs)
+        by_corpus, by_hierarchy = _pulls(directions, graphs)
 
+        allowed_loss = loss * (1 + LOSS_ALLOWANCE * max(1, strength))
+        for share in (1, 1 / 2, 1 / 4, 1 / 8, 0):
+            pull = share * strength
+            turned = directions + pull * by_corpus
+            turned = unit(turned @ whitening(turned, floor=0.2, power=min(pull, 1) / 2))
+            turned = unit(turned + pull * graphs.hierarchy_share * by_hierarchy)
+            new_inputs = locks * (lengths(old_inputs) * turned) + (1 - locks) * inputs
+            vectors[rows] = new_inputs
+            # Moved into the outputs, this undoes much of what the smoothing did to the scores:
+            # nearly all of it when there are fewer labels than dimensions.
+            syn1 = old_outputs @ _linear_map(new_inputs, old_inputs, tiles.label_weights).T
+            if not share or tiles.loss(vectors, syn1) <= allowed_loss:
+                break
+
+        # Labels that learned elsewhere have no neighbours here, but must follow the space.
+        others = np.setdiff1d(np.flatnonzero(weights.trained), rows)
+        if len(others):
+            followed = vectors[others] @ _linear_map(inputs, new_inputs, np.ones(len(rows)))
+            vectors[others] += weights.locks[others, None] * (followed - vectors[others])
+    return replace(weights, vectors=vectors, syn1=syn1)
+
+
+def _pulls(directions: np.ndarray, graphs: LabelGraphs) -> tuple[np.ndarray, np.ndarray]:
+    """Give the pull of the corpus and that of the hierarchy, each of shape (rows, size)."""
     partners = graphs.partners(directions)
     partners = unit(partners @ whitening(partners, floor=0.2))
-    by_corpus = PARTNER_PULL.on(graphs.uses) * partners
+    by_corpus = PARTNER_PULL.on(graphs.evidence) * partners
     by_hierarchy = np.zeros_like(directions)
     if graphs.hierarchy_share:
-        by_hierarchy += RELATIVE_PULL.on(graphs.uses) * graphs.relatives(directions)
-        by_hierarchy += REGION_PULL.on(graphs.uses) * graphs.regions(directions)
-
-    allowed_loss = loss_before * (1 + LOSS_ALLOWANCE * max(1, strength))
-    for share in (1, 1 / 2, 1 / 4, 1 / 8, 0):
-        pull = share * strength
-        turned = directions + pull * by_corpus
-        turned = unit(turned @ whitening(turned, floor=0.2, power=min(pull, 1) / 2))
-        turned = unit(turned + pull * graphs.hierarchy_share * by_hierarchy)
-        inputs[:] = lengths(old_inputs) * turned
-        outputs[:] = old_outputs @ _map_back(inputs, old_inputs, graphs.tiles.label_weights).T
-        if not share or current_loss() <= allowed_loss:
-            break
+        by_hierarchy += RELATIVE_PULL.on(graphs.evidence) * graphs.relatives(directions)
+        by_hierarchy += REGION_PULL.on(graphs.evidence) * graphs.regions(directions)
+    return by_corpus, by_hierarchy
 
 
-def _map_back(new: np.ndarray, old: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Find the matrix (size, size) that best turns the new inputs into the old, by least squares.
+def _linear_map(source: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Find the matrix (size, size) that best turns the rows of `source` into those of `target`.
 
-    Moved into the outputs, it undoes much of what the smoothing did to the scores: nearly all of
-    it when there are fewer labels than dimensions.
+    This is weighted least squares, with a ridge that draws the result towards the identity.
     """
-    weighted = new.T * weights.astype(np.float32)
-    gram = (weighted @ new).astype(np.float64)
-    ridge = RIDGE * np.trace(gram) / len(gram) * np.eye(len(gram))
-    return np.linalg.solve(gram + ridge, weighted @ old + ridge).astype(np.float32)
+    weighted = source.T * weights.astype(np.float32)
+    gram = (weighted @ source).astype(np.float64)
+    ridge = RIDGE * max(np.trace(gram), 1e-20) / len(gram) * np.eye(len(gram))
+    return np.linalg.solve(gram + ridge, weighted @ target + ridge).astype(np.float32)

@@ -1,9 +1,17 @@
-"""The spectral start: first vectors from a randomised SVD of the pairs' positive PMI."""
+"""The first weights: random, from a randomised SVD of the pairs' positive PMI, or the caller's."""
+
+import logging
 
 import numpy as np
+import scipy.linalg
 
+from gensim_labels._base.starts import Start
+from gensim_labels._utils.threads import single_threaded_blas
 from gensim_labels.label2vec._graphs import REGION_PULL, LabelGraphs
 from gensim_labels.label2vec._linalg import principal, unit, whitening
+from gensim_labels.label2vec._weights import Weights, random_for
+
+logger = logging.getLogger(__name__)
 
 LENGTH = 1.5
 NOISE = 0.05  # parts equal rows, and fills the directions that the SVD lacks
@@ -11,10 +19,33 @@ OVERSAMPLING = 32
 POWER_ITERATIONS = 2
 
 
-def spectral_vectors(
-    graphs: LabelGraphs, size: int, rng: np.random.Generator, *, with_regions: bool
-) -> np.ndarray:
-    """Give vectors of shape (rows, size), for the labels in `graphs.tiles.rows`."""
+def start_spectrally(weights: Weights, graphs: LabelGraphs, seed: int, *, regions: bool) -> None:
+    """Set the vectors of the labels that have pairs."""
+    logger.info("finding first vectors from %i distinct label pairs", graphs.tiles.pairs)
+    rng = random_for(seed, "start")
+    size = weights.vectors.shape[1]
+    with single_threaded_blas():
+        factors = _left_factors(graphs, size, rng)
+        vectors = NOISE * unit(rng.standard_normal((len(factors), size), dtype=np.float32))
+        vectors[:, : factors.shape[1]] += factors
+        if regions and graphs.hierarchy_share:
+            pull = graphs.hierarchy_share * REGION_PULL.on(graphs.evidence)
+            vectors += pull * graphs.regions(vectors)
+    weights.vectors[graphs.tiles.rows] = LENGTH * unit(vectors)
+
+
+def start_from_given(weights: Weights, given: Start) -> None:
+    """Copy the caller's vectors, and rotate the others into their space."""
+    rows, vectors = given
+    with single_threaded_blas():
+        rotation, _ = scipy.linalg.orthogonal_procrustes(weights.vectors[rows], unit(vectors))
+        weights.vectors[:] = weights.vectors @ rotation.astype(np.float32)
+    weights.vectors[rows] = vectors
+    weights.trained[rows] = True
+
+
+def _left_factors(graphs: LabelGraphs, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Give the unit rows of U·√Σ, partly whitened, of shape (rows, at most `size`)."""
     # SciPy's solvers would need a copy of the matrix, and multiply on one thread.
     ppmi = graphs.ppmi
     labels = len(ppmi.leaf_rows)
@@ -23,10 +54,4 @@ def spectral_vectors(
         left = principal(ppmi.multiply(sketch), power=0)
         sketch = principal(ppmi.multiply(left, transposed=True), power=0)
     factors = principal(ppmi.multiply(sketch), power=0.5)[:, :size]
-    factors = unit(factors @ whitening(factors, floor=0.1, power=0.25))
-
-    vectors = NOISE * unit(rng.standard_normal((len(factors), size), dtype=np.float32))
-    vectors[:, : factors.shape[1]] += factors
-    if with_regions and graphs.hierarchy_share:
-        vectors += graphs.hierarchy_share * REGION_PULL.on(graphs.uses) * graphs.regions(vectors)
-    return LENGTH * unit(vectors)
+    return unit(factors @ whitening(factors, floor=0.1, power=0.25))

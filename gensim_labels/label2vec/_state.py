@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from gensim_labels._base.model import CommonState
 from gensim_labels.label2vec._counts import CountsState
 from gensim_labels.label2vec._settings import Settings
+from gensim_labels.label2vec._weighted_pairs import PairSums
 from gensim_labels.label2vec._weights import Weights
 
 
@@ -26,4 +27,6 @@ class Label2VecState:
     losses: list[dict[str, float]]
     history: int
     weights: Weights | None  # None before the first corpus
+    # What the counts solver has trained on.
     counts: CountsState | None
+    pair_sums: PairSums | None

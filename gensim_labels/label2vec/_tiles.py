@@ -6,10 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import scipy.sparse as sp
 
 from gensim_labels._ext.label2vec_kernels import fold_tile, multiply_tile
 from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
 from gensim_labels._utils.threads import thread_map
+from gensim_labels.label2vec._data import Totals, require_pairs
 from gensim_labels.label2vec._linalg import aligned_zeros
 from gensim_labels.label2vec._matrix import PairMatrix
 from gensim_labels.label2vec._tree import HuffmanTree
@@ -64,25 +66,30 @@ class PairTiles:
         The matrix's row and column sums.
     """
 
-    def __init__(self, matrix: PairMatrix, tree: HuffmanTree, workers: int) -> None:
+    def __init__(
+        self, totals: Totals, tree: HuffmanTree, hierarchy_weight: float, workers: int
+    ) -> None:
+        matrix = PairMatrix(totals, hierarchy_weight)
+        require_pairs(matrix.sizes.sum(), totals.report)
         bands = BANDS if matrix.sizes.sum() > SMALL else 1
-        self._workers, self.leaf_rows = min(workers, bands), tree.leaf_order
-        busiest = np.argsort(-matrix.sizes, kind="stable")[: np.count_nonzero(matrix.sizes)]
-        self.rows = np.concatenate([busiest[band::bands] for band in range(bands)])
-        starts = offsets_of([len(busiest[band::bands]) for band in range(bands)])
-        spans = [
-            (band, slice(starts[band] + block.start, starts[band] + block.stop))
-            for band in range(bands)
-            for block in blocks(starts[band + 1] - starts[band], BLOCK_ROWS)
-        ]
-        places = np.argsort(tree.leaf_order).astype(np.int32)
-        whole = list(thread_map(lambda s: self._block(matrix, s[1], places), spans, self._workers))
-        self._sum_up(whole, len(tree))
-        cuts = _balanced_cuts(whole, len(tree), bands)
+        self._workers = min(workers, bands)
+        self.leaf_rows = tree.leaf_order
+        self.rows, spans = _deal_rows(matrix.sizes, bands)
+        columns = np.argsort(tree.leaf_order).astype(np.int32)
+
+        def row_block(span: tuple[int, slice]) -> Tile:
+            return _as_tile(span[1], matrix.block(self.rows[span[1]], columns))
+
+        row_blocks = list(thread_map(row_block, spans, self._workers))
+        self._sum_up(row_blocks, len(tree))
+        require_pairs(self.pairs, totals.report)
+        cuts = _balanced_cuts(row_blocks, len(tree), bands)
+        # By the band of rows, and then by the band of leaves.
         self._grid: list[list[list[Tile]]] = [[[] for _ in range(bands)] for _ in range(bands)]
-        for (band, _), block in zip(spans, whole, strict=True):
+        for (band, _), block in zip(spans, row_blocks, strict=True):
             for tiles, tile in zip(self._grid[band], _split(block, cuts), strict=True):
-                tiles += [tile] if len(tile.leaves) else []
+                if len(tile.leaves):
+                    tiles.append(tile)
         self._lay_out_paths(tree, cuts)
 
     def evaluate(
@@ -156,16 +163,11 @@ class PairTiles:
             for results in thread_map(lambda tiles: list(map(work, tiles)), tasks, self._workers):
                 yield from results
 
-    def _block(self, matrix: PairMatrix, rows: slice, places: np.ndarray) -> Tile:
-        block = matrix.block(self.rows[rows], places)
-        leaves = np.flatnonzero(np.diff(block.indptr)).astype(np.int32)
-        offsets = np.append(block.indptr[leaves], block.nnz).astype(np.int64)
-        return Tile(rows, leaves, offsets, block.indices.astype(np.uint16), block.data)
-
-    def _sum_up(self, whole: list[Tile], leaves: int) -> None:
-        self.label_weights, self.leaf_weights = np.zeros(len(self.rows)), np.zeros(leaves)
-        self.pairs = sum(len(block.weights) for block in whole)
-        for block in whole:
+    def _sum_up(self, row_blocks: list[Tile], leaves: int) -> None:
+        self.label_weights = np.zeros(len(self.rows))
+        self.leaf_weights = np.zeros(leaves)
+        self.pairs = sum(len(block.weights) for block in row_blocks)
+        for block in row_blocks:
             sums = self.label_weights[block.rows]
             sums += np.bincount(block.labels, block.weights, minlength=len(sums))
             self.leaf_weights[block.leaves] += np.add.reduceat(block.weights, block.offsets[:-1])
@@ -197,9 +199,31 @@ def padded(array: np.ndarray) -> np.ndarray:
     return result
 
 
-def _balanced_cuts(whole: list[Tile], leaves: int, bands: int) -> np.ndarray:
+def _deal_rows(sizes: np.ndarray, bands: int) -> tuple[np.ndarray, list[tuple[int, slice]]]:
+    """Deal out the labels that have pairs, the largest first, so that the bands get equal work.
+
+    Gives them band after band, and for each block of them its band and its place.
+    """
+    largest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    hands = [largest_first[band::bands] for band in range(bands)]
+    starts = offsets_of([len(hand) for hand in hands])
+    spans = [
+        (band, slice(starts[band] + block.start, starts[band] + block.stop))
+        for band, hand in enumerate(hands)
+        for block in blocks(len(hand), BLOCK_ROWS)
+    ]
+    return np.concatenate(hands), spans
+
+
+def _as_tile(rows: slice, block: sp.csc_array) -> Tile:
+    leaves = np.flatnonzero(np.diff(block.indptr)).astype(np.int32)
+    offsets = np.append(block.indptr[leaves], block.nnz).astype(np.int64)
+    return Tile(rows, leaves, offsets, block.indices.astype(np.uint16), block.data)
+
+
+def _balanced_cuts(row_blocks: list[Tile], leaves: int, bands: int) -> np.ndarray:
     load = np.zeros(leaves, dtype=np.int64)
-    for block in whole:
+    for block in row_blocks:
         load[block.leaves] += np.diff(block.offsets)
     inner = np.searchsorted(np.cumsum(load), load.sum() * np.arange(1, bands) / bands)
     return np.array([0, *inner, leaves])

@@ -17,9 +17,10 @@ class HuffmanTree:
 
     `branches[node]` holds an inner node's left and right child: another node, or `~row` for a
     label. Node 0 is the root. As in gensim, code 0 is the left branch, with probability σ(u·v).
+    A slot is a place in the flattened `branches`: 2 · node + code.
     """
 
-    branches: np.ndarray  # (labels - 1, 2)
+    branches: np.ndarray  # (labels - 1, 2) int32
 
     def __len__(self) -> int:
         return len(self.branches) + 1
@@ -27,50 +28,100 @@ class HuffmanTree:
     @classmethod
     def build(cls, weights: np.ndarray, places: np.ndarray) -> "HuffmanTree":
         """Code two or more labels. Of equal weights, those with neighbouring `places` pair up."""
-        heap = list(
-            zip(weights.tolist(), places.tolist(), range(-1, ~len(weights), -1), strict=True)
-        )
+        leaves = ~np.arange(len(weights))
+        heap = list(zip(weights.tolist(), places.tolist(), leaves.tolist(), strict=True))
         heapq.heapify(heap)
         branches = []
         for node in reversed(range(len(weights) - 1)):
-            left, right = heapq.heappop(heap), heap[0]
-            heapq.heapreplace(heap, (left[0] + right[0], min(left[1], right[1]), node))
-            branches.append((left[2], right[2]))
+            left_weight, left_place, left = heapq.heappop(heap)
+            right_weight, right_place, right = heap[0]
+            heapq.heapreplace(
+                heap, (left_weight + right_weight, min(left_place, right_place), node)
+            )
+            branches.append((left, right))
         return cls(np.array(branches[::-1], dtype=np.int32))
 
-    def grown(self, moved: np.ndarray, uses: np.ndarray) -> "HuffmanTree":
-        """Make room for more labels. Old row `r` becomes `moved[r]`; `uses` covers the new rows.
+    def pruned(self, new_rows: np.ndarray) -> tuple["HuffmanTree", np.ndarray]:
+        """Make old row `i` the row `new_rows[i]`, or drop its leaf for -1. Two must stay.
 
-        A new label shares the place of a shallow, little-used leaf. All old nodes keep their
-        numbers and their subtrees, so their weights stay right.
+        A node that loses a branch gives way to the other. Gives each node's old number too.
+        """
+        # What stands in for each old node, and from the end, for each `~row`.
+        stand_in: list[int | None] = [None] * len(self.branches)
+        stand_in += [None if row < 0 else ~row for row in new_rows[::-1].tolist()]
+        branches: list[tuple[int, int]] = []
+        old_nodes = []
+        children = self.branches.tolist()
+        last = int(np.count_nonzero(new_rows >= 0)) - 2
+        for node in np.argsort(-_node_depths(self.branches), kind="stable").tolist():
+            left, right = (stand_in[child] for child in children[node])
+            if left is None or right is None:
+                stand_in[node] = right if left is None else left
+            else:
+                stand_in[node] = last - len(branches)  # the root comes last, and gets 0
+                branches.append((left, right))
+                old_nodes.append(node)
+        return HuffmanTree(np.array(branches[::-1], np.int32)), np.array(old_nodes[::-1])
+
+    def with_leaves(self, rows: np.ndarray, hosts: np.ndarray) -> "HuffmanTree":
+        """Let each new row share the place of the row `hosts[i]`, under new nodes at the end.
+
+        All old nodes keep their numbers and their subtrees, so their weights stay right.
+        """
+        branches = self.branches.tolist()
+        slot_of = {~child: slot for slot, child in enumerate(self.branches.ravel().tolist())}
+
+        def subtree(leaves: list[int]) -> int:
+            if len(leaves) == 1:
+                return ~leaves[0]
+            half = len(leaves) // 2
+            branches.append([subtree(leaves[:half]), subtree(leaves[half:])])
+            return len(branches) - 1
+
+        guests: dict[int, list[int]] = {}
+        for row, host in zip(rows.tolist(), hosts.tolist(), strict=True):
+            guests.setdefault(host, []).append(row)
+        for host, new in guests.items():
+            node, code = divmod(slot_of[host], 2)
+            branches.append([~host, subtree(new)])
+            branches[node][code] = len(branches) - 1
+        return HuffmanTree(np.array(branches, np.int32))
+
+    def grown(self, new_rows: np.ndarray, uses: np.ndarray) -> "HuffmanTree":
+        """Make room for flat labels. Old row `i` becomes `new_rows[i]`; `uses` covers all rows.
+
+        Each new label shares the place of a shallow, little-used leaf, as in `with_leaves`.
         """
         branches = np.array(self.branches)
-        branches[branches < 0] = ~moved[~branches[branches < 0]]
-        waiting = np.setdiff1d(np.arange(len(uses)), moved)
+        is_leaf = branches < 0
+        branches[is_leaf] = ~new_rows[~branches[is_leaf]]
+        tree = HuffmanTree(branches)
+        waiting = np.setdiff1d(np.arange(len(uses)), new_rows)
         while len(waiting):
-            slots = np.flatnonzero(branches < 0)
-            order = np.lexsort((uses[~branches.flat[slots]], _node_depths(branches)[slots // 2]))
-            slots = slots[order[: len(waiting)]]
-            forks = np.column_stack([branches.flat[slots], ~waiting[: len(slots)]])
-            branches.flat[slots] = len(branches) + np.arange(len(slots))
-            branches, waiting = np.vstack([branches, forks]), waiting[len(slots) :]
-        return HuffmanTree(branches.astype(np.int32))
+            slots = np.flatnonzero(tree.branches < 0)
+            leaves = ~tree.branches.flat[slots]
+            depths = _node_depths(tree.branches)[slots // 2]
+            hosts = leaves[np.lexsort((uses[leaves], depths))][: len(waiting)]
+            tree = tree.with_leaves(waiting[: len(hosts)], hosts)
+            waiting = waiting[len(hosts) :]
+        return tree
 
     @property
     def paths(self) -> Ragged:
         """The inner nodes from the root to each label."""
-        return self._walk[0]
+        return self._paths_and_codes[0]
 
     @property
     def codes(self) -> np.ndarray:
         """The branch taken at each of `paths.values`."""
-        return self._walk[1]
+        return self._paths_and_codes[1]
 
     @cached_property
     def leaf_order(self) -> np.ndarray:
         """The labels' rows from the leftmost leaf to the rightmost."""
-        codes, offsets = self.codes.tobytes(), self.paths.offsets.tolist()
-        return np.array(sorted(range(len(self)), key=lambda r: codes[offsets[r] : offsets[r + 1]]))
+        codes = self.codes.tobytes()
+        words = [codes[start:end] for start, end in pairwise(self.paths.offsets.tolist())]
+        return np.array(sorted(range(len(self)), key=words.__getitem__))
 
     @cached_property
     def gensim_paths(self) -> dict[str, np.ndarray]:
@@ -83,28 +134,25 @@ class HuffmanTree:
         }
 
     def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
-        """Give Eq. 3 for every label, from one input's score at each inner node."""
-        steps = np.logaddexp(0, np.column_stack([-scores, scores]), dtype=np.float64)
-        return -np.add.reduceat(steps[self.paths.values, self.codes], self.paths.offsets[:-1])
+        """Give Eq. 3 for every label (labels,), from one input's `scores` (nodes,)."""
+        losses = np.logaddexp(0, np.column_stack([-scores, scores]), dtype=np.float64)
+        return -np.add.reduceat(losses[self.paths.values, self.codes], self.paths.offsets[:-1])
 
     @cached_property
-    def _walk(self) -> tuple[Ragged, np.ndarray]:
-        above = _slots_above(self.branches)
-        slots = above[~np.arange(len(self))]
+    def _paths_and_codes(self) -> tuple[Ragged, np.ndarray]:
+        """Climb from all leaves at once, and fill each path from its end."""
+        slot_of = np.zeros(self.branches.size + 1, dtype=np.int64)  # each node's and each `~row`'s
+        slot_of[self.branches.ravel()] = np.arange(self.branches.size)
+        slots = slot_of[~np.arange(len(self))]
         offsets = offsets_of(_node_depths(self.branches)[slots // 2] + 1)
-        steps, ends = np.empty(offsets[-1], dtype=np.int64), offsets[1:] - 1
+        steps = np.empty(offsets[-1], dtype=np.int64)
+        ends = offsets[1:] - 1
         while len(slots):
             steps[ends] = slots
-            climbing = slots >= 2
-            slots, ends = above[slots[climbing] // 2], ends[climbing] - 1
+            below_root = slots >= 2
+            slots = slot_of[slots[below_root] // 2]
+            ends = ends[below_root] - 1
         return Ragged(offsets, steps // 2), (steps % 2).astype(np.uint8)
-
-
-def _slots_above(branches: np.ndarray) -> np.ndarray:
-    """Give 2 · parent + code for each node, and from the end, for each `~row`."""
-    above = np.zeros(branches.size + 1, dtype=np.int64)
-    above[branches.ravel()] = np.arange(branches.size)
-    return above
 
 
 def _node_depths(branches: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.seeds import stable_seed
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec._linalg import aligned_copy, aligned_zeros
@@ -20,13 +21,18 @@ class Weights:
     vectors: np.ndarray  # (labels, vector_size) the inputs
     syn1: np.ndarray  # (labels - 1, vector_size) the outputs, one for each inner node of the tree
     tree: HuffmanTree
-    uses: np.ndarray  # (labels,) documents
-    trained: np.ndarray  # (labels,) whether the label has been the input of a pair
-    locks: np.ndarray  # gensim's vectors_lockf: factors on the steps, repeated to cover the labels
+    uses: np.ndarray  # (labels,) documents, or a caller's own pairs
+    trained: np.ndarray  # (labels,) whether the vector was learned, given, or set for a new label
+    locks: np.ndarray  # (labels,) gensim's vectors_lockf: a factor on each vector's steps
 
     def for_training(self) -> "Weights":
         """Copy the arrays that training changes in place, which readers may be using."""
         return replace(self, vectors=aligned_copy(self.vectors), syn1=aligned_copy(self.syn1))
+
+    def damped(self, corpus_uses: np.ndarray) -> "Weights":
+        """Shorten each vector's steps to a corpus's share of its uses, so it forgets little."""
+        shares = np.minimum(corpus_uses / np.maximum(self.uses, 1), 1)
+        return replace(self, locks=self.locks * shares.astype(np.float32))
 
     def are_finite(self) -> bool:
         return all(x.min() > -_LARGEST and x.max() < _LARGEST for x in (self.vectors, self.syn1))
@@ -39,7 +45,7 @@ class Weights:
                 raise InputError(f"{name} must hold float32 vectors of shape {(rows, vector_size)}")
         if not self.are_finite():
             raise InputError("The model's weights are not finite, or are too large to compute with")
-        if not len(self.locks) or not ((self.locks >= 0) & (self.locks <= 1)).all():
+        if not ((self.locks >= 0) & (self.locks <= 1)).all():
             raise InputError("wv.vectors_lockf must hold numbers from 0 to 1")
 
     def probabilities(self, rows: np.ndarray) -> np.ndarray:
@@ -49,6 +55,13 @@ class Weights:
             scores = np.einsum("ij,j->i", self.syn1, vector)
             total += np.exp(self.tree.log_probabilities(scores))
         return total / len(rows)
+
+    def set_vector(self, rows: np.ndarray) -> np.ndarray:
+        """Give one vector (size,) for a set of labels, in which its rarer labels count for more."""
+        vectors, uses = self.vectors[rows], self.uses[rows]
+        rarities = np.log1p((self.uses.max() + 1) / (uses + 1))
+        direction = unit_rows(rarities @ unit_rows(vectors))
+        return (direction * np.linalg.norm(vectors, axis=1).mean()).astype(np.float32)
 
 
 def random_for(seed: int, purpose: str) -> np.random.Generator:
@@ -60,36 +73,22 @@ def random_weights(
     index: LabelIndex, uses: np.ndarray, *, vector_size: int, seed: int, use_hierarchy: bool
 ) -> Weights:
     """Start as Word2Vec does, with small random inputs and zero outputs."""
-    if len(index) < 2:
-        raise InputError(f"Label2Vec needs at least two labels, and found {len(index)}")
+    require_labels(index)
     return Weights(
-        vectors=_random_vectors(len(index), vector_size, seed),
+        vectors=random_vectors(len(index), vector_size, seed),
         syn1=aligned_zeros(len(index) - 1, vector_size),
         tree=tree_by_descendants(index, keep_relatives_close=use_hierarchy),
         uses=uses,
         trained=np.zeros(len(index), dtype=bool),
-        locks=np.ones(1, dtype=np.float32),
+        locks=np.ones(len(index), dtype=np.float32),
     )
 
 
-def with_flat_labels(old: Weights, new_rows: np.ndarray, uses: np.ndarray, seed: int) -> Weights:
-    """Make room for new labels. Old row `i` becomes `new_rows[i]`, and keeps its weights.
-
-    `uses` (labels,) gives those of the new labels.
-    """
-    labels = len(uses)
-    vectors = _random_vectors(labels, old.vectors.shape[1], seed)
-    vectors[new_rows] = old.vectors
-    uses = uses.copy()
-    uses[new_rows] = old.uses
-    trained = np.zeros(labels, dtype=bool)
-    trained[new_rows] = old.trained
-    locks = np.ones(labels, dtype=np.float32)
-    locks[new_rows] = np.resize(old.locks, len(new_rows))
-    syn1 = np.pad(old.syn1, ((0, labels - len(new_rows)), (0, 0)))
-    return Weights(vectors, syn1, old.tree.grown(new_rows, uses), uses, trained, locks)
+def require_labels(index: LabelIndex) -> None:
+    if len(index) < 2:
+        raise InputError(f"Label2Vec needs at least two labels, and found {len(index)}")
 
 
-def _random_vectors(count: int, size: int, seed: int) -> np.ndarray:
+def random_vectors(count: int, size: int, seed: int) -> np.ndarray:
     draws = random_for(seed, f"vectors {count}").random((count, size), dtype=np.float32)
     return (2 * draws - 1) / size

@@ -43,9 +43,13 @@ def test_chunks_and_threads_change_nothing(monkeypatch):
     assert LabelCounts(sets, workers=2) == whole
 
 
-def test_a_large_set_keeps_its_weight():
-    counts = LabelCounts([[str(n) for n in range(1000)]])
-    assert counts.cooccurrence().sum() == pytest.approx(1, rel=1e-4)
+def test_a_large_set_is_sampled_and_each_label_keeps_its_weight():
+    large = [str(n) for n in range(1000)]
+    counts = LabelCounts([large])
+    assert 38_000 < counts.cooccurrence().nnz <= 40_000
+    np.testing.assert_allclose(counts.cooccurrence().sum(axis=1), 1 / 1000, rtol=1e-4)
+    assert counts + LabelCounts([["1a", "2"]]) == LabelCounts([["1a", "2"], large[::-1]])
+    assert LabelCounts([large[:200]]).cooccurrence().nnz == 200 * 199
 
 
 def test_sets_without_pairs_can_be_counted():

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from label_sets import paths, shake, small_worlds, topical_world
 from reference import label2vec as reference
 
-from gensim_labels import Label2Vec, LabelCounts, LabelPairs
+from gensim_labels import Label2Vec, LabelPairs
 from gensim_labels._ext.label2vec_kernels import USES_AVX2
 from gensim_labels.label2vec import _sgd, _tiles
 from gensim_labels.label2vec._tiles import padded
@@ -33,7 +33,7 @@ def reference_pairs(model, sets):
 
 
 def tiles_of(model, sets):
-    return model._tiles(model._count(LabelCounts(sets), open_vocabulary=False))
+    return model._trainer().tiles(model._read(sets, None), model._tree)
 
 
 def assert_gradient_matches(model, sets):
@@ -95,7 +95,9 @@ def test_counts_with_a_hierarchy_give_the_summed_pairs(world, hierarchy_weight):
 def test_an_sgd_update_matches_the_equations(world, hierarchy_weight, rate):
     taxonomy, sets = world
     one = [max(sets, key=len)[:4]]
-    model = untrained(taxonomy, sets, hierarchy_weight=hierarchy_weight, vector_size=20)
+    model = untrained(
+        taxonomy, sets, hierarchy_weight=hierarchy_weight, vector_size=20, smoothing=0
+    )
     shake(model, 0.5)
     before, pairs = (model.wv.vectors.copy(), model.syn1.copy()), reference_pairs(model, one)
     expected = reference.descend(*before, paths(model), pairs, rate, _sgd.MAX_STEP)

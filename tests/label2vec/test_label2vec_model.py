@@ -11,7 +11,7 @@ from gensim.models import Word2Vec
 from gensim.models.callbacks import CallbackAny2Vec
 from label_sets import paths, topical_world
 
-from gensim_labels import InputError, Label, Label2Vec, LabelCounts, Taxonomy
+from gensim_labels import DataWarning, Document, InputError, Label, Label2Vec, LabelCounts, Taxonomy
 from gensim_labels.evaluation import evaluate_vectors
 from gensim_labels.label2vec import _data, _sgd, _tiles
 
@@ -129,9 +129,9 @@ def test_building_in_gensims_steps_equals_the_constructor(make, convert):
 
 def test_a_calls_schedule_does_not_change_the_options(make):
     model = make()
-    options = model._settings()
+    options = model._current_settings()
     model.train(SETS, epochs=2, start_alpha=0.01, end_alpha=0.01)
-    assert model._settings() == options
+    assert model._current_settings() == options
     assert len(model.losses) == model.epochs + 2
     assert model.min_alpha_yet_reached == pytest.approx(0.01)
 
@@ -160,7 +160,7 @@ def test_an_interrupted_run_resumes_in_a_new_model_or_the_same(make, tmp_path, a
 
 
 def test_the_spectral_start_of_sgd_samples_a_large_corpus(monkeypatch):
-    monkeypatch.setattr(_data, "START_SETS", 300)
+    monkeypatch.setattr(_data, "SAMPLED_SETS", 300)
     model = Label2Vec(taxonomy=TAXONOMY, hierarchy_weight=0)
     model.build_vocab(SETS)
     assert model.wv.similarity("b0t3", "b1t3") > model.wv.similarity("b0t3", "b1t4") + 0.1
@@ -182,6 +182,68 @@ def test_locked_vectors_stay():
     model.wv.vectors_lockf = np.arange(len(before)) % 2
     model.train(SETS, epochs=1)
     assert np.array_equal((model.wv.vectors != before).any(axis=1), model.wv.vectors_lockf == 1)
+
+
+def test_sgd_smooths_unless_the_rate_is_the_callers_own():
+    def purity(**options):
+        model = Label2Vec(SETS, taxonomy=TAXONOMY, workers=1, vector_size=32, **options)
+        return evaluate_vectors(model.wv, TAXONOMY).loc["category purity", "score"]
+
+    assert purity() > purity(smoothing=0) + 0.1
+    published = Label2Vec(alpha=0.1)
+    assert (published.smoothing, published.init, published.epochs) == (0, "random", 5)
+
+
+def test_a_few_more_documents_move_only_their_own_labels():
+    model = Label2Vec(SETS, workers=1)
+    before = model.wv.vectors.copy()
+    model.train(SETS[:1])
+    assert (model.wv.vectors != before).any(axis=1).sum() == len(SETS[0])
+
+
+def test_a_huge_set_costs_a_sample_of_its_pairs(make):
+    huge = [f"x{n}" for n in range(1250)]
+    model = make(None, taxonomy=None, epochs=1, vector_size=4)
+    assert 30_000 < model.train([huge])[0] <= 40_000
+    model.syn1[:] = 0  # each turn in the tree now has the probability 1/2
+    expected = np.log(2) * np.mean([len(codes) for _, codes in paths(model)])
+    assert -model.score([huge])[0] == pytest.approx(expected, rel=0.01)
+    assert model.loss([huge]) == pytest.approx(expected, rel=0.01)
+
+
+def test_a_deep_hierarchy_costs_in_proportion_to_its_labels(make):
+    def pairs(depth):
+        chain = [Label(f"n{n}", parents=[f"n{n - 1}"] if n else []) for n in range(depth)]
+        model = make(None, taxonomy=Taxonomy(chain), epochs=1, vector_size=4)
+        return model.train([[label.id] for label in chain])[0]
+
+    assert pairs(1000) < 2.2 * pairs(500)
+
+
+def test_a_long_chain_of_unused_labels_keeps_short_vectors():
+    chain = [Label(f"n{n}", parents=f"n{n - 1}" if n else "b0t3") for n in range(2000)]
+    model = Label2Vec(SETS, taxonomy=Taxonomy([*TAXONOMY, *chain]), epochs=1, vector_size=64)
+    lengths = np.linalg.norm(model.wv.vectors, axis=1)
+    assert lengths.max() < 3 * np.linalg.norm(model.wv[TAXONOMY.index.ids], axis=1).max()
+
+
+def test_infer_vector_lies_among_a_sets_labels(make):
+    model = make()
+    vector = model.infer_vector(["b0t3", "b1t3"])
+    assert (vector.shape, vector.dtype) == ((32,), np.float32)
+    assert {id for id, _ in model.wv.most_similar([vector], topn=2)} == {"b0t3", "b1t3"}
+    np.testing.assert_allclose(model.infer_vector("b0t3"), model.wv["b0t3"], atol=1e-5)
+    with pytest.warns(DataWarning, match="'gout'"):
+        again = model.infer_vector(Document(labels=["b1t3", "gout", "b0t3"]))
+    assert np.array_equal(again, vector)
+    with pytest.raises(InputError, match="needs a known label"):
+        model.infer_vector(["gout"])
+
+
+def test_predict_output_word_skips_unknown_labels(make):
+    model = make(epochs=1)
+    assert model.predict_output_word(["b0t3", "gout"]) == model.predict_output_word(["b0t3"])
+    assert model.predict_output_word(["gout"]) is None
 
 
 def test_divergence_is_an_error():
@@ -241,7 +303,7 @@ def test_two_labels_train(make, size):
         ({"negative": 5}, "hierarchical softmax"),
         ({"corpus_file": "sets.txt"}, "read_corpus"),
         ({"solver": "adam"}, "solver"),
-        ({"smoothing": 1}, 'solver="counts"'),
+        ({"smoothing": -1}, "smoothing"),
         ({"hierarchy_weight": -1}, "hierarchy_weight"),
         ({"alpha": 0}, "alpha"),
         ({"init": "zeros"}, "init"),

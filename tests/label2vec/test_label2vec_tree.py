@@ -47,3 +47,20 @@ def test_growing_keeps_every_old_path(old, new, rng):
         assert steps(grown, moved[row])[: len(steps(tree, row))] == steps(tree, row)
     assert grown.paths.lengths.max() <= np.log2(old + new) + 2
     assert_is_a_distribution(grown)
+
+
+@given(st.integers(2, 30), st.integers(0, 30), st.randoms())
+def test_pruning_and_adding_keep_the_turns_of_the_labels_that_stay(old, new, rng):
+    tree = HuffmanTree.build(np.array([rng.randint(1, 9) for _ in range(old)]), np.arange(old))
+    kept = rng.sample(range(old), rng.randint(2, old))
+    new_rows = np.full(old, -1)
+    new_rows[kept] = np.arange(len(kept))
+    pruned, old_nodes = tree.pruned(new_rows)
+    for row in kept:
+        turns = [(old_nodes[node], code) for node, code in steps(pruned, new_rows[row])]
+        assert turns == [turn for turn in steps(tree, row) if turn[0] in old_nodes]
+    hosts = np.array([rng.randrange(len(kept)) for _ in range(new)], dtype=int)
+    larger = pruned.with_leaves(len(kept) + np.arange(new), hosts)
+    for row, host in enumerate(hosts, len(kept)):
+        assert steps(larger, row)[: len(steps(pruned, host))] == steps(pruned, host)
+    assert_is_a_distribution(larger)

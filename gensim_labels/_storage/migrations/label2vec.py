@@ -17,4 +17,5 @@ def from_version_1(state: dict[str, Any]) -> dict[str, Any]:
         "history": state["history"],
         "weights": weights,
         "counts": state.get("counts"),
+        "pair_sums": None,
     }
