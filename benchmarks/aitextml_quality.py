@@ -7,13 +7,16 @@
 
 import argparse
 import time
+from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import yardstick
 from records import documents, taxonomy
 
 from gensim_labels import AiTextML, evaluate
+from gensim_labels.evaluation import Scores
 
 VARIANTS = {
     "AiTextML": {},
@@ -51,12 +54,29 @@ def yardstick_figures(model, task, test):
     return yardstick.score(task, mixed, new_only) | {"predict CPU s": seconds}
 
 
+def label_counts(task):
+    return Counter(label for record in task.train for label in record["labels"])
+
+
+def frequency_figures(task):
+    """Score the ranking that ignores the text: the commonest labels first."""
+    return yardstick.score(task, [label_counts(task).most_common(100)] * len(task.test))
+
+
+def frequency_measures(task, test):
+    """Give that ranking's measures among the seen labels. New labels all tie."""
+    counts = label_counts(task)
+    scores = np.broadcast_to(np.float32(list(counts.values())), (len(test), len(counts)))
+    ranking = Scores(scores, labels=counts, taxonomy=taxonomy(task.labels))
+    return evaluate(ranking, test, bands={"seen": set(counts)}, alone=True).loc["seen"]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--corpus", default="pubmed")
     parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--workers", type=int, default=1)
-    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS)[:2])
+    parser.add_argument("--variants", nargs="*", choices=VARIANTS, default=list(VARIANTS)[:2])
     parser.add_argument("--keep", type=Path, help="save the models here, and reuse those found")
     parser.add_argument(
         "--development",
@@ -70,7 +90,9 @@ def main():
     if args.development:
         task = yardstick.development(task)
         task.train = task.train[:: args.development]
-    test, rows = documents(task.test), {}
+    test = documents(task.test)
+    print("label frequency", frequency_figures(task), flush=True)
+    rows = {("seen", "label frequency", ""): frequency_measures(task, test)}
     for name in args.variants:
         model = trained(name, task, args)
         model.update_taxonomy(taxonomy(task.labels))

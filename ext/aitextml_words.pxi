@@ -19,6 +19,7 @@ cdef enum:
 
 cdef struct Words:
     float *inputs  # U, a row of `size` per word
+    const float *locks  # a factor on each input row's steps
     float *outputs  # U', a row of `width` per word
     const uint32_t *cumulative  # the noise distribution, summed up to 2**31 - 1
     const int32_t *guide  # the first word of each slice of that range
@@ -35,6 +36,14 @@ cdef inline void limit_norm(float *vector, int size) noexcept nogil:
     cdef float square = vec_dot(vector, vector, size)
     if square > 1:
         vec_scale(1 / sqrtf(square), vector, size)
+
+
+cdef inline void step_within_norm(
+    float *vector, float lock, float step, const float *direction, int size
+) noexcept nogil:
+    if lock:  # a locked vector also keeps a length above 1
+        vec_axpy(lock * step, direction, vector, size)
+        limit_norm(vector, size)
 
 
 cdef inline void draw_upcoming(Words *w, int32_t word) noexcept nogil:
@@ -54,12 +63,16 @@ cdef inline float *output_row(Words *w, int32_t word) noexcept nogil:
     return w.outputs + <int64_t>word * w.width
 
 
-cdef inline float *neighbour(
+cdef inline float *input_row(Words *w, int32_t word) noexcept nogil:
+    return w.inputs + <int64_t>word * w.size
+
+
+cdef inline int32_t neighbour(
     Words *w, const int32_t *tokens, int64_t length, int64_t place, int slot
 ) noexcept nogil:
-    """Give the input vector in one of the 2 * window slots around `place`."""
+    """Give the word in one of the 2 * window slots around `place`."""
     cdef int64_t at = place - w.window + slot + (slot >= w.window)
-    return w.inputs + <int64_t>(tokens[at] if 0 <= at < length else w.padding) * w.size
+    return tokens[at] if 0 <= at < length else w.padding
 
 
 cdef inline void move_to(
@@ -68,14 +81,17 @@ cdef inline void move_to(
     """Set the targets and Eq. 2's context for `place`. Places must come in order."""
     cdef size_t row_bytes = w.size * sizeof(float)
     cdef int slot
+    cdef int32_t word
     if place == 0:
         draw_upcoming(w, tokens[0])
     w.targets, w.upcoming = w.upcoming, w.targets
     draw_upcoming(w, tokens[min(place + 1, length - 1)])
-    vec_prefetch(neighbour(w, tokens, length, place + 1, 2 * w.window - 1), w.size)
+    word = neighbour(w, tokens, length, place + 1, 2 * w.window - 1)
+    vec_prefetch(input_row(w, word), w.size)
     memcpy(w.context, vector, row_bytes)
     for slot in range(2 * w.window):
-        memcpy(w.context + (slot + 1) * w.size, neighbour(w, tokens, length, place, slot), row_bytes)
+        word = neighbour(w, tokens, length, place, slot)
+        memcpy(w.context + (slot + 1) * w.size, input_row(w, word), row_bytes)
 
 
 cdef inline double predict_word(Words *w, float rate) noexcept nogil:
@@ -108,22 +124,22 @@ cdef inline double predict_word(Words *w, float rate) noexcept nogil:
 
 
 cdef double train_text(
-    Words *w, float *vector, const int32_t *tokens, int64_t length, float rate
+    Words *w, float *vector, float lock, const int32_t *tokens, int64_t length, float rate
 ) noexcept nogil:
     """Take a step for each token of a document or a description, and give their summed loss."""
     cdef double loss = 0
     cdef int64_t place
     cdef int slot
-    cdef float *row
+    cdef int32_t word
     for place in range(length):
         move_to(w, vector, tokens, length, place)
         loss += predict_word(w, rate)
-        vec_axpy(-1, w.error, vector, w.size)
-        limit_norm(vector, w.size)
+        step_within_norm(vector, lock, -1, w.error, w.size)
         for slot in range(2 * w.window):
-            row = neighbour(w, tokens, length, place, slot)
-            vec_axpy(-1, w.error + (slot + 1) * w.size, row, w.size)
-            limit_norm(row, w.size)
+            word = neighbour(w, tokens, length, place, slot)
+            step_within_norm(
+                input_row(w, word), w.locks[word], -1, w.error + (slot + 1) * w.size, w.size
+            )
     return loss
 
 

@@ -13,10 +13,11 @@ KINDS = {
     "Label2Vec": ("Label2Vec", {}),
     "Label2Vec-counts": ("Label2Vec", {"solver": "counts"}),
     "AiTextML": ("AiTextML", {"min_count": 1, "alpha": 0.1}),
+    "AiTextML-words": ("AiTextML", {"mode": "words"}),
     "Tagger": ("Tagger", {}),
 }
 every_model = pytest.mark.parametrize("kind", KINDS)
-every_predictor = pytest.mark.parametrize("kind", ["AiTextML", "Tagger"])
+every_predictor = pytest.mark.parametrize("kind", ["AiTextML", "AiTextML-words", "Tagger"])
 TEST = samples.documents(40, seed=9)
 
 

@@ -165,7 +165,7 @@ def test_a_truncated_foreign_or_newer_file_is_refused(kind, tmp_path, monkeypatc
     assert_refused("truncated")
     model.lv.save(str(path))
     assert_refused("not a gensim_labels model")
-    trained("Label2Vec" if kind == "AiTextML" else "AiTextML").save(path)
+    trained("Label2Vec" if kind.startswith("AiTextML") else "AiTextML").save(path)
     assert_refused("holds a")
     with monkeypatch.context() as patch:
         patch.setattr(migrations, "FORMAT_VERSION", migrations.FORMAT_VERSION + 1)

@@ -11,7 +11,7 @@ import numpy as np
 from gensim_labels._base.encoding import EncodedCorpus, Tokenizer
 from gensim_labels._utils.seeds import stable_seed
 from gensim_labels.aitextml._documents import fingerprint
-from gensim_labels.aitextml._words import Vocabulary, tokens_of
+from gensim_labels.aitextml._words import Vocabulary, document_tokens
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, warn
 from gensim_labels.taxonomy import Taxonomy
@@ -35,9 +35,9 @@ class TrainingCorpus:
         fingerprints = array("Q")
 
         def tokenizer(document: Document) -> tuple[list[str], list[str]]:
-            tokens = tokens_of(document)
-            fingerprints.append(fingerprint(document.id, tokens))
-            return [], tokens
+            title, body = document_tokens(document)
+            fingerprints.append(fingerprint(document.id, title + body))
+            return title, body
 
         encoded = encode(documents, tokenizer)
         if not len(encoded):

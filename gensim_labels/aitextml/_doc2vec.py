@@ -25,6 +25,12 @@ def refused(name: str, reason: str) -> Callable[..., NoReturn]:
     return method
 
 
+def give_each_key_a_lock(vectors: KeyedVectors) -> None:
+    """gensim starts with one factor for all keys, on which `intersect_word2vec_format` fails."""
+    if len(vectors) and np.array_equal(vectors.vectors_lockf, [1]):
+        vectors.vectors_lockf = np.ones(len(vectors), np.float32)
+
+
 def write_word2vec(
     path: PathLike, parts: list[tuple[str, KeyedVectors]], fvocab: PathLike | None, binary: bool
 ) -> None:
@@ -33,7 +39,7 @@ def write_word2vec(
         raise InputError("There is nothing to write: no vocabulary, or no vectors asked for")
     keys = spaceless_keys([prefix + key for prefix, part in parts for key in part.index_to_key])
     vectors = np.concatenate([part.vectors for _, part in parts])
-    counts = [part.expandos.get("count", np.zeros(len(part), np.int64)) for _, part in parts]
-    joined = keyed_vectors(keys, vectors, np.concatenate(counts))
+    counts = np.concatenate([part.expandos["count"] for _, part in parts])
+    joined = keyed_vectors(keys, vectors, counts)
     with replacing(path) as scratch:
         joined.save_word2vec_format(str(scratch), fvocab and str(fvocab), binary)

@@ -10,7 +10,7 @@ import numpy as np
 
 from gensim_labels._utils.files import replacing
 from gensim_labels._utils.ragged import blocks
-from gensim_labels.aitextml._starts import random_rows
+from gensim_labels.aitextml._vectors import random_rows
 from gensim_labels.errors import examples, warn
 
 _BLOCK = 1 << 15  # rows written at a time

@@ -1,57 +1,39 @@
-"""The label vectors outside training: their start, new labels, and a change of taxonomy."""
+"""Carry the labels over to another taxonomy."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from gensim_labels.aitextml._starts import limited, random_rows
+from gensim_labels.aitextml._space import Space
 from gensim_labels.errors import examples, warn
 from gensim_labels.taxonomy import LabelIndex, TaxonomyChanges
 
 
-def random_start(counts: np.ndarray, size: int, seed: int) -> np.ndarray:
-    """Draw vectors (labels, size) for labels that have `counts` (labels,) documents.
-
-    Those in use draw first, so that the rest of the taxonomy has no effect on training.
-    """
-    drawn = random_rows(len(counts), size, seed, "labels")
-    vectors = np.empty_like(drawn)
-    vectors[np.argsort(counts == 0, kind="stable")] = drawn
-    return vectors
-
-
-def carried_over(
-    vectors: np.ndarray, counts: np.ndarray, new_rows: np.ndarray, label_count: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Move `vectors` (old labels, size) and `counts` to `new_rows`, where -1 drops a label.
+def with_labels_moved(space: Space, new_rows: np.ndarray, label_count: int) -> Space:
+    """Move the labels to `new_rows` (old labels,), where -1 drops one.
 
     Merged labels weigh in by their examples. Rows that no label moves to are zero.
     """
-    kept = new_rows >= 0
-    vectors, counts, new_rows = vectors[kept], counts[kept], new_rows[kept]
-    new_counts = np.zeros(label_count, np.int64)
-    np.add.at(new_counts, new_rows, counts)
-    totals = new_counts[new_rows]
-    shares = np.where(totals > 0, counts / np.maximum(totals, 1), 1).astype(np.float32)
-    new_vectors = np.zeros((label_count, vectors.shape[1]), np.float32)
-    np.add.at(new_vectors, new_rows, shares[:, None] * vectors)
-    return new_vectors, new_counts
+    kept = np.flatnonzero(new_rows >= 0)
+    targets, old_counts = new_rows[kept], space.label_counts[kept]
+    counts = np.zeros(label_count, np.int64)
+    np.add.at(counts, targets, old_counts)
+    totals = counts[targets]
+    shares = np.where(totals > 0, old_counts / np.maximum(totals, 1), 1).astype(np.float32)
+
+    def moved(values: np.ndarray) -> np.ndarray:
+        means = np.zeros((label_count, *values.shape[1:]), np.float32)
+        np.add.at(means, targets, (shares * values[kept].T).T)
+        return means
+
+    extras = {name: moved(extra) for name, extra in space.label_extras.items()}
+    return replace(space, label_counts=counts, lv=moved(space.lv), label_extras=extras)
 
 
 def changed_rows(index: LabelIndex, changes: TaxonomyChanges) -> np.ndarray:
     """Give the rows of the labels that have another text or place than before."""
     ids = {*changes.added, *changes.renamed, *changes.reworded, *changes.moved}
     return index.rows(sorted(ids.union(changes.merged.values())))
-
-
-def inherit_from_parents(
-    vectors: np.ndarray, rows: np.ndarray, index: LabelIndex, seed: int
-) -> None:
-    """Set these rows of `vectors` (labels, size) to their parents' mean, from the top down."""
-    for row in np.asarray(index.order)[np.isin(index.order, rows)]:
-        parents = vectors[index.parents[row]]
-        mean = parents.sum(axis=0) / max(len(parents), 1)
-        # The noise keeps siblings apart, and gensim's cosines defined for a root.
-        noise = random_rows(1, vectors.shape[1], seed, index.ids[row])[0]
-        vectors[row] = limited(noise + mean)
 
 
 def warn_textless(ids: list[str]) -> None:

@@ -1,63 +1,106 @@
-"""What a mode of AiTextML must do: train the weights, and turn text into vectors."""
+"""What a mode of AiTextML must do: start the weights, train them, and turn text into vectors."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._base.options import Schedule
+from gensim_labels._ext import aitextml_kernels as kernels
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels.aitextml._options import Options
-from gensim_labels.aitextml._state import Weights
-from gensim_labels.aitextml._words import Vocabulary
-from gensim_labels.errors import InputError
+from gensim_labels.aitextml._space import Locks, Space
+from gensim_labels.aitextml._words import NoiseTable
+from gensim_labels.corpus import Document
+from gensim_labels.taxonomy import Label
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """What one call of `train` goes over in each epoch."""
+    """What one call of `train` goes over in each epoch. A mode may weigh the words."""
 
     texts: Ragged  # word rows, by document
     labels: Ragged  # label rows, by document
     document_rows: np.ndarray  # (documents,) rows of dv
     descriptions: Ragged  # word rows, by label; empty for a label whose text is not trained on
-    seen: np.ndarray  # the rows of the labels that have examples
+
+
+class Epoch(NamedTuple):
+    """One pass, which changes a space in place.
+
+    Several threads call `train` with some documents' positions and a rate. It gives sums
+    (2, losses): the losses, above their numbers of terms. `finish` takes the epoch's mean losses,
+    and names them.
+    """
+
+    train: Callable[[np.ndarray, float], np.ndarray]
+    finish: Callable[[np.ndarray], dict[str, float]]
+
+
+class Embedded(NamedTuple):
+    vectors: np.ndarray  # (texts, size)
+    known: np.ndarray  # (texts,) whether the model knows a word of the text
 
 
 @dataclass(frozen=True)
 class Mode(ABC):
-    """A model's parts, checked, and the computations on them. It is made anew for each use."""
+    """A model's checked options, and the computations that depend on its mode."""
 
     options: Options
     seed: int
-    vocabulary: Vocabulary
-    weights: Weights
-    cum_table: np.ndarray
-    noise_guide: np.ndarray
+    noise: NoiseTable
+
+    # The default `min_count` gives way rather than make more of a corpus's tokens UNK.
+    max_unknown_share: ClassVar[float]
+    word_extras: ClassVar[tuple[str, ...]] = ()
+    label_extras: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    @abstractmethod
+    def output_size(self) -> int:
+        """The width of `syn1neg`."""
 
     @abstractmethod
-    def train(
-        self, data: TrainingData, positions: np.ndarray, alpha: float, epoch: int
-    ) -> np.ndarray:
-        """Train on some documents, in place. Several threads call this at once.
-
-        Gives the sums (2, 3) of the rank, document and label losses, above their numbers of terms.
-        """
+    def start_words(self, words: list[str], known: int) -> np.ndarray:
+        """Give the first vectors (new words, size) of `words[known:]`."""
 
     @abstractmethod
-    def embed_documents(self, texts: Ragged, schedule: Schedule) -> np.ndarray:
-        """Give vectors (texts, size), which do not depend on the batch. No words give zeros."""
+    def start_labels(self, space: Space, labels: Sequence[Label], uses: np.ndarray) -> np.ndarray:
+        """Give the first vectors (labels, size), for a corpus with these `uses` (labels,)."""
 
     @abstractmethod
-    def embed_labels(self, texts: Ragged) -> np.ndarray:
-        """Give vectors (texts, size) for labels that have no examples."""
+    def training_words(
+        self, space: Space, corpus: EncodedCorpus, described: Sequence[Label | None]
+    ) -> tuple[Ragged, Ragged]:
+        """Give the `texts` and `descriptions` of `TrainingData`. Tokens are rows of `wv`."""
 
-    def epoch_losses(self, sums: np.ndarray) -> dict[str, float]:
-        """Turn the sums that `train` gave in an epoch into means."""
-        means = sums[0] / np.maximum(sums[1], 1)
-        if not np.isfinite(means).all() or not np.isfinite(self.weights.bilinear).all():
-            raise InputError("Training diverged: the weights are not finite. Lower alpha.")
-        options = self.options
-        total = means @ [options.rank_weight, options.doc_weight, options.label_weight]
-        rank, document, label = means.tolist()
-        return {"rank": rank, "document": document, "label": label, "total": float(total)}
+    @abstractmethod
+    def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Epoch: ...
+
+    @abstractmethod
+    def embed_documents(
+        self, space: Space, documents: Sequence[Document], schedule: Schedule
+    ) -> Embedded:
+        """A vector does not depend on its batch, and is zero where no word is known."""
+
+    @abstractmethod
+    def embed_labels(self, space: Space, labels: Sequence[Label]) -> Embedded:
+        """Place labels that have no examples by their text."""
+
+    @abstractmethod
+    def word_logits(self, space: Space, context: list[str]) -> np.ndarray:
+        """Score each word (words,) as the one that is missing amid these known words."""
+
+    def merged_labels(self, means: np.ndarray) -> np.ndarray:
+        """Give the vectors (heirs, size) of merged labels, from the means of those merged."""
+        return means
+
+    def finish_run(self, space: Space, locks: Locks, data: TrainingData) -> None:  # noqa: B027
+        """Do, in place, what only the last epoch needs."""
+
+    def scores(self, space: Space, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Score `vectors` (documents, size) against these label rows: (documents, rows)."""
+        return kernels.score(vectors, space.bilinear, space.lv, rows)

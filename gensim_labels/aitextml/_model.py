@@ -2,58 +2,52 @@
 
 import logging
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gensim.models import Doc2Vec, KeyedVectors
 
-from gensim_labels._base.gensim_threads import GensimTraining, Run
-from gensim_labels._base.keyed_vectors import keyed_vectors
-from gensim_labels._base.options import Schedule, check_other_options, pop_corpus
+from gensim_labels._base.gensim_threads import GensimTraining
+from gensim_labels._base.options import check_other_options, pop_corpus
 from gensim_labels._base.prediction import LabelPredictor, Scored
-from gensim_labels._ext import aitextml_kernels as kernels
+from gensim_labels._base.queries import label_rows
+from gensim_labels._base.starts import given_vectors
 from gensim_labels._utils import checks
+from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.files import PathLike, writable_path
-from gensim_labels._utils.progress import progress_bar
-from gensim_labels._utils.ragged import Ragged, blocks
 from gensim_labels._utils.seeds import stable_seed
 from gensim_labels._utils.snapshots import reads, writes
-from gensim_labels._utils.threads import thread_map, worker_count
-from gensim_labels.aitextml import _documents, _labels, _words
+from gensim_labels.aitextml import _building, _doc2vec, _labels
 from gensim_labels.aitextml._corpus import TrainingCorpus
-from gensim_labels.aitextml._doc2vec import (
-    BYTES_PER_KEY,
-    NO_TREE,
-    ONE_STEP,
-    refused,
-    write_word2vec,
-)
-from gensim_labels.aitextml._mode import Mode, TrainingData
+from gensim_labels.aitextml._doc2vec import NO_TREE, ONE_STEP, refused
+from gensim_labels.aitextml._from_words import WordsMode
+from gensim_labels.aitextml._inference import Embedder, likely_words
+from gensim_labels.aitextml._mode import Mode
 from gensim_labels.aitextml._options import FIXED, NEW_LABEL_METHODS, Options
 from gensim_labels.aitextml._paper import PaperMode
-from gensim_labels.aitextml._starts import copy_given, given_vectors, random_rows
-from gensim_labels.aitextml._state import PLAIN_ATTRIBUTES, AiTextMLState, Weights
-from gensim_labels.corpus import Document, as_document, as_documents
+from gensim_labels.aitextml._space import PLAIN_ATTRIBUTES, AiTextMLState, Locks, Space
+from gensim_labels.aitextml._training import Training, training_data
+from gensim_labels.aitextml._words import NoiseTable, lowered_min_count
+from gensim_labels.corpus import Document, as_document
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 logger = logging.getLogger(__name__)
 
-# gensim sizes a job by its documents' words, but their labels' descriptions may be far longer.
-# A job therefore looks for Ctrl-C after this many documents.
-_DOCUMENTS_PER_CALL = 64
+_MODES: dict[str, type[Mode]] = {"paper": PaperMode, "words": WordsMode}
 
 
 class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     """A `Doc2Vec` that learns words, documents and labels in one space, and ranks the labels.
 
-    This is the model of "All-in Text: Learning Document, Label, and Word Representations Jointly",
-    with that paper's settings as defaults, but for `max_draws`.
-    It trains at once if it is given documents.
+    It trains at once if it is given documents. Where two defaults are given, they are those of the
+    modes "paper" and "words".
 
     Parameters
     ----------
@@ -61,33 +55,36 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         Read once, so a stream or a generator will do. A TaggedDocument's tags are its labels.
     taxonomy : Taxonomy, optional
         The labels and their text. Without it they are the corpus's, with their ids as text.
-    vector_size : int
+    mode : {"paper", "words"}
+        The model of "All-in Text: Learning Document, Label, and Word Representations Jointly", or
+        one that builds documents and labels from their words, and tags far better.
+    vector_size : int, 100 or 256
     window : int
-        Words on each side of the one predicted. The paper's c is 2 * window + 1.
+        Words on each side of the one predicted; the paper's c is 2 * window + 1. "paper" only.
     negative : int
-        Noise words for each word predicted.
-    ns_exponent : float
-        Noise words are drawn by their counts to this power.
-    min_count : int, optional
-        Rarer words become UNK. By default it is the paper's 11, lowered where that would make
-        more than a third of the tokens UNK; `effective_min_count` tells.
+        Noise words for each word predicted. "paper" only.
+    ns_exponent : float, 0.75 or 0.4
+        Noise words, or in "words" negative labels, are drawn by their counts to this power.
+    min_count : int, 11 or 2
+        Rarer words become UNK. The default is lowered for a small corpus, to `effective_min_count`.
     max_final_vocab : int, optional
         Keep at most this many words, the commonest.
-    epochs : int
-    alpha : float
-        The learning rate, the paper's η.
+    epochs : int, 10 or 5
+    alpha : float, 0.025 or 0.25
+        The learning rate: the paper's η, or Adagrad's.
     min_alpha : float, optional
         Let the rate fall to this during a run. By default it is fixed.
     rank_weight, doc_weight, label_weight : float
         The paper's α, β and γ: the weights of the ranking loss, and of the word losses in documents
-        and in descriptions. Its baseline has ``doc_weight=2/3, label_weight=0``.
-    margin : float
+        and in descriptions. Its baseline has ``doc_weight=2/3, label_weight=0``. In "words"
+        only ``label_weight=0`` has an effect: it keeps the labels' text out of training.
+    margin : float, 0.1 or 0.15
         How far a relevant label should score above the others.
-    max_draws : int or None
+    max_draws : int or None, 1000 or 300
         The most labels to draw in search of one that outranks a relevant label. None allows as
         many as there are labels, as in the paper.
     infer_epochs : int, optional
-        Passes over a new text. Defaults to `epochs`.
+        Passes over a new text. Defaults to `epochs`. "paper" only.
     new_labels : {"infer", "names", "descriptions"}
         How a label without examples gets its vector; see `embed_new_labels`.
     word_vectors : KeyedVectors or a model with `wv`, optional
@@ -106,22 +103,28 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     callbacks : list of gensim CallbackAny2Vec
     checkpoint : str or Path, optional
         Save here after each epoch. The same call then resumes an interrupted run.
+    comment : optional
+        A note that is saved with the model.
 
     Attributes
     ----------
     wv, dv, lv : KeyedVectors
-        Words; training documents by id, else by position as text; labels by id.
+        Words; training documents by id, else by position as text; labels by id. They stay the
+        same objects through training, and their `vectors_lockf` scales each vector's steps.
     bilinear : ndarray, shape (vector_size, vector_size)
-        The paper's W. A label's score for a document is ``x @ bilinear @ y``.
+        The paper's W. A label's score for a document is ``x @ bilinear @ y``. In "words" it is the
+        identity, and each label adds a bias.
     losses : list of dict
-        For each epoch the mean "rank" loss of a document, the mean "document" and "label" losses of
-        a token, and their weighted "total".
+        For each epoch the mean "rank" loss of a document, in "paper" the mean "document" and
+        "label" losses of a token, and their weighted "total".
     """
 
     _kind = "AiTextML"
     _state_class = AiTextMLState
 
     losses: list[dict[str, float]]
+    _stored: Space  # its public arrays may be out of date: `_space` gives the present ones
+    _cache: dict[str, np.ndarray]  # readers fill it, and their snapshots share it
     _adapt_min_count: bool
     _lineage: int  # a hash of what shaped the weights, by which a checkpoint knows them
     _new_labels_stale: bool  # the words have moved since the new labels got their vectors
@@ -137,20 +140,21 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         documents: Iterable[Any] | None = None,
         *,
         taxonomy: Taxonomy | None = None,
-        vector_size: int = 100,
+        mode: str = "paper",
+        vector_size: int | None = None,
         window: int = 2,
         negative: int = 5,
-        ns_exponent: float = 0.75,
+        ns_exponent: float | None = None,
         min_count: int | None = None,
         max_final_vocab: int | None = None,
-        epochs: int = 10,
-        alpha: float = 0.025,
+        epochs: int | None = None,
+        alpha: float | None = None,
         min_alpha: float | None = None,
         rank_weight: float = 1 / 3,
         doc_weight: float = 1 / 3,
         label_weight: float = 1 / 3,
-        margin: float = 0.1,
-        max_draws: int | None = 1000,
+        margin: float | None = None,
+        max_draws: int | str | None = "auto",
         infer_epochs: int | None = None,
         new_labels: str = "infer",
         word_vectors: Any = None,
@@ -162,6 +166,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         unknown_labels: str = "warn",
         callbacks: Iterable[Any] = (),
         checkpoint: PathLike | None = None,
+        comment: Any = None,
         **doc2vec_options: Any,
     ) -> None:
         documents = pop_corpus(documents, doc2vec_options)
@@ -174,11 +179,10 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
             unknown_labels=unknown_labels,
             callbacks=callbacks,
             checkpoint=checkpoint,
+            comment=comment,
         )
         self._adapt_min_count = min_count is None
-        min_count = _words.PAPER_MIN_COUNT if min_count is None else min_count
-        min_alpha = alpha if min_alpha is None else min_alpha
-        self._configure(Options.of(locals()))
+        self._configure(Options.with_defaults(locals()))
         self._word_starts = given_vectors("word_vectors", word_vectors, "wv", self.vector_size)
         self._label_starts = given_vectors("label_vectors", label_vectors, "lv", self.vector_size)
         self.dv_mapfile = writable_path("dv_mapfile", dv_mapfile)
@@ -187,6 +191,8 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
     def _configure(self, options: Options) -> None:
         """Make an empty model with these options, once the common ones are set."""
+        self.mode = options.mode  # Doc2Vec logs the repr
+        comment = self.comment  # and forgets this
         Doc2Vec.__init__(
             self,
             dm=1,
@@ -201,29 +207,25 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         )
         for name, value in asdict(options).items():
             setattr(self, name, value)
+        self.comment = comment
         self.effective_min_count = options.min_count
         self.min_alpha_yet_reached = options.alpha
-        self._vocabulary = _words.Vocabulary.empty()
-        self._documents = _documents.DocumentIndex.empty()
-        self._label_counts = np.zeros(len(self.taxonomy), np.int64)
-        self.lv = KeyedVectors(options.vector_size)
-        self.syn1neg = np.empty((0, self.layer1_size), np.float32)
-        self.bilinear = np.eye(options.vector_size, dtype=np.float32)
         self.losses = []
         self._lineage = 0
         self._new_labels_stale = False
-        self._cache: dict[str, np.ndarray] = {}
+        self._noise = NoiseTable.of(np.empty(0, np.uint32))
+        self._set_space(_building.empty_space(self._mode(), len(self.taxonomy)))
 
     def __repr__(self) -> str:
         return (
             f"{type(self).__name__}<{len(self.taxonomy):,} labels, {len(self.wv):,} words, "
             f"{len(self.dv):,} documents, {self.vector_size} dimensions, "
-            f"{self._epochs_trained} epochs trained>"
+            f"{self._epochs_trained} epochs trained, mode={self.mode!r}>"
         )
 
     __str__ = __repr__
 
-    # Building the vocabulary
+    # Training
 
     @writes
     def build_vocab(
@@ -251,72 +253,15 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
                 "This model is trained. Pass update=True to add words, or make a new model."
             )
         corpus = TrainingCorpus.read(documents, self._encode)
-        if update and self._vocabulary:
+        if update and len(self.wv):
             self._add_words(corpus)
         else:
             self._start_weights(corpus)
         self._add_documents(corpus)
         if self._epochs_trained:  # the new labels' texts may hold some of the new words
-            self._mark_new_labels_stale()
+            self._new_labels_stale = True
             self._renew_new_labels()
         self._spent = (documents, corpus) if isinstance(documents, Iterator) else None
-
-    def _start_weights(self, corpus: TrainingCorpus) -> None:
-        corpus.warn_if_tags_are_ids()
-        encoded, size = corpus.encoded, self.vector_size
-        min_count = self.min_count
-        if self._adapt_min_count:
-            min_count = _words.lowered_min_count(encoded, min_count)
-        vocabulary = _words.Vocabulary.empty().including(encoded, min_count, self.max_final_vocab)
-        words = random_rows(len(vocabulary), size, self.seed, "words")
-        labels = _labels.random_start(corpus.label_counts(), size, self.seed)
-        if self._word_starts is not None:
-            spellings = [(word, word.capitalize(), word.upper()) for word in vocabulary.words]
-            copy_given("word_vectors", self._word_starts, spellings, words)
-        if self._label_starts is not None:
-            index = encoded.taxonomy.index
-            keys = [(id, index.names[id]) for id in index.ids]
-            copy_given("label_vectors", self._label_starts, keys, labels)
-        self._set_words(vocabulary, words, np.zeros((len(words), self.layer1_size), np.float32))
-        self._set_labels(encoded.taxonomy, labels, np.zeros(len(labels), np.int64))
-        self._set_documents(_documents.DocumentIndex.empty(), np.empty((0, size), np.float32))
-        self.bilinear = np.eye(size, dtype=np.float32)
-        self.effective_min_count = min_count
-        self._lineage = stable_seed(zlib.crc32(words.data), zlib.crc32(labels.data), corpus.digest)
-
-    def _add_words(self, corpus: TrainingCorpus) -> None:
-        weights, known = self._mode().weights, len(self._vocabulary)
-        min_count = self.effective_min_count if self._adapt_min_count else self.min_count
-        vocabulary = self._vocabulary.including(corpus.encoded, min_count, self.max_final_vocab)
-        words = random_rows(len(vocabulary), self.vector_size, self.seed, "words")
-        words[:known] = weights.wv
-        outputs = np.pad(weights.syn1neg, [(0, len(vocabulary) - known), (0, 0)])
-        self._set_words(vocabulary, words, outputs)
-        self.effective_min_count = min_count
-        self._lineage = stable_seed(self._lineage, corpus.digest)
-
-    def _add_documents(self, corpus: TrainingCorpus) -> np.ndarray:
-        """Give vectors to the corpus's documents and labels that have none. Give its `dv` rows."""
-        encoded = corpus.encoded
-        documents, rows = self._documents.including(corpus.fingerprints, encoded.ids)
-        if len(documents) > len(self._documents):
-            vectors = _documents.extended(
-                self.dv.vectors, len(documents), self.seed, self.dv_mapfile
-            )
-            self._set_documents(documents, vectors)
-        if len(encoded.taxonomy) > len(self.taxonomy):  # flat labels, which the corpus brought
-            index = encoded.taxonomy.index
-            old_rows = index.rows(self.taxonomy.index.ids)
-            vectors = random_rows(len(index), self.vector_size, self.seed, "labels")
-            counts = np.zeros(len(index), np.int64)
-            vectors[old_rows], counts[old_rows] = self.lv.vectors, self._label_counts
-            self._set_labels(encoded.taxonomy, vectors, counts)
-        self.corpus_report = encoded.report
-        self.corpus_count = len(encoded)
-        self.corpus_total_words = len(encoded.tokens.values)
-        return rows
-
-    # Training
 
     @writes
     def train(
@@ -360,83 +305,77 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
                 corpus.renumber_labels(self.taxonomy)
             else:
                 corpus = TrainingCorpus.read(documents, self._encode)
-            if self._vocabulary:
-                self._copy_weights()
+            if len(self.wv):  # other threads' readers keep the old arrays
+                self._set_space(_building.copied(self._space(), self.dv_mapfile))
             else:
                 self._start_weights(corpus)
-            data = self._training_data(corpus)
-            run_id = self._lineage, corpus.digest, schedule, options
-            tokens = self._train_run(self._plan(data, schedule), loop, lambda: run_id)
+            rows = self._add_documents(corpus)
+            self._set_space(_building.with_examples(self._space(), corpus, rows))
+            mode, space, locks = self._parts()
+            data = training_data(mode, space, corpus, self.taxonomy.index.labels, rows)
+            sizes = corpus.encoded.tokens.lengths
+            training = Training(data, sizes, schedule, self._parts, self._record_losses)
+            logger.info("training %s with %i workers", self, self.workers)
+            run_id = self._lineage, corpus.digest, schedule, options, locks.digest()
+            tokens = self._train_run(training.run, loop, lambda: run_id)
+            mode.finish_run(self._space(), self._locks(), data)
             self._renew_new_labels()
             self._lineage = stable_seed(run_id)
             self._spent = self._word_starts = self._label_starts = None
             self.add_lifecycle_event("train", msg=f"trained {self}")
         return tokens, tokens
 
-    def _copy_weights(self) -> None:
-        """Leave the arrays to other threads' readers. A `dv_mapfile` is trained in place."""
-        weights = self._mode().weights
-        self.wv.vectors = np.array(weights.wv)
-        self.lv.vectors = np.array(weights.lv)
-        self.syn1neg = np.array(weights.syn1neg)
-        self.bilinear = np.array(weights.bilinear)
-        if self.dv_mapfile is None:
-            self.dv.vectors = np.array(weights.dv)
-
-    def _training_data(self, corpus: TrainingCorpus) -> TrainingData:
-        """Take in the corpus's documents, count their labels, and give the epochs' input."""
-        rows = self._add_documents(corpus)
-        uncounted = corpus.has_text & ~self._documents.counted[rows]
-        counts = self._label_counts + corpus.label_counts(uncounted)
-        # A known document may come back with a label that it did not have.
-        self._label_counts = np.maximum(counts, corpus.label_counts(corpus.has_text))
-        self._documents = self._documents.counting(rows[corpus.has_text])
-        corpus.renumber_words(self._vocabulary)
-        descriptions = (
-            label.text if count and self.label_weight else ""
-            for label, count in zip(self.taxonomy.index.labels, self._label_counts, strict=True)
+    def _start_weights(self, corpus: TrainingCorpus) -> None:
+        corpus.warn_if_tags_are_ids()
+        mode, min_count = self._mode(), self.min_count
+        if self._adapt_min_count:
+            min_count = lowered_min_count(corpus.encoded, min_count, mode.max_unknown_share)
+        space = _building.first_space(
+            mode, corpus, min_count, self._word_starts, self._label_starts
         )
-        return TrainingData(
-            texts=corpus.encoded.tokens,
-            labels=corpus.encoded.labels,
-            document_rows=rows,
-            descriptions=self._vocabulary.encode_texts(descriptions),
-            seen=np.flatnonzero(self._label_counts).astype(np.int32),
-        )
+        self._set_space(space, corpus.encoded.taxonomy)
+        self.make_cum_table()
+        self.effective_min_count = min_count
+        starts = zlib.crc32(space.wv.data), zlib.crc32(space.lv.data)
+        self._lineage = stable_seed(starts, corpus.digest)
 
-    def _plan(self, data: TrainingData, schedule: Schedule) -> Run:
-        sizes = data.texts.lengths
-        usable = np.flatnonzero(sizes)
+    def _add_words(self, corpus: TrainingCorpus) -> None:
+        min_count = self.effective_min_count if self._adapt_min_count else self.min_count
+        self._set_space(_building.with_words(self._space(), self._mode(), corpus, min_count))
+        self.make_cum_table()
+        self.effective_min_count = min_count
+        self._lineage = stable_seed(self._lineage, corpus.digest)
 
-        def order(epoch: int) -> np.ndarray:
-            return np.random.default_rng(stable_seed(self.seed, "order", epoch)).permutation(usable)
+    def _add_documents(self, corpus: TrainingCorpus) -> np.ndarray:
+        """Give vectors to the corpus's documents and labels that have none. Give its `dv` rows."""
+        encoded, taxonomy = corpus.encoded, corpus.encoded.taxonomy
+        space, rows = _building.with_documents(self._space(), corpus, self.seed, self.dv_mapfile)
+        if len(taxonomy) > len(self.taxonomy):
+            new_rows = taxonomy.index.rows(self.taxonomy.index.ids)
+            space = _building.with_flat_labels(space, new_rows, len(taxonomy), self.seed)
+        self._set_space(space, taxonomy)
+        self.corpus_report = encoded.report
+        self.corpus_count = len(encoded)
+        self.corpus_total_words = len(encoded.tokens.values)
+        return rows
 
-        def job(positions: np.ndarray, alpha: float, epoch: int) -> np.ndarray:
-            mode, sums = self._mode(), np.zeros((2, 3))
-            for block in blocks(len(positions), _DOCUMENTS_PER_CALL):
-                if not self._run.stopped.is_set():
-                    sums += mode.train(data, positions[block], alpha, epoch)
-            return sums
-
-        def finish_epoch(sums: np.ndarray) -> None:
-            losses = self._mode().epoch_losses(sums)
-            self.losses = [*self.losses, losses]
-            shown = ", ".join(f"{name} {value:.4f}" for name, value in losses.items())
-            logger.info("losses after epoch %i: %s", self._epochs_trained, shown)
-
-        logger.info("training %s on %i documents with %i workers", self, len(usable), self.workers)
-        return Run(job, sizes, order, finish_epoch, schedule)
+    def _record_losses(self, losses: dict[str, float]) -> None:
+        self.losses = [*self.losses, losses]
+        shown = ", ".join(f"{name} {value:.4f}" for name, value in losses.items())
+        logger.info("losses after epoch %i: %s", self._epochs_trained, shown)
 
     def _notify(self, callbacks: Sequence[Any], event: str) -> None:
-        if callbacks:  # new labels are costly to renew, so they wait until somebody may look
+        if callbacks and self._new_labels_stale:
+            # New labels are costly to renew, so they wait until somebody may look.
             self._renew_new_labels()
         super()._notify(callbacks, event)
+        self._restore_key_orders()  # a callback may have sorted the vectors
 
     def _clear_post_train(self) -> None:
         self.wv.norms = self.dv.norms = self.lv.norms = None
-        self._mark_new_labels_stale()
+        self._new_labels_stale, self._cache = True, {}
 
-    # Inference
+    # Queries
 
     def infer_vector(
         self,
@@ -460,6 +399,8 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     ) -> np.ndarray:
         """Fit a vector to each document, on all workers. The same text gives the same vector.
 
+        In "words" it is the sum of the words, and the options have no effect.
+
         Parameters
         ----------
         documents : iterable of str, token list or Document
@@ -475,49 +416,68 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         ndarray of float32, shape (documents, vector_size)
             A row is zero where the model knows no word of the text.
         """
-        mode = self._trained_mode()
-        schedule = mode.options.inference_schedule(epochs, alpha, min_alpha)
-        stream = as_documents(documents)
-        batches = iter(lambda: list(islice(stream, self._batch_size)), [])
-        return self._embed_batches(
-            lambda texts: mode.embed_documents(texts, schedule),
-            map(self._vocabulary.encode_documents, batches),
-            total=len(documents) if isinstance(documents, Sequence) else None,
-            unit="docs",
-        )
+        self._require_trained()
+        embedder = self._embedder()
+        schedule = embedder.mode.options.inference_schedule(epochs, alpha, min_alpha)
+        return embedder.documents(self._space(), documents, schedule)
 
-    def _embed_batches(
-        self,
-        embed: Callable[[Ragged], np.ndarray],
-        batches: Iterable[Ragged],
-        total: int | None,
-        unit: str,
-    ) -> np.ndarray:
-        few = total is not None and total <= self._batch_size
-        workers = 1 if few else worker_count(self.workers)
-        found = [np.empty((0, self.vector_size), np.float32)]
-        with progress_bar("inferring", total, False if few else self.progress, unit) as bar:
-            for vectors in thread_map(embed, batches, workers):
-                found.append(vectors)
-                bar.update(len(vectors))
-        return np.concatenate(found)
+    @reads
+    def similar_documents(self, label: str, *, topn: int = 10) -> "pd.DataFrame":
+        """Find the training documents for which a label scores highest.
+
+        Parameters
+        ----------
+        label : str
+            An id, name or synonym. It needs no examples.
+        topn : int
+
+        Returns
+        -------
+        DataFrame with the columns id (the key in `dv`) and score (``x @ bilinear @ y``), best first
+        """
+        import pandas as pd
+
+        self._require_trained()
+        space = self._current_space()
+        (row,) = label_rows(self.taxonomy, [label])
+        scores = space.dv @ (space.bilinear @ space.lv[row])
+        trained = np.flatnonzero(space.documents.counted)
+        best = trained[best_first(scores[trained], checks.integer("topn", topn))]
+        ids = [space.documents.keys[row] for row in best]
+        return pd.DataFrame({"id": ids, "score": scores[best].astype(float)})
+
+    @reads
+    def predict_output_word(
+        self, context_words_list: Any, topn: int = 10
+    ) -> list[tuple[str, float]] | None:
+        """Guess the word that is missing in the middle of a context, in order: a list or a str.
+
+        As in gensim, this gives (word, probability) pairs, skips unknown words, and gives None if
+        it knows none. In "words" the order is ignored, and the guesses are the nearest words.
+        """
+        self._require_trained()
+        topn = checks.integer("topn", topn)
+        return likely_words(self._mode(), self._space(), context_words_list, topn)
 
     def _prepare_scoring(self) -> None:
-        self._trained_mode()
-        self._current_label_vectors()
+        self._require_trained()
+        self._current_space()
 
     def _score(
         self, documents: Sequence[Document], rows: np.ndarray | None, topn: int | None
     ) -> list[Scored]:
-        mode = self._mode()
-        rows = np.arange(len(self.lv), dtype=np.int32) if rows is None else rows.astype(np.int32)
-        texts = self._vocabulary.encode_documents(documents)
-        vectors = mode.embed_documents(texts, mode.options.inference_schedule())
-        scores = kernels.score(vectors, self.bilinear, self._current_label_vectors(), rows)
+        mode, space = self._mode(), self._current_space()
+        rows = np.arange(len(space.lv), dtype=np.int32) if rows is None else rows.astype(np.int32)
+        vectors, known = mode.embed_documents(space, documents, mode.options.inference_schedule())
+        scores = mode.scores(space, vectors, rows)
         return [
-            (rows, one) if length else (rows[:0], one[:0])
-            for one, length in zip(scores, texts.lengths, strict=True)
+            (rows, one) if has_words else (rows[:0], one[:0])
+            for one, has_words in zip(scores, known, strict=True)
         ]
+
+    def _require_trained(self) -> None:
+        if not self._epochs_trained:
+            raise InputError("The model has not been trained yet; call train(corpus) first")
 
     # Labels without examples
 
@@ -529,139 +489,108 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         ----------
         method : {"infer", "names", "descriptions"}
             The paper's inference, or one of its baselines: the mean word vector of the name, or of
-            the name and description.
+            the name and description. In "words", "infer" reads the synonyms too.
         """
-        self._trained_mode()
+        self._require_trained()
         self.new_labels = checks.choice("method", method, NEW_LABEL_METHODS)
-        self._mark_new_labels_stale()
+        self._new_labels_stale, self._cache = True, {}
         self._renew_new_labels()
 
-    def _mark_new_labels_stale(self) -> None:
-        self._new_labels_stale, self._cache = True, {}
-
     def _renew_new_labels(self) -> None:
-        if self._new_labels_stale:
-            self._set_labels(self.taxonomy, self._current_label_vectors(), self._label_counts)
-            self._new_labels_stale = False
+        self._set_space(self._current_space())
+        self._new_labels_stale = False
 
-    def _current_label_vectors(self) -> np.ndarray:
-        """Give `lv.vectors`, or after an interrupted run a copy with the new labels renewed."""
-        if not self._new_labels_stale:
-            return self.lv.vectors
-        if "labels" not in self._cache:
-            vectors = np.array(self.lv.vectors)
-            self._embed_labels(self.taxonomy, np.flatnonzero(self._label_counts == 0), vectors)
-            self._cache["labels"] = vectors
-        return self._cache["labels"]
+    def _current_space(self) -> Space:
+        """Give the space, with the new labels renewed if the words have moved since.
 
-    def _embed_labels(self, taxonomy: Taxonomy, rows: np.ndarray, vectors: np.ndarray) -> list[str]:
-        """Fill `vectors[rows]` from text. Give the ids that had to take their parents' mean."""
-        index, mode = taxonomy.index, self._mode()
-        labels = [index.labels[row] for row in rows]
-        texts = self._vocabulary.encode_texts(
-            label.name if self.new_labels == "names" else label.text for label in labels
-        )
-        places = np.arange(len(rows))
-        batches = (texts.take(places[block]) for block in blocks(len(rows), self._batch_size))
-        vectors[rows] = self._embed_batches(mode.embed_labels, batches, len(rows), "labels")
-        textless = np.sort(rows[texts.lengths == 0])
-        _labels.inherit_from_parents(vectors, textless, index, self.seed)
-        logger.info("embedded %i new labels; %i have no known word", len(rows), len(textless))
-        return [index.ids[row] for row in textless]
+        A reader needs that after an interrupted run, and leaves the model as it is.
+        """
+        space = self._space()
+        if self._new_labels_stale and "lv" not in self._cache:
+            rows, locked = np.arange(len(space.lv)), self._locked_labels()
+            renewed, _ = self._embedder().labels(space, self.taxonomy.index, rows, locked)
+            self._cache["lv"] = renewed.lv
+        return replace(space, lv=self._cache["lv"]) if self._new_labels_stale else space
 
     def _adopt_taxonomy(
         self, taxonomy: Taxonomy, changes: TaxonomyChanges, new_rows: np.ndarray
     ) -> None:
-        if not self._vocabulary:
-            self.taxonomy, self._label_counts = taxonomy, np.zeros(len(taxonomy), np.int64)
+        if not len(self.wv):
+            self._set_space(_building.empty_space(self._mode(), len(taxonomy)), taxonomy)
             return
-        vectors, counts = _labels.carried_over(
-            self._mode().weights.lv, self._label_counts, new_rows, len(taxonomy)
-        )
+        space = _labels.with_labels_moved(self._space(), new_rows, len(taxonomy))
+        heirs = taxonomy.index.rows(changes.merged.values())
+        space.lv[heirs] = self._mode().merged_labels(space.lv[heirs])
         if self._epochs_trained:
-            rows = _labels.changed_rows(taxonomy.index, changes)
-            _labels.warn_textless(self._embed_labels(taxonomy, rows[counts[rows] == 0], vectors))
-        self._set_labels(taxonomy, vectors, counts)
+            rows, locked = _labels.changed_rows(taxonomy.index, changes), self._locked_labels()
+            space, textless = self._embedder().labels(space, taxonomy.index, rows, locked)
+            _labels.warn_textless(textless)
+        self._set_space(space, taxonomy)
 
-    # The weights and the saved state
+    def _locked_labels(self) -> dict[str, np.ndarray]:
+        rows = np.flatnonzero(self._locks().lv == 0)
+        return {self.lv.index_to_key[row]: self.lv.vectors[row] for row in rows}
 
-    def _set_words(
-        self, vocabulary: _words.Vocabulary, vectors: np.ndarray, outputs: np.ndarray
-    ) -> None:
-        self._vocabulary, self.syn1neg = vocabulary, outputs
-        self.wv = keyed_vectors(vocabulary.words, vectors, vocabulary.counts)
-        self.make_cum_table()
+    # The parts, and the saved state. Any caller may have changed the attributes, so the parts are
+    # gathered and checked for each use.
 
-    def _set_documents(self, documents: _documents.DocumentIndex, vectors: np.ndarray) -> None:
-        self._documents = documents
-        self.dv = keyed_vectors(documents.keys, vectors)
+    def _mode(self) -> Mode:
+        options = Options.of(vars(self))
+        return _MODES[options.mode](options, self.seed, self._noise)
 
-    def _set_labels(self, taxonomy: Taxonomy, vectors: np.ndarray, counts: np.ndarray) -> None:
-        self.taxonomy, self._label_counts, self._cache = taxonomy, counts, {}
-        self.lv = keyed_vectors(taxonomy.index.ids, vectors)
+    def _embedder(self) -> Embedder:
+        return Embedder(self._mode(), self.workers, self.progress)
 
-    @property
-    def _document_count(self) -> int:  # type: ignore[override]
-        return int(self._documents.counted.sum())
+    def _locks(self) -> Locks:
+        return Locks.of(self.wv, self.dv, self.lv)
 
-    def _weights(self) -> Weights:
-        return Weights(
+    def _parts(self) -> tuple[Mode, Space, Locks]:
+        return self._mode(), self._space(), self._locks()
+
+    def _space(self) -> Space:
+        space = replace(
+            self._stored,
             wv=self.wv.vectors,
             syn1neg=self.syn1neg,
             dv=self.dv.vectors,
             lv=self.lv.vectors,
             bilinear=self.bilinear,
         )
+        if space.vocabulary:
+            space.check(self.vector_size, self._mode().output_size)
+        return space
 
-    def _mode(self) -> Mode:
-        """Check the options and weights, which any caller may have changed, for the kernels."""
-        options, weights = Options.of(vars(self)), self._weights()
-        size, words = options.vector_size, len(self._vocabulary)
-        weights.check(
-            {
-                "wv": (words, size),
-                "syn1neg": (words, (2 * options.window + 1) * size),
-                "dv": (len(self._documents), size),
-                "lv": (len(self.taxonomy), size),
-                "bilinear": (size, size),
-            }
-        )
-        return PaperMode(
-            options, self.seed, self._vocabulary, weights, self.cum_table, self._noise_guide
-        )
+    def _set_space(self, space: Space, taxonomy: Taxonomy | None = None) -> None:
+        self.taxonomy = self.taxonomy if taxonomy is None else taxonomy
+        self._stored, self._label_counts = space, space.label_counts
+        self.syn1neg, self.bilinear = space.syn1neg, space.bilinear
+        self._cache = {}
+        labels = len(space.lv)  # none before there is a vocabulary
+        self._set_vectors("wv", space.vocabulary.words, space.wv, space.vocabulary.counts)
+        self._set_vectors("dv", space.documents.keys, space.dv, np.ones(len(space.dv), np.int64))
+        ids, counts = self.taxonomy.index.ids[:labels], np.array(space.label_counts[:labels])
+        self._set_vectors("lv", ids, space.lv, counts)
+        for vectors in self.wv, self.dv, self.lv:
+            _doc2vec.give_each_key_a_lock(vectors)
 
-    def _trained_mode(self) -> Mode:
-        if not self._epochs_trained:
-            raise InputError("The model has not been trained yet; call train(corpus) first")
-        return self._mode()
+    @property
+    def _document_count(self) -> int:  # type: ignore[override]
+        return int(self._stored.documents.counted.sum())
 
     def _get_state(self) -> AiTextMLState:
-        return AiTextMLState(
-            common=self._common_state(),
-            options=Options.of(vars(self)),
-            attributes={name.lstrip("_"): getattr(self, name) for name in PLAIN_ATTRIBUTES},
-            vocabulary=self._vocabulary,
-            documents=self._documents,
-            label_counts=self._label_counts,
-            weights=self._weights(),
-        )
+        attributes = {name.lstrip("_"): getattr(self, name) for name in PLAIN_ATTRIBUTES}
+        return AiTextMLState(self._common_state(), self._mode().options, attributes, self._space())
 
     def _set_state(self, state: AiTextMLState) -> None:
         self._set_common_state(state.common)
-        self._configure(Options.of(vars(state.options)))
+        if "_stored" not in vars(self):  # else a run resumes, and `wv`, `dv` and `lv` must stay
+            self._configure(Options.of(vars(state.options)))
         for name in PLAIN_ATTRIBUTES:
             setattr(self, name, state.attributes[name.lstrip("_")])
         self.losses = [dict(epoch) for epoch in self.losses]
-        if not state.vocabulary:
-            return
-        weights, documents = state.weights, state.weights.dv
-        if self.dv_mapfile is not None:
-            documents = _documents.extended(documents, len(documents), self.seed, self.dv_mapfile)
-        self._set_words(state.vocabulary, weights.wv, weights.syn1neg)
-        self._set_documents(state.documents, documents)
-        self._set_labels(self.taxonomy, weights.lv, state.label_counts)
-        self.bilinear = weights.bilinear
-        self._mode()
+        self._set_space(_building.with_documents_mapped(state.space, self.dv_mapfile))
+        self._space()  # a damaged state is refused now
+        self.make_cum_table()
 
     # Doc2Vec's other methods
 
@@ -675,9 +604,6 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     update_weights = refused("update_weights", "use build_vocab(corpus, update=True)")
     create_binary_tree = refused("create_binary_tree", NO_TREE)
     score = refused("score", f"{NO_TREE}; to score labels, use predict")
-    predict_output_word = refused(
-        "predict_output_word", "a word is predicted from a document and an ordered window"
-    )
 
     @writes
     def make_cum_table(self, domain: int = 2**31 - 1) -> None:
@@ -685,7 +611,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         if domain != 2**31 - 1:
             raise InputError("The kernels draw noise words from the default domain only")
         Doc2Vec.make_cum_table(self)
-        self._noise_guide = _words.noise_guide(self.cum_table)
+        self._noise = NoiseTable.of(self.cum_table)
 
     @reads
     def get_latest_training_loss(self) -> float:
@@ -706,10 +632,12 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         self, vocab_size: int | None = None, report: dict[str, int] | None = None
     ) -> dict[str, int]:
         """Estimate the bytes of each part and their "total", under Doc2Vec's names."""
-        report = dict(report or {})
-        report["labels"] = len(self.taxonomy) * (4 * self.vector_size + BYTES_PER_KEY)
+        report = dict(super().estimate_memory(vocab_size, report))
+        del report["total"]
+        report["syn1neg"] = 4 * (vocab_size or len(self.wv)) * self.syn1neg.shape[1]
+        report["labels"] = len(self.taxonomy) * (4 * self.vector_size + _doc2vec.BYTES_PER_KEY)
         report["bilinear"] = self.bilinear.nbytes
-        return dict(super().estimate_memory(vocab_size, report))
+        return report | {"total": sum(report.values())}
 
     @reads
     def save_word2vec_format(
@@ -727,4 +655,4 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         """
         words = [("", self.wv)] if word_vec else []
         documents = [(prefix, self.dv)] if doctag_vec else []
-        write_word2vec(fname, words + documents, fvocab, binary)
+        _doc2vec.write_word2vec(fname, words + documents, fvocab, binary)

@@ -9,6 +9,27 @@ from gensim_labels._base.options import Fixed, Schedule
 from gensim_labels._utils import checks
 
 NEW_LABEL_METHODS = ("infer", "names", "descriptions")
+# What an option that is left out stands for, by mode.
+MODE_DEFAULTS: dict[str, dict[str, Any]] = {
+    "paper": {
+        "vector_size": 100,
+        "ns_exponent": 0.75,
+        "min_count": 11,
+        "epochs": 10,
+        "alpha": 0.025,
+        "margin": 0.1,
+        "max_draws": 1000,
+    },
+    "words": {
+        "vector_size": 256,
+        "ns_exponent": 0.4,
+        "min_count": 2,
+        "epochs": 5,
+        "alpha": 0.25,
+        "margin": 0.15,
+        "max_draws": 300,
+    },
+}
 MAX_ALPHA = 10.0
 MAX_INFER_EPOCHS = 100_000
 
@@ -21,6 +42,7 @@ def _checked_by(check: Callable[..., Any], *, optional: bool = False, **limits: 
 class Options:
     """The options that a model keeps as attributes, and saves."""
 
+    mode: str = _checked_by(checks.choice, allowed=tuple(MODE_DEFAULTS))
     vector_size: int = _checked_by(checks.integer, high=4096)
     window: int = _checked_by(checks.integer, high=100)
     negative: int = _checked_by(checks.integer, high=1000)
@@ -49,6 +71,19 @@ class Options:
             checked[option.name] = value
         return cls(**checked)
 
+    @classmethod
+    def with_defaults(cls, arguments: Mapping[str, Any]) -> "Options":
+        """Check the constructor's arguments, with the mode's defaults for those left out."""
+        values = dict(arguments)
+        mode = checks.choice("mode", values["mode"], tuple(MODE_DEFAULTS))
+        for name, default in MODE_DEFAULTS[mode].items():
+            left_out = "auto" if name == "max_draws" else None  # there, None means no limit
+            if values[name] == left_out:
+                values[name] = default
+        if values["min_alpha"] is None:
+            values["min_alpha"] = values["alpha"]
+        return cls.of(values)
+
     def training_schedule(self, epochs: Any, start_alpha: Any, end_alpha: Any) -> Schedule:
         """Check a call of `train`. A model's fixed rate stays fixed at the call's own."""
         if end_alpha is None and self.min_alpha >= self.alpha:
@@ -70,7 +105,7 @@ class Options:
         )
 
 
-_ARCHITECTURE = "the model is PV-DM with one document vector and concatenated words"
+_ARCHITECTURE = "the paper's model is PV-DM with one document vector and concatenated words"
 _VOCABULARY = "min_count and max_final_vocab choose the words"
 FIXED = {
     "dm": Fixed((1,), _ARCHITECTURE),

@@ -1,67 +1,130 @@
-"""The model as published: Algorithm 1, and the inference of Section 3.4."""
+"""`mode="paper"`: Algorithm 1, and the inference of Section 3.4."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
+from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._base.options import Schedule
 from gensim_labels._ext import aitextml_kernels as kernels
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.seeds import stable_seed
-from gensim_labels.aitextml._mode import Mode, TrainingData
-from gensim_labels.aitextml._words import PADDING
+from gensim_labels.aitextml._mode import Embedded, Epoch, Mode, TrainingData
+from gensim_labels.aitextml._space import Locks, Space
+from gensim_labels.aitextml._vectors import random_rows
+from gensim_labels.aitextml._words import PADDING, document_tokens, text_tokens
+from gensim_labels.corpus import Document
+from gensim_labels.taxonomy import Label
 
 
 class PaperMode(Mode):
     """A text's vector is a parameter, fitted so that it helps to predict the text's words."""
 
-    def train(
-        self, data: TrainingData, positions: np.ndarray, alpha: float, epoch: int
-    ) -> np.ndarray:
-        options, weights = self.options, self.weights
-        ranker = kernels.RankLayer(
-            labels=weights.lv,
-            bilinear=weights.bilinear,
-            seen=data.seen,
-            margin=options.margin,
-            max_draws=options.max_draws or len(data.seen),
+    max_unknown_share = 1 / 3
+
+    @property
+    def output_size(self) -> int:
+        return (2 * self.options.window + 1) * self.options.vector_size
+
+    def start_words(self, words: list[str], known: int) -> np.ndarray:
+        return random_rows(len(words), self.options.vector_size, self.seed, "words")[known:]
+
+    def start_labels(self, space: Space, labels: Sequence[Label], uses: np.ndarray) -> np.ndarray:
+        drawn = random_rows(len(labels), self.options.vector_size, self.seed, "labels")
+        vectors = np.empty_like(drawn)
+        # Those in use draw first, so that the rest of the taxonomy has no effect on training.
+        vectors[np.argsort(uses == 0, kind="stable")] = drawn
+        return vectors
+
+    def training_words(
+        self, space: Space, corpus: EncodedCorpus, described: Sequence[Label | None]
+    ) -> tuple[Ragged, Ragged]:
+        descriptions = (text_tokens(label.text) if label else [] for label in described)
+        return corpus.tokens, space.vocabulary.encode(descriptions)
+
+    def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Epoch:
+        options = self.options
+        seen = np.flatnonzero(space.label_counts).astype(np.int32)
+
+        def train(positions: np.ndarray, alpha: float) -> np.ndarray:
+            ranker = kernels.RankLayer(
+                labels=space.lv,
+                locks=locks.lv,
+                bilinear=space.bilinear,
+                table=seen,
+                seen_count=len(seen),
+                margin=options.margin,
+                max_draws=options.max_draws or len(seen),
+            )
+            return kernels.train(
+                self._word_layer(space, locks.wv),
+                ranker,
+                documents=space.dv,
+                document_locks=locks.dv,
+                rows=data.document_rows,
+                texts=data.texts,
+                label_sets=data.labels,
+                descriptions=data.descriptions,
+                positions=positions,
+                rank_rate=alpha * options.rank_weight,
+                doc_rate=alpha * options.doc_weight,
+                label_rate=alpha * options.label_weight,
+                seed=seed,
+            )
+
+        def finish(losses: np.ndarray) -> dict[str, float]:
+            rank, document, label = losses.tolist()
+            total = losses @ [options.rank_weight, options.doc_weight, options.label_weight]
+            return {"rank": rank, "document": document, "label": label, "total": float(total)}
+
+        return Epoch(train, finish)
+
+    def embed_documents(
+        self, space: Space, documents: Sequence[Document], schedule: Schedule
+    ) -> Embedded:
+        tokens = (title + body for title, body in map(document_tokens, documents))
+        texts = space.vocabulary.encode(tokens)
+        vectors = self._infer(space, texts, schedule, self.options.doc_weight)
+        return Embedded(vectors, texts.lengths > 0)
+
+    def embed_labels(self, space: Space, labels: Sequence[Label]) -> Embedded:
+        options = self.options
+        texts = space.vocabulary.encode(
+            text_tokens(label.name if options.new_labels == "names" else label.text)
+            for label in labels
         )
-        return kernels.train(
-            self._word_layer(),
-            ranker,
-            documents=weights.dv,
-            rows=data.document_rows,
-            texts=data.texts,
-            label_sets=data.labels,
-            descriptions=data.descriptions,
-            positions=positions,
-            rank_rate=alpha * options.rank_weight,
-            doc_rate=alpha * options.doc_weight,
-            label_rate=alpha * options.label_weight,
-            seed=stable_seed(self.seed, "epoch", epoch),
-        )
+        if options.new_labels == "infer":
+            # A model that never trained on descriptions reads them as it reads documents.
+            weight = options.label_weight or options.doc_weight
+            vectors = self._infer(space, texts, options.inference_schedule(), weight)
+        else:
+            vectors = unit_rows(texts.to_csr(len(space.wv)) @ space.wv)
+        return Embedded(vectors, texts.lengths > 0)
 
-    def embed_documents(self, texts: Ragged, schedule: Schedule) -> np.ndarray:
-        return self._infer(texts, schedule, self.options.doc_weight)
+    def word_logits(self, space: Space, context: list[str]) -> np.ndarray:
+        window, vocabulary = self.options.window, space.vocabulary
+        padded = [PADDING] * window + context + [PADDING] * window
+        gap = window + (len(context) + 1) // 2
+        around = space.wv[vocabulary.rows(padded[gap - window : gap + window])]
+        schedule = self.options.inference_schedule()
+        document = self.embed_documents(space, [Document(context)], schedule).vectors
+        return space.syn1neg @ np.concatenate([document, around]).ravel()
 
-    def embed_labels(self, texts: Ragged) -> np.ndarray:
-        if self.options.new_labels != "infer":  # the paper's baselines
-            return unit_rows(texts.to_csr(len(self.vocabulary)) @ self.weights.wv)
-        # A model that never trained on descriptions reads them as it reads documents.
-        weight = self.options.label_weight or self.options.doc_weight
-        return self._infer(texts, self.options.inference_schedule(), weight)
-
-    def _infer(self, texts: Ragged, schedule: Schedule, weight: float) -> np.ndarray:
+    def _infer(self, space: Space, texts: Ragged, schedule: Schedule, weight: float) -> np.ndarray:
         alphas = np.linspace(schedule.start_alpha, schedule.end_alpha, schedule.epochs)
         rates = (weight * alphas).astype(np.float32)
-        return kernels.infer(self._word_layer(), texts, rates, stable_seed(self.seed, "inference"))
+        seed = stable_seed(self.seed, "inference")
+        return kernels.infer(self._word_layer(space), texts, rates, seed)
 
-    def _word_layer(self) -> kernels.WordLayer:
+    def _word_layer(self, space: Space, locks: np.ndarray | None = None) -> kernels.WordLayer:
         """Give one thread its handle on the words."""
         return kernels.WordLayer(
-            inputs=self.weights.wv,
-            outputs=self.weights.syn1neg,
-            cumulative=self.cum_table,
-            guide=self.noise_guide,
-            padding=self.vocabulary.row_of[PADDING],
+            inputs=space.wv,
+            outputs=space.syn1neg,
+            cumulative=self.noise.cumulative,
+            guide=self.noise.guide,
+            padding=space.vocabulary.row_of[PADDING],
             negative=self.options.negative,
+            locks=locks,
         )

@@ -3,12 +3,14 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged
+from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
 from gensim_labels.text import NUM, UNK, fold, tokenize
@@ -16,28 +18,34 @@ from gensim_labels.text import NUM, UNK, fold, tokenize
 logger = logging.getLogger(__name__)
 
 PADDING = "\0"  # gensim's null word, which fills the window beyond a text's ends
-PAPER_MIN_COUNT = 11
-_MAX_UNKNOWN_SHARE = 1 / 3  # of a corpus's tokens, before the default min_count gives way
+_STAND_INS = (NUM, UNK, PADDING)
 
 
-def tokens_of(document: Document) -> list[str]:
+def text_tokens(text: str) -> list[str]:
+    return tokenize(text, replace_numbers=True)
+
+
+def document_tokens(document: Document) -> tuple[list[str], list[str]]:
     """Give the title's and the text's tokens. Of ready tokens, only the numbers change."""
     if isinstance(document.text, str):
-        return tokenize(document.full_text, replace_numbers=True)
-    body = [NUM if token.isdecimal() else token for token in document.text]
-    return tokenize(document.title, replace_numbers=True) + body
+        body = text_tokens(document.text)
+    else:
+        body = [NUM if token.isdecimal() else token for token in document.text]
+    return text_tokens(document.title), body
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The words by row, and how often each has occurred (words,)."""
+    """The words by row, and their counts in the corpora that `build_vocab` has read."""
 
     words: list[str]
-    counts: np.ndarray
+    counts: np.ndarray  # (words,) tokens
+    document_counts: np.ndarray  # (words,) documents that hold the word
+    documents: int
 
     @classmethod
     def empty(cls) -> "Vocabulary":
-        return cls([], np.empty(0, np.int64))
+        return cls([], np.empty(0, np.int64), np.empty(0, np.int64), 0)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -51,17 +59,39 @@ class Vocabulary:
         row_of, unknown = self.row_of, self.row_of[UNK]
         return [row_of[t] if t in row_of else row_of.get(fold(t), unknown) for t in tokens]
 
-    def encode_documents(self, documents: Iterable[Document]) -> Ragged:
-        return self._encode(map(tokens_of, documents))
-
-    def encode_texts(self, texts: Iterable[str]) -> Ragged:
-        return self._encode(tokenize(text, replace_numbers=True) for text in texts)
-
-    def _encode(self, texts: Iterable[Sequence[str]]) -> Ragged:
+    def encode(self, texts: Iterable[Sequence[str]]) -> Ragged:
         """Give each text's word rows, or none if it has only numbers and unknown words."""
-        blank = {self.row_of.get(word) for word in (NUM, UNK, PADDING)}
+        blank = {self.row_of.get(word) for word in _STAND_INS}
         encoded = map(self.rows, texts)
         return Ragged.from_lists([] if blank.issuperset(rows) else rows for rows in encoded)
+
+    def encode_open(self, texts: Iterable[Sequence[str]]) -> tuple[Ragged, list[str]]:
+        """Give each text's word rows, and the unknown words, whose rows follow the known ones."""
+        row_of, unknown = self.row_of, dict[str, int]()
+
+        def other_row(token: str) -> int:
+            word = fold(token)
+            if token == NUM:  # it may have been too rare for a row
+                return row_of[UNK]
+            if word in row_of:
+                return row_of[word]
+            return unknown.setdefault(word, len(self) + len(unknown))
+
+        rows = ([row_of[t] if t in row_of else other_row(t) for t in text] for text in texts)
+        return Ragged.from_lists(rows), list(unknown)
+
+    @cached_property
+    def idf(self) -> np.ndarray:
+        """Each word's inverse document frequency (words,). NUM and UNK weigh nothing."""
+        # A word's spellings in two cases may both have counted one document.
+        frequencies = np.minimum(self.document_counts, self.documents)
+        idf = inverse_document_frequencies(frequencies, self.documents)
+        idf[self.rows(word for word in _STAND_INS if word in self.row_of)] = 0
+        return idf
+
+    def idf_with_unknown(self, unknown: int) -> np.ndarray:
+        """Give the IDF for the rows of `encode_open`. An unknown word counts as seen once."""
+        return np.append(self.idf, inverse_document_frequencies(np.ones(unknown), self.documents))
 
     def including(
         self, corpus: EncodedCorpus, min_count: int, max_words: int | None
@@ -75,21 +105,28 @@ class Vocabulary:
         else:
             added = [*frequent[:max_words], UNK, PADDING]
         words = self.words + added
-        if not set(words) - {NUM, UNK, PADDING}:
+        if not set(words).difference(_STAND_INS):
             raise InputError(
                 f"No word occurs min_count={min_count} times in the corpus, numbers aside. "
                 "Lower min_count, or add documents."
             )
-        grown = Vocabulary(words, np.pad(self.counts, (0, len(added))))
-        np.add.at(grown.counts, grown.rows(corpus.words), corpus_counts)
+        grown = Vocabulary(
+            words,
+            counts=np.pad(self.counts, (0, len(added))),
+            document_counts=np.pad(self.document_counts, (0, len(added))),
+            documents=self.documents + len(corpus),
+        )
+        rows = grown.rows(corpus.words)
+        np.add.at(grown.counts, rows, corpus_counts)
+        np.add.at(grown.document_counts, rows, document_frequencies(corpus.tokens, len(rows)))
         logger.info("kept %i of %i distinct words", len(words) - 2, len(corpus.words))
         return grown
 
 
-def lowered_min_count(corpus: EncodedCorpus, min_count: int) -> int:
+def lowered_min_count(corpus: EncodedCorpus, min_count: int, max_unknown_share: float) -> int:
     """Lower `min_count` as far as a small corpus needs to keep most of its tokens."""
     counts = corpus.tokens.counts(len(corpus.words))
-    allowed = _MAX_UNKNOWN_SHARE * counts.sum()
+    allowed = max_unknown_share * counts.sum()
     lowered = max(min_count, 1)
     while counts[counts < lowered].sum() > allowed:
         lowered -= 1
@@ -104,11 +141,17 @@ def _frequent_words(words: Sequence[str], counts: np.ndarray, min_count: int) ->
     return [word for _, word in sorted(kept) if word not in (UNK, PADDING)]
 
 
-def noise_guide(cum_table: np.ndarray) -> np.ndarray:
-    """Cut the range of gensim's `cum_table` (words,) into 2**n slices; give each one's first word.
+class NoiseTable(NamedTuple):
+    """gensim's `cum_table` (words,), and the first word of each of 2**n slices of its range.
 
-    A draw then looks at a word or two, where bisection would look at log2(words).
+    With that guide a draw looks at a word or two, where bisection would look at log2(words).
     """
-    bits = min(len(cum_table).bit_length() + 1, 24)
-    starts = np.arange(1 << bits, dtype=np.uint32) << (31 - bits)
-    return np.searchsorted(cum_table, starts, side="right").astype(np.int32)
+
+    cumulative: np.ndarray
+    guide: np.ndarray
+
+    @classmethod
+    def of(cls, cumulative: np.ndarray) -> "NoiseTable":
+        bits = min(len(cumulative).bit_length() + 1, 24)
+        starts = np.arange(1 << bits, dtype=np.uint32) << (31 - bits)
+        return cls(cumulative, np.searchsorted(cumulative, starts, side="right").astype(np.int32))

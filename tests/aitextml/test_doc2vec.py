@@ -11,7 +11,7 @@ from gensim_labels import AiTextML, Document, InputError
 
 REFUSED = {
     *("add_null_word", "build_vocab_from_freq", "create_binary_tree", "init_weights"),
-    *("predict_output_word", "prepare_vocab", "prepare_weights", "reset_from", "scan_vocab"),
+    *("prepare_vocab", "prepare_weights", "reset_from", "scan_vocab"),
     *("score", "update_weights"),
 }
 CORPUS = samples.documents(30)
@@ -43,6 +43,7 @@ WORKING = {
     "init_sims": lambda m, _: m.init_sims() or len(m.dv.norms) == len(m.dv),
     "load": reloaded,
     "make_cum_table": lambda m, _: m.make_cum_table() or len(m.cum_table) == len(m.wv),
+    "predict_output_word": lambda m, _: len(m.predict_output_word(["lung"], 3)) == 3,
     "save": reloaded,
     "save_word2vec_format": exported,
     "seeded_vector": lambda m, _: m.seeded_vector("a", 4).shape == (4,),

@@ -8,13 +8,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 from reference.all_in_text import Model
 
 from gensim_labels._ext import aitextml_kernels as kernels
+from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.ragged import Ragged
-from gensim_labels.aitextml._words import noise_guide
+from gensim_labels._utils.sparse import Sparse
+from gensim_labels.aitextml._words import NoiseTable
 
 WORDS, LABELS = 30, 90
 SEEN = list(range(1, LABELS - 9))
@@ -50,18 +53,38 @@ def in_float64(model):
     return exact
 
 
+def ones(count):
+    return np.ones(count, np.float32)
+
+
 def word_layer(m):
-    guide = noise_guide(m.cumulative)
-    return kernels.WordLayer(m.U, m.U_out, m.cumulative, guide, m.padding, m.negative)
+    guide = NoiseTable.of(m.cumulative).guide
+    return kernels.WordLayer(m.U, m.U_out, m.cumulative, guide, m.padding, m.negative, ones(WORDS))
 
 
 def train(m, tokens, positives, descriptions, rates, seed=7):
     """Train the second of two documents."""
-    ranker = kernels.RankLayer(m.Y, m.W, np.array(SEEN, np.int32), m.margin, m.max_draws)
-    ragged = map(Ragged.from_lists, ([[3], tokens], [[2], positives], descriptions))
-    named = dict(zip(("rank_rate", "doc_rate", "label_rate"), rates, strict=True))
+    ranker = kernels.RankLayer(
+        labels=m.Y,
+        locks=ones(LABELS),
+        bilinear=m.W,
+        table=np.array(SEEN, np.int32),
+        seen_count=len(SEEN),
+        margin=m.margin,
+        max_draws=m.max_draws,
+    )
     return kernels.train(
-        word_layer(m), ranker, m.X, np.arange(2), *ragged, np.array([1]), **named, seed=seed
+        word_layer(m),
+        ranker,
+        documents=m.X,
+        document_locks=ones(2),
+        rows=np.arange(2),
+        texts=Ragged.from_lists([[3], tokens]),
+        label_sets=Ragged.from_lists([[2], positives]),
+        descriptions=Ragged.from_lists(descriptions),
+        positions=np.array([1]),
+        **dict(zip(("rank_rate", "doc_rate", "label_rate"), rates, strict=True)),
+        seed=seed,
     )
 
 
@@ -143,6 +166,70 @@ def test_scores_are_the_bilinear_form(size):
     exact = in_float64(model)
     found = kernels.score(model.X, model.W, model.Y, rows)
     np.testing.assert_allclose(found, exact.X @ exact.W @ exact.Y[rows].T, atol=1e-6)
+
+
+@pytest.mark.parametrize("size", [3, 45])
+def test_a_step_on_sums_of_words_is_adagrad_on_the_hinge(size):
+    """One document, its label and one other: the steps follow the hinge's numerical gradient."""
+    rng = np.random.default_rng(size)
+    words, own = (rng.normal(size=(count, size)).astype(np.float32) for count in (6, 2))
+    bias, margin, rate = np.zeros(2, np.float32), 3.0, 0.01
+    text = np.array([[0.8, 0.6, 0, 0, 0, 0]])
+    descriptions = np.array([[0, 0, 0.6, 0.8, 0, 0], [0, 0, 0, 0, 1, 0]])
+    exact = [array.astype(float) for array in (words, own, bias)]
+
+    def hinge():
+        document, labels = text @ exact[0], descriptions @ exact[0] + exact[1]
+        scores = unit_rows(labels) @ unit_rows(document)[0] + exact[2]
+        return margin - scores[0] + scores[1]
+
+    def adagrad_step(array):
+        gradient, loss = np.zeros_like(array), hinge()
+        for place in np.ndindex(array.shape):
+            array[place] += 1e-7
+            gradient[place] = (hinge() - loss) / 1e-7
+            array[place] -= 1e-7
+        squares = (gradient.reshape(len(array), -1) ** 2).sum(axis=1)
+        return -rate * (gradient.T / np.sqrt(squares + 1e-3)).T
+
+    layer = kernels.BagLayer(
+        words=words,
+        word_locks=ones(6),
+        word_squares=0 * ones(6),
+        descriptions=Sparse.from_scipy(sp.csr_array(descriptions)),
+        own=own,
+        own_rates=ones(2),
+        own_squares=0 * ones(2),
+        bias_squares=0 * ones(2),
+        word_rate=rate,
+        description_rate=rate,
+        bias_rate=rate,
+    )
+    ranker = kernels.RankLayer(
+        labels=unit_rows(descriptions @ words + own).astype(np.float32),
+        locks=ones(2),
+        bilinear=np.eye(size, dtype=np.float32),
+        table=np.array([0, 1, 1], np.int32),
+        seen_count=2,
+        margin=margin,
+        max_draws=10,
+        bias=bias,
+    )
+    sums = kernels.train_bags(
+        layer,
+        ranker,
+        documents=np.zeros((1, size), np.float32),
+        document_locks=ones(1),
+        rows=np.arange(1),
+        texts=Sparse.from_scipy(sp.csr_array(text)),
+        label_sets=Ragged.from_lists([[0]]),
+        positions=np.arange(1),
+        dropout=0,
+        seed=1,
+    )
+    np.testing.assert_allclose(sums.ravel(), [hinge(), 1], rtol=1e-5)
+    for found, before in zip((words, own, bias), exact, strict=True):
+        np.testing.assert_allclose(found - before, adagrad_step(before), atol=2e-6)
 
 
 def test_a_nan_weight_gives_a_nan_loss_and_no_crash():

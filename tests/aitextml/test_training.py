@@ -82,6 +82,7 @@ def test_tagged_documents_train_like_documents(make, weights):
     assert m.dv.index_to_key[:2] == ["0", "1"]
 
 
+@pytest.mark.filterwarnings("ignore:Each of the 60 documents")
 def test_tags_that_never_repeat_bring_a_warning(make):
     tagged = [TaggedDocument(d.text.split(), [n]) for n, d in enumerate(CORPUS)]
     with pytest.warns(DataWarning, match="No label occurs twice"):
@@ -269,7 +270,7 @@ def test_an_interrupted_model_predicts_with_fresh_new_labels_and_stays_as_it_is(
 
     m = make(infer_epochs=3)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("gensim_labels.aitextml._mode.Mode.epoch_losses", interrupt)
+        patch.setattr("gensim_labels.AiTextML._record_losses", interrupt)
         m.train(CORPUS)
     vectors = m.lv.vectors.copy()
     expected = make(CORPUS, epochs=1, infer_epochs=3).predict(CORPUS[:3], topn=None)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from gensim_labels._storage.migrations.common import common_from_version_1
 
 _ATTRIBUTES = (
@@ -12,7 +14,6 @@ _ATTRIBUTES = (
     "corpus_total_words",
     "effective_min_count",
     "min_alpha_yet_reached",
-    "comment",
     "adapt_min_count",
     "epochs_trained",
     "lineage",
@@ -24,16 +25,24 @@ def from_version_1(state: dict[str, Any]) -> dict[str, Any]:
     words, documents, labels = state["words"], state["documents"], state["labels"]
     return {
         "common": common_from_version_1(state),
-        "options": state["options"],
+        "options": {**state["options"], "mode": "paper"},
         "attributes": {name: state[name] for name in _ATTRIBUTES},
-        "vocabulary": {"words": words["keys"], "counts": words["counts"]},
-        "documents": {name: documents[name] for name in ("keys", "fingerprints", "counted")},
-        "label_counts": labels["counts"],
-        "weights": {
+        "space": {
+            "vocabulary": {
+                "words": words["keys"],
+                "counts": words["counts"],
+                # The paper's mode, then the only one, has no use for these two.
+                "document_counts": np.zeros(len(words["keys"]), np.int64),
+                "documents": 0,
+            },
+            "documents": {name: documents[name] for name in ("keys", "fingerprints", "counted")},
+            "label_counts": labels["counts"],
             "wv": words["inputs"],
             "syn1neg": words["outputs"],
             "dv": documents["vectors"],
             "lv": labels["vectors"],
             "bilinear": state["bilinear"],
+            "word_extras": {},
+            "label_extras": {},
         },
     }

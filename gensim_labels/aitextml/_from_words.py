@@ -1,0 +1,235 @@
+"""`mode="words"`: documents and labels are built from their words, which the ranking loss trains.
+
+A document is the TF-IDF-weighted sum of its word vectors. A label is the same sum over its text,
+plus a vector of its own. Both are scaled to length 1, and a score is their cosine plus a bias.
+"""
+
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+
+from gensim_labels._base.encoding import EncodedCorpus
+from gensim_labels._base.options import Schedule
+from gensim_labels._ext import aitextml_kernels as kernels
+from gensim_labels._utils.dense import unit_rows
+from gensim_labels._utils.ragged import row_blocks
+from gensim_labels._utils.sparse import Sparse, unit_sparse
+from gensim_labels._utils.tfidf import tfidf
+from gensim_labels.aitextml._mode import Embedded, Epoch, Mode, TrainingData
+from gensim_labels.aitextml._space import Locks, Space
+from gensim_labels.aitextml._vectors import random_rows, spelling_vectors
+from gensim_labels.aitextml._words import Vocabulary, document_tokens, text_tokens
+from gensim_labels.corpus import Document
+from gensim_labels.taxonomy import Label
+
+START_LENGTH = 0.6  # random vectors this long let equal words match before any training
+TITLE_WEIGHT = 2.0  # a title's word counts so many times
+# A label's name, synonyms and description weigh this much, by the `new_labels` option.
+FIELD_WEIGHTS = {"infer": (1, 0.4, 0.5), "names": (1, 0, 0), "descriptions": (1, 0, 0.5)}
+MIN_TRAINED_WEIGHT = 0.12  # training leaves out a label's fainter words, which would only cost time
+WORD_DROPOUT = 0.25
+
+# Adagrad's rates, as shares of `alpha`, which is that of a document's words.
+DESCRIPTION_RATE = 0.4
+OWN_RATE = 0.3  # times the log of the label's count, so that a rare label stays near its text
+BIAS_RATE = 0.08
+
+# A label's bias is what it learned plus a multiple of the log of its count. Common labels are drawn
+# as negatives more often, which lowers their scores in training; prediction gives that back.
+TRAINING_PRIOR = 0.03
+SAMPLING_CORRECTION = 0.05  # times `ns_exponent`
+MIN_PRIOR_COUNT = 2  # a label without examples ranks beside those that have this many
+
+NEGATIVE_SLOTS_PER_LABEL = 8  # on average, in the table that negatives are drawn from
+
+
+class WordsMode(Mode):
+    max_unknown_share = 0.02
+    word_extras = ("squares",)  # Adagrad's sums
+    # "length" is that of the label's sum, or 0 before training. It lets `lv` hold unit vectors.
+    label_extras = ("length", "bias", "own_squares", "bias_squares")
+
+    @property
+    def output_size(self) -> int:
+        return 0
+
+    def start_words(self, words: list[str], known: int) -> np.ndarray:
+        return START_LENGTH * spelling_vectors(words[known:], self.options.vector_size, self.seed)
+
+    def start_labels(self, space: Space, labels: Sequence[Label], uses: np.ndarray) -> np.ndarray:
+        size, used = self.options.vector_size, np.flatnonzero(uses)
+        vectors = random_rows(len(labels), size, self.seed, "labels")
+        vectors[used] = random_rows(len(used), size, self.seed, "labels in use")
+        if self.options.label_weight:
+            used_labels = [labels[row] for row in used.tolist()]
+            vectors[used] += self.embed_labels(space, used_labels).vectors
+        return unit_rows(vectors)
+
+    def training_words(
+        self, space: Space, corpus: EncodedCorpus, described: Sequence[Label | None]
+    ) -> tuple[Sparse, Sparse]:
+        def weighted(rows: np.ndarray) -> Sparse:
+            tokens, titles = corpus.tokens.take(rows), corpus.title_lengths[rows]
+            return tfidf(tokens, vocabulary.idf, title_lengths=titles, title_weight=TITLE_WEIGHT)
+
+        vocabulary = space.vocabulary
+        texts = Sparse.stacked(map(weighted, row_blocks(len(corpus))), len(vocabulary))
+        bags, _ = _label_bags(vocabulary, described, FIELD_WEIGHTS["infer"])
+        trained = (bags.weights >= MIN_TRAINED_WEIGHT) & (bags.columns < len(vocabulary))
+        return texts, bags.where(trained).resized(width=len(vocabulary))
+
+    def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Epoch:
+        options, counts, extras = self.options, space.label_counts, space.label_extras
+        texts, descriptions = cast(Sparse, data.texts), cast(Sparse, data.descriptions)
+        # A partly locked label follows its words only that far.
+        descriptions = descriptions.with_weights(
+            descriptions.weights * locks.lv[descriptions.row_indices()]
+        )
+        own = _own_vectors(space, descriptions)
+        own_rates = (OWN_RATE * np.log1p(counts)).astype(np.float32)
+        prior = TRAINING_PRIOR * _log_counts(counts)
+        bias = prior + extras["bias"]
+        table = _negative_table(counts, options.ns_exponent)
+        seen_count = np.count_nonzero(counts)
+
+        def train(positions: np.ndarray, alpha: float) -> np.ndarray:
+            layer = kernels.BagLayer(
+                words=space.wv,
+                word_locks=locks.wv,
+                word_squares=space.word_extras["squares"],
+                descriptions=descriptions,
+                own=own,
+                own_rates=own_rates,
+                own_squares=extras["own_squares"],
+                bias_squares=extras["bias_squares"],
+                word_rate=alpha,
+                description_rate=alpha * DESCRIPTION_RATE,
+                bias_rate=alpha * BIAS_RATE,
+            )
+            ranker = kernels.RankLayer(
+                labels=space.lv,
+                locks=locks.lv,
+                bilinear=space.bilinear,
+                table=table,
+                seen_count=int(seen_count),
+                margin=options.margin,
+                max_draws=options.max_draws or int(seen_count),
+                bias=bias,
+            )
+            return kernels.train_bags(
+                layer,
+                ranker,
+                documents=space.dv,
+                document_locks=locks.dv,
+                rows=data.document_rows,
+                texts=texts,
+                label_sets=data.labels,
+                positions=positions,
+                dropout=WORD_DROPOUT,
+                seed=seed,
+            )
+
+        def finish(losses: np.ndarray) -> dict[str, float]:
+            extras["bias"][:] = bias - prior
+            moved = np.flatnonzero((counts > 0) & (locks.lv != 0))
+            sums = own[moved] + _sums(descriptions.take(moved), space.wv)
+            extras["length"][moved] = np.linalg.norm(sums, axis=1)
+            space.lv[moved] = unit_rows(sums)
+            return {"rank": float(losses[0]), "total": float(losses[0])}
+
+        return Epoch(train, finish)
+
+    def finish_run(self, space: Space, locks: Locks, data: TrainingData) -> None:
+        """Sum the documents afresh: until now `dv` held what dropout had left of them."""
+        texts, rows = cast(Sparse, data.texts), data.document_rows
+        free = np.flatnonzero((locks.dv[rows] != 0) & (texts.lengths > 0))
+        for block in row_blocks(len(free)):
+            space.dv[rows[free[block]]] = unit_rows(_sums(texts.take(free[block]), space.wv))
+
+    def embed_documents(
+        self, space: Space, documents: Sequence[Document], schedule: Schedule
+    ) -> Embedded:
+        tokens = list(map(document_tokens, documents))
+        texts, unknown = space.vocabulary.encode_open(title + body for title, body in tokens)
+        bags = tfidf(
+            texts,
+            space.vocabulary.idf_with_unknown(len(unknown)),
+            title_lengths=np.array([len(title) for title, _ in tokens], np.int32),
+            title_weight=TITLE_WEIGHT,
+        )
+        vectors, known = self._embed(space, bags, unknown)
+        vectors[~known] = 0
+        return Embedded(vectors, known)
+
+    def embed_labels(self, space: Space, labels: Sequence[Label]) -> Embedded:
+        weights = FIELD_WEIGHTS[self.options.new_labels]
+        return self._embed(space, *_label_bags(space.vocabulary, labels, weights))
+
+    def merged_labels(self, means: np.ndarray) -> np.ndarray:
+        return unit_rows(means)
+
+    def word_logits(self, space: Space, context: list[str]) -> np.ndarray:
+        schedule = self.options.inference_schedule()
+        return space.wv @ self.embed_documents(space, [Document(context)], schedule).vectors[0]
+
+    def scores(self, space: Space, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        prior = TRAINING_PRIOR + SAMPLING_CORRECTION * self.options.ns_exponent
+        bias = prior * _log_counts(space.label_counts) + space.label_extras["bias"]
+        return super().scores(space, vectors, rows) + bias[rows]
+
+    def _embed(self, space: Space, bags: Sparse, unknown: list[str]) -> Embedded:
+        """Sum `bags` (texts, words + unknown) to unit vectors.
+
+        An unknown word has the vector that it would start from, so a new label's rare name still
+        matches a text that holds it.
+        """
+        words = len(space.vocabulary)
+        known, others = bags.where(bags.columns < words), bags.where(bags.columns >= words)
+        others = Sparse(others.offsets, others.columns - words, others.weights, len(unknown))
+        sums = _sums(known.resized(width=words), space.wv)
+        sums += _sums(others, self.start_words(unknown, 0))
+        return Embedded(unit_rows(sums), known.lengths > 0)
+
+
+def _sums(bags: Sparse, vectors: np.ndarray) -> np.ndarray:
+    """Multiply `bags` (texts, words) by `vectors` (words, size), each row in its own order."""
+    return bags.to_scipy() @ vectors
+
+
+def _label_bags(
+    vocabulary: Vocabulary, labels: Sequence[Label | None], field_weights: Sequence[float]
+) -> tuple[Sparse, list[str]]:
+    """Give each label's weights (labels, words + unknown) of length 1, and the unknown words."""
+    fields = (
+        (label.name, "\n".join(label.synonyms), label.description) if label else ("", "", "")
+        for label in labels
+    )
+    texts, unknown = vocabulary.encode_open(text_tokens(text) for three in fields for text in three)
+    bags = tfidf(texts, vocabulary.idf_with_unknown(len(unknown))).to_scipy()
+    name, synonyms, description = (weight * bags[n::3] for n, weight in enumerate(field_weights))
+    return Sparse.from_scipy(unit_sparse(name + synonyms + description)), unknown
+
+
+def _own_vectors(space: Space, descriptions: Sparse) -> np.ndarray:
+    """Give what each label's sum holds beyond its words: (labels, size).
+
+    Working this out from `lv` lets merged, reworded and user-set labels go on from where they are.
+    """
+    from_words = _sums(descriptions, space.wv)
+    trained_lengths = space.label_extras["length"]
+    first_lengths = np.maximum(np.linalg.norm(from_words, axis=1), 1)
+    lengths = np.where(trained_lengths > 0, trained_lengths, first_lengths)
+    return lengths[:, None] * space.lv - from_words
+
+
+def _log_counts(counts: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(counts, MIN_PRIOR_COUNT)).astype(np.float32)
+
+
+def _negative_table(counts: np.ndarray, exponent: float) -> np.ndarray:
+    """List the rows of the labels that have examples, each as often as its count to this power."""
+    seen = np.flatnonzero(counts)
+    weights = counts[seen] ** exponent
+    slots = np.rint(NEGATIVE_SLOTS_PER_LABEL * weights / weights.mean()).astype(np.int64)
+    return np.repeat(seen, np.maximum(slots, 1)).astype(np.int32)

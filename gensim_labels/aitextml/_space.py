@@ -1,0 +1,96 @@
+"""What AiTextML learns, and what it saves. The fields' names are part of the file format."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from gensim.models import KeyedVectors
+
+from gensim_labels._base.model import CommonState
+from gensim_labels.aitextml._documents import DocumentIndex
+from gensim_labels.aitextml._options import Options
+from gensim_labels.aitextml._words import Vocabulary
+from gensim_labels.errors import InputError
+
+
+@dataclass(frozen=True)
+class Space:
+    """The words, documents and labels, and their weights. Only an epoch changes it in place."""
+
+    vocabulary: Vocabulary
+    documents: DocumentIndex
+    label_counts: np.ndarray  # (labels,)
+    # Named as the model's attributes, with the paper's letters.
+    wv: np.ndarray  # U (words, size)
+    syn1neg: np.ndarray  # U' (words, output size)
+    dv: np.ndarray  # X (documents, size)
+    lv: np.ndarray  # Y (labels, size)
+    bilinear: np.ndarray  # W (size, size)
+    # A mode's further float32 for each word (words,) and each label (labels,). They start at 0.
+    word_extras: dict[str, np.ndarray]
+    label_extras: dict[str, np.ndarray]
+
+    def check(self, size: int, output_size: int) -> None:
+        """The kernels trust their input, and any caller can reach the model's attributes."""
+        shapes = {
+            "wv": (len(self.vocabulary), size),
+            "syn1neg": (len(self.vocabulary), output_size),
+            "dv": (len(self.documents), size),
+            "lv": (len(self.label_counts), size),
+            "bilinear": (size, size),
+        }
+        for name, shape in shapes.items():
+            array = getattr(self, name)
+            if array.shape != shape or array.dtype != np.float32 or not array.flags.c_contiguous:
+                raise InputError(
+                    f"{name} must be a C-ordered float32 array of shape {shape}, but is "
+                    f"{array.dtype} {array.shape}. Change the words with build_vocab(update=True) "
+                    "and the labels with add_labels; mode, vector_size and window are fixed."
+                )
+
+
+class Locks(NamedTuple):
+    """gensim's `vectors_lockf`, with a factor on the steps of each row. At 0 a vector stays."""
+
+    wv: np.ndarray
+    dv: np.ndarray
+    lv: np.ndarray
+
+    @classmethod
+    def of(cls, *parts: KeyedVectors) -> "Locks":
+        """Read those of `wv`, `dv` and `lv`. A short array is repeated, as in gensim."""
+        locks = []
+        for name, part in zip(cls._fields, parts, strict=True):
+            factors = np.asarray(part.vectors_lockf, np.float32)
+            if not np.isfinite(factors).all():
+                raise InputError(f"{name}.vectors_lockf holds values that are not finite")
+            locks.append(np.resize(factors, len(part)))
+        return cls(*locks)
+
+    def digest(self) -> list[int]:
+        return [zlib.crc32(factors.data) for factors in self]
+
+
+# The model's attributes that are saved as they are.
+PLAIN_ATTRIBUTES = (
+    "losses",
+    "train_count",
+    "total_train_time",
+    "corpus_count",
+    "corpus_total_words",
+    "effective_min_count",
+    "min_alpha_yet_reached",
+    "_adapt_min_count",
+    "_epochs_trained",
+    "_lineage",
+    "_new_labels_stale",
+)
+
+
+@dataclass
+class AiTextMLState:
+    common: CommonState
+    options: Options
+    attributes: dict[str, Any]  # the plain ones, without a leading underscore
+    space: Space

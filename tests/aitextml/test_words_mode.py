@@ -1,0 +1,143 @@
+"""mode="words": what sets it apart from the paper's. The contract tests cover the rest."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import samples
+
+from gensim_labels import AiTextML, DataWarning, Document, InputError, Label, Taxonomy, evaluate
+from gensim_labels._utils.dense import unit_rows
+
+CORPUS = samples.documents()
+TEST = samples.documents(60, seed=1)
+
+
+@pytest.fixture(scope="session")
+def make(make):
+    return lambda corpus=None, **options: make(corpus, mode="words", vector_size=64, **options)
+
+
+@pytest.fixture
+def model(make):
+    return make(CORPUS)
+
+
+def test_each_mode_has_its_own_defaults():
+    m = AiTextML(mode="words")
+    assert (m.vector_size, m.epochs, m.alpha, m.min_alpha, m.max_draws) == (256, 5, 0.25, 0.25, 300)
+    chosen = AiTextML(mode="words", vector_size=100, max_draws=None, alpha=0.025)
+    assert (chosen.vector_size, chosen.max_draws, chosen.alpha) == (100, None, 0.025)
+    assert (AiTextML().mode, AiTextML().max_draws) == ("paper", 1000)
+    with pytest.raises(InputError, match="mode must be one of 'paper', 'words'"):
+        AiTextML(mode="word")
+
+
+def test_another_mode_cannot_be_set_on_a_trained_model(model):
+    model.mode = "paper"
+    with pytest.raises(InputError, match="mode, vector_size and window are fixed"):
+        model.predict_one("asthma")
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_it_learns_to_tag(make, workers):
+    m = make(CORPUS, workers=workers)
+    assert evaluate(m, TEST).loc["all", "average_precision"] > 0.97
+    assert m.losses[-1]["rank"] < m.losses[0]["rank"] / 2
+
+
+def test_a_document_is_its_words_weighted_by_tfidf(model):
+    def idf(word):
+        holders = sum(word in x.full_text.split() for x in CORPUS)
+        return np.log((len(CORPUS) + 1) / (holders + 1)) + 0.1
+
+    counts = {"asthma": 3, "the": 1, "lung": 2}  # the title counts twice
+    expected = sum((1 + np.log(n)) * idf(word) * model.wv[word] for word, n in counts.items())
+    found = model.infer_vector(Document("asthma the 12 asthma Asthma", title="Lung"))
+    np.testing.assert_allclose(found, unit_rows(expected), atol=1e-6)
+    np.testing.assert_allclose(model.dv.vectors, model.infer_vectors(CORPUS), atol=1e-6)
+
+
+def test_a_score_is_the_cosine_plus_a_bias_that_favours_common_labels(model):
+    def biases(document):
+        scores = dict(model.predict_one(document, topn=None))
+        cosines = model.lv.vectors @ model.infer_vector(document)
+        return np.array([scores[id] for id in model.lv.index_to_key]) - cosines
+
+    np.testing.assert_allclose(biases(TEST[0]), biases(TEST[1]), atol=1e-5)
+    assert np.corrcoef(biases(TEST[0]), np.log1p(list(model.label_counts.values())))[0, 1] > 0.8
+
+
+def test_labels_that_training_never_saw_reach_the_top_of_the_one_list(make):
+    hidden = {"D2", "D5", "D6"}
+    m = make([replace(x, labels=[y for y in x.labels if y not in hidden]) for x in CORPUS])
+    test = [x for x in TEST if x.labels[0] in hidden]
+    found = [x.labels[0] in dict(top) for x, top in zip(test, m.predict(test, topn=2), strict=True)]
+    assert np.mean(found) > 0.9
+
+
+def test_a_new_label_changes_no_other_score_and_equals_one_without_examples(make, model):
+    label = Label("A", "Wheezing", "An allergy of the airway, in zebras.")
+    before = dict(model.predict_one("zebras with asthma", topn=None))
+    model.add_labels([label])
+    assert before.items() < dict(model.predict_one("zebras with asthma", topn=None)).items()
+    known = make(CORPUS, taxonomy=samples.taxonomy().edit(add=[label]))
+    np.testing.assert_allclose(model.lv.vectors, known.lv.vectors, atol=1e-6)
+
+
+def test_words_that_the_corpus_lacks_still_match(model):
+    with pytest.warns(DataWarning, match="'Z'"):
+        model.add_labels(
+            [Label("Z", "Zika"), Label("E", "Ebola Virus"), Label("H", "Hantaviruses virus")]
+        )
+    texts = ["a zika study", "Ebola in the group", ["results", "HANTAVIRUS"]]
+    assert [top[0][0] for top in model.predict(texts, labels=["Z", "E", "H"])] == ["Z", "E", "H"]
+
+
+def test_a_word_that_joins_the_vocabulary_starts_where_it_was(model):
+    further = [Document("asthma zebra zebra", "D2")]
+    before = model.infer_vector("the zebra")
+    model.build_vocab(further, update=True)
+    assert "zebra" in model.wv
+    np.testing.assert_allclose(model.infer_vector("the zebra"), before, atol=1e-3)
+
+
+def test_new_labels_chooses_the_fields_that_are_read(model):
+    model.add_labels([Label("A", "Asthma", "pacemaker", synonyms=["salt"])])
+    for method, words in [("names", 1), ("descriptions", 2), ("infer", 3)]:
+        model.embed_new_labels(method)
+        shares = np.linalg.lstsq(model.wv["asthma", "pacemaker", "salt"].T, model.lv["A"], None)[0]
+        assert (shares > 1e-4).tolist() == [n < words for n in range(3)]
+
+
+def test_label_weight_0_keeps_descriptions_out_of_training(make, weights):
+    reworded = Taxonomy(
+        replace(x, description="salt graft") if x.id == "D2" else x for x in samples.taxonomy()
+    )
+    for options, same in [({"label_weight": 0}, True), ({}, False)]:
+        a, b = make(CORPUS, **options), make(CORPUS, taxonomy=reworded, **options)
+        assert (weights(a) == weights(b)) == same
+
+
+def test_epochs_in_several_calls_equal_one_run(make, model, weights):
+    m = make()
+    for _ in range(3):
+        m.train(CORPUS, epochs=1)
+    assert weights(m) == weights(model)
+
+
+def test_a_few_further_documents_leave_the_rest_learned(model):
+    model.train([Document("lung chest", "D1"), Document("12", "D4"), Document("heart")], epochs=20)
+    assert evaluate(model, TEST).loc["all", "average_precision"] > 0.97
+    assert np.isfinite(model.dv.vectors).all()
+
+
+def test_merged_labels_keep_length_1(model):
+    model.update_taxonomy(model.taxonomy.edit(merge={"D5": "D6"}))
+    assert np.linalg.norm(model.lv["D6"]) == pytest.approx(1)
+
+
+def test_given_label_vectors_are_the_start(make, model):
+    started = make(CORPUS, label_vectors=model, alpha=1e-6, seed=2)
+    used = [id for id, count in model.label_counts.items() if count]
+    np.testing.assert_allclose(started.lv[used], model.lv[used], atol=1e-3)
