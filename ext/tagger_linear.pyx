@@ -6,13 +6,18 @@ from rng cimport random_below
 
 import numpy as np
 
+include "arrays.pxi"
+
 
 def fit(
-    const int64_t[::1] offsets, const int32_t[::1] terms, const float[::1] values,
-    const int32_t[::1] documents, const uint8_t[::1] positive, float cost, int passes,
-    uint64_t seed, float[::1] weights,
+    tfidf, const int32_t[::1] documents, const uint8_t[::1] positive, float[::1] weights, *,
+    float cost, int passes, uint64_t seed,
 ):
     """Fit `weights`, which starts at zero, and give the intercept. Documents have length 1."""
+    cdef Rows texts = sparse_rows(tfidf)
+    cdef const int64_t *offsets = texts.offsets
+    cdef const int32_t *terms = texts.values
+    cdef const float *values = texts.weights
     cdef int32_t[::1] order = np.arange(documents.shape[0], dtype=np.int32)
     cdef float[::1] duals = np.zeros(documents.shape[0], np.float32)
     cdef float ridge = 0.5 / cost, intercept = 0, sign, score, other, step

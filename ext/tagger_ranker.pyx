@@ -15,13 +15,12 @@ cdef extern from "tagger_ranker.h" nogil:
     )
 
 
-def forward(
-    const float[:, :] rows, const float[::1] low, const float[::1] high,
-    const float[:, ::1] weights1, const float[::1] bias1,
-    const float[:, ::1] weights2, const float[::1] bias2, const float[::1] weights3,
-    float[::1] out,
-):
+def forward(const float[:, :] rows, const float[::1] low, const float[::1] high, layers):
     """Give each row's output, before the last bias. Inputs are clipped to `low` and `high`."""
+    cdef const float[:, ::1] weights1 = layers.weights1, weights2 = layers.weights2
+    cdef const float[::1] bias1 = layers.bias1, bias2 = layers.bias2, weights3 = layers.weights3
+    result = np.empty(rows.shape[0], np.float32)
+    cdef float[::1] out = result
     cdef int inputs = rows.shape[1], wide = bias1.shape[0], narrow = bias2.shape[0], i
     cdef float[:, ::1] pair = np.empty((2, inputs), np.float32)
     cdef float[:, ::1] one = np.empty((2, wide), np.float32)
@@ -37,3 +36,4 @@ def forward(
             layer(&one[0, 0], &one[1, 0], wide, &weights2[0, 0], &bias2[0], narrow, &two[0, 0])
             out[other] = vec_dot(&two[1, 0], &weights3[0], narrow)
             out[row] = vec_dot(&two[0, 0], &weights3[0], narrow)
+    return result

@@ -2,13 +2,15 @@
 one step out and still give the same result."""
 
 from libc.math cimport sqrtf
-from libc.stdint cimport int8_t, int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 
 from rng cimport random_unit
 from simd cimport simd_init, vec_axpy, vec_dot, vec_prefetch, vec_scale
 
 import numpy as np
+
+include "arrays.pxi"
 
 simd_init()
 
@@ -17,108 +19,88 @@ cdef enum:
 
 
 def embed(
-    const int64_t[::1] offsets, const int32_t[::1] columns, const float[::1] weights,
-    const float[:, ::1] table, float[:, ::1] vectors, float[::1] lengths,
+    sparse, const float[:, ::1] table, float[:, ::1] vectors, float[::1] lengths,
     int64_t first, int64_t last,
 ):
-    """Set each row of `vectors` to its weighted sum of `table` rows, scaled to length 1."""
+    """Set rows of `vectors` to those of `sparse @ table`, scaled to length 1 from `lengths`."""
+    cdef Rows sums = sparse_rows(sparse)
     cdef int size = table.shape[1]
-    cdef int64_t row, at, end = offsets[last]
+    cdef int64_t row, at, end = sums.offsets[last]
     cdef float *vector
     with nogil:
         for row in range(first, last):
             vector = &vectors[row, 0]
             memset(vector, 0, size * sizeof(float))
-            for at in range(offsets[row], offsets[row + 1]):
+            for at in range(sums.offsets[row], sums.offsets[row + 1]):
                 if at + AHEAD < end:
-                    vec_prefetch(&table[columns[at + AHEAD], 0], size)
-                vec_axpy(weights[at], &table[columns[at], 0], vector, size)
+                    vec_prefetch(&table[sums.values[at + AHEAD], 0], size)
+                vec_axpy(sums.weights[at], &table[sums.values[at], 0], vector, size)
             lengths[row] = sqrtf(vec_dot(vector, vector, size)) + 1e-6
             vec_scale(1 / lengths[row], vector, size)
 
 
-def embed_quantized(
-    const int64_t[::1] offsets, const int32_t[::1] columns, const float[::1] weights,
-    const int8_t[:, ::1] codes, const float[::1] scales, float[:, ::1] vectors,
-):
-    """As `embed`, from a table of `codes` times `scales`, into `vectors` that start at zero."""
-    cdef int i, size = codes.shape[1]
-    cdef int64_t row, at
-    cdef const int8_t *code
-    cdef float *vector
-    cdef float weight
-    with nogil:
-        for row in range(vectors.shape[0]):
-            vector = &vectors[row, 0]
-            for at in range(offsets[row], offsets[row + 1]):
-                if at + AHEAD < columns.shape[0]:
-                    vec_prefetch(<const float *>&codes[columns[at + AHEAD], 0], size // 4)
-                code, weight = &codes[columns[at], 0], weights[at] * scales[columns[at]]
-                for i in range(size):
-                    vector[i] += weight * code[i]
-            vec_scale(1 / (sqrtf(vec_dot(vector, vector, size)) + 1e-6), vector, size)
-
-
 def draw_rows(
-    const int64_t[::1] bag_offsets, const int32_t[::1] bag_columns, const float[::1] bag_weights,
-    const int64_t[::1] documents, float word_dropout,
-    const int64_t[::1] offsets, const int32_t[::1] columns, const float[::1] weights,
-    const int64_t[::1] labels, int32_t first_own, float own_dropout, uint64_t seed,
+    tfidf, const int64_t[::1] documents, composition, const int64_t[::1] labels, *,
+    float word_dropout, int32_t first_own, float own_dropout, uint64_t seed,
 ):
-    """Stack some documents' rows and some labels' rows, with dropout, as one sparse matrix."""
-    cdef int64_t row, at, filled = 0, room = 0, count = documents.shape[0]
+    """Stack some documents' rows and some labels' rows, with dropout: (offsets, columns, weights).
+
+    A label loses only its own vector, whose column is `first_own` or later.
+    """
+    cdef Rows texts = sparse_rows(tfidf), parts = sparse_rows(composition)
+    cdef int64_t row, at, start, end, filled = 0, room = 0, count = documents.shape[0]
     for row in range(count):
-        room += bag_offsets[documents[row] + 1] - bag_offsets[documents[row]]
+        room += texts.offsets[documents[row] + 1] - texts.offsets[documents[row]]
     for row in range(labels.shape[0]):
-        room += offsets[labels[row] + 1] - offsets[labels[row]]
+        room += parts.offsets[labels[row] + 1] - parts.offsets[labels[row]]
     result = (
         np.zeros(count + labels.shape[0] + 1, np.int64),
         np.empty(room, np.int32),
         np.empty(room, np.float32),
     )
     cdef int64_t[::1] ends = result[0]
-    cdef int32_t[::1] out_columns = result[1]
-    cdef float[::1] out_weights = result[2]
+    cdef int32_t[::1] columns = result[1]
+    cdef float[::1] weights = result[2]
     with nogil:
         for row in range(count):
-            for at in range(bag_offsets[documents[row]], bag_offsets[documents[row] + 1]):
-                out_columns[filled], out_weights[filled] = bag_columns[at], bag_weights[at]
+            start, end = texts.offsets[documents[row]], texts.offsets[documents[row] + 1]
+            for at in range(start, end):
+                columns[filled], weights[filled] = texts.values[at], texts.weights[at]
                 filled += random_unit(&seed) >= word_dropout
-            if filled == ends[row] and bag_offsets[documents[row] + 1] > bag_offsets[documents[row]]:
+            if filled == ends[row] and end > start:
                 filled += 1  # keep the last word: an empty sum has no direction
             ends[row + 1] = filled
         for row in range(labels.shape[0]):
-            for at in range(offsets[labels[row]], offsets[labels[row] + 1]):
-                out_columns[filled], out_weights[filled] = columns[at], weights[at]
-                filled += columns[at] < first_own or random_unit(&seed) >= own_dropout
+            for at in range(parts.offsets[labels[row]], parts.offsets[labels[row] + 1]):
+                columns[filled], weights[filled] = parts.values[at], parts.weights[at]
+                filled += parts.values[at] < first_own or random_unit(&seed) >= own_dropout
             ends[count + row + 1] = filled
     return result[0], result[1][:filled], result[2][:filled]
 
 
-def transpose(
-    const int64_t[::1] offsets, const int32_t[::1] columns, const float[::1] weights, int64_t width
-):
-    """As SciPy would, but without holding the GIL."""
+def transpose(sparse):
+    """Give (offsets, columns, weights) as SciPy would, but without holding the GIL."""
+    cdef Rows matrix = sparse_rows(sparse)
+    cdef int64_t row, at, place, entries = matrix.offsets[matrix.count]
     result = (
-        np.zeros(width + 2, np.int64),
-        np.empty(columns.shape[0], np.int32),
-        np.empty(columns.shape[0], np.float32),
+        np.zeros(matrix.width + 2, np.int64),
+        np.empty(entries, np.int32),
+        np.empty(entries, np.float32),
     )
     cdef int64_t[::1] starts = result[0]
-    cdef int32_t[::1] out_rows = result[1]
-    cdef float[::1] out_weights = result[2]
-    cdef int64_t row, at, place
+    cdef int32_t[::1] rows = result[1]
+    cdef float[::1] weights = result[2]
     with nogil:
-        for at in range(columns.shape[0]):
-            starts[columns[at] + 2] += 1
-        for at in range(width):
+        for at in range(entries):
+            starts[matrix.values[at] + 2] += 1
+        for at in range(matrix.width):
             starts[at + 2] += starts[at + 1]
-        for row in range(offsets.shape[0] - 1):
-            for at in range(offsets[row], offsets[row + 1]):
-                place = starts[columns[at] + 1]
-                starts[columns[at] + 1] += 1
-                out_rows[place], out_weights[place] = row, weights[at]
-    return result[0][: width + 1], result[1], result[2]
+        for row in range(matrix.count):
+            for at in range(matrix.offsets[row], matrix.offsets[row + 1]):
+                place = starts[matrix.values[at] + 1]
+                starts[matrix.values[at] + 1] += 1
+                rows[place], weights[place] = row, matrix.weights[at]
+    return result[0][: matrix.width + 1], result[1], result[2]
 
 
 def through_norm(
@@ -137,26 +119,26 @@ def through_norm(
 
 
 def adagrad(
-    const int64_t[::1] offsets, const int32_t[::1] users, const float[::1] weights,
-    const float[:, ::1] gradients, float[:, ::1] table, float[::1] squares, float rate,
+    sparse, const float[:, ::1] gradients, float[:, ::1] table, float[::1] squares, float rate,
     int64_t first, int64_t last,
 ):
-    """Step each `table` row against the weighted sum of its users' gradients.
+    """Step rows of `table` against those of `sparse @ gradients`.
 
     `squares` holds one running sum of squared gradients per row.
     """
+    cdef Rows uses = sparse_rows(sparse)
     cdef int size = table.shape[1]
     cdef float[::1] total = np.empty(size, np.float32)
-    cdef int64_t row, at, end = offsets[last]
+    cdef int64_t row, at, end = uses.offsets[last]
     with nogil:
         for row in range(first, last):
-            if offsets[row] == offsets[row + 1]:
+            if uses.offsets[row] == uses.offsets[row + 1]:
                 continue
             vec_prefetch(&table[row, 0], size)
             memset(&total[0], 0, size * sizeof(float))
-            for at in range(offsets[row], offsets[row + 1]):
+            for at in range(uses.offsets[row], uses.offsets[row + 1]):
                 if at + AHEAD < end:
-                    vec_prefetch(&gradients[users[at + AHEAD], 0], size)
-                vec_axpy(weights[at], &gradients[users[at], 0], &total[0], size)
+                    vec_prefetch(&gradients[uses.values[at + AHEAD], 0], size)
+                vec_axpy(uses.weights[at], &gradients[uses.values[at], 0], &total[0], size)
             squares[row] += vec_dot(&total[0], &total[0], size)
             vec_axpy(-rate / sqrtf(squares[row]), &total[0], &table[row, 0], size)

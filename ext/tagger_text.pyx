@@ -1,54 +1,10 @@
-"""Weigh the terms of tokenized texts, and find phrases in them.
+"""Find the labels' names in a `TokenBatch`."""
 
-`entries` has a row per token: its term, then the terms of its parts, with -1 for none.
-"""
-
-from libc.math cimport logf, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 import numpy as np
 
-
-def weigh(
-    const int64_t[::1] offsets, const int32_t[:, ::1] entries, const int32_t[::1] title_lengths,
-    const float[::1] entry_weights, float title_weight, const float[::1] idf,
-):
-    """Give each text's sublinear TF-IDF weights, of length 1, as (offsets, terms, weights)."""
-    result = (
-        np.zeros(offsets.shape[0], np.int64),
-        np.empty(entries.shape[0] * entries.shape[1], np.int32),
-        np.empty(entries.shape[0] * entries.shape[1], np.float32),
-    )
-    cdef int64_t[::1] ends = result[0]
-    cdef int32_t[::1] terms = result[1]
-    cdef float[::1] weights = result[2]
-    cdef float[::1] counts = np.zeros(idf.shape[0], np.float32)
-    cdef int64_t text, token, at, filled = 0
-    cdef int32_t term
-    cdef int entry
-    cdef float count, squares
-    with nogil:
-        for text in range(offsets.shape[0] - 1):
-            for token in range(offsets[text], offsets[text + 1]):
-                count = title_weight if token - offsets[text] < title_lengths[text] else 1
-                for entry in range(entries.shape[1]):
-                    term = entries[token, entry]
-                    if term < 0 or idf[term] == 0:
-                        continue
-                    if counts[term] == 0:
-                        terms[filled] = term
-                        filled += 1
-                    counts[term] += count * entry_weights[entry]
-            squares = 0
-            for at in range(ends[text], filled):
-                count = counts[terms[at]]
-                counts[terms[at]] = 0
-                weights[at] = (1 + logf(count) if count > 1 else count) * idf[terms[at]]
-                squares += weights[at] * weights[at]
-            for at in range(ends[text], filled):
-                weights[at] /= sqrtf(squares)
-            ends[text + 1] = filled
-    return result[0], result[1][:filled].copy(), result[2][:filled].copy()
+include "arrays.pxi"
 
 
 cdef inline int64_t first_at_least(
@@ -64,18 +20,22 @@ cdef inline int64_t first_at_least(
     return low
 
 
-def find_phrases(
-    const int64_t[::1] offsets, const int32_t[::1] terms, const int32_t[::1] words,
-    const int32_t[::1] title_lengths, const int64_t[::1] phrase_offsets,
-    const int32_t[::1] phrase_terms, const int32_t[::1] phrase_words,
-    const int64_t[::1] by_first, const int32_t[::1] seconds, int32_t[:, ::1] out,
-):
+def find_phrases(tokens, phrases, int32_t[:, ::1] out):
     """Write a row (text, phrase, start, inside, exact) for each match, and give their number.
 
     If that exceeds the rows of `out`, call again with more. Phrases are sorted by their first two
     terms: `by_first[t]` is where those that start with `t` begin, and `seconds` holds each one's
     second term or -1. `inside` marks a match within a longer one, `exact` one of the same words.
     """
+    cdef const int64_t[::1] offsets = tokens.words.offsets
+    cdef const int32_t[::1] words = tokens.words.values
+    cdef const int32_t[::1] terms = np.ascontiguousarray(tokens.terms[:, 0])
+    cdef const int32_t[::1] title_lengths = tokens.title_lengths
+    cdef const int64_t[::1] phrase_offsets = phrases.terms.offsets
+    cdef const int32_t[::1] phrase_terms = phrases.terms.values
+    cdef const int32_t[::1] phrase_words = phrases.words
+    cdef const int64_t[::1] by_first = phrases.by_first
+    cdef const int32_t[::1] seconds = phrases.seconds
     cdef int64_t text, token, stop, phrase, last, start, length, i, found = 0, first_here
     cdef int64_t reach, longest
     cdef int32_t second
@@ -118,21 +78,22 @@ def find_phrases(
     return found
 
 
-def coverage_at(
-    const int64_t[::1] offsets, const int32_t[:, ::1] entries, const int32_t[::1] title_lengths,
-    const int64_t[::1] label_offsets, const int64_t[::1] bag_offsets, const int32_t[::1] bag_terms,
-    const float[::1] shares, int64_t width, const int64_t[::1] at_offsets, const int32_t[::1] at,
-    float[:, ::1] out,
-):
-    """Look at how much of a label's names is in the text, in any order.
+def coverage_at(tokens, name_terms, const int64_t[::1] label_offsets, ragged_at):
+    """Measure how much of a label's names is in the text, in any order: (4, candidates).
 
-    A label has the bags `label_offsets[l]` to `label_offsets[l + 1]`, its preferred name's first,
-    and each bag's shares add up to 1. `out` gets the share of the preferred name, of the best
-    name, of the best name in the title, and of the best name within one short window.
+    A label has the rows `label_offsets[l]` to `label_offsets[l + 1]` of `name_terms`, its preferred
+    name's first, and each row adds up to 1. The result has the share of the preferred name, of the
+    best name, of the best name in the title, and of the best name within one short window.
     """
-    cdef uint8_t[::1] where = np.zeros(width, np.uint8)  # 1 in the text, 2 in the title too
-    cdef int64_t[::1] windows = np.zeros(width, np.int64)  # a bit for each window with the term
-    cdef int64_t text, token, place, bag, at_term, together, window
+    cdef const int64_t[::1] offsets = tokens.words.offsets
+    cdef const int32_t[:, ::1] entries = tokens.terms
+    cdef const int32_t[::1] title_lengths = tokens.title_lengths
+    cdef Rows names = sparse_rows(name_terms), at = ragged_rows(ragged_at)
+    result = np.zeros((4, at.offsets[at.count]), np.float32)
+    cdef float[:, ::1] out = result
+    cdef uint8_t[::1] where = np.zeros(names.width, np.uint8)  # 1 in the text, 2 in the title too
+    cdef int64_t[::1] windows = np.zeros(names.width, np.int64)  # a bit for each window with the term
+    cdef int64_t text, token, place, name, at_term, together, window
     cdef int32_t term
     cdef int entry
     cdef float anywhere, titled, close
@@ -145,19 +106,18 @@ def coverage_at(
                     if term >= 0:
                         where[term] |= 3 if token - offsets[text] < title_lengths[text] else 1
                         windows[term] |= (<int64_t>3) << window
-            for place in range(at_offsets[text], at_offsets[text + 1]):
-                out[0, place] = out[1, place] = out[2, place] = out[3, place] = 0
-                for bag in range(label_offsets[at[place]], label_offsets[at[place] + 1]):
+            for place in range(at.offsets[text], at.offsets[text + 1]):
+                for name in range(label_offsets[at.values[place]], label_offsets[at.values[place] + 1]):
                     anywhere, titled, close, together = 0, 0, 0, -1
-                    for at_term in range(bag_offsets[bag], bag_offsets[bag + 1]):
-                        term = bag_terms[at_term]
+                    for at_term in range(names.offsets[name], names.offsets[name + 1]):
+                        term = names.values[at_term]
                         if where[term]:
-                            anywhere += shares[at_term]
-                            titled += shares[at_term] * (where[term] >> 1)
+                            anywhere += names.weights[at_term]
+                            titled += names.weights[at_term] * (where[term] >> 1)
                             if together & windows[term]:
                                 together &= windows[term]
-                                close += shares[at_term]
-                    if bag == label_offsets[at[place]]:
+                                close += names.weights[at_term]
+                    if name == label_offsets[at.values[place]]:
                         out[0, place] = anywhere
                     out[1, place] = max(out[1, place], anywhere)
                     out[2, place] = max(out[2, place], titled)
@@ -167,3 +127,4 @@ def coverage_at(
                     term = entries[token, entry]
                     if term >= 0:
                         where[term], windows[term] = 0, 0
+    return result

@@ -1,13 +1,14 @@
+from typing import Any
+
 from numpy import ndarray
 
 def fit(
-    offsets: ndarray,
-    terms: ndarray,
-    values: ndarray,
+    tfidf: Any,
     documents: ndarray,
     positive: ndarray,
+    weights: ndarray,
+    *,
     cost: float,
     passes: int,
     seed: int,
-    weights: ndarray,
 ) -> float: ...

@@ -1,13 +1,5 @@
+from typing import Any
+
 from numpy import ndarray
 
-def forward(
-    rows: ndarray,
-    low: ndarray,
-    high: ndarray,
-    weights1: ndarray,
-    bias1: ndarray,
-    weights2: ndarray,
-    bias2: ndarray,
-    weights3: ndarray,
-    out: ndarray,
-) -> None: ...
+def forward(rows: ndarray, low: ndarray, high: ndarray, layers: Any) -> ndarray: ...

@@ -1,4 +1,4 @@
-"""The labels' own words, and where a text has them."""
+"""The labels' own words, as terms and as phrases to look for."""
 
 import re
 from collections import defaultdict
@@ -8,29 +8,26 @@ from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from gensim_labels._ext import tagger_text
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged, offsets_of
-from gensim_labels.tagger._examples import fingerprints, from_keys
-from gensim_labels.tagger._matrices import Sparse, floats, owners, unit_sparse
-from gensim_labels.tagger._vocabulary import Texts, Vocabulary
+from gensim_labels._utils.sparse import Sparse, unit_sparse
+from gensim_labels.tagger._documents import row_hashes
+from gensim_labels.tagger._settings import Settings
+from gensim_labels.tagger._terms import TermIndex, TokenBatch
 from gensim_labels.taxonomy import Label
-from gensim_labels.text import tokenize
 
-SYNONYM_WEIGHT = 0.5
-DESCRIPTION_WEIGHT = 0.6
-LABELS_PER_TERM = 300  # a term that more names share nominates only those where it weighs most
 _QUALIFIER = re.compile(r"\s+\([^()]*\)$")
 
 
-@dataclass
+@dataclass(frozen=True)
 class LabelWords:
     """The labels' text as word numbers.
 
     `strings` holds each label's spellings in turn, the name first, and then its description.
-    Label `i` has the strings `starts[i]` to `starts[i + 1]`.
+    Label `i` has the strings `starts[i]` to `starts[i + 1]`. `preferred` and `capitals` have a
+    value per string.
     """
 
     strings: Ragged
@@ -40,30 +37,34 @@ class LabelWords:
 
     @classmethod
     def read(
-        cls, labels: Sequence[Label], former_names: Mapping[str, list[str]], vocabulary: Vocabulary
-    ) -> tuple["LabelWords", Vocabulary]:
-        """Number the labels' words, and give a vocabulary that has them all."""
-        numbers: dict[str, int] = defaultdict(count().__next__)
+        cls, labels: Sequence[Label], former_names: Mapping[str, list[str]], terms: TermIndex
+    ) -> tuple["LabelWords", TermIndex]:
+        """Number the labels' words, and give a term index that has them all."""
         strings, starts, preferred = [], [0], []
         for label in labels:
             names = list(_spellings(label.name))
-            others = [*sorted(label.synonyms), *former_names.get(label.id, ())]
-            others = [spelling for name in others for spelling in _spellings(name)]
+            synonyms = [*sorted(label.synonyms), *former_names.get(label.id, ())]
+            others = [spelling for name in synonyms for spelling in _spellings(name)]
             strings += [*names, *others, label.description]
             preferred += [True] * len(names) + [False] * (len(others) + 1)
             starts.append(len(strings))
-        tokens = list(map(tokenize, strings))
+        tokens = list(map(terms.tokenizer.tokens, strings))
+        numbers: dict[str, int] = defaultdict(count().__next__)
         flat = np.fromiter(map(numbers.__getitem__, chain.from_iterable(tokens)), np.int32)
-        words = Ragged(offsets_of(list(map(len, tokens))), flat)
-        vocabulary, table = vocabulary.with_words(list(numbers))
-        words.renumber(table)
+        terms, renumbered = terms.with_words(list(numbers))
+        words = Ragged(offsets_of(list(map(len, tokens))), renumbered[flat])
         capitals = np.array([text.isupper() for text in strings], bool)
-        return cls(words, np.array(starts), np.array(preferred, bool), capitals), vocabulary
+        return cls(words, np.array(starts), np.array(preferred, bool), capitals), terms
 
     @property
-    def whole(self) -> Ragged:
+    def by_label(self) -> Ragged:
         """All the words of each label."""
         return Ragged(self.strings.offsets[self.starts], self.strings.values)
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """The label of each string."""
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
 
 def _spellings(name: str) -> Iterator[str]:
@@ -76,7 +77,10 @@ def _spellings(name: str) -> Iterator[str]:
 
 
 class Matches(NamedTuple):
-    """One entry per occurrence of a phrase. `start` counts tokens."""
+    """One entry per occurrence of a phrase. `start` counts tokens.
+
+    `inside` marks a match within a longer one, and `exact` one of the words and not only the stems.
+    """
 
     text: np.ndarray
     phrase: np.ndarray
@@ -85,9 +89,13 @@ class Matches(NamedTuple):
     exact: np.ndarray
 
 
-@dataclass
+@dataclass(frozen=True)
 class Phrases:
-    """Every distinct spelling of every label, sorted by its first two terms for the matcher."""
+    """Every distinct spelling of every label, sorted by its first two terms for the matcher.
+
+    `words` lies beside `terms.values`. The phrases that start with term `t` begin at `by_first[t]`.
+    The other arrays have a value per phrase.
+    """
 
     terms: Ragged
     words: np.ndarray
@@ -99,23 +107,25 @@ class Phrases:
     seconds: np.ndarray
 
     @classmethod
-    def build(cls, text: LabelWords, rows: np.ndarray, vocabulary: Vocabulary) -> "Phrases":
+    def build(cls, text: LabelWords, rows: np.ndarray, terms: TermIndex) -> "Phrases":
         """Make phrases of some of the strings."""
-        stems = np.append(vocabulary.entries[text.strings.values, 0], np.int32(-1))
+        stems = np.append(terms.word_terms[text.strings.values, 0], np.int32(-1))
         starts, lengths = text.strings.offsets[rows], text.strings.lengths[rows]
-        firsts, seconds = stems[starts], np.where(lengths > 1, stems[starts + 1], np.int32(-1))
+        firsts = stems[starts]
+        seconds = np.where(lengths > 1, stems[starts + 1], np.int32(-1))
         order = np.lexsort((seconds, firsts))
-        words = text.strings.take(rows[order])
-        terms = Ragged(words.offsets, vocabulary.entries[words.values, 0])
-        rarity = np.bincount(owners(terms.offsets), vocabulary.idf[terms.values], len(terms))
+        rows = rows[order]
+        words = text.strings.take(rows)
+        phrases = Ragged(words.offsets, terms.word_terms[words.values, 0])
+        rarity = np.bincount(phrases.row_indices(), terms.idf[phrases.values], len(phrases))
         return cls(
-            terms=terms,
+            terms=phrases,
             words=words.values,
-            labels=owners(text.starts)[rows[order]].astype(np.int32),
-            preferred=text.preferred[rows[order]],
-            capitals=text.capitals[rows[order]],
+            labels=text.labels[rows].astype(np.int32),
+            preferred=text.preferred[rows],
+            capitals=text.capitals[rows],
             rarity=rarity.astype(np.float32),
-            by_first=offsets_of(np.bincount(firsts, minlength=len(vocabulary.terms))),
+            by_first=offsets_of(np.bincount(firsts, minlength=len(terms))),
             seconds=seconds[order],
         )
 
@@ -126,96 +136,79 @@ class Phrases:
     def lengths(self) -> np.ndarray:
         return self.terms.lengths
 
-    def find(self, texts: Texts) -> Matches:
-        stems = np.ascontiguousarray(texts.entries[:, 0])
-        room = len(stems)
+    def find(self, tokens: TokenBatch) -> Matches:
+        room = len(tokens.terms)
         while True:
             out = np.empty((room, len(Matches._fields)), np.int32)
-            found = tagger_text.find_phrases(
-                *(texts.words.offsets, stems, texts.words.values, texts.title_lengths),
-                *(self.terms.offsets, self.terms.values, self.words, self.by_first, self.seconds),
-                out,
-            )
+            found = tagger_text.find_phrases(tokens, self, out)
             if found <= room:
                 return Matches(*out[:found].T.astype(np.int64))
             room = found
 
 
-@dataclass
+@dataclass(frozen=True)
 class Lexicon:
-    """`names` and `descriptions` are TF-IDF rows by label. `bags` holds the spellings without
-    their word order, label `i` having the rows `bag_starts[i]` to `bag_starts[i + 1]`."""
+    """The labels' text as terms. The joint space and the lexical evidence both read it.
+
+    Attributes
+    ----------
+    names, descriptions : Sparse (labels, terms)
+        TF-IDF weights.
+    name_terms : Sparse (spellings, terms)
+        Each term's share of a spelling's IDF. Label `i` has the rows `name_starts[i]` to
+        `name_starts[i + 1]`.
+    """
 
     phrases: Phrases
     names: Sparse
     descriptions: Sparse
-    bags: Sparse
-    bag_starts: np.ndarray
+    name_terms: Sparse
+    name_starts: np.ndarray
 
     @classmethod
-    def build(cls, text: LabelWords, vocabulary: Vocabulary) -> "Lexicon":
-        def weighed(words: Ragged) -> sp.csr_array:
-            return vocabulary.texts(words).weighed(vocabulary.idf).csr()
-
-        label_of = owners(text.starts)
-        spelled = text.strings.lengths > 0
-        spelled[text.starts[1:] - 1] = False
-        stems = Ragged(text.strings.offsets, vocabulary.entries[text.strings.values, 0])
-        phrase_rows = _distinct(fingerprints(stems, in_order=True), label_of, spelled)
-        bag_rows = _distinct(fingerprints(stems), label_of, spelled)
-        bag_starts = np.searchsorted(bag_rows, text.starts)
-        bags = text.strings.take(bag_rows)
-        names = weighed(text.strings.take(text.starts[:-1]))
-        all_names = weighed(Ragged(bags.offsets[bag_starts], bags.values))
+    def build(cls, text: LabelWords, terms: TermIndex, settings: Settings) -> "Lexicon":
+        name_rows, description_rows = text.starts[:-1], text.starts[1:] - 1
+        is_spelling = text.strings.lengths > 0
+        is_spelling[description_rows] = False
+        stems = Ragged(text.strings.offsets, terms.word_terms[text.strings.values, 0])
+        phrase_rows = _distinct(row_hashes(stems, in_order=True), text.labels, is_spelling)
+        unordered_rows = _distinct(row_hashes(stems), text.labels, is_spelling)
+        name_starts = np.searchsorted(unordered_rows, text.starts)
+        spellings = text.strings.take(unordered_rows)
+        preferred = terms.tfidf(text.strings.take(name_rows)).to_scipy()
+        all_names = terms.tfidf(Ragged(spellings.offsets[name_starts], spellings.values)).to_scipy()
         return cls(
-            phrases=Phrases.build(text, phrase_rows, vocabulary),
-            names=Sparse.of(unit_sparse(names + 2 * SYNONYM_WEIGHT * all_names)),
-            descriptions=Sparse.of(weighed(text.strings.take(text.starts[1:] - 1))),
-            bags=_shares(stems.take(bag_rows), vocabulary.idf),
-            bag_starts=bag_starts,
+            phrases=Phrases.build(text, phrase_rows, terms),
+            names=Sparse.from_scipy(unit_sparse(preferred + settings.synonym_weight * all_names)),
+            descriptions=terms.tfidf(text.strings.take(description_rows)),
+            name_terms=_idf_shares(stems.take(unordered_rows), terms.idf),
+            name_starts=name_starts,
         )
 
-    def grown(self, terms: int) -> "Lexicon":
+    def resized(self, terms: int) -> "Lexicon":
         """Make room for terms that no label has."""
         by_first = self.phrases.by_first
         by_first = np.pad(by_first, (0, terms + 1 - len(by_first)), mode="edge")
-        matrices = (replace(m, width=terms) for m in (self.names, self.descriptions, self.bags))
-        names, descriptions, bags = matrices
-        phrases = replace(self.phrases, by_first=by_first)
-        return Lexicon(phrases, names, descriptions, bags, self.bag_starts)
-
-    @cached_property
-    def labels_by_term(self) -> Sparse:
-        return self.names.transposed().largest(LABELS_PER_TERM)
-
-    def text_weights(self) -> sp.csr_array:
-        """Give the terms that make up each label's vector. The faintest would only cost time."""
-        both = Sparse.of(
-            unit_sparse(self.names.csr() + DESCRIPTION_WEIGHT * self.descriptions.csr())
+        return replace(
+            self,
+            phrases=replace(self.phrases, by_first=by_first),
+            names=self.names.resized(width=terms),
+            descriptions=self.descriptions.resized(width=terms),
+            name_terms=self.name_terms.resized(width=terms),
         )
-        return both.where(both.weights >= 0.04).csr()
-
-    def coverage_at(self, texts: Texts, at: Ragged) -> np.ndarray:
-        out = floats(4, len(at.values))
-        tagger_text.coverage_at(
-            *(texts.words.offsets, texts.entries, texts.title_lengths),
-            *(self.bag_starts, *self.bags.arrays),
-            self.bags.width,
-            *(at.offsets, at.values, out),
-        )
-        return out
 
 
-def _distinct(hashes: np.ndarray, label_of: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+def _distinct(hashes: np.ndarray, labels: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Give the wanted rows, keeping the first where a label has several with the same hash."""
     rows = np.flatnonzero(wanted)
-    keys = hashes[rows] + label_of[rows].astype(np.uint64)
-    return rows[np.sort(np.unique(keys, return_index=True)[1])]
+    keys = hashes[rows] + labels[rows].astype(np.uint64)
+    firsts = np.unique(keys, return_index=True)[1]
+    return rows[np.sort(firsts)]
 
 
-def _shares(stems: Ragged, idf: np.ndarray) -> Sparse:
+def _idf_shares(stems: Ragged, idf: np.ndarray) -> Sparse:
     """Give each distinct term its share of its row's IDF."""
     width = max(len(idf), 1)
-    terms = from_keys(owners(stems.offsets) * width + stems.values, len(stems), width)
-    rows, weights = owners(terms.offsets), idf[terms.values] + 1e-3
-    return Sparse(terms.offsets, terms.values, weights / np.bincount(rows, weights)[rows], len(idf))
+    distinct = Ragged.from_keys(stems.keys(width), len(stems), width)
+    weights = idf[distinct.values] + 1e-3
+    return Sparse(distinct.offsets, distinct.values, weights, len(idf)).row_shares()

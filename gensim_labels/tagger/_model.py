@@ -1,34 +1,59 @@
 """Tagger's public face."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
 
-from gensim_labels._base.keyed_vectors import keyed_vectors
+from gensim_labels._base.encoding import EncodedCorpus
+from gensim_labels._base.epochs import EpochLoop
 from gensim_labels._base.model import CommonState
+from gensim_labels._base.options import Schedule, check_other_options, pop_corpus
 from gensim_labels._base.prediction import LabelPredictor, Scored
-from gensim_labels._storage.checkpoint import Checkpoint
-from gensim_labels._storage.fields import State, from_state, to_state
 from gensim_labels._utils import checks
-from gensim_labels._utils.caching import cached_property
-from gensim_labels._utils.files import PathLike, as_path
+from gensim_labels._utils.files import PathLike
 from gensim_labels._utils.seeds import stable_seed
+from gensim_labels._utils.snapshots import reads, writes
 from gensim_labels._utils.threads import single_threaded_blas, worker_count
 from gensim_labels.corpus import Document, as_document
-from gensim_labels.errors import InputError, examples
-from gensim_labels.tagger import _learning
-from gensim_labels.tagger._evidence import Evidence
-from gensim_labels.tagger._explaining import explain
+from gensim_labels.errors import InputError
+from gensim_labels.tagger import _stemming, _update
+from gensim_labels.tagger._documents import RawTexts
+from gensim_labels.tagger._evidence import SOURCES
+from gensim_labels.tagger._explain import explain
 from gensim_labels.tagger._explanation import Explanation
-from gensim_labels.tagger._fitting import FEWEST_TO_CALIBRATE
-from gensim_labels.tagger._job import Job
-from gensim_labels.tagger._scoring import score
-from gensim_labels.tagger._vocabulary import document_tokens, stemmer_language
+from gensim_labels.tagger._fit import MIN_TO_CALIBRATE
+from gensim_labels.tagger._predict import score
+from gensim_labels.tagger._settings import Epochs, Settings, TermSettings, TrainSettings
+from gensim_labels.tagger._state import SavedState, TaggerState
+from gensim_labels.tagger._terms import TOKENIZERS, TermIndex
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
 
-_OPTIONS = ("language", "vector_size", "epochs", "alpha", "max_documents")
+MAX_ALPHA = 100
+MIN_ALPHA_SHARE = 0.1  # of alpha, unless min_alpha is given
+UPDATE_ALPHA_SHARE = 0.3  # of alpha, where a trained model goes on and start_alpha is not given
+
+
+@dataclass
+class Options:
+    """The options that are attributes of the model."""
+
+    language: str | None
+    vector_size: int
+    epochs: int
+    alpha: float
+    min_alpha: float
+    max_documents: int
+
+
+@dataclass
+class SavedTagger:
+    common: CommonState
+    options: Options
+    losses: list[dict[str, float]]
+    state: SavedState | None
 
 
 class Tagger(LabelPredictor):
@@ -51,8 +76,8 @@ class Tagger(LabelPredictor):
         The joint space's dimensions. Multiples of 32 are fastest.
     epochs : int
         Passes over the documents for the joint space.
-    alpha : float
-        The joint space's first learning rate.
+    alpha, min_alpha : float
+        The joint space's first and last learning rate. The last is a tenth of the first by default.
     max_documents : int
         The most training documents that the model keeps, for the neighbours, the linear
         classifiers and the record of matches. The joint space learns from all of them.
@@ -78,6 +103,7 @@ class Tagger(LabelPredictor):
     """
 
     _kind = "Tagger"
+    _state_class = SavedTagger
     _batch_size = 64
 
     def __init__(
@@ -89,6 +115,7 @@ class Tagger(LabelPredictor):
         vector_size: int = 256,
         epochs: int = 6,
         alpha: float = 0.3,
+        min_alpha: float | None = None,
         max_documents: int = 80_000,
         workers: int | None = None,
         seed: int = 1,
@@ -96,28 +123,36 @@ class Tagger(LabelPredictor):
         unknown_labels: str = "warn",
         callbacks: Iterable[Any] = (),
         checkpoint: PathLike | None = None,
-        **unknown: Any,
+        **others: Any,
     ) -> None:
-        if unknown:
-            raise InputError(f"Tagger has no option {examples(unknown)}; see help(Tagger)")
+        documents = pop_corpus(documents, others)
+        check_other_options(Tagger, others)
         self._set_up(
-            taxonomy, workers=workers, seed=seed, progress=progress, unknown_labels=unknown_labels
+            taxonomy,
+            workers=workers,
+            seed=seed,
+            progress=progress,
+            unknown_labels=unknown_labels,
+            callbacks=callbacks,
+            checkpoint=checkpoint,
         )
-        self.language = stemmer_language(language)
+        self.language = _stemming.stemmer_language(language)
         self.vector_size = checks.integer("vector_size", vector_size, low=1, high=4096)
         self.epochs = checks.integer("epochs", epochs)
-        self.alpha = checks.positive("alpha", alpha, high=100)
+        self.alpha = checks.positive("alpha", alpha, high=MAX_ALPHA)
+        if min_alpha is None:
+            min_alpha = MIN_ALPHA_SHARE * self.alpha
+        self.min_alpha = checks.number("min_alpha", min_alpha)
         self.max_documents = checks.integer("max_documents", max_documents)
         self.losses: list[dict[str, float]] = []
-        self._learned: _learning.Learned | None = None
+        self._state: TaggerState | None = None
         if documents is not None and not (isinstance(documents, list | tuple) and not documents):
-            self.train(documents, callbacks=callbacks, checkpoint=checkpoint)
-        elif callbacks or checkpoint is not None:
-            raise InputError("Without documents, give callbacks and checkpoint to train instead")
+            self.train(documents)
         elif len(self.taxonomy):
             with single_threaded_blas():
-                self._learned = _learning.from_text_alone(self.taxonomy, self._job())
+                self._state = _update.without_documents(self.taxonomy.index, self._train_settings())
 
+    @reads
     def __repr__(self) -> str:
         return (
             f"Tagger<{len(self.taxonomy):,} labels, {self._document_count:,} documents, "
@@ -127,31 +162,32 @@ class Tagger(LabelPredictor):
     @property
     def calibrated(self) -> bool:
         """Whether scores are probabilities. That takes 20 distinct training documents."""
-        return self._learned is not None and self._learned.ranker is not None
+        state = self._state
+        return state is not None and state.ranker is not None
 
-    @cached_property
+    @property
     def lv(self) -> KeyedVectors:  # type: ignore[override]
         """The labels' vectors in the joint space, by id. A copy: editing it changes no score."""
-        if self._learned is None:
-            return KeyedVectors(self.vector_size)
-        vectors = self._learned.knowledge.space.labels.unit.vectors()
-        return keyed_vectors(self.taxonomy.index.ids, vectors, np.array(self._label_counts))
+        state = self._state
+        return KeyedVectors(self.vector_size) if state is None else state.label_vectors
 
-    @cached_property
+    @property
     def wv(self) -> KeyedVectors:
         """The vectors of the words' stems in the joint space. A copy, like `lv`."""
-        if self._learned is None:
-            return KeyedVectors(self.vector_size)
-        knowledge = self._learned.knowledge
-        return keyed_vectors(knowledge.vocabulary.terms, knowledge.space.terms.vectors())
+        state = self._state
+        return KeyedVectors(self.vector_size) if state is None else state.term_vectors
 
+    @writes
     def train(
         self,
-        documents: Iterable[Any],
+        documents: Iterable[Any] | None = None,
         *,
         epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
         callbacks: Iterable[Any] = (),
         checkpoint: PathLike | None = None,
+        **others: Any,
     ) -> None:
         """Learn from further documents, with new words and a new label's first examples.
 
@@ -160,30 +196,43 @@ class Tagger(LabelPredictor):
         When the corpus has grown by half, the model is fitted afresh from the documents that it
         keeps and these, unless it has already outgrown `max_documents`.
         If training fails, the model is as it was.
-        """
-        self._require_writable()
-        epochs = checks.integer("epochs", self.epochs if epochs is None else epochs)
-        listeners = checks.callbacks(callbacks)
-        corpus = self._encode(documents, document_tokens)
-        saving = None
-        if checkpoint is not None:
-            options = [getattr(self, name) for name in _OPTIONS]
-            texts = [(label.text, label.synonyms) for label in corpus.taxonomy.index.labels]
-            run = corpus.digest(), options, epochs, self.seed, self.losses, texts
-            saving = Checkpoint(as_path(checkpoint), *run)
-        self._notify(listeners, "on_train_begin")
-        epochs_before = len(self.losses)
-        try:
-            with single_threaded_blas():
-                job = self._job(epochs, listeners, saving)
-                learned = _learning.from_corpus(self._learned, self.taxonomy, corpus, job)
-        except BaseException:
-            del self.losses[epochs_before:]
-            raise
-        self._adopt(learned, corpus.taxonomy)
-        self.corpus_report = corpus.report
-        self._notify(listeners, "on_train_end")
 
+        Parameters
+        ----------
+        documents : iterable of Document
+        epochs : int, optional
+        start_alpha, end_alpha : float, optional
+            This call's first and last learning rate. By default a fresh fit starts at `alpha`, and
+            a trained model at 0.3 of it. Both end at `min_alpha`.
+        callbacks, checkpoint
+            As in `Tagger`.
+        """
+        documents = pop_corpus(documents, others)
+        check_other_options(Tagger.train, others)
+        schedule = Schedule.of(self, epochs, start_alpha, end_alpha)
+        update_alpha = checks.positive("alpha", schedule.start_alpha, high=MAX_ALPHA)
+        if start_alpha is None:
+            lowest = min(schedule.start_alpha, schedule.end_alpha)
+            update_alpha = max(UPDATE_ALPHA_SHARE * update_alpha, lowest)
+        earlier_losses = self.losses
+
+        def report_losses(losses: list[float]) -> None:
+            self.losses = earlier_losses + [{"loss": loss} for loss in losses]
+
+        with self._training(callbacks, checkpoint) as loop, single_threaded_blas():
+            corpus, raw = self._read(documents)
+            identity = self._run_identity(loop, corpus), schedule, update_alpha
+            run = self._train_settings(
+                Epochs(schedule, update_alpha, loop, identity, report_losses)
+            )
+            try:
+                state = _update.with_corpus(self._state, self.taxonomy, corpus, raw, run)
+            except BaseException:
+                self.losses = earlier_losses
+                raise
+            self._state, self.taxonomy, self.corpus_report = state, corpus.taxonomy, corpus.report
+
+    @reads
     def threshold_for(
         self, *, precision: float | None = None, recall: float | None = None
     ) -> float:
@@ -201,7 +250,7 @@ class Tagger(LabelPredictor):
         if ranker is None:
             raise InputError(
                 "This tagger is uncalibrated, so it has no threshold to offer. Train it on at "
-                f"least {FEWEST_TO_CALIBRATE} distinct documents."
+                f"least {MIN_TO_CALIBRATE} distinct documents."
             )
         if precision is not None and recall is not None:
             raise InputError("Give precision or recall, not both")
@@ -211,6 +260,7 @@ class Tagger(LabelPredictor):
             return ranker.curve.for_recall(checks.positive("recall", recall, 1))
         return ranker.curve.best_f1()
 
+    @reads
     def explain(self, document: Any, label: str, *, topn: int = 5) -> Explanation:
         """Show the matches, words, training documents and paths behind one score.
 
@@ -222,28 +272,25 @@ class Tagger(LabelPredictor):
         topn : int
             The most words, documents and paths to list.
         """
-        knowledge, document = self._trained().knowledge, as_document(document)
-        id, topn = self.taxonomy[label].id, checks.integer("topn", topn)
-        scored = self.predict_one(document, labels=[id])
-        index = self.taxonomy.index
-        evidence = Evidence(knowledge, index, knowledge.vocabulary.read([document]))
-        paths = [[self.taxonomy[x].name for x in p] for p in self.taxonomy.paths(id, limit=topn)]
+        evidence, document = self._trained().evidence, as_document(document)
+        found, topn = self.taxonomy[label], checks.integer("topn", topn)
+        scores = dict(self.predict_one(document, labels=[found.id]))
         return explain(
-            evidence, document, index.row[id], scored[0][1] if scored else 0.0, paths, topn
+            evidence, self.taxonomy, document, found, score=scores.get(found.id, 0.0), topn=topn
         )
 
     @property
     def _label_counts(self) -> np.ndarray:  # type: ignore[override]
-        return self._learned.knowledge.usage.counts if self._learned else np.zeros(0, np.int64)
+        return self._state.evidence.stats.counts if self._state else np.zeros(0, np.int64)
 
     @property
     def _document_count(self) -> int:  # type: ignore[override]
-        return self._learned.knowledge.usage.documents if self._learned else 0
+        return self._state.evidence.stats.documents if self._state else 0
 
-    def _trained(self) -> _learning.Learned:
-        if self._learned is None:
+    def _trained(self) -> TaggerState:
+        if self._state is None:
             raise InputError("This tagger has no labels yet; train it, or give it a taxonomy")
-        return self._learned
+        return self._state
 
     def _prepare_scoring(self) -> None:
         self._trained()
@@ -251,53 +298,66 @@ class Tagger(LabelPredictor):
     def _score(
         self, documents: Sequence[Document], rows: np.ndarray | None, topn: int | None
     ) -> list[Scored]:
-        return score(self._trained(), self.taxonomy.index, documents, rows, topn)
+        return score(self._trained(), documents, rows, topn)
 
-    def _adopt_taxonomy(self, taxonomy: Taxonomy, changes: TaxonomyChanges, to: np.ndarray) -> None:
-        old = self._learned
+    def _adopt_taxonomy(
+        self, taxonomy: Taxonomy, changes: TaxonomyChanges, new_rows: np.ndarray
+    ) -> None:
+        run = self._train_settings()
+        terms = self._state.evidence.terms if self._state else TermIndex.empty(run.term_settings)
         heirs = set(changes.merged.values())
-        _learning.warn_of_mute_labels(old, taxonomy, [x for x in changes.added if x not in heirs])
-        self._adopt(
-            _learning.moved(old, self.taxonomy, taxonomy, changes, to, self._job()), taxonomy
-        )
+        _update.warn_of_mute_labels(terms, taxonomy, [x for x in changes.added if x not in heirs])
+        state = _update.with_taxonomy(self._state, taxonomy.index, changes, new_rows, run)
+        self._state, self.taxonomy = state, taxonomy
 
-    def _adopt(self, learned: _learning.Learned, taxonomy: Taxonomy) -> None:
-        self._learned, self.taxonomy = learned, taxonomy
-        for cached in ("lv", "wv"):
-            vars(self).pop(cached, None)
+    def _read(self, documents: Any) -> tuple[EncodedCorpus, RawTexts | None]:
+        """Read a corpus once, and keep its raw text if a source of evidence wants that."""
+        run = self._train_settings()
+        tokenizer = TOKENIZERS[run.term_settings.tokenizer_version]
+        raw = RawTexts() if any(kind.wants_raw_text(run) for kind in SOURCES) else None
 
-    def _job(
-        self, epochs: int = 0, listeners: Sequence[Any] = (), saving: Checkpoint | None = None
-    ) -> Job:
-        def on_epoch_end(loss: float, resumed: bool) -> None:
-            self.losses.append({"loss": loss})
-            self._notify([] if resumed else list(listeners), "on_epoch_end")
+        def tokens(document: Document) -> tuple[list[str], list[str]]:
+            if raw is not None:
+                raw.append(document)
+            return tokenizer.document_tokens(document)
 
-        return Job(
-            language=self.language,
+        return self._encode(documents, tokens), raw
+
+    def _run_identity(self, loop: EpochLoop, corpus: EncodedCorpus) -> object:
+        """Give what a checkpoint must match. The digest is costly, so only if there is one."""
+        if loop.checkpoint_path is None:
+            return None
+        run = self._train_settings()
+        settings = self._options(), run.settings, run.term_settings
+        return corpus.digest(), settings, self.seed, self.losses
+
+    def _train_settings(self, epochs: Epochs | None = None) -> TrainSettings:
+        if self._state is None:
+            settings, term_settings = Settings(), TermSettings(self.language, _stemming.version())
+        else:
+            evidence = self._state.evidence
+            settings, term_settings = evidence.settings, evidence.terms.settings
+        return TrainSettings(
+            settings=settings,
+            term_settings=term_settings,
             vector_size=self.vector_size,
-            epochs=epochs,
-            alpha=self.alpha,
             max_documents=self.max_documents,
             seed=stable_seed(self.seed, self._document_count),
             workers=worker_count(self.workers),
             progress=self.progress,
-            checkpoint=saving,
-            on_epoch_begin=lambda: self._notify(list(listeners), "on_epoch_begin"),
-            on_epoch_end=on_epoch_end,
+            epochs=epochs,
         )
 
-    def _get_state(self) -> State:
-        return {
-            "common": self._common_state(),
-            "options": {name: getattr(self, name) for name in _OPTIONS},
-            "losses": self.losses,
-            "learned": to_state(self._learned),
-        }
+    def _options(self) -> Options:
+        return Options(**{field.name: getattr(self, field.name) for field in fields(Options)})
 
-    def _set_state(self, state: State) -> None:
-        self._set_common_state(from_state(CommonState, state["common"]))
-        for name in _OPTIONS:
-            setattr(self, name, state["options"][name])
-        self.losses = list(state["losses"])
-        self._learned = from_state(_learning.Learned | None, state["learned"])
+    def _get_state(self) -> SavedTagger:
+        state = None if self._state is None else SavedState.of(self._state)
+        return SavedTagger(self._common_state(), self._options(), self.losses, state)
+
+    def _set_state(self, saved: SavedTagger) -> None:
+        self._set_common_state(saved.common)
+        vars(self).update(vars(saved.options))
+        self.losses = list(saved.losses)
+        self._state = None if saved.state is None else saved.state.restored(self.taxonomy.index)
+        _stemming.require(self.language, trained_with=None)

@@ -7,22 +7,22 @@ from scipy.special import expit
 
 from gensim_labels._ext import tagger_ranker
 from gensim_labels._utils.ragged import blocks
-from gensim_labels.tagger._matrices import floats
 
 WIDTHS = (64, 32)
-BATCH = 512
+BATCH_SIZE = 512
 EPOCHS = 16
-FEWEST_STEPS = 25  # per epoch: little data takes smaller batches
-RATE = 0.004
-DECAY = 0.05
-NOISE = 20.0  # on the inputs, over the root of the right cases: few must not be learned by heart
-MOST_NOISE = 1.0
-LEAST_SPREAD = 0.1
+MIN_STEPS_PER_EPOCH = 25  # little data takes smaller batches
+LEARNING_RATE = 0.004
+WEIGHT_DECAY = 0.05
+# Gaussian input noise has std INPUT_NOISE / sqrt(positives), so small training sets do not overfit.
+INPUT_NOISE = 20.0
+MAX_INPUT_NOISE = 1.0
+MIN_STD = 0.1
 AVERAGING = 0.01  # the kept weights are a running mean, which is steadier than the last step's
 
 
 @dataclass
-class Cases:
+class RankerData:
     """Rows of features, with the logit to correct, the right answer and a weight for each."""
 
     rows: np.ndarray
@@ -30,8 +30,13 @@ class Cases:
     right: np.ndarray
     weights: np.ndarray
 
-    def take(self, chosen: np.ndarray | slice) -> "Cases":
-        return Cases(*(column[chosen] for column in vars(self).values()))
+    @classmethod
+    def joined(cls, parts: list["RankerData"]) -> "RankerData":
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def take(self, chosen: np.ndarray | slice) -> "RankerData":
+        return RankerData(*(column[chosen] for column in vars(self).values()))
 
 
 @dataclass
@@ -47,35 +52,35 @@ class Perceptron:
     high: np.ndarray
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        out = floats(len(rows))
-        one, bias1, two, bias2, three, last_bias = vars(self.layers).values()
-        tagger_ranker.forward(rows, self.low, self.high, one, bias1, two, bias2, three, out)
-        return out + last_bias
+        """Give the change of the logit for each of `rows` (n, features)."""
+        return tagger_ranker.forward(rows, self.low, self.high, self.layers) + self.layers.bias3
 
     @classmethod
-    def fit(cls, cases: Cases, checks: Cases, rng: np.random.Generator) -> "Perceptron":
-        """Train by AdamW, and keep the epoch that does best on `checks`."""
-        low, high = cases.rows.min(axis=0), cases.rows.max(axis=0)
-        centre, spread = cases.rows.mean(axis=0), cases.rows.std(axis=0)
-        scale = 1 / np.maximum(spread, LEAST_SPREAD)
-        cases = Cases((cases.rows - centre) * scale, cases.logits, cases.right, cases.weights)
+    def fit(
+        cls, data: RankerData, validation: RankerData, rng: np.random.Generator
+    ) -> "Perceptron":
+        """Train by AdamW, and keep the epoch that does best on `validation`."""
+        low, high = data.rows.min(axis=0), data.rows.max(axis=0)
+        centre, std = data.rows.mean(axis=0), data.rows.std(axis=0)
+        scale = 1 / np.maximum(std, MIN_STD)
+        data = RankerData((data.rows - centre) * scale, data.logits, data.right, data.weights)
         optimizer = _Adam(_shapes(len(scale)), rng)
-        size = int(np.clip(len(cases.rows) // FEWEST_STEPS, 16, BATCH))
-        noise = min(NOISE / np.sqrt(cases.right.sum() + 1), MOST_NOISE)
-        jitter = (noise * rng.standard_normal((4 * BATCH, len(scale)))).astype(np.float32)
-        trials = []
+        size = int(np.clip(len(data.rows) // MIN_STEPS_PER_EPOCH, 16, BATCH_SIZE))
+        noise = min(INPUT_NOISE / np.sqrt(data.right.sum() + 1), MAX_INPUT_NOISE)
+        jitter = (noise * rng.standard_normal((4 * BATCH_SIZE, len(scale)))).astype(np.float32)
+        snapshots = []
         for epoch in range(EPOCHS):
-            order = rng.permutation(len(cases.rows))
+            order = rng.permutation(len(data.rows))
             for block in blocks(len(order), size):
-                batch, start = cases.take(order[block]), rng.integers(3 * BATCH)
+                batch, start = data.take(order[block]), rng.integers(3 * BATCH_SIZE)
                 batch.rows += jitter[start : start + len(batch.rows)]
-                optimizer.step(batch, RATE * (1 - epoch / EPOCHS))
-            trials.append(cls(optimizer.average().on_raw_features(centre, scale), low, high))
-        return min(trials, key=lambda trial: trial._loss(checks))
+                optimizer.step(batch, LEARNING_RATE * (1 - epoch / EPOCHS))
+            snapshots.append(cls(optimizer.average().on_raw_features(centre, scale), low, high))
+        return min(snapshots, key=lambda snapshot: snapshot._loss(validation))
 
-    def _loss(self, cases: Cases) -> float:
-        logits = cases.logits + self(cases.rows)
-        return float(cases.weights @ (np.logaddexp(0, logits) - cases.right * logits))
+    def _loss(self, data: RankerData) -> float:
+        logits = data.logits + self(data.rows)
+        return float(data.weights @ (np.logaddexp(0, logits) - data.right * logits))
 
 
 @dataclass
@@ -91,16 +96,16 @@ class Layers:
         weights = self.weights1 * scale[:, None]
         return replace(self, weights1=weights, bias1=self.bias1 - centre @ weights)
 
-    def gradient(self, cases: Cases, out: "Layers") -> None:
+    def gradient(self, data: RankerData, out: "Layers") -> None:
         """Write the gradient of the weighted mean log loss."""
-        one = np.maximum(cases.rows @ self.weights1 + self.bias1, 0)
+        one = np.maximum(data.rows @ self.weights1 + self.bias1, 0)
         two = np.maximum(one @ self.weights2 + self.bias2, 0)
-        chances = expit(two @ self.weights3 + self.bias3 + cases.logits)
-        error = (chances - cases.right) * cases.weights / len(chances)
+        probabilities = expit(two @ self.weights3 + self.bias3 + data.logits)
+        error = (probabilities - data.right) * data.weights / len(probabilities)
         error_two = error[:, None] * self.weights3 * (two > 0)
         error_one = error_two @ self.weights2.T * (one > 0)
         ones = np.ones_like(error)
-        out.weights1[:], out.bias1[:] = cases.rows.T @ error_one, ones @ error_one
+        out.weights1[:], out.bias1[:] = data.rows.T @ error_one, ones @ error_one
         out.weights2[:], out.bias2[:] = one.T @ error_two, ones @ error_two
         out.weights3[:], out.bias3[:] = error @ two, error.sum()
 
@@ -116,19 +121,22 @@ class _Adam:
     def __init__(self, shapes: list[tuple[int, ...]], rng: np.random.Generator) -> None:
         self._shapes = shapes
         self._ends = np.cumsum([np.prod(shape) for shape in shapes])
-        self._values, self._slope, self._mean, self._square, self._sum = floats(5, self._ends[-1])
+        zeros = np.zeros((5, self._ends[-1]), np.float32)
+        self._values, self._slope, self._mean, self._square, self._sum = zeros
         self._net, self._gradient = self._view(self._values), self._view(self._slope)
         for weights in (self._net.weights1, self._net.weights2):
             weights[:] = rng.standard_normal(weights.shape) / np.sqrt(len(weights))
         self._steps = 0
 
-    def step(self, cases: Cases, rate: float) -> None:
-        self._net.gradient(cases, self._gradient)
+    def step(self, data: RankerData, rate: float) -> None:
+        self._net.gradient(data, self._gradient)
         self._steps += 1
         self._mean += 0.1 * (self._slope - self._mean)
         self._square += 0.01 * (self._slope**2 - self._square)
         unbiased = (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
-        change = unbiased * self._mean / (np.sqrt(self._square) + 1e-7) + DECAY * self._values
+        change = (
+            unbiased * self._mean / (np.sqrt(self._square) + 1e-7) + WEIGHT_DECAY * self._values
+        )
         self._values -= rate * change
         self._sum += max(AVERAGING, 5 / (self._steps + 4)) * (self._values - self._sum)
 

@@ -1,4 +1,8 @@
-"""The joint space, in which documents and labels are both sums of the same term vectors."""
+"""The vectors of the joint space, in which documents and labels are sums of the same terms.
+
+Training unpacks them into one table, whose rows are the terms, then a node for each label, which it
+shares with all labels below it, and then a vector of each label's own.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -6,129 +10,143 @@ import numpy as np
 import scipy.sparse as sp
 
 from gensim_labels._ext import tagger_space
-from gensim_labels._utils.caching import cached_property
-from gensim_labels._utils.ragged import blocks
-from gensim_labels._utils.threads import thread_map
+from gensim_labels._utils.quantized import Quantized
+from gensim_labels._utils.ragged import blocks, row_blocks
+from gensim_labels._utils.sparse import Sparse, unit_sparse
+from gensim_labels._utils.threads import run_tasks, thread_map
+from gensim_labels.tagger._documents import LabelStats
 from gensim_labels.tagger._lexicon import Lexicon
-from gensim_labels.tagger._matrices import Quantized, Sparse, floats, unit_sparse
+from gensim_labels.tagger._settings import Settings
+from gensim_labels.tagger._softmax import Embeddings
 from gensim_labels.taxonomy import LabelIndex
 
-SHARPNESS = 16.0  # a label's logit is this times the cosine, plus the log of its frequency
-HIERARCHY_WEIGHT = 0.4
-OWN_WEIGHT = 0.15  # times the log of the label's count
-START_LENGTH = 0.6  # random vectors this long let equal words match before any training
-FIRST_SQUARE = 1e-3
+INITIAL_LENGTH = 0.6  # random vectors this long let equal words match before any training
+INITIAL_SQUARE = 1e-3
+MIN_TEXT_WEIGHT = 0.04  # fainter terms of a label would only cost time
 
 
-@dataclass
-class Usage:
-    """What training has shown of each label.
-
-    A label that `documents` documents passed over is rare. One that was `added` after them may be
-    common, so the two are told apart, and still are after its first few examples.
-    """
-
-    counts: np.ndarray
-    added: np.ndarray
-    documents: int
-
-    @cached_property
-    def log_counts(self) -> np.ndarray:
-        return np.log(self.counts + 0.5).astype(np.float32)
-
-    @cached_property
-    def bias(self) -> np.ndarray:
-        """The log frequency, on the scale of a cosine."""
-        return self.log_counts / np.float32(SHARPNESS)
-
-    @property
-    def own_weights(self) -> np.ndarray:
-        return (OWN_WEIGHT * np.log1p(self.counts)).astype(np.float32)
-
-
-def label_recipes(lexicon: Lexicon, index: LabelIndex, usage: Usage) -> Sparse:
-    """Give each label's weights on the rows of the table: terms, then nodes, then own vectors.
-
-    A label's node is shared with all labels below it. Its own vector is not, and is absent until
-    it has examples.
-    """
+def label_composition(
+    lexicon: Lexicon, index: LabelIndex, stats: LabelStats, settings: Settings
+) -> Sparse:
+    """Give each label's weights on the table's rows: (labels, terms + 2 · labels)."""
     size = len(index)
+    descriptions = settings.description_weight * lexicon.descriptions.to_scipy()
+    text = Sparse.from_scipy(unit_sparse(lexicon.names.to_scipy() + descriptions))
+    text = text.where(text.weights >= MIN_TEXT_WEIGHT)
     family = index.ancestors.to_csr(size) + index.parents.to_csr(size) + sp.eye_array(size)
-    nodes = HIERARCHY_WEIGHT * unit_sparse(family @ sp.diags_array(1.0 - usage.added))
-    own = sp.diags_array(usage.own_weights)
-    recipes = Sparse.of(sp.hstack([lexicon.text_weights(), nodes, own], format="csr"))
-    return recipes.where(recipes.weights > 0)
+    nodes = settings.hierarchy_weight * unit_sparse(family @ sp.diags_array(1.0 - stats.added))
+    own = sp.diags_array(own_weights(stats, settings))
+    composition = Sparse.from_scipy(sp.hstack([text.to_scipy(), nodes, own], format="csr"))
+    return composition.where(composition.weights > 0)
 
 
-def random_terms(count: int, size: int, rng: np.random.Generator) -> np.ndarray:
-    vectors = rng.random((count, size), np.float32)
-    vectors -= 0.5
-    vectors *= START_LENGTH * np.sqrt(12 / size)
-    return vectors
+def own_weights(stats: LabelStats, settings: Settings) -> np.ndarray:
+    """Give the weight of each label's own vector, which is 0 until it has examples."""
+    return (settings.own_weight * np.log1p(stats.counts)).astype(np.float32)
 
 
-def sums(recipes: Sparse, table: np.ndarray) -> np.ndarray:
-    """Give `recipes @ table`."""
-    vectors, lengths = floats(len(recipes), table.shape[1]), floats(len(recipes))
-    tagger_space.embed(*recipes.arrays, table, vectors, lengths, 0, len(recipes))
+def weighted_sums(weights: Sparse, table: np.ndarray) -> np.ndarray:
+    """Give `weights @ table`."""
+    vectors = np.empty((len(weights), table.shape[1]), np.float32)
+    lengths = np.empty(len(weights), np.float32)
+    tagger_space.embed(weights, table, vectors, lengths, 0, len(weights))
     vectors *= lengths[:, None]
     return vectors
 
 
-@dataclass
+def random_embeddings(terms: int, labels: int, size: int, rng: np.random.Generator) -> Embeddings:
+    table = np.zeros((terms + 2 * labels, size), np.float32)
+    for block in blocks(terms, 4096):
+        table[block] = _random_vectors(block.stop - block.start, size, rng)
+    return Embeddings(table, np.full(len(table), INITIAL_SQUARE, np.float32))
+
+
+def _random_vectors(count: int, size: int, rng: np.random.Generator) -> np.ndarray:
+    vectors = rng.random((count, size), np.float32)
+    vectors -= 0.5
+    vectors *= INITIAL_LENGTH * np.sqrt(12 / size)
+    return vectors
+
+
+@dataclass(frozen=True)
 class Space:
-    """The trained vectors. `labels` holds whole sums, so that a label's meaning outlasts a change
-    of its name or place. `squares` is Adagrad's state for the rows of `label_recipes`."""
+    """The trained vectors, in 8 bits.
+
+    `labels` holds whole sums, so that a label's meaning outlasts a change of its name or place.
+    `squares` is Adagrad's state for the table's rows.
+    """
 
     terms: Quantized
     nodes: Quantized
     labels: Quantized
     squares: np.ndarray
 
-    @property
-    def size(self) -> int:
-        return int(self.terms.codes.shape[1])
+    @classmethod
+    def packed(cls, embeddings: Embeddings, composition: Sparse, workers: int) -> "Space":
+        table, labels = embeddings.table, len(composition)
+        first_node = len(table) - 2 * labels
+        tasks = [
+            lambda: Quantized.of(table[:first_node]),
+            lambda: Quantized.of(table[first_node : first_node + labels]),
+            lambda: Quantized.of(weighted_sums(composition, table)),
+        ]
+        terms, nodes, sums = run_tasks(tasks, workers)
+        return cls(terms, nodes, sums, embeddings.squares.copy())
 
-    def embed_all(self, bags: Sparse, workers: int) -> Quantized:
-        def embed(block: slice) -> Quantized:
-            return Quantized.of(self.terms.unit_sums(bags.take(np.arange(block.start, block.stop))))
+    def unpacked(self, composition: Sparse, own: np.ndarray, trained: np.ndarray) -> Embeddings:
+        """Undo `packed`. The `trained` labels' own vectors are what their sums leave over."""
+        table = self._shared_table()
+        shared = weighted_sums(composition.take(trained), table)
+        first_own = len(table) - len(composition)
+        table[first_own + trained] = (self.labels.take(trained).vectors() - shared) / own[
+            trained, None
+        ]
+        return Embeddings(table, np.array(self.squares))
 
-        parts = thread_map(embed, blocks(len(bags), 1024) or [slice(0, 0)], workers)
+    def embed(self, tfidf: Sparse, workers: int) -> Quantized:
+        """Give documents' unit vectors."""
+
+        def embed_block(rows: np.ndarray) -> Quantized:
+            return Quantized.of(self.terms.unit_sums(tfidf.take(rows)))
+
+        parts = thread_map(embed_block, row_blocks(len(tfidf)) or [np.arange(0)], workers)
         return Quantized.stacked(parts)
 
     def with_terms(self, count: int, rng: np.random.Generator) -> "Space":
-        """Give random vectors to the terms that the vocabulary gained."""
+        """Give random vectors to new terms, up to `count` in all."""
         known = len(self.terms)
-        fresh = Quantized.of(random_terms(count - known, self.size, rng))
-        squares = np.insert(self.squares, known, np.full(len(fresh), FIRST_SQUARE, np.float32))
+        fresh = Quantized.of(_random_vectors(count - known, self.terms.size, rng))
+        squares = np.insert(self.squares, known, np.full(len(fresh), INITIAL_SQUARE, np.float32))
         return replace(self, terms=Quantized.stacked([self.terms, fresh]), squares=squares)
 
-    def moved(self, to: np.ndarray, counts: np.ndarray, size: int) -> "Space":
-        """Give label `i` the row `to[i]`. Merged labels are averaged by their old `counts`."""
-        old = np.flatnonzero(to >= 0)
+    def moved(self, new_rows: np.ndarray, counts: np.ndarray, size: int) -> "Space":
+        """Give label `i` the row `new_rows[i]`. Merged labels are averaged by their `counts`."""
+        old = np.flatnonzero(new_rows >= 0)
+        new = new_rows[old]
         weights = counts[old] + 1e-3
-        weights /= np.bincount(to[old], weights)[to[old]]
-        mean = sp.csr_array((weights.astype(np.float32), (to[old], old)), shape=(size, len(to)))
-        by_label = self.squares[len(self.terms) :].reshape(2, -1)
-        squares = np.maximum((mean @ by_label.T).T, np.float32(FIRST_SQUARE))
+        weights /= np.bincount(new, weights)[new]
+        mean = sp.csr_array((weights.astype(np.float32), (new, old)), shape=(size, len(new_rows)))
+        term_squares, label_squares = np.split(self.squares, [len(self.terms)])
+        label_squares = (mean @ label_squares.reshape(2, -1).T).T
+        label_squares = np.maximum(label_squares, np.float32(INITIAL_SQUARE))
         return Space(
             self.terms,
             Quantized.of(mean @ self.nodes.vectors()),
             Quantized.of(mean @ self.labels.vectors()),
-            np.concatenate([self.squares[: len(self.terms)], squares.ravel()]),
+            np.concatenate([term_squares, label_squares.ravel()]),
         )
 
-    def shared_table(self) -> np.ndarray:
+    def composed(self, composition: Sparse, rows: np.ndarray) -> "Space":
+        """Make the vectors of labels without examples afresh, from their text and place."""
+        fresh = Quantized.of(weighted_sums(composition.take(rows), self._shared_table()))
+        codes, scales = self.labels.codes.copy(), self.labels.scales.copy()
+        codes[rows], scales[rows] = fresh.codes, fresh.scales
+        return replace(self, labels=Quantized(codes, scales))
+
+    def _shared_table(self) -> np.ndarray:
         """Unpack the terms and nodes, with the labels' own vectors left at zero."""
         terms, labels = len(self.terms), len(self.labels)
-        table = floats(terms + 2 * labels, self.size)
+        table = np.zeros((terms + 2 * labels, self.terms.size), np.float32)
         np.multiply(self.terms.codes, self.terms.scales[:, None], out=table[:terms])
         table[terms : terms + labels] = self.nodes.vectors()
         return table
-
-    def composed(self, recipes: Sparse, rows: np.ndarray) -> "Space":
-        """Make the vectors of labels without examples afresh, from their text and place."""
-        fresh = Quantized.of(sums(recipes.take(rows), self.shared_table()))
-        labels = Quantized(self.labels.codes.copy(), self.labels.scales.copy())
-        labels.codes[rows], labels.scales[rows] = fresh.codes, fresh.scales
-        return replace(self, labels=labels)

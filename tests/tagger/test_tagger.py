@@ -15,12 +15,12 @@ from gensim_labels import (
     Label,
     Tagger,
     Taxonomy,
-    _arrays,
     evaluate,
     read_corpus,
     read_taxonomy,
 )
-from gensim_labels.tagger import _examples, _fitting
+from gensim_labels._utils import ragged
+from gensim_labels.tagger import _documents, _fit
 
 TEST = samples.documents(60, seed=9)
 GOUT = Label("N1", "Gout", "Urate crystals in a joint.", parents="D0", synonyms="Podagra")
@@ -96,7 +96,7 @@ def test_copies_of_a_document_do_not_inflate_confidence():
         return Document(" ".join(f"w{rng.randrange(300)}" for _ in range(20)), rng.choice("ABCD"))
 
     model = fit([arbitrary() for _ in range(80)] * 4)
-    curve = model._learned.ranker.curve
+    curve = model._state.ranker.curve
     assert curve.precision[curve.recall > 0.5].max() < 0.45  # chance is 0.25; a leak gives 1
 
 
@@ -181,7 +181,7 @@ def test_first_examples_teach_a_label_and_new_words(model):
     model.train([Document(random.Random(n).sample(words, 5), "Gout") for n in range(6)])
     assert best(model, "tophus colchicine") == "N1"
     assert "N1" in dict(model.predict_one("tophus colchicine toe flare diet food", topn=2))
-    assert model._learned.ranker.documents == 300  # it did not start over
+    assert model._state.ranker.documents == 300  # it did not start over
     assert accuracy(model) > 0.97
 
 
@@ -231,7 +231,7 @@ def test_much_more_data_calibrates_again():
         model = fit(samples.documents(10), samples.taxonomy())
     model.train(samples.documents(100, seed=3))
     assert model.calibrated
-    assert model._learned.ranker.documents == 110
+    assert model._state.ranker.documents == 110
 
 
 def test_a_failed_call_leaves_the_model_as_it_was(model):
@@ -284,17 +284,17 @@ def test_a_language_without_a_stemmer_warns_and_works():
 
 
 def test_the_kept_documents_are_bounded_and_large_arrays_go_to_disk(monkeypatch):
-    monkeypatch.setattr(_arrays, "SPILL_BYTES", 1000)
-    monkeypatch.setattr(_examples, "MAX_WORDS", 60)
+    monkeypatch.setattr(ragged, "SPILL_BYTES", 1000)
+    monkeypatch.setattr(_documents, "MAX_WORDS", 60)
     model = fit(iter(samples.documents(300)), samples.taxonomy(), max_documents=80)
     model.train(samples.documents(300, seed=5))
-    assert len(model._learned.knowledge.examples) == 80
+    assert len(model._state.evidence.documents) == 80
     assert "600 documents" in repr(model)
     assert accuracy(model) > 0.9
 
 
 def test_the_number_of_workers_does_not_change_the_model(monkeypatch):
-    monkeypatch.setattr(_fitting, "HELD_OUT", 200)
+    monkeypatch.setattr(_fit, "HELD_OUT", 200)
     documents = samples.documents(1600)  # enough for batches that threads share
     one, two = (fit(documents, workers=workers, epochs=2) for workers in (1, 2))
     assert one.predict(TEST) == two.predict(TEST)

@@ -1,9 +1,101 @@
 """Tagger's states in earlier formats."""
 
+from math import log
 from typing import Any
 
 from gensim_labels._storage.migrations.common import common_from_version_1
 
+State = dict[str, Any]
 
-def from_version_1(state: dict[str, Any]) -> dict[str, Any]:
-    return {**state, "common": common_from_version_1(state["common"])}
+# Version 1 saved no settings. These were the constants of its code.
+_TERM_SETTINGS_1 = {
+    "stemmer_version": None,
+    "tokenizer_version": 1,
+    "title_weight": 2.0,
+    "part_weights": [1.0, 0.8, 0.8, 0.4, 0.4],
+    "shortest_part": 4,
+    "longest_compound": 60,
+}
+_SETTINGS_1 = {
+    "logit_scale": 16.0,
+    "space_candidates": 100,
+    "synonym_weight": 1.0,
+    "description_weight": 0.6,
+    "hierarchy_weight": 0.4,
+    "own_weight": 0.15,
+    "neighbours": 40,
+    "vote_candidates": 40,
+    "dense_vote_scale": 15.0,
+    "sparse_vote_scale": 10.0,
+    "min_term_weight": 0.06,
+    "documents_per_term": 500,
+    "name_candidates": 20,
+    "labels_per_term": 300,
+    "prior_mentions": 2.0,
+    "documents_per_name": 20,
+    "added_candidates": 25,
+    "added_mention_weight": 0.4,
+    "added_family_weight": 0.3,
+    "added_mention_bias": 0.02,
+    "added_descendant_bias": 0.015,
+    "rule_weights": {
+        "matches": 0.8,
+        "match_in_title": 0.4,
+        "any_name_covered": 1.5,
+        "name_cosine": 3.0,
+        "description_cosine": 3.0,
+        "cosine": 3.0,
+        "meaning_votes": 2.0,
+        "wording_votes": 2.0,
+    },
+    "rule_bias": -5.0,
+    "new_label_features": {
+        "log_count": log(0.5),
+        "unused": 1.0,
+        "added": 1.0,
+        "linear": 0.0,
+        "linear_intercept": 0.0,
+        "has_linear": 0.0,
+    },
+    "correction_doubt": 0.01,
+}
+
+
+def from_version_1(state: State) -> State:
+    options, learned = state["options"], state["learned"]
+    return {
+        "common": common_from_version_1(state["common"]),
+        "options": {**options, "min_alpha": 0.1 * options["alpha"]},
+        "losses": state["losses"],
+        "state": learned and _learned_from_version_1(learned),
+    }
+
+
+def _learned_from_version_1(learned: State) -> State:
+    parts = learned["knowledge"]
+    vocabulary, mentions, profiles = parts["vocabulary"], parts["mentions"], parts["profiles"]
+    term_settings = {**_TERM_SETTINGS_1, "language": vocabulary["language"]}
+    return {
+        "settings": _SETTINGS_1,
+        "terms": _renamed(vocabulary, word_terms="entries") | {"settings": term_settings},
+        "lexicon": _renamed(parts["lexicon"], name_terms="bags", name_starts="bag_starts"),
+        "stats": parts["usage"],
+        "documents": _renamed(parts["examples"], is_correction="settled"),
+        "sources": {
+            "joint_space": {"space": parts["space"]},
+            "neighbours": parts["neighbours"],
+            "linear": parts["linear"],
+            "lexical": _renamed(
+                mentions | profiles, mentioned="by_document", centroids="by_mention"
+            ),
+            "hierarchy": _renamed(profiles, centroids="by_family"),
+            "frequency": {},
+        },
+        "ranker": learned["ranker"],
+        "former_names": learned["former_names"],
+    }
+
+
+def _renamed(state: State, **old_names: str) -> State:
+    """Add some values under new names. The loader passes over the old ones."""
+    return state | {new: state[old] for new, old in old_names.items()}

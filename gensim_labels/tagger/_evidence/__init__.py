@@ -1,0 +1,64 @@
+"""The sources of evidence. Each nominates labels for a text, and measures the candidates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gensim_labels._utils.ragged import Ragged
+from gensim_labels.tagger._evidence._frequency import Frequency
+from gensim_labels.tagger._evidence._hierarchy import Hierarchy
+from gensim_labels.tagger._evidence._joint_space import JointSpace, nearest_among
+from gensim_labels.tagger._evidence._lexical import Lexical
+from gensim_labels.tagger._evidence._linear import Linear
+from gensim_labels.tagger._evidence._neighbours import Neighbours
+from gensim_labels.tagger._evidence._protocol import (
+    Batch,
+    Candidates,
+    DocumentChange,
+    Evidence,
+    Features,
+    Source,
+    TaxonomyChange,
+)
+
+__all__ = [
+    "SOURCES",
+    "Batch",
+    "Candidates",
+    "DocumentChange",
+    "Evidence",
+    "Features",
+    "JointSpace",
+    "Source",
+    "TaxonomyChange",
+    "choose_candidates",
+    "measure",
+    "nearest_among",
+]
+
+# A source may read those before it.
+SOURCES: list[type[Source]] = [JointSpace, Neighbours, Linear, Lexical, Hierarchy, Frequency]
+
+
+def choose_candidates(batch: Batch, extra: Sequence[Ragged] = ()) -> Candidates:
+    """Gather what the sources nominate, and `extra` lists with a row of labels for each text."""
+    size = len(batch.evidence.index)
+    lists = [
+        found for source in batch.evidence.sources.values() for found in source.nominate(batch)
+    ]
+    nominated_keys = np.concatenate([found.keys(size) for found in lists])
+    all_keys = np.concatenate([nominated_keys, *(found.keys(size) for found in extra)])
+    by_text = Ragged.from_keys(all_keys, len(batch), size)
+    text, label = by_text.row_indices(), by_text.values.astype(np.int64)
+    keys = text * size + label
+    nominated = np.full(len(keys), not extra)
+    if extra:
+        nominated[keys.searchsorted(nominated_keys)] = True
+    return Candidates(by_text, text, label, keys, nominated)
+
+
+def measure(batch: Batch, candidates: Candidates) -> Features:
+    features: Features = {}
+    for source in batch.evidence.sources.values():
+        features |= source.features(batch, candidates)
+    return features

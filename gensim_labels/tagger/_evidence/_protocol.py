@@ -1,0 +1,183 @@
+"""What a source of evidence is, and what it is given."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import wraps
+from typing import Any, ClassVar, Self, TypeVar, cast
+
+import numpy as np
+
+from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.ragged import Ragged
+from gensim_labels._utils.sparse import Sparse
+from gensim_labels.corpus import Document
+from gensim_labels.tagger._documents import LabelStats, TrainingSet
+from gensim_labels.tagger._lexicon import Lexicon
+from gensim_labels.tagger._settings import Settings, TrainSettings
+from gensim_labels.tagger._terms import TermIndex, TokenBatch
+from gensim_labels.taxonomy import LabelIndex, TaxonomyChanges
+
+# By name, one value for each candidate.
+Features = dict[str, np.ndarray]
+
+Kind = TypeVar("Kind", bound="Source")
+Subject = TypeVar("Subject")
+Value = TypeVar("Value")
+
+
+class Source:
+    """A frozen dataclass, whose fields are what is saved of it.
+
+    Methods that change it are given `evidence`, which has the shared parts as they now are and the
+    sources that come before it in `SOURCES`. They give a new source and leave the old one alone.
+    """
+
+    name: ClassVar[str]  # in the model file
+
+    @classmethod
+    def wants_raw_text(cls, run: TrainSettings) -> bool:
+        """Tell whether the ranker's held-out batches must have their `documents`."""
+        return False
+
+    @classmethod
+    def fit(cls, evidence: "Evidence", run: TrainSettings) -> Self | None:
+        """Learn from `evidence.documents`, or give None if this model is to lack the source."""
+        raise NotImplementedError
+
+    def with_documents(
+        self, evidence: "Evidence", change: "DocumentChange", run: TrainSettings
+    ) -> Self | None:
+        """Take more documents."""
+        return self.fit(evidence, run)
+
+    def with_taxonomy(
+        self, evidence: "Evidence", change: "TaxonomyChange", run: TrainSettings
+    ) -> Self | None:
+        """Take another taxonomy."""
+        return self.fit(evidence, run)
+
+    def nominate(self, batch: "Batch") -> list[Ragged]:
+        """Give lists of candidates, each with a row of labels for each text."""
+        return []
+
+    def features(self, batch: "Batch", candidates: "Candidates") -> Features:
+        """Measure the candidates.
+
+        No feature may depend on which label it is, so that one ranker serves labels that it has
+        never met. Nor may one depend on the other candidates or texts, so that neither a filter nor
+        a batch changes a score. Saved rankers ask by name: a new formula needs a new name.
+        """
+        raise NotImplementedError
+
+    def explain(self, batch: "Batch", label: int, topn: int) -> dict[str, Any]:
+        """Give fields of the `Explanation` of a label, for a batch of one text."""
+        return {}
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A model's sources, and the parts that they share. `evidence[Linear]` gives one source.
+
+    It is never changed, so nothing that is cached on it goes stale.
+    """
+
+    settings: Settings
+    index: LabelIndex
+    terms: TermIndex
+    lexicon: Lexicon
+    stats: LabelStats
+    documents: TrainingSet  # those that the model keeps
+    sources: Mapping[str, Source] = field(default_factory=dict)
+
+    def __getitem__(self, kind: type[Kind]) -> Kind:
+        return cast(Kind, self.sources[kind.name])
+
+    def with_source(self, source: Source | None) -> "Evidence":
+        if source is None:
+            return self
+        return replace(self, sources={**self.sources, source.name: source})
+
+
+@dataclass(frozen=True)
+class DocumentChange:
+    """Further documents for a trained model.
+
+    `documents` has the kept ones that stay, and then the `fresh` ones. The model goes on to keep
+    the rows `kept` of them. `relabelled` lists the labels that gain or lose an example.
+    """
+
+    old: Evidence
+    documents: TrainingSet
+    fresh: TrainingSet
+    kept: np.ndarray
+    relabelled: np.ndarray
+
+
+@dataclass(frozen=True)
+class TaxonomyChange:
+    """Label `i` of `old` has become `new_rows[i]`, or -1 if retired. Merged labels share a row."""
+
+    old: Evidence
+    changes: TaxonomyChanges
+    new_rows: np.ndarray
+    size: int  # of the new taxonomy
+
+    def summed(self, by_old_row: np.ndarray) -> np.ndarray:
+        """Carry counts of shape (old labels,) over to the new rows."""
+        live = self.new_rows >= 0
+        return np.bincount(self.new_rows[live], by_old_row[live], self.size).astype(np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Texts to tag. In training, `documents` is empty unless a source wants raw text."""
+
+    evidence: Evidence
+    tokens: TokenBatch
+    documents: Sequence[Document]
+
+    @classmethod
+    def read(cls, evidence: Evidence, documents: Sequence[Document]) -> "Batch":
+        return cls(evidence, evidence.terms.read(documents), documents)
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    @cached_property
+    def tfidf(self) -> Sparse:
+        return self.evidence.terms.batch_tfidf(self.tokens)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The pairs of a text and a label that are scored, sorted by both.
+
+    `by_text` has a row of labels for each text. The arrays have a value for each pair: `keys` is
+    text · labels + label, and `nominated` marks those that a source proposed.
+    """
+
+    by_text: Ragged
+    text: np.ndarray
+    label: np.ndarray
+    keys: np.ndarray
+    nominated: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+
+def cached(function: Callable[[Subject], Value]) -> Callable[[Subject], Value]:
+    """Keep a function's result on its `Batch` or `Evidence`, so that sources share a search."""
+    key = f"{function.__module__}.{function.__name__}"
+
+    @wraps(function)
+    def look_up(subject: Subject) -> Value:
+        if key not in vars(subject):
+            vars(subject).setdefault(key, function(subject))
+        return cast(Value, vars(subject)[key])
+
+    return look_up
+
+
+def floored_log(values: np.ndarray, floor: float) -> np.ndarray:
+    return np.log(values + np.float32(floor))

@@ -1,0 +1,58 @@
+"""Score a batch of documents."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gensim_labels._base.prediction import Scored
+from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels.corpus import Document
+from gensim_labels.tagger._evidence import Batch, choose_candidates, nearest_among
+from gensim_labels.tagger._ranker import probabilities
+from gensim_labels.tagger._state import TaggerState
+
+MAX_CANDIDATES = 100_000  # bounds the memory of one step
+
+
+def score(
+    state: TaggerState, documents: Sequence[Document], rows: np.ndarray | None, topn: int | None
+) -> list[Scored]:
+    """Score the nominated labels among `rows`, and enough others to fill the top-n."""
+    usual = state.evidence.settings.space_candidates
+    allowed = len(state.evidence.index) if rows is None else len(rows)
+    if topn is None:
+        extra = allowed
+    elif rows is None and topn <= usual:
+        extra = 0
+    else:
+        extra = min(allowed, 2 * topn + usual)
+    scored = []
+    for block in blocks(len(documents), max(MAX_CANDIDATES // max(extra, 1), 1)):
+        scored += _score(state, Batch.read(state.evidence, documents[block]), rows, extra)
+    return scored
+
+
+def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int) -> list[Scored]:
+    evidence = state.evidence
+    size = len(evidence.index)
+    lists = []
+    if extra:
+        lists.append(nearest_among(batch, np.arange(size) if rows is None else rows, extra))
+    if corrections := evidence.documents.corrections_of(batch.tokens):
+        given = Ragged.from_arrays([corrections.get(n, np.arange(0)) for n in range(len(batch))])
+        lists.append(given)
+    candidates = choose_candidates(batch, lists)
+    scores = probabilities(state.ranker, batch, candidates)
+    if corrections:
+        # One example cannot outweigh thousands, but its author expects it to hold for that text.
+        corrected = np.isin(candidates.text, list(corrections))
+        right = np.isin(candidates.keys[corrected], given.keys(size))
+        doubt = evidence.settings.correction_doubt
+        scores[corrected] = doubt * scores[corrected] + (1 - doubt) * right
+
+    wanted = batch.tokens.readable()[candidates.text]
+    if rows is not None:
+        wanted &= np.isin(candidates.label, rows)
+    cuts = candidates.text[wanted].searchsorted(np.arange(1, len(batch)))
+    labels = np.split(candidates.by_text.values[wanted], cuts)
+    return list(zip(labels, np.split(scores[wanted], cuts), strict=True))

@@ -1,0 +1,123 @@
+"""What decides a Tagger's scores, beside its weights, and what steers one call of `train`.
+
+`Settings` and `TermSettings` are saved with the model, so a new default changes only new models.
+A new field needs, in `_storage/migrations/tagger.py`, the value that earlier models ran with.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import log
+
+import numpy as np
+
+from gensim_labels._base.epochs import EpochLoop
+from gensim_labels._base.options import Schedule
+from gensim_labels._utils.seeds import stable_seed
+
+
+@dataclass(frozen=True)
+class TermSettings:
+    """How text becomes terms."""
+
+    language: str | None
+    stemmer_version: str | None  # PyStemmer's; None where a file did not record it
+    tokenizer_version: int = 1
+    title_weight: float = 2.0
+    # A word counts for its stem, for the longest terms that end and begin it, and for theirs. So
+    # "Quantenfeldtheorie" also counts for "Feldtheorie", "Quanten" and "Theorie".
+    part_weights: list[float] = field(default_factory=lambda: [1.0, 0.8, 0.8, 0.4, 0.4])
+    shortest_part: int = 4
+    longest_compound: int = 60
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How terms become candidates, features and scores."""
+
+    # The joint space. A label's logit is `logit_scale` times the cosine, plus its log frequency.
+    logit_scale: float = 16.0
+    space_candidates: int = 100
+    synonym_weight: float = 1.0  # all of a label's names together, beside its preferred name
+    description_weight: float = 0.6
+    hierarchy_weight: float = 0.4
+    own_weight: float = 0.15  # times the log of the label's count
+
+    # The neighbours. Votes are a softmax of their cosines times a scale.
+    neighbours: int = 40
+    vote_candidates: int = 40
+    dense_vote_scale: float = 15.0
+    sparse_vote_scale: float = 10.0
+    min_term_weight: float = 0.06  # of a term that is indexed or looked up
+    documents_per_term: int = 500  # bounds a look-up, whatever the corpus
+
+    # Lexical evidence. Every label whose name is in the text is a candidate too.
+    name_candidates: int = 20
+    labels_per_term: int = 300  # a term that more names share nominates those where it weighs most
+    prior_mentions: float = 2.0  # the weight of the relatives' record beside a label's own
+    documents_per_name: int = 20  # found by a label's names, beside those that spell one out
+
+    # Labels that came after training are nominated by a blend of vectors, and a guessed bias.
+    added_candidates: int = 25
+    added_mention_weight: float = 0.4
+    added_family_weight: float = 0.3
+    added_mention_bias: float = 0.02
+    added_descendant_bias: float = 0.015
+
+    # The logit that serves until there are documents to learn from. The ranker adds to it.
+    rule_weights: dict[str, float] = field(
+        default_factory=lambda: {
+            "matches": 0.8,
+            "match_in_title": 0.4,
+            "any_name_covered": 1.5,
+            "name_cosine": 3.0,
+            "description_cosine": 3.0,
+            "cosine": 3.0,
+            "meaning_votes": 2.0,
+            "wording_votes": 2.0,
+        }
+    )
+    rule_bias: float = -5.0
+    # The features by which a label without examples differs from one with a few.
+    new_label_features: dict[str, float] = field(
+        default_factory=lambda: {
+            "log_count": log(0.5),
+            "unused": 1.0,
+            "added": 1.0,
+            "linear": 0.0,
+            "linear_intercept": 0.0,
+            "has_linear": 0.0,
+        }
+    )
+    correction_doubt: float = 0.01  # the ranker's say on a text whose labels a correction gave
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    """One call that trains or updates a Tagger. Nothing here is saved.
+
+    `settings` and `term_settings` are the model's, or for a first fit the defaults.
+    """
+
+    settings: Settings
+    term_settings: TermSettings
+    vector_size: int
+    max_documents: int
+    seed: int
+    workers: int
+    progress: bool | None
+    epochs: "Epochs | None"  # None when only the taxonomy changes
+
+    def rng(self, *purpose: object) -> np.random.Generator:
+        """Give each use its own generator, so that neither threads nor a resumed run shift it."""
+        return np.random.default_rng(stable_seed(self.seed, *purpose))
+
+
+@dataclass(frozen=True)
+class Epochs:
+    """The joint space's passes in one call of `train`."""
+
+    schedule: Schedule
+    update_alpha: float  # the first rate where a trained space goes on learning
+    loop: EpochLoop
+    identity: object  # tells a checkpoint its own run
+    report_losses: Callable[[list[float]], None]

@@ -1,0 +1,187 @@
+"""Decide how a corpus or another taxonomy changes what a Tagger has learned."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gensim_labels._base.encoding import EncodedCorpus
+from gensim_labels._utils.ragged import Ragged
+from gensim_labels.corpus import Document
+from gensim_labels.errors import InputError, examples, warn
+from gensim_labels.tagger._documents import LabelStats, RawTexts, TrainingSet, row_hashes
+from gensim_labels.tagger._evidence import DocumentChange, Evidence, TaxonomyChange
+from gensim_labels.tagger._fit import fit
+from gensim_labels.tagger._lexicon import LabelWords, Lexicon
+from gensim_labels.tagger._settings import TrainSettings
+from gensim_labels.tagger._state import FormerNames, TaggerState
+from gensim_labels.tagger._terms import TermIndex
+from gensim_labels.taxonomy import LabelIndex, Taxonomy, TaxonomyChanges, compare, row_mapping
+
+REFIT_GROWTH = 1.5  # the ranker is fitted again once the corpus has grown this much
+ESTABLISHED = 50  # examples, from which an added label is judged by its count alone
+
+
+def without_documents(index: LabelIndex, run: TrainSettings) -> TaggerState:
+    return fit(TrainingSet.empty(), TermIndex.empty(run.term_settings), index, run)
+
+
+def with_corpus(
+    old: TaggerState | None,
+    taxonomy: Taxonomy,
+    corpus: EncodedCorpus,
+    raw: RawTexts | None,
+    run: TrainSettings,
+) -> TaggerState:
+    """Learn from a corpus, whose flat labels may have added to the model's `taxonomy`."""
+    index = corpus.taxonomy.index
+    usable = _usable_rows(corpus)
+    if old is None or not old.evidence.stats.documents:
+        fresh, terms = TrainingSet.read(corpus, TermIndex.empty(run.term_settings), 0)
+        raw_text = None if raw is None else lambda row: raw[usable[row]]
+        return fit(fresh.take(usable), terms, index, run, raw_text=raw_text)
+
+    if len(index) > len(taxonomy):
+        changes = compare(taxonomy, corpus.taxonomy)
+        new_rows = row_mapping(taxonomy, corpus.taxonomy, changes)
+        old = with_taxonomy(old, index, changes, new_rows, run)
+    kept, stats = old.evidence.documents, old.evidence.stats
+    fresh, terms = TrainingSet.read(corpus, old.evidence.terms, stats.documents)
+    fresh = fresh.take(usable)
+    stays = ~_superseded(kept, fresh)
+    older = int(stays.sum())
+    keeps_all = len(kept) == stats.documents
+    if old.ranker and not (keeps_all and older + len(fresh) >= REFIT_GROWTH * old.ranker.documents):
+        return replace(old, evidence=_with_documents(old.evidence, stays, fresh, terms, run))
+
+    documents = kept.take(np.flatnonzero(stays)).joined(fresh)
+
+    def raw_or_spelled_out(row: int) -> Document:
+        if raw is None or row < older:
+            return documents.spelled_out(terms, row)
+        return raw[usable[row - older]]
+
+    return fit(
+        documents,
+        terms,
+        index,
+        run,
+        added=stats.added,
+        former_names=old.former_names,
+        raw_text=None if raw is None else raw_or_spelled_out,
+    )
+
+
+def with_taxonomy(
+    old: TaggerState | None,
+    index: LabelIndex,
+    changes: TaxonomyChanges,
+    new_rows: np.ndarray,
+    run: TrainSettings,
+) -> TaggerState:
+    """Move to another taxonomy, where old row `i` is `new_rows[i]`, or -1."""
+    if old is None or not old.evidence.stats.documents:
+        return without_documents(index, run)
+    before = old.evidence
+    change = TaxonomyChange(before, changes, new_rows, len(index))
+    former_names = _former_names(old, changes)
+    text, terms = LabelWords.read(index.labels, former_names, before.terms)
+    terms = terms.with_terms(before.documents.words, text.by_label, run.workers)
+    lexicon = Lexicon.build(text, terms, before.settings)
+    documents = before.documents.relabelled(new_rows)
+
+    # A document that had two merged labels counts once.
+    doubled = change.summed(before.documents.labels.counts(len(new_rows)))
+    doubled -= documents.labels.counts(len(index))
+    counts = change.summed(before.stats.counts) - doubled
+    added = change.summed(~before.stats.added) == 0
+    stats = LabelStats(counts, added, before.stats.documents)
+
+    evidence = Evidence(before.settings, index, terms, lexicon, stats, documents)
+    for source in before.sources.values():
+        evidence = evidence.with_source(source.with_taxonomy(evidence, change, run))
+    return TaggerState(evidence, old.ranker, former_names)
+
+
+def warn_of_mute_labels(terms: TermIndex, taxonomy: Taxonomy, ids: Sequence[str]) -> None:
+    """Warn of new labels that have no words, or only an id that no document has used."""
+
+    def is_mute(id: str) -> bool:
+        label = taxonomy[id]
+        words = terms.tokenizer.tokens(" ".join([label.text, *label.synonyms]))
+        if label.text == label.id and not label.synonyms:
+            words = [word for word in words if word in terms.word_numbers and word.isalpha()]
+        return not words
+
+    if mute := [id for id in ids if is_mute(id)]:
+        warn(
+            f"No usable text for {len(mute):,} of the new labels: {examples(mute)}. They will "
+            "hardly be suggested until they have a name, a description or examples."
+        )
+
+
+def _with_documents(
+    old: Evidence, stays: np.ndarray, fresh: TrainingSet, terms: TermIndex, run: TrainSettings
+) -> Evidence:
+    """Learn from `fresh`, beside the kept documents that `stays` marks."""
+    size = len(old.index)
+    fresh = replace(fresh, is_correction=np.ones(len(fresh), bool))
+    documents = old.documents.take(np.flatnonzero(stays)).joined(fresh)
+    terms = terms.with_terms(documents.words, Ragged.from_lists([]), run.workers)
+
+    withdrawn = old.documents.labels.take(np.flatnonzero(~stays)).counts(size)
+    gained = fresh.labels.counts(size)
+    counts = old.stats.counts - withdrawn + gained
+    total = old.stats.documents - int((~stays).sum()) + len(fresh)
+    stats = LabelStats(counts, old.stats.added & (counts < ESTABLISHED), total)
+
+    # A few corrections must not be lost in the draw.
+    newest = min(len(fresh), run.max_documents // 10)
+    rows = np.arange(len(documents))
+    kept = documents.sample(rows, run.max_documents, size, run.rng("keep"), newest)
+    change = DocumentChange(old, documents, fresh, kept, np.flatnonzero(gained + withdrawn))
+
+    lexicon = old.lexicon.resized(len(terms))
+    evidence = Evidence(old.settings, old.index, terms, lexicon, stats, documents.take(kept))
+    for source in old.sources.values():
+        evidence = evidence.with_source(source.with_documents(evidence, change, run))
+    return evidence
+
+
+def _usable_rows(corpus: EncodedCorpus) -> np.ndarray:
+    """Give the documents that have both text and a label."""
+    usable = np.flatnonzero((corpus.labels.lengths > 0) & (corpus.tokens.lengths > 0))
+    report = corpus.report
+    lacking = f"{report.without_text:,} lack text and {report.without_labels:,} a known label"
+    if not len(usable):
+        raise InputError(f"Nothing to train on: of {len(corpus):,} documents, {lacking}")
+    if left_out := len(corpus) - len(usable):
+        warn(f"Left out {left_out:,} of {len(corpus):,} documents: {lacking}")
+    return usable
+
+
+def _superseded(kept: TrainingSet, fresh: TrainingSet) -> np.ndarray:
+    """Mark the kept documents that new ones correct: for each, the latest with the same words.
+
+    Ids cannot tell, as two files may reuse them.
+    """
+    old = row_hashes(kept.words, in_order=True)
+    new = row_hashes(fresh.words, in_order=True)
+    unspent = Counter(new[np.isin(new, old)].tolist())
+    superseded = np.zeros(len(kept), bool)
+    for row in np.flatnonzero(np.isin(old, new))[::-1].tolist():
+        superseded[row] = unspent[old.item(row)] > 0
+        unspent[old.item(row)] -= 1
+    return superseded
+
+
+def _former_names(old: TaggerState, changes: TaxonomyChanges) -> FormerNames:
+    names, index = dict(old.former_names), old.evidence.index
+    for id in (*changes.renamed, *changes.merged):
+        heir, row = changes.merged.get(id, id), index.row[id]
+        if old.evidence.stats.counts[row]:
+            names[heir] = sorted({*names.get(heir, ()), *names.get(id, ()), index.labels[row].name})
+    for id in (*changes.merged, *changes.retired):
+        names.pop(id, None)
+    return names
