@@ -17,52 +17,46 @@ import scipy.sparse as sp
 import tagger_quality
 import yardstick
 
-from gensim_labels.tagger._evidence import Evidence
-from gensim_labels.tagger._matrices import owners
+from gensim_labels.tagger._evidence import SOURCES, Batch, _joint_space, choose_candidates
 from gensim_labels.tagger._ranker import Ranker
-from gensim_labels.tagger._space import SHARPNESS, Usage
-from gensim_labels.tagger._space_training import SpaceTrainer
+from gensim_labels.tagger._softmax import SoftmaxTrainer
 
-# The methods of Evidence that measure each kind.
-KINDS = {
-    "nothing": [],
-    "joint space": ["joint"],
-    "linear classifiers": ["linear"],
-    "neighbours": ["votes"],
-    "lexical evidence": ["mentions", "wording"],
-    "hierarchy": ["hierarchy"],
-}
 MARGIN = 0.1
 
 
-def silenced(method):
-    def measure(*arguments):
-        return {name: np.zeros_like(values) for name, values in method(*arguments).items()}
-
-    return measure
+def silenced(features, names):
+    return {name: values * (name not in names) for name, values in features.items()}
 
 
 def ablate(corpus, task, workers):
     with mock.patch.object(Ranker, "fit", wraps=Ranker.fit) as fit:
         model = tagger_quality.train(corpus, task, workers=workers)
     model.update_taxonomy(records.taxonomy(task.labels))
-    trials, documents, _ = fit.call_args.args
-    for kind, methods in KINDS.items():
-        patches = {name: silenced(getattr(Evidence, name)) for name in methods}
-        with mock.patch.multiple(Evidence, choose=Evidence.choose, **patches):
-            fresh = [replace(trial, features=trial.evidence.features()) for trial in trials]
-            model._learned.ranker = Ranker.fit(fresh, documents, np.random.default_rng(0))
-            print(corpus, "without", kind, tagger_quality.figures(model, task)[0], flush=True)
+    batches, documents, settings, _ = fit.call_args.args
+    state = model._state
+    sample = Batch.read(state.evidence, records.documents(task.test[:1]))
+    candidates = choose_candidates(sample)
+    features = {x.name: x.features(sample, candidates) for x in state.evidence.sources.values()}
+    for source in ["nothing", *(kind.name for kind in SOURCES if kind.name in features)]:
+        names = features.get(source, ())
+        weights = {name: x for name, x in settings.rule_weights.items() if name not in names}
+        rule = replace(settings, rule_weights=weights)
+        # The ranker clips a feature to the range that it has seen, so it stays 0 in prediction.
+        without = [replace(x, features=silenced(x.features, names)) for x in batches]
+        ranker = Ranker.fit(without, documents, rule, np.random.default_rng(0))
+        evidence = replace(state.evidence, settings=rule)
+        model._state = replace(state, evidence=evidence, ranker=ranker)
+        print(corpus, "without", source, tagger_quality.figures(model, task)[0], flush=True)
 
 
 def warp_loss(trainer, logits, labels, pool):
     """Each right label steps away from the pooled labels within the margin, by its log rank."""
-    rows, places = owners(labels.offsets), np.arange(len(labels.values))
+    rows, places = labels.row_indices(), np.arange(len(labels.values))
     right = logits[rows, labels.values]
     logits[rows, labels.values] = -np.inf
-    violators = (logits[rows] > right[:, None] - MARGIN * SHARPNESS).astype(np.float32)
+    violators = (logits[rows] > right[:, None] - MARGIN * trainer._logit_scale).astype(np.float32)
     count = violators.sum(axis=1)
-    weights = np.log1p(violators @ trainer._stands_for[pool]) / np.sqrt(labels.lengths[rows])
+    weights = np.log1p(violators @ trainer._importance[pool]) / np.sqrt(labels.lengths[rows])
     shares = (weights / np.maximum(count, 1)).astype(np.float32)
     logits[:] = sp.csr_array((shares, (rows, places)), shape=(len(logits), len(rows))) @ violators
     logits[rows, labels.values] = -weights
@@ -70,10 +64,12 @@ def warp_loss(trainer, logits, labels, pool):
 
 
 def with_warp(corpus, task, workers):
-    no_bias = property(lambda usage: np.zeros(len(usage.counts), np.float32))
+    def no_bias(evidence):
+        return np.zeros(len(evidence.index), np.float32)
+
     with (
-        mock.patch.object(SpaceTrainer, "_loss", warp_loss),
-        mock.patch.object(Usage, "bias", no_bias),
+        mock.patch.object(SoftmaxTrainer, "_loss", warp_loss),
+        mock.patch.object(_joint_space, "label_bias", no_bias),
     ):
         model = tagger_quality.train(corpus, task, workers=workers)
         model.update_taxonomy(records.taxonomy(task.labels))

@@ -92,6 +92,8 @@ class Tagger(LabelPredictor):
         After an epoch they can read `losses`. The model itself changes only when training ends.
     checkpoint : str or Path, optional
         Save here after each epoch. After a kill, the same call resumes from it.
+    comment : optional
+        Your own note, saved with the model.
 
     Attributes
     ----------
@@ -123,6 +125,7 @@ class Tagger(LabelPredictor):
         unknown_labels: str = "warn",
         callbacks: Iterable[Any] = (),
         checkpoint: PathLike | None = None,
+        comment: Any = None,
         **others: Any,
     ) -> None:
         documents = pop_corpus(documents, others)
@@ -135,6 +138,7 @@ class Tagger(LabelPredictor):
             unknown_labels=unknown_labels,
             callbacks=callbacks,
             checkpoint=checkpoint,
+            comment=comment,
         )
         self.language = _stemming.stemmer_language(language)
         self.vector_size = checks.integer("vector_size", vector_size, low=1, high=4096)
