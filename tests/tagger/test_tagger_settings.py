@@ -67,7 +67,8 @@ def test_each_saved_setting_changes_the_answers(name):
 
 def test_other_defaults_change_new_models_only(monkeypatch):
     def new_model():
-        return answers(Tagger(taxonomy=catalogue.taxonomy(), language="german", vector_size=16))
+        model = Tagger(taxonomy=catalogue.taxonomy(), language="german", vector_size=16)
+        return model.predict_one(catalogue.CORRECTION)
 
     expected, new_before = released_history(), new_model()
     for kind in (Settings, TermSettings):
