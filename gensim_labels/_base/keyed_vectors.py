@@ -58,12 +58,14 @@ def restore_order(target: KeyedVectors, keys: list[str]) -> None:
 
 
 def attachments(source: KeyedVectors) -> dict[str, Any]:
-    """Give the locks and the user's attributes, as a state to save."""
+    """Give the locks and the user's attributes, as a state to save. It is empty without any."""
     attributes = {
         name: values if values.dtype.kind in "biuf" else values.tolist()
         for name, values in _user_attributes(source).items()
     }
-    return {"locks": _locks(source), "attributes": attributes}
+    locks = _locks(source)
+    is_plain = not attributes and np.array_equal(locks, [1])
+    return {} if is_plain else {"locks": locks, "attributes": attributes}
 
 
 def attach(target: KeyedVectors, saved: dict[str, Any]) -> None:

@@ -231,7 +231,7 @@ class LabelModel(Saveable, LabelQueries):
 
     def _dump(self) -> State:
         attached = {name: attachments(vars(self)[name]) for name in self._key_orders}
-        return {**super()._dump(), "attached": attached}
+        return {**super()._dump(), "attached": {name: x for name, x in attached.items() if x}}
 
     def _fill(self, state: State, version: int) -> None:
         attached = state.get("attached", {})

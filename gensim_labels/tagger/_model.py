@@ -15,7 +15,7 @@ from gensim_labels._base.prediction import LabelPredictor, Scored
 from gensim_labels._utils import checks
 from gensim_labels._utils.files import PathLike
 from gensim_labels._utils.seeds import stable_seed
-from gensim_labels._utils.snapshots import reads, writes
+from gensim_labels._utils.snapshots import reads, shallow_copy, writes
 from gensim_labels._utils.threads import single_threaded_blas, worker_count
 from gensim_labels.corpus import Document, as_document
 from gensim_labels.errors import InputError
@@ -171,15 +171,13 @@ class Tagger(LabelPredictor):
 
     @property
     def lv(self) -> KeyedVectors:  # type: ignore[override]
-        """The labels' vectors in the joint space, by id. A copy: editing it changes no score."""
-        state = self._state
-        return KeyedVectors(self.vector_size) if state is None else state.label_vectors
+        """The labels' vectors in the joint space, by id. Editing them changes no score."""
+        return self._live_vectors("lv")
 
     @property
     def wv(self) -> KeyedVectors:
-        """The vectors of the words' stems in the joint space. A copy, like `lv`."""
-        state = self._state
-        return KeyedVectors(self.vector_size) if state is None else state.term_vectors
+        """The vectors of the words' stems in the joint space. Editing them changes no score."""
+        return self._live_vectors("wv")
 
     @writes
     def train(
@@ -234,7 +232,8 @@ class Tagger(LabelPredictor):
             except BaseException:
                 self.losses = earlier_losses
                 raise
-            self._state, self.taxonomy, self.corpus_report = state, corpus.taxonomy, corpus.report
+            self._adopt(state, corpus.taxonomy)
+            self.corpus_report = corpus.report
 
     @reads
     def threshold_for(
@@ -312,7 +311,29 @@ class Tagger(LabelPredictor):
         heirs = set(changes.merged.values())
         _update.warn_of_mute_labels(terms, taxonomy, [x for x in changes.added if x not in heirs])
         state = _update.with_taxonomy(self._state, taxonomy.index, changes, new_rows, run)
+        self._adopt(state, taxonomy)
+
+    def _adopt(self, state: TaggerState, taxonomy: Taxonomy) -> None:
         self._state, self.taxonomy = state, taxonomy
+        for name in ("lv", "wv"):
+            if name in vars(self):
+                self._refill(name)
+
+    def _live_vectors(self, name: str) -> KeyedVectors:
+        """Unpack `lv` or `wv` from 8 bits on first use. From then on each change refills it."""
+        if name not in vars(self):
+            self._refill(name)
+        return vars(self)[name]
+
+    def _refill(self, name: str) -> None:
+        while (state := self._state) is not None:
+            unpacked = state.label_vectors if name == "lv" else state.term_vectors
+            vars(self).setdefault(name, shallow_copy(unpacked))  # spares a snapshot the key index
+            counts = unpacked.expandos.get("count")
+            self._set_vectors(name, unpacked.index_to_key, unpacked.vectors, counts)
+            if state is self._state:  # or a writer in another thread has just replaced it
+                return
+        vars(self).setdefault(name, KeyedVectors(self.vector_size))
 
     def _read(self, documents: Any) -> tuple[EncodedCorpus, RawTexts | None]:
         """Read a corpus once, and keep its raw text if a source of evidence wants that."""
