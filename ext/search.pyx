@@ -10,7 +10,7 @@ import numpy as np
 
 include "arrays.pxi"
 
-simd_init()
+USES_AVX2 = bool(simd_init())
 
 cdef extern from "search.h" nogil:
     int32_t fine_dot(const int16_t *query, const int8_t *row, int size)

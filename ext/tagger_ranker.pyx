@@ -6,7 +6,7 @@ from simd cimport simd_init, vec_dot
 
 import numpy as np
 
-simd_init()
+USES_AVX2 = bool(simd_init())
 
 cdef extern from "tagger_ranker.h" nogil:
     void layer(

@@ -12,7 +12,7 @@ import numpy as np
 
 include "arrays.pxi"
 
-simd_init()
+USES_AVX2 = bool(simd_init())
 
 cdef enum:
     AHEAD = 3  # rows fetched before they are needed: the table is far larger than the cache

@@ -2,6 +2,8 @@ from typing import Any
 
 from numpy import ndarray
 
+USES_AVX2: bool
+
 def rough_top(
     queries: ndarray, steps: ndarray, quantized: Any, bias: ndarray, topn: int
 ) -> ndarray: ...

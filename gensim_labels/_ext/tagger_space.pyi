@@ -2,6 +2,8 @@ from typing import Any
 
 from numpy import ndarray
 
+USES_AVX2: bool
+
 def embed(
     sparse: Any, table: ndarray, vectors: ndarray, lengths: ndarray, first: int, last: int
 ) -> None: ...

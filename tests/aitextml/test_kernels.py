@@ -1,10 +1,6 @@
 """The compiled loops against the equations."""
 
-import os
-import subprocess
-import sys
 from copy import deepcopy
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -236,13 +232,3 @@ def test_a_nan_weight_gives_a_nan_loss_and_no_crash():
     model = random_model(4, 8)
     model.U_out[4] = np.nan
     assert np.isnan(train(model, [4], [], [[]] * LABELS, (0, 0.1, 0))[0, 1])
-
-
-@pytest.mark.skipif(not kernels.USES_AVX2, reason="this run is on the portable path already")
-def test_the_portable_path_passes_too():
-    assert os.environ.get("GENSIM_LABELS_SIMD") != "0", "the setting was ignored"
-    command = [sys.executable, "-P", "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__]
-    environment = {**os.environ, "GENSIM_LABELS_SIMD": "0"}
-    root = Path(__file__).parents[2]
-    done = subprocess.run(command, env=environment, cwd=root, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout

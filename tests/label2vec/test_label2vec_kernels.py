@@ -1,9 +1,5 @@
 """The kernels against the equations."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,7 +8,6 @@ from label_sets import paths, shake, small_worlds, topical_world
 from reference import label2vec as reference
 
 from gensim_labels import Label2Vec, LabelPairs
-from gensim_labels._ext.label2vec_kernels import USES_AVX2
 from gensim_labels.label2vec import _sgd, _tiles
 from gensim_labels.label2vec._tiles import padded
 
@@ -138,29 +133,3 @@ def test_sgd_loss_and_score_count_the_scores_that_gensim_skips():
     model.train(sets, epochs=1, start_alpha=1e-9)
     mean = sum(x[0] for x in each) / sum(x[1] for x in each)
     assert model.get_latest_training_loss() == pytest.approx(mean, rel=1e-5)
-
-
-def test_the_setting_chooses_the_path():
-    assert not (USES_AVX2 and os.environ.get("GENSIM_LABELS_SIMD") == "0")
-
-
-@pytest.mark.skipif(not USES_AVX2, reason="the other tests already ran on the portable path")
-def test_the_portable_path_matches_the_equations_too(pytestconfig):
-    chosen = "gradient_matches or setting_chooses"
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "pytest",
-        "-q",
-        "-p",
-        "no:cacheprovider",
-        __file__,
-        "-k",
-        chosen,
-    ]
-    environment = {**os.environ, "GENSIM_LABELS_SIMD": "0"}
-    done = subprocess.run(
-        command, env=environment, cwd=pytestconfig.rootpath, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout

@@ -1,10 +1,5 @@
 """Tagger's compiled parts against plain NumPy."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -142,24 +137,3 @@ def test_the_perceptron_matches_its_equations():
     np.testing.assert_allclose(net(rows.astype(np.float32)), output(arrays[0]), atol=1e-5)
     layers.gradient(RankerData(rows, logits, right, weights), slope)
     np.testing.assert_allclose(slope.weights1, numeric_gradient(loss, arrays[0]), atol=1e-5)
-
-
-@pytest.mark.skipif(os.environ.get("GENSIM_LABELS_SIMD") == "0", reason="this is that run")
-def test_the_portable_path_passes_too():
-    chosen = "dense_search or one_step or perceptron"
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "-p",
-        "no:cacheprovider",
-        __file__,
-        str(Path(__file__).parents[1] / "test_search.py"),
-        "-k",
-        chosen,
-    ]
-    done = subprocess.run(
-        command, env=os.environ | {"GENSIM_LABELS_SIMD": "0"}, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout

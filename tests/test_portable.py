@@ -1,0 +1,41 @@
+"""The kernels' tests pass without AVX2 too, and the setting that turns it off reaches them all."""
+
+import os
+import re
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parent
+KERNEL_TESTS = [*TESTS.glob("*/test_*kernels.py"), TESTS / "test_search.py"]
+IS_PORTABLE_RUN = os.environ.get("GENSIM_LABELS_SIMD") == "0"
+
+
+def paths_in_use():
+    """Tell, for each module with an AVX2 path, whether it took that."""
+    sources = (TESTS.parent / "ext").glob("*.pyx")
+    names = [x.stem for x in sources if re.search(r"\bsimd\b", x.read_text(encoding="utf-8"))]
+    return {name: import_module(f"gensim_labels._ext.{name}").USES_AVX2 for name in names}
+
+
+def test_every_kernel_takes_the_same_path():
+    paths = set(paths_in_use().values())
+    assert paths == {False} if IS_PORTABLE_RUN else len(paths) == 1
+
+
+def test_the_portable_path_passes_too():
+    if IS_PORTABLE_RUN or not any(paths_in_use().values()):
+        pytest.skip("this run is on the portable path already")
+    switch = f"{__file__}::{test_every_kernel_takes_the_same_path.__name__}"
+    command = [sys.executable, "-P", "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+    done = subprocess.run(
+        [*command, switch, *KERNEL_TESTS],
+        env={**os.environ, "GENSIM_LABELS_SIMD": "0"},
+        cwd=TESTS.parent,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout
