@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--kind", choices=["vocabulary", "corpus"], help="detected unless given")
     group = _options.add_file_options(parser, "file", "--")
     group.add_argument("--language", metavar="TAG", help="which names to read, as in de")
+    group.add_argument("--hierarchy", choices=["codes"], help="parents by code prefix")
     group.add_argument("--years", type=_options.parse_years, metavar="FIRST-LAST", help="keep to")
     _options.add_taxonomy(parser, "list the corpus's labels that this vocabulary lacks")
 
@@ -32,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--taxonomy and --years apply to a corpus, not to a vocabulary")
     if kind != "corpus":
         try:
-            options = _options.given(args, [*_options.FILE_OPTIONS, "language"])
+            options = _options.given(args, [*_options.FILE_OPTIONS, "language", "hierarchy"])
             taxonomy = gensim_labels.read_taxonomy(args.files, **options)
         except WrongKind:
             if kind == "vocabulary":
@@ -53,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
 def _implied_kind(args: argparse.Namespace) -> str | None:
     if args.taxonomy or args.years or _CORPUS_ROLES & set(args.columns or ()):
         return "corpus"
-    return "vocabulary" if args.language else None
+    return "vocabulary" if args.language or args.hierarchy else None
 
 
 def _sources(args: argparse.Namespace) -> str:

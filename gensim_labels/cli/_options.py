@@ -46,6 +46,7 @@ def add_corpus(parser: argparse.ArgumentParser, *, required: bool = True) -> Non
 def add_taxonomy(parser: argparse.ArgumentParser, purpose: str) -> None:
     parser.add_argument("-t", "--taxonomy", metavar="FILE", help=purpose)
     group = add_file_options(parser, "taxonomy", "--taxonomy-")
+    group.add_argument("--taxonomy-hierarchy", choices=["codes"], help="parents by code prefix")
     group.add_argument("--taxonomy-language", metavar="TAG", help="which names to read, as in de")
 
 
@@ -81,7 +82,7 @@ def corpus(args: argparse.Namespace) -> Any:
 
 
 def taxonomy(args: argparse.Namespace) -> Taxonomy | None:
-    options = given(args, [*FILE_OPTIONS, "language"], "taxonomy_")
+    options = given(args, [*FILE_OPTIONS, "language", "hierarchy"], "taxonomy_")
     if args.taxonomy is not None:
         return gensim_labels.read_taxonomy(args.taxonomy, **options)
     if options:

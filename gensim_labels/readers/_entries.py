@@ -1,8 +1,11 @@
 """A vocabulary as a file states it, before it is checked and becomes a `Taxonomy`."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from gensim_labels.errors import InputError
+from gensim_labels.readers._problems import MAX_LABELS, TOO_MANY_LABELS
 from gensim_labels.taxonomy import Label, Taxonomy
 
 
@@ -14,6 +17,7 @@ class Entry:
     synonyms: list[str] = field(default_factory=list)
     parents: list[str] = field(default_factory=list)
     notations: list[str] = field(default_factory=list)
+    names: dict[str, str] = field(default_factory=dict)  # by language tag
 
 
 @dataclass
@@ -21,13 +25,15 @@ class Vocabulary:
     entries: dict[str, Entry] = field(default_factory=dict)
     retired: dict[str, str | None] = field(default_factory=dict)
     repeated: list[str] = field(default_factory=list)
+    languages: tuple[str, ...] = ()  # those to keep, unless the caller names others
 
     @classmethod
     def of(cls, taxonomy: Taxonomy) -> "Vocabulary":
-        vocabulary = cls(retired=dict(taxonomy.retired))
+        vocabulary = cls(retired=dict(taxonomy.retired), languages=taxonomy.languages)
         for x in taxonomy:
-            lists = map(list, (x.synonyms, x.parents, x.notations))
-            vocabulary.add(Entry(x.id, x.name, x.description, *lists))
+            lists = list(x.synonyms), list(x.parents), list(x.notations)
+            names = dict.fromkeys(taxonomy.languages[:1], x.name) | dict(x.names)
+            vocabulary.add(Entry(x.id, x.name, x.description, *lists, names))
         for parent, child in taxonomy.report.undefined_parents:  # another part may define them
             vocabulary.entries[child].parents.append(parent)
         return vocabulary
@@ -42,6 +48,9 @@ class Vocabulary:
             known.synonyms += entry.synonyms
             known.parents += entry.parents
             known.notations += entry.notations
+            known.names = entry.names | known.names
+        elif len(self.entries) > MAX_LABELS:
+            raise InputError(TOO_MANY_LABELS)
         return known
 
     def link_tree_numbers(self) -> None:
@@ -51,15 +60,30 @@ class Vocabulary:
             above = (number.rpartition(".")[0] for number in entry.notations)
             entry.parents += [owners[n] for n in above if owners.get(n, entry.id) != entry.id]
 
+    def parents_by_code(self) -> dict[str, str]:
+        """Give each label the one with the longest code that is a prefix of its own."""
+        codes = {x.id: next(iter(x.notations), x.id) for x in self.entries.values()}
+        owners = {code: id for id, code in codes.items()}
+        for id, code in codes.items():
+            if span := re.fullmatch(r"(\d\d)-(\d\d)", code):  # NAICS has the sector 31-33
+                for sector in range(int(span[1]), int(span[2]) + 1):
+                    owners.setdefault(f"{sector:02}", id)
+        lengths = sorted({len(code) for code in owners}, reverse=True)
+        parents = {}
+        for id, code in codes.items():
+            above = (owners.get(code[:length], id) for length in lengths if length < len(code))
+            if parent := next((other for other in above if other != id), None):
+                parents[id] = parent
+        return parents
+
     def taxonomy(self) -> Taxonomy:
         entries = [*self.entries.values(), *(self.entries[id] for id in self.repeated)]
-        return Taxonomy(map(_label, entries), retired=self.retired)
+        return Taxonomy(map(_label, entries), retired=self.retired, languages=self.languages)
 
 
 def _label(x: Entry) -> Label:
-    return Label(
-        x.id, x.name, x.description, synonyms=x.synonyms, parents=x.parents, notations=x.notations
-    )
+    lists = {"synonyms": x.synonyms, "parents": x.parents, "notations": x.notations}
+    return Label(x.id, x.name, x.description, names=x.names, **lists)
 
 
 def ids_by_name(entries: Iterable[Entry]) -> dict[str, list[str]]:
@@ -83,6 +107,7 @@ def combine(parts: list[Vocabulary]) -> Vocabulary:
     }
     whole = Vocabulary()
     for part in parts:
+        whole.languages = whole.languages or part.languages
         whole.retired |= {old: new or whole.retired.get(old) for old, new in part.retired.items()}
         for entry in part.entries.values():
             entry.id = id_of.get(entry.id, entry.id)

@@ -1,4 +1,4 @@
-"""Turn what a cell or a JSON field holds into text."""
+"""Turn what a cell or a field holds into text, an id, a year or a list."""
 
 import ast
 import datetime
@@ -6,13 +6,14 @@ import json
 import re
 import unicodedata
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from numbers import Real
 from typing import Any
 
 from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
+from gensim_labels.readers._languages import by_preference
 from gensim_labels.readers._problems import TRUNCATED
 
 _URI = re.compile(r"<([A-Za-z][\w+.-]*:[^\s<>]*)>")
@@ -21,6 +22,8 @@ _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _ITEM = re.compile(rf"{_QUOTED}|-?\d++(?:\.\d++)?|None|null|nan", re.S)
 # JSON and Python lists, tuples, sets, NumPy arrays (no commas) and R vectors.
 _LIST = re.compile(rf"(?:\[|c?\(|\{{)\s*+(?:(?:{_ITEM.pattern})\s*+,?\s*+)*+[\])}}]", re.S)
+_NESTED = re.compile(r"""[\[(]\s*+(?:\w*+[\[(]\s*+)++(?:['"]|\]|[\d.]++(?:\]|, ))|\[\[.*\], ?\[""")
+_LISTS_IN_A_LIST = "a list holds other lists, where ids or names belong"
 _REFERENCE_KEYS = ("id", "uri", "@id", "ui", "code", "name", "label", "term", "value", "@value")
 _TEXT_KEYS = ("text", "#text", "content", "value", "@value", "name", "label", *_REFERENCE_KEYS)
 _LANGUAGE_KEYS = ("lang", "language", "@language", "xml:lang", "locale")
@@ -28,12 +31,26 @@ _NUMBER = re.compile(r"(?i)true|false|-?[\d.]+(e-?\d+)?")
 _INVISIBLE = "\u200b\u2060\ufeff"  # they come along with text copied from web pages
 _LANGUAGE = re.compile(r"[a-z]{2}([-_][A-Za-z0-9]{2,8})*")
 _TRUE = frozenset({"true", "1", "1.0", "yes", "y", "x", "t", "wahr", "vrai"})
+# What NLM and Scopus write where there is no title or abstract.
+_PLACEHOLDER = re.compile(
+    r"(?i)\[(not available|in process citation|no (abstract|title) available)\]\.?"
+    r"|(publisher: )?abstract available from the publisher\.?"
+)
 
 
 def clean(text: str) -> str:
     """Strip outer space and compose accents, so that equal text compares equal."""
     text = text.strip()
     return text if text.isascii() else unicodedata.normalize("NFC", text.strip(_INVISIBLE).strip())
+
+
+def real_text(text: str) -> str:
+    return "" if _PLACEHOLDER.fullmatch(text) else text
+
+
+def unquoted(line: str) -> str:
+    """Undo the quotation marks that a spreadsheet puts round a line of one cell."""
+    return line[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]++|"")*+"', line) else line
 
 
 def is_blank(value: Any) -> bool:
@@ -48,6 +65,10 @@ def is_many(value: Any) -> bool:
     if value is None or isinstance(value, str):  # the abstract classes are slow to ask
         return False
     return not isinstance(value, bytes | Mapping) and isinstance(value, Iterable)
+
+
+def is_true(value: Any) -> bool:
+    return as_text(value).lower() in _TRUE
 
 
 def as_text(value: Any, language: str | None = None) -> str:
@@ -87,6 +108,11 @@ def as_id(value: Any) -> str:
     return uri[1] if uri else text.removeprefix("__label__")
 
 
+def as_year(value: Any) -> int | None:
+    found = _YEAR.search(str(value))
+    return int(found[1]) if found else None
+
+
 def as_list(
     value: Any, language: str | None = None, keys: Sequence[str] = _REFERENCE_KEYS
 ) -> list[str]:
@@ -96,67 +122,77 @@ def as_list(
         value = sorted(value, key=str) if isinstance(value, Set) else value
         value = list(value) if is_many(value) else [value]
     if value and isinstance(value[0], dict) and keys is _TEXT_KEYS:
-        value = _in_one_language(value, language)
+        best = by_preference(map(_tag, value), language)[0]
+        value = [item for item in value if _tag(item) == best]
     items = [as_id(x if isinstance(x, str) else _item(x, language, keys)) for x in value]
     return items if all(items) else list(filter(None, items))
 
 
-def written_list(text: str) -> list[str] | None:
-    """Give the items of a list that was printed into a cell, or None if this is not one."""
-    if text.startswith("<") and re.fullmatch(r"(?:<[^\s<>]++>[\s,;|]*+)++", text):
+def translations(value: Any) -> dict[str, str]:
+    """Give the texts of {"de": …} or of [{"lang": "de", "value": …}], by language tag."""
+    if isinstance(value, dict):
+        is_map = all(_LANGUAGE.fullmatch(str(tag)) for tag in value) and value.keys() != {"id"}
+        return {tag: as_text(text) for tag, text in value.items() if is_map and text}
+    return {_tag(x): as_text(x) for x in value if _tag(x)} if isinstance(value, list) else {}
+
+
+def split(text: str, mark: str) -> list[str]:
+    """Split at a mark, but not at a comma or semicolon inside brackets."""
+    pieces = text.split(mark) if mark else [text]
+    if mark.strip() not in (",", ";") or not re.search(r"[(\[{]", text):
+        return pieces
+    items: list[list[str]] = []
+    depth = 0
+    for piece in pieces:
+        if not depth:
+            items.append([])
+        items[-1].append(piece)
+        depth = max(0, depth + sum(map(piece.count, "([{")) - sum(map(piece.count, ")]}")))
+    return pieces if depth else [mark.join(item) for item in items]
+
+
+def printed(text: str) -> Any:
+    """Give the list or object that was printed into a cell, or None if this is plain text."""
+    if not text.startswith(("[", "(", "{", "<", "c(")):
+        return None
+    if re.fullmatch(r"(?:<[^\s<>]++>[\s,;|]*+)++", text):
         return re.findall(r"<([^<>]+)>", text)
-    if text.startswith("[{"):
-        with suppress(ValueError, RecursionError):
-            return as_list(json.loads(text))
-        with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
-            return as_list(ast.literal_eval(text))
-    elif _LIST.fullmatch(text) and not re.fullmatch(r"\(\d+\)", text):
-        return as_list([_literal(item) for item in _ITEM.findall(text)])
-    elif text.startswith(("['", '["')) and "]" not in text:
+    if _LIST.fullmatch(text) and not re.fullmatch(r"\(\d+\)", text):
+        return [_literal(item) for item in _ITEM.findall(text)]
+    if _NESTED.match(text):
+        raise InputError(_LISTS_IN_A_LIST)
+    if re.match(r"""\[\s*\{|\{\s*(['"]).*\1\s*:""", text):
+        return _evaluated(text)
+    if text.startswith(("['", '["')) and "]" not in text:
         raise InputError(f"the list {text!r:.60} is cut off, or {TRUNCATED}")
-    elif text.startswith("<http") and text.count("<") > text.count(">"):
+    if text.startswith("<http") and text.count("<") > text.count(">"):
         raise InputError(f"the last URI of {text!r:.60} is cut off, or {TRUNCATED}")
     return None
 
 
-def as_year(value: Any) -> int | None:
-    found = _YEAR.search(as_text(value))
-    return int(found[1]) if found else None
+def _evaluated(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    errors = ValueError, SyntaxError, RecursionError, MemoryError, TypeError
+    with suppress(*errors), warnings.catch_warnings(action="ignore"):
+        return ast.literal_eval(text)
+    return None
 
 
-def is_true(value: Any) -> bool:
-    return as_text(value).lower() in _TRUE
+def _literal(item: str) -> str | None:
+    if item[0] not in "'\"":
+        return None if item.isalpha() else item.removesuffix(".0")
+    return ("\\" in item and _evaluated(item)) or item[1:-1]
 
 
-def by_preference(tags: Collection[str], language: str | None) -> list[str]:
-    """Order language tags: the wanted one, its dialects, untagged, English, then as given."""
-    wanted = (language or "en").lower().replace("_", "-")
-
-    def rank(tag: str) -> tuple[bool, ...]:
-        tag = tag.lower().replace("_", "-")
-        main = tag.partition("-")[0]
-        return tag != wanted, main != wanted.partition("-")[0], tag != "", main != "en"
-
-    return sorted(tags, key=rank)
-
-
-def same_language(one: str, other: str) -> bool:
-    return re.split("[-_]", one.lower())[0] == re.split("[-_]", other.lower())[0]
-
-
-def _in_one_language(items: list[Any], language: str | None) -> list[Any]:
-    """Choose among translations such as {"lang": "de", "value": …}."""
-    tags = [
-        next((str(x[key]) for key in _LANGUAGE_KEYS if isinstance(x, dict) and x.get(key)), "")
-        for x in items
-    ]
-    best = by_preference(tags, language)[0]
-    return [item for item, tag in zip(items, tags, strict=True) if tag == best]
+def _tag(item: Any) -> str:
+    keys = _LANGUAGE_KEYS if isinstance(item, dict) else ()
+    return next((str(item[key]) for key in keys if item.get(key)), "")
 
 
 def _item(item: Any, language: str | None, keys: Sequence[str]) -> Any:
     if is_many(item):
-        raise InputError("a list holds other lists, where ids or names belong")
+        raise InputError(_LISTS_IN_A_LIST)
     return _inside(item, language, keys) if isinstance(item, Mapping) else item
 
 
@@ -171,15 +207,3 @@ def _inside(value: Mapping[Any, Any], language: str | None, keys: Sequence[str])
     if fields and (are_scores or not all(map(_LANGUAGE.fullmatch, fields))):
         raise InputError(f"cannot tell which part of {value!r:.80} is meant")
     return fields[by_preference(fields, language)[0]] if fields else None
-
-
-def _literal(item: str) -> str | None:
-    if item[0] not in "'\"":
-        return None if item.isalpha() else item.removesuffix(".0")
-    if "\\" not in item:
-        return item[1:-1]
-    with suppress(ValueError):
-        return json.loads(item)
-    with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
-        return ast.literal_eval(item)
-    return item[1:-1]

@@ -1,26 +1,27 @@
 """`read_taxonomy`: from any source to a `Taxonomy`."""
 
-import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.readers import _paths
+from gensim_labels.readers import _paths, _tables
 from gensim_labels.readers._entries import Vocabulary, combine
-from gensim_labels.readers._input._sniffing import CORPORA, TABLES, format_of
-from gensim_labels.readers._input._source import Source, find_files
+from gensim_labels.readers._formats import _bioasq, _json_labels, _mesh, _obo, _skos
+from gensim_labels.readers._languages import keep_languages
+from gensim_labels.readers._open import Source, find_sources, names_files
 from gensim_labels.readers._options import Columns, Options
-from gensim_labels.readers._parsers import _bioasq, _json_labels, _mesh, _obo, _skos
-from gensim_labels.readers._problems import NoHeader, not_a_vocabulary
-from gensim_labels.readers._tables import _frames, _label_table
-from gensim_labels.readers._tables._headers import VOCABULARY
-from gensim_labels.readers._tables._opening import open_table
-from gensim_labels.taxonomy import Taxonomy
+from gensim_labels.readers._problems import MAX_LABELS, TOO_MANY_LABELS, NoHeader, wrong_kind
+from gensim_labels.readers._sniffing import CORPORA, format_of
+from gensim_labels.taxonomy import Taxonomy, language_code
 
 _READERS = {
     "obo": _obo.read,
+    "obographs": _skos.read_obographs,
     "skos": _skos.read,
+    "owl": _skos.read,
+    "jsonld": _skos.read,
     "mesh": _mesh.read,
     "bioasq": _bioasq.read,
     "paths": _paths.read,
@@ -35,29 +36,32 @@ def read_taxonomy(
     format: str | None = None,
     columns: Columns | None = None,
     encoding: str | None = None,
-    language: str | None = None,
+    language: str | Sequence[str] | None = None,
     separator: str | None = None,
     sheet: str | int | None = None,
+    hierarchy: str | None = None,
 ) -> Taxonomy:
     """Read a vocabulary. Its format, compression and encoding are found from the content.
 
     Parameters
     ----------
-    source : path, DataFrame, networkx.DiGraph, or a list of these
+    source : path, DataFrame, networkx.DiGraph, a list of these, or a dict from language to one
         Several parts are joined by id, or by name where one has no ids. A part may also be a
-        `Taxonomy`. A graph's edges run from parent to child.
+        `Taxonomy`. A graph's edges run from parent to child. "-" is standard input.
     format : str, optional
-        "obo", "skos", "mesh", "bioasq", "paths", "csv", "tsv", "xlsx", "parquet" or "json".
+        A name from docs/formats.md, such as "skos", "owl", "obo", "mesh", "terms" or "csv".
     columns : list or dict, optional
         The role of each column of a file without a header, such as ``["child", "parent"]``, or
         a dict from role to header, such as ``{"parent": "Belongs to"}``.
     encoding : str, optional
-    language : str, optional
-        The language tag to prefer in a multilingual vocabulary. The default is "en".
+    language : str or list of str, optional
+        Whose names to keep, as "fi" or "finnish". The first gives `name`. The default is "en".
     separator : str, optional
         What stands between several values in one cell, or between the steps of a path.
     sheet : str or int, optional
         The sheet of a workbook that has several tables.
+    hierarchy : "codes", optional
+        A label without a parent gets the one with the longest code that is a prefix of its own.
 
     Returns
     -------
@@ -69,16 +73,22 @@ def read_taxonomy(
     InputError
         If the input is ambiguous, malformed, truncated or beyond a limit.
     """
-    options = Options(format, columns, encoding, language, separator, sheet)
-    parts = list(_parts(source))
-    name = ", ".join(
-        part if isinstance(part, str) else f"the {type(part).__name__}" for part in parts
-    )
-    options = replace(options, shared=len(parts) > 1)
-    vocabulary = combine([_read(part, options) for part in parts])
+    spoken = _as_languages(list(source)) if isinstance(source, Mapping) else ()
+    languages = _as_languages(language) or spoken
+    options = Options(format, columns, encoding, separator, sheet, languages, hierarchy)
+    parts = list(_parts(list(source.values()) if spoken else source, options))
+    name = ", ".join(x.name if isinstance(x, Source) else f"the {type(x).__name__}" for x in parts)
+    # A file for each language is a whole vocabulary, and no part of one.
+    options = replace(options, shared=len(parts) > max(1, len(languages)))
+    vocabularies = [_read(part, options) for part in parts]
+    if spoken or (len(parts) == len(languages) > 1):
+        vocabularies = _by_language(vocabularies, spoken or languages, languages, told=bool(spoken))
+    vocabulary = combine(vocabularies)
     if not vocabulary.entries and not vocabulary.retired:
         raise InputError(f"There is no label in {name or 'an empty list'}")
+    _link_codes(name, vocabulary, told=hierarchy == "codes")
     try:
+        keep_languages(vocabulary, languages)
         taxonomy = vocabulary.taxonomy()
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
@@ -86,11 +96,16 @@ def read_taxonomy(
     return taxonomy
 
 
-def _parts(source: Any) -> Iterator[Any]:
+def _as_languages(given: Any) -> tuple[str, ...]:
+    names = [] if given in (None, "") else given if isinstance(given, list | tuple) else [given]
+    return tuple(dict.fromkeys(map(language_code, names)))
+
+
+def _parts(source: Any, options: Options) -> Iterator[Any]:
     for part in source if isinstance(source, list | tuple) else [source]:
-        if isinstance(part, str | os.PathLike):
-            yield from find_files(part)
-        elif isinstance(part, Taxonomy) or _frames.is_frame(part) or hasattr(part, "adj"):
+        if names_files(part):
+            yield from find_sources(part, options)
+        elif isinstance(part, Taxonomy) or _tables.is_frame(part) or hasattr(part, "adj"):
             yield part
         else:
             raise InputError(
@@ -100,27 +115,73 @@ def _parts(source: Any) -> Iterator[Any]:
 
 
 def _read(part: Any, options: Options) -> Vocabulary:
-    if isinstance(part, str):
-        return _read_file(Source(part, options))
-    if _frames.is_frame(part):
-        table = _frames.open_table(_frames.Frame(part), VOCABULARY, options)
-        return _label_table.read(table, options)
+    if isinstance(part, Source):
+        return _read_file(replace(part, options=options))
+    if _tables.is_frame(part):
+        return _tables.read_labels(part, "frame", options)
     return Vocabulary.of(part if isinstance(part, Taxonomy) else Taxonomy.from_networkx(part))
 
 
 def _read_file(source: Source) -> Vocabulary:
     format, options = format_of(source), source.options
     if format in CORPORA:
-        raise not_a_vocabulary(source.path)
-    if format not in TABLES:
+        raise wrong_kind(source.name, is_corpus=True)
+    # Counting lines refuses a vast list long before its labels would fill the memory.
+    is_list = format in ("csv", "tsv", "terms", "paths", "bioasq")
+    if is_list and sum(block.count(b"\n") for block in source.blocks()) > MAX_LABELS:
+        raise source.error(TOO_MANY_LABELS)
+    if format in _READERS:
         return _READERS[format](source)
     try:
-        table = open_table(source, format, VOCABULARY)
+        return _tables.read_labels(source, format, options)
     except NoHeader:
-        if format == "csv" and options.columns is None and _paths.is_list_of_paths(source):
-            return _paths.read(source)
-        raise
-    return _label_table.read(table, options)
+        format = _paths.kind_of_list(source) if format == "csv" and not options.columns else ""
+        if not format:
+            raise
+    return (
+        _paths.read(source) if format == "paths" else _tables.read_labels(source, format, options)
+    )
+
+
+def _by_language(
+    parts: list[Vocabulary], spoken: Sequence[str], wanted: Sequence[str], told: bool
+) -> list[Vocabulary]:
+    """Give a file for each language its language, unless the files have their own tags."""
+    if not told and any(entry.names for part in parts for entry in part.entries.values()):
+        return parts
+    if len(parts) != len(spoken):
+        raise InputError(f"Give one file for each of the languages {examples(spoken)}")
+    live = {id for part in parts for id in part.entries}
+    for code, part in zip(spoken, parts, strict=True):
+        part.retired = {old: heir for old, heir in part.retired.items() if old not in live}
+        for entry in part.entries.values():
+            entry.names = entry.names or ({code: entry.name} if entry.name else {})
+        if part is not parts[0] and part.entries.keys().isdisjoint(parts[0].entries):
+            raise InputError(f"The files for {spoken[0]!r} and {code!r} have no id in common")
+    by_code = dict(zip(spoken, parts, strict=True))
+    return [by_code[code] for code in wanted if code in by_code] or parts
+
+
+def _link_codes(name: str, vocabulary: Vocabulary, told: bool) -> None:
+    """Take parents from the codes if told to, or else say that a flat list looks coded."""
+    entries = vocabulary.entries
+    if not told and any(entry.parents for entry in entries.values()):
+        return
+    parents = vocabulary.parents_by_code()
+    if told:
+        for id, parent in parents.items():
+            entries[id].parents = entries[id].parents or [parent]
+        if not parents:
+            warn(f"{name} has no hierarchy of codes, as no code is the start of another")
+        return
+    # Among running numbers, 1 starts 12 by chance.
+    numbers = [int(found[0]) for id in entries if (found := re.search(r"\d{1,18}$", id))]
+    is_count = len(set(numbers)) == len(entries) > max(numbers, default=0) / 3
+    if len(parents) > len(entries) / 2 and numbers and not is_count:
+        warn(
+            f"{name} was read without a hierarchy, though the numbering suggests one. If a code "
+            "starts with its parent's, pass hierarchy='codes'."
+        )
 
 
 def _warn_of_lost_edges(name: str, taxonomy: Taxonomy) -> None:

@@ -4,13 +4,12 @@ import csv
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import IO, Any
 
 from gensim_labels._utils.files import PathLike, as_path, replacing
 from gensim_labels._utils.spreadsheet import safe_cell
 from gensim_labels.errors import InputError
-from gensim_labels.readers._tables._label_rows import OWN_HEADER
+from gensim_labels.readers._tables._layout import OWN_HEADER
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
 
 _SUFFIX = re.compile(r"\.(jsonl|ndjson|csv|tsv)(\.gz|\.bz2|\.xz)?$", re.I)
@@ -50,17 +49,28 @@ def write_taxonomy(taxonomy: Taxonomy, path: PathLike) -> None:
             file.writelines(json.dumps(x, ensure_ascii=False) + "\n" for x in _records(taxonomy))
 
 
+def _languages(taxonomy: Taxonomy) -> list[str]:
+    return list(
+        dict.fromkeys([*taxonomy.languages, *(x for label in taxonomy for x in label.names)])
+    )
+
+
 def _records(taxonomy: Taxonomy) -> Iterator[dict[str, Any]]:
-    yield from map(asdict, taxonomy)
+    languages = _languages(taxonomy)
+    for label in taxonomy:
+        names = dict.fromkeys(taxonomy.languages[:1], label.name) | dict(label.names)
+        record = {field: getattr(label, field) for field in OWN_HEADER}
+        yield record | {f"name@{code}": names.get(code, "") for code in languages}
     for old, heir in taxonomy.retired.items():
         yield {"id": old, "obsolete": True, "replaced_by": heir}
 
 
 def _write_table(taxonomy: Taxonomy, file: IO[str], delimiter: str) -> None:
     writer = csv.writer(file, delimiter=delimiter)
-    writer.writerow(OWN_HEADER)
+    header = [*OWN_HEADER, "obsolete", "replaced_by", *(f"name@{x}" for x in _languages(taxonomy))]
+    writer.writerow(header)
     for record in _records(taxonomy):
-        writer.writerow(safe_cell(_cell(record.get(name), taxonomy)) for name in OWN_HEADER)
+        writer.writerow(safe_cell(_cell(record.get(name), taxonomy)) for name in header)
 
 
 def _cell(value: Any, taxonomy: Taxonomy) -> str:

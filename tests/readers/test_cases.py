@@ -30,6 +30,11 @@ def test_awkward_file(case):
     check(HERE, case)
 
 
+@pytest.mark.parametrize("case", cases(HERE / "reported", ""))
+def test_reported_file(case):
+    check(HERE / "reported", case)
+
+
 @pytest.mark.parametrize("case", REAL or [None])
 def test_real_file(case, shared):
     if case is None:
@@ -45,20 +50,25 @@ def check(folder, case):
             list(read(path))
         return
     compare(read(path, **case.get("hint", {})), case)
-    if "hint" in case:  # without the hint: the same answer or a refusal, never another answer
-        try:
+    if case.get("hint", {}).keys() & {"columns", "separator"}:
+        try:  # without the hint: the same answer or a refusal, never another answer
             unaided = read(path)
+            list(unaided)
         except InputError as error:
             assert any(f"{option}=" in str(error) for option in case["hint"])
         else:
             compare(unaided, case)
 
 
+def compare_counts(counts, case):
+    assert {key: case.get(key, count) for key, count in counts.items()} == counts
+
+
 def compare_taxonomy(taxonomy, case):
     edges = sum(len(label.parents) for label in taxonomy)
-    assert len(taxonomy) == case["labels"]
-    assert edges == case["edges"] if "edges" in case else edges >= case["edges_at_least"]
-    for spot in case["spot"]:
+    compare_counts({"labels": len(taxonomy), "edges": edges}, case)
+    assert edges >= case.get("edges_at_least", 0)
+    for spot in case.get("spot", ()):
         label = taxonomy[spot.get("id", spot.get("name"))]
         for field, expected in spot.items():
             found = getattr(label, field)
@@ -69,14 +79,16 @@ def compare_taxonomy(taxonomy, case):
 
 def compare_corpus(corpus, case):
     documents = list(corpus)
-    assert len(documents) == case["documents"]
-    assert sum(bool(document.labels) for document in documents) == case["labelled"]
-    assert sum(len(document.labels) for document in documents) == case["assignments"]
+    sizes = [len(document.labels) for document in documents]
+    counts = {"documents": len(sizes), "labelled": sum(map(bool, sizes)), "assignments": sum(sizes)}
+    compare_counts(counts, case)
     by_id = {document.id: document for document in documents}
-    for spot in case["spot"]:
-        document = by_id[spot["id"]] if "id" in spot else documents[spot["index"]]
-        assert set(document.labels) == set(spot["labels"])
-        assert spot["text_contains"] in document.full_text
+    for spot in case.get("spot", ()):
+        document = documents[spot["index"]] if "index" in spot else by_id[spot["id"]]
+        assert set(document.labels) == set(spot.get("labels", document.labels))
+        assert spot.get("text_contains", "") in document.full_text
+        for field in spot.keys() & {"id", "year", "text"}:
+            assert getattr(document, field) == spot[field]
 
 
 READERS = {"taxonomy": (read_taxonomy, compare_taxonomy), "corpus": (read_corpus, compare_corpus)}

@@ -107,8 +107,7 @@ def test_separator_settles_commas():
 def test_column_for_each_label(saved):
     path = saved("text,rude,spam\nx,1,0\ny,1,1\n")
     assert labels(path, columns={"labels": ["rude", "spam"]}) == [["rude"], ["rude", "spam"]]
-    with pytest.warns(DataWarning, match="'rude', 'spam'"):
-        labels(path)
+    assert labels(path) == [["rude"], ["rude", "spam"]]
     assert labels(path, columns={"labels": None}) == [[], []]
 
 
@@ -123,7 +122,13 @@ def test_column_for_each_label(saved):
         ('text,labels\n"say "hi" now",a\n', "line 2.*doubled"),
         ("x\t<http://x/1>\ny\t<http://x/1> <http://", "line 2.*truncated"),
         ('{"text": "x", "labels": [0, 1, 0]}', "vector"),
-        ('{"text": "x", "labels": {"ai": 1, "db": 0}}', "cannot tell"),
+        ('{"text": "x", "labels": {"ai": 2, "db": 0}}', "cannot tell"),
+        ("text,labels\nx,\"[['a'], ['b']]\"\n", "line 2.*lists"),
+        ("document,rank,label,name,score\nd1,1,a,A,0.5\n", "predictions"),
+        ("document,label,name,score,decision\nd1,a,A,0.5,yes\n", "predictions"),
+        ("TY  - JOUR\nTI  - One\nER  - \nTY  - JOUR\nTI  - Tw", "line 4.*truncated"),
+        ("@book{a,\n title = {One", "truncated"),
+        ("%0 Journal Article\n%T One\n", "EndNote"),
         ('{"title": "My set", "things": [{"text": "x"}]}', "'things' holds"),
         ('{"text": "x"}\n[1]\n', "line 2.*object"),
         ('{"text": "x"}\n{"text": x}\n{"text": "more and more"}\n', "line 2.*malformed"),

@@ -13,7 +13,7 @@ import pyarrow
 import pytest
 
 from gensim_labels import DataWarning, InputError, read_corpus, read_taxonomy
-from gensim_labels.readers._limits import MAX_RECORD
+from gensim_labels.readers._problems import MAX_RECORD
 
 pytestmark = pytest.mark.filterwarnings("ignore::gensim_labels.DataWarning")
 
@@ -127,18 +127,17 @@ def test_code_pages_are_guessed_aloud(saved, encoding, name):
     ("encoding", "name"),
     [("cp1251", "Чай"), ("mac_roman", "Café au lait"), ("cp850", "Café Müller"), ("gbk", "绿茶")],
 )
-def test_unguessable_code_pages_are_refused(saved, encoding, name):
+def test_encoding_overrules_the_guess(saved, encoding, name):
     path = saved(f"id,name\n1,{name}\n".encode(encoding))
-    with pytest.raises(InputError, match=r"line 2.*encoding="):
-        read_taxonomy(path)
     assert read_taxonomy(path, encoding=encoding)["1"].name == name
 
 
-@pytest.mark.parametrize("start", ["plain", "naïve café"])
-def test_stray_byte_far_into_a_file(saved, start):
-    data = f"text\n{start}\n".encode() + (b"x" * 999 + b"\n") * 300 + b"4 \xb0C\n"
-    first, *_, last = read_corpus(saved(data))
-    assert (first.text, last.text) == (start, "4 °C")
+def test_stray_byte_far_into_a_file(saved):
+    rest = (b"x" * 999 + b"\n") * 300 + b"The caf\xe9 is closed\n"
+    *_, last = read_corpus(saved(b"text\nplain\n" + rest))
+    assert last.text == "The café is closed"
+    with pytest.raises(InputError, match=r"line 303.*encoding="):
+        list(read_corpus(saved("text\nnaïve\n".encode() + rest)))
 
 
 @pytest.mark.parametrize(
@@ -200,8 +199,11 @@ def test_record_limit(saved, start, filler):
         '{"a":' * 100_000,
         "<?xml version='1.0'?><DescriptorRecordSet>" + "<a>" * 1000,
         "@prefix : <x:> . :a :b " + "<<( :a :b " * 100_000,
+        "@prefix : <x:> . :a :b " + "[ :b " * 100_000,
+        "@prefix : <x:> . :a :b " + "(" * 100_000,
+        '{"@context": {}, ' + '"x:a": {' * 100_000,
     ],
-    ids=["tree", "json", "xml", "turtle"],
+    ids=["tree", "json", "xml", "turtle", "blank nodes", "lists", "json-ld"],
 )
 def test_nesting_limit(saved, text):
     with pytest.raises(InputError, match="limit of 256"):

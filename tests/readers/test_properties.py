@@ -86,8 +86,8 @@ def test_json_in_any_blocks_and_cut_anywhere(path, rows, indent, block, data):
     records = [{"text": text, "labels": labels} for text, labels in rows]
     text = json.dumps({"articles": records}, indent=indent, ensure_ascii=False)
     with (
-        mock.patch("gensim_labels.readers._input._source._BLOCK", block),
-        mock.patch("gensim_labels.readers._parsers._json._LOOKAHEAD", 16),
+        mock.patch("gensim_labels.readers._open.BLOCK", block),
+        mock.patch("gensim_labels.readers._formats._json._LOOKAHEAD", 16),
     ):
         assert list(read_corpus(saved_at(path, text))) == [Document(*row) for row in rows]
     with pytest.raises(InputError, match="truncated"):
@@ -113,8 +113,13 @@ def test_medline_wrapping(path, title, heading, width):
     assert found == [Document("", [heading], id="1", title=title)]
 
 
-@given(text=WORDS, labels=st.lists(st.text("abé-,", min_size=1), min_size=1), last=st.booleans())
+@given(
+    text=WORDS,
+    labels=st.lists(st.from_regex(r"[abé,-]*[ab]", fullmatch=True), min_size=1),
+    last=st.booleans(),
+)
 def test_fasttext_lines(path, text, labels, last):
+    assume(not text.startswith(", "))
     marked = " ".join(f"__label__{label}" for label in labels)
     line = unicodedata.normalize("NFD", f"{text} {marked}" if last else f"{marked} {text}")
     assert list(read_corpus(saved_at(path, line))) == [Document(text, labels)]
@@ -131,7 +136,7 @@ def test_each_prefix_of_a_path_is_one_label(path, paths):
 
 
 @pytest.mark.parametrize(
-    "original", sorted(Path(__file__).parent.glob("awkward/[!.]*")), ids=lambda x: x.name
+    "original", sorted(Path(__file__).parent.glob("[ar]*/?*.*")), ids=lambda x: x.name
 )
 def test_damage_raises_nothing_but_input_errors(path, original):
     rng, data = random.Random(original.name), original.read_bytes()

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gensim_labels import Document, InputError, read_corpus
+from gensim_labels.readers import corpus_parts
 
 
 def article(pmid, title="", inside="", after=""):
@@ -74,10 +75,10 @@ def test_parts_can_be_indexed_and_read_elsewhere(saved):
 
     first = saved(xml(article(1, "old"), article(2, "kept")), "a")
     paths = [first, saved("PMID- 1\nTI  - new\n", "b"), saved("text\nother\n", "c")]
-    parts = pickle.loads(pickle.dumps(read_corpus(paths)._parts(map=elsewhere)))
+    parts = pickle.loads(pickle.dumps(corpus_parts(read_corpus(paths), elsewhere)))
     assert [[x.full_text for x in part] for part in parts] == [["kept"], ["new"], ["other"]]
-    assert parts[0].fingerprint() == read_corpus(paths)._parts()[0].fingerprint()
-    assert parts[0].fingerprint() != read_corpus(first)._parts()[0].fingerprint()
+    assert parts[0].fingerprint() == corpus_parts(read_corpus(paths))[0].fingerprint()
+    assert parts[0].fingerprint() != corpus_parts(read_corpus(first))[0].fingerprint()
 
 
 def test_file_that_changes_between_passes(saved):

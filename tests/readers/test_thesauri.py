@@ -54,7 +54,7 @@ def test_rdf_xml_expands_only_its_own_entities(saved):
 
 def test_rdf_without_concepts(saved):
     with pytest.raises(InputError, match="skos:Concept"):
-        read_taxonomy(saved("<http://x/a> a <http://www.w3.org/2002/07/owl#Class> ."))
+        read_taxonomy(saved("<http://x/a> a <http://x/Person> ."))
 
 
 def test_obo_details(saved):

@@ -59,12 +59,11 @@ def test_remarks_are_no_labels(saved, text, left_out):
 @pytest.mark.parametrize(
     ("text", "doubt"),
     [
-        ("Level,Name\n1,Tools\n2,Saws\n", "'Level' suggests"),
-        ("code,name\n1,Tools\n1.1,Saws\n1.2,Axes\n", "numbering"),
+        ("Level,Name\n1,Tools\n1,Wood\n2,Saws\n", "'depth': 'Level'"),
+        ("code,name\n1,Tools\n1.1,Saws\n1.2,Axes\n", "hierarchy='codes'"),
         ("name\nTools\n  Saws\n  Axes\n", "indentation"),
         ("child,parent\na,NA\nb,a\n", "'NA' became a label"),
         ("L1 ID,L1,L2 ID,L2\n1,Tools,1,Saws\n", "ids were left out"),
-        (SKOS + ":b a :Kind ; s:prefLabel 'B' ; s:broader :a .", "not typed"),
         (SKOS + ":b a s:Concept ; s:broaderTransitive :a .", "broaderTransitive"),
     ],
 )

@@ -1,33 +1,50 @@
-"""CSV and TSV.
-
-The csv module has one field size limit for the whole process, and either swallows rows after an
-unclosed quotation mark or refuses a space after a closed one. Hence the parser here.
-"""
+"""CSV and TSV through the csv module: which delimiter, and whether quotation marks count."""
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import dropwhile, islice
+from functools import cache
+from importlib import import_module, util
+from typing import Any
 
 from gensim_labels.errors import InputError, warn
-from gensim_labels.readers._input._source import Source
-from gensim_labels.readers._limits import MAX_RECORD, RECORD_TOO_LONG
-from gensim_labels.readers._problems import TRUNCATED
+from gensim_labels.readers._open import Source
+from gensim_labels.readers._problems import MAX_COLUMNS, MAX_RECORD, RECORD_TOO_LONG, TRUNCATED
 from gensim_labels.readers._tables._headers import CORPUS, Schema
-from gensim_labels.readers._tables._table import TOP, Layout, Row, Table, find_layout, no_layout
+from gensim_labels.readers._tables._layout import (
+    TOO_WIDE,
+    Grid,
+    Row,
+    Table,
+    find_table,
+    no_table,
+    top_rows,
+)
 
-_DELIMITERS = "\t,;|"
-_OPENING = re.compile(r' *"')
-_INSIDE = re.compile(r'[^"]*+(?:""[^"]*+)*+')
-_SPACE = re.compile(r" *\n?")
-_WHOLE_LINE = "\n"
-
-Lines = Iterator[tuple[int, str]]
+_WHOLE_LINE = "\0"  # a delimiter that no text holds
+_QUOTE_FAULTS = {
+    "unexpected end": f"a quotation mark is never closed, or {TRUNCATED}",
+    "field larger": f"{RECORD_TOO_LONG}; is a quotation mark never closed?",
+    "": 'a quotation mark inside a quoted cell must be doubled ("")',
+}
 
 
 class BadQuotes(InputError):
     """Quotation marks do not follow the rules of CSV."""
+
+
+class TooWide(InputError):
+    """A line has more delimiters than a table may have columns."""
+
+
+@cache
+def _csv() -> Any:
+    """Give a copy of the csv module's engine, as its limit on a cell holds for all its users."""
+    spec: Any = import_module("_csv").__spec__
+    engine = util.module_from_spec(spec)
+    spec.loader.exec_module(engine)
+    engine.field_size_limit(MAX_RECORD)
+    return engine
 
 
 @dataclass
@@ -35,77 +52,65 @@ class Delimited:
     source: Source
     delimiter: str
     quoted: bool = True
-    start: int = 0  # lines up to here are titles and headers
-    width: int = 0  # 0 while the layout is unknown
+    start: int = 0  # the last line before the data
+    has_header: bool = False  # there; it is parsed, as it may hold line breaks
+    width: int = 0  # 0 while the layout is unknown, or if rows may have any
     strict: bool = False  # whether short rows are a sign of damage
-    unit = "line"
-
-    @property
-    def name(self) -> str:
-        return self.source.path
 
     def __iter__(self) -> Iterator[Row]:
-        lines = self.source.lines()
         full, short = 0, 0
-        for number, line in lines:
-            if number == self.start:
-                self.split(number, line, lines)  # a header may hold line breaks
-            if number <= self.start or self._is_comment(line):
-                continue
-            cells = self.split(number, line, lines)
+        for number, cells, lines in self.parsed():
             if len(cells) == self.width:
-                full += 1
-            elif self.width and not line.isspace():
+                full += number > self.start
+            elif self.width and number > self.start and not lines[0].isspace():
                 short += 1
-                self._check_width(number, cells, line, first=short == 1 and full > 0)
+                self._check_width(number, cells, lines[-1], first=short == 1 and full > 0)
             yield number, cells
 
-    def split(self, number: int, line: str, more: Lines) -> list[str]:
-        if self.delimiter == " ":
-            return line.split()
-        if not self.quoted or '"' not in line:
-            return line.removesuffix("\n").split(self.delimiter)
-        cells, at = [], 0
-        while at <= len(line):
-            if opening := _OPENING.match(line, at):
-                cell, line, end = self._quoted_cell(number, line, opening.end(), more)
+    def parsed(self) -> Iterator[tuple[int, list[str], list[str]]]:
+        """Yield each row's number, its cells, and the lines that they came from."""
+        delimiter, lines = self.delimiter, self.source.lines()
+        for number, line in lines:
+            is_comment = line.startswith("# ") and self.width > 1 and delimiter not in line
+            if number <= self.start - self.has_header or is_comment:
+                continue
+            if len(line) > MAX_COLUMNS:
+                self._refuse_wide(number, line)
+            taken = [line]
+            if delimiter == " ":
+                yield number, line.split(), taken
+            elif self.quoted and '"' in line:
+                yield number, self._quoted_cells(number, taken, lines), taken
             else:
-                end = line.find(self.delimiter, at)
-                end = len(line) if end < 0 else end
-                cell = line[at:end].removesuffix("\n")
-            cells.append(cell)
-            at = end + 1
+                yield number, line.removesuffix("\n").split(delimiter), taken
+
+    def _quoted_cells(self, number: int, taken: list[str], more: Iterator[Any]) -> list[str]:
+        def unpadded() -> Iterator[str]:
+            yield _unpadded(taken[0], self.delimiter)
+            for _, line in more:  # the csv module asks for these only inside a quoted cell
+                taken.append(line)
+                yield _unpadded(line, self.delimiter)
+
+        try:
+            cells = next(_csv().reader(unpadded(), delimiter=self.delimiter, strict=True))
+        except _csv().Error as error:
+            cause = next(cause for sign, cause in _QUOTE_FAULTS.items() if sign in str(error))
+            raise BadQuotes(self.source.error(cause, number)) from None
+        if len(taken) > 1 and self._are_rows(taken):
+            raise BadQuotes(self.source.error("a quotation mark is never closed", number))
         return cells
-
-    def _is_comment(self, line: str) -> bool:
-        return line.startswith("# ") and self.width > 1 and self.delimiter not in line
-
-    def _quoted_cell(self, number: int, line: str, at: int, more: Lines) -> tuple[str, str, int]:
-        """Give the cell, the line that it ends on, and the place of the next delimiter."""
-        pieces, size, first = [], 0, line
-        while (end := _end_of(_INSIDE, line, at)) == len(line):
-            pieces.append(line[at:])
-            if (size := size + len(line)) > MAX_RECORD:
-                raise self._bad(number, f"{RECORD_TOO_LONG}; is a quotation mark never closed?")
-            (_, line), at = next(more, (0, "")), 0
-            if not line:
-                raise self._bad(number, f"a quotation mark is never closed, or {TRUNCATED}")
-        after = _end_of(_SPACE, line, end + 1)
-        if after < len(line) and line[after] != self.delimiter:
-            raise self._bad(number, 'a quotation mark inside a quoted cell must be doubled ("")')
-        if pieces and self._are_rows([first, *pieces[1:], line]):
-            raise self._bad(number, "a quotation mark is never closed")
-        return "".join([*pieces, line[at:end]]).replace('""', '"'), line, after
 
     def _are_rows(self, lines: list[str]) -> bool:
         """Tell whether two stray quotation marks have merely enclosed some whole rows."""
         if self.delimiter != "\t":  # plain lines of text are rows whatever they hold
-            return self.delimiter == _WHOLE_LINE and not self.start
+            return self.delimiter == _WHOLE_LINE and not self.has_header
         whole = all(line.count("\t") == self.width - 1 and '""' not in line for line in lines)
         return whole and self.width > 1
 
-    def _bad(self, number: int, cause: str) -> BadQuotes:
-        return BadQuotes(str(self.source.error(cause, number)))
+    def _refuse_wide(self, number: int, line: str) -> None:
+        mark = re.escape(self.delimiter)
+        if re.match(rf'(?:(?:"[^"]*+")*+(?!")[^{mark}]*+{mark}){{{MAX_COLUMNS}}}+', line):
+            raise TooWide(self.source.error(TOO_WIDE, number))
 
     def _check_width(self, number: int, cells: list[str], line: str, first: bool) -> None:
         if any(cell.strip() for cell in cells[self.width :]):
@@ -121,117 +126,109 @@ class Delimited:
             raise self.source.error(f"the last row stops short, so {TRUNCATED}", number)
         if self.strict or not line.endswith("\n"):
             warn(
-                f"{self.name}, line {number}: this row has {len(cells)} of {self.width} cells. "
-                "The rest count as empty; check that it is not broken or cut off."
+                f"{self.source.name}, line {number}: this row has {len(cells)} of {self.width} "
+                "cells. The rest count as empty; check that it is not broken or cut off."
             )
 
 
-def _end_of(pattern: re.Pattern[str], line: str, at: int) -> int:
-    found = pattern.match(line, at)
-    return found.end() if found else at
+def _unpadded(line: str, delimiter: str) -> str:
+    """Drop the spaces that people type round a quoted cell, which the csv module refuses."""
+    if ' "' not in line and '" ' not in line:
+        return line
+    mark = re.escape(delimiter)
+    line = line.lstrip(" ") if re.match(' +"(?!")', line) else line
+    line = re.sub(rf'{mark} +(?="(?:"")*+(?!"))', lambda _: delimiter, line)
+    return re.sub(rf'("(?<![{mark}"]")(?:"")*+) +(?={mark}|$)', r"\1", line)
 
 
 def open_table(source: Source, schema: Schema) -> Table:
     """Try each delimiter, and keep the one under which the first rows make most sense."""
-    options = source.options
-    lines = _top_lines(source)
-    roles = options.columns if isinstance(options.columns, list | tuple) else None
-    tried = [(d, _top_rows(source, d, lines)) for d in _delimiters(source, lines, roles)]
-    fits = [
-        (_fit(layout, rows, roles), delimiter, layout)
-        for delimiter, rows in tried
-        if (layout := find_layout(rows, schema, options))
-    ]
-    if not fits:
-        delimiter, rows = max(tried, key=lambda pair: sum(len(row[1]) > 1 for row in pair[1]))
-        raise no_layout(Delimited(source, delimiter), rows, schema, options)
-    # Annif's texts may hold commas, and between those, words that look like headers.
-    annif = [x for x in fits if x[1] == "\t" and not x[2].header and options.columns is None]
-    _, delimiter, layout = max(annif or fits, key=lambda fit: fit[0])
-    width = layout.width if layout.header else max(layout.width, len(roles or ()))
-    if not layout.header and isinstance(options.columns, Mapping):  # it may skip the last ones
-        width = max(width, len(dict(tried)[delimiter][0][1]))
-    if len(layout.header) == 1:
-        _refuse_title_as_header(source, schema, layout, tried)
+    options, grid = source.options, Grid(source.name, "line", ())
+    roles = options.columns if isinstance(options.columns, list | tuple) else ()
+    tops, too_wide = {}, None
+    for delimiter in _delimiters(source, len(roles)):
+        try:
+            tops[delimiter] = _top_rows(Delimited(source, delimiter))
+        except TooWide as error:  # under another delimiter, it may be one long text
+            too_wide = error
+    tables = {
+        mark: x for mark, top in tops.items() if (x := find_table(grid, top, schema, options))
+    }
+    if not tables:
+        rows = max(tops.values(), key=lambda top: sum(len(x) > 1 for _, x in top), default=[])
+        raise too_wide or no_table(source.name, rows, schema, options)
+    delimiter = max(tables, key=lambda mark: _fit(tables[mark], tops[mark], len(roles), mark))
+    table = tables[delimiter]
+    width = table.width if table.header else max(table.width, len(roles))
+    if not table.header and isinstance(options.columns, Mapping):  # it may skip the last ones
+        width = max(width, len(tops[delimiter][0][1]))
+    if len(table.header) == 1:
+        _refuse_title_as_header(source, schema, table, list(tops.values()))
         delimiter = _WHOLE_LINE
-    grid = Delimited(
-        source, delimiter, start=max(layout.start, 0), width=width, strict=schema is CORPUS
+    text = Delimited(
+        source, delimiter, True, table.start, bool(table.header), width, schema is CORPUS
     )
-    is_annif = not layout.header and not roles
-    if delimiter in ("\t", _WHOLE_LINE) and not _follows_quoting(grid, is_annif):
-        grid = replace(grid, quoted=False)
-    return Table(grid, layout)
+    if delimiter in ("\t", _WHOLE_LINE):
+        text.quoted = _follows_quoting(text, table)
+    grid.rows = replace(text, width=0) if table.is_annif and schema is CORPUS else text
+    return table
+
+
+def _delimiters(source: Source, roles: int) -> str:
+    if source.options.format == "tsv":
+        return "\t"
+    if told := re.match(r'\s*"?sep=([^"\n])"? *\n', source.preview()):  # Excel's own hint
+        return told[1]
+    if roles == 1 and not source.options.shared:
+        return _WHOLE_LINE
+    return "\t,;|" + " " * bool(roles)
+
+
+def _top_rows(text: Delimited) -> list[Row]:
+    try:
+        rows = top_rows(text)
+    except BadQuotes:
+        rows = top_rows(replace(text, quoted=False))
+    return [row for row in rows if not row[1][0].startswith("sep=")]
+
+
+def _fit(table: Table, rows: list[Row], roles: int, delimiter: str) -> tuple[float, ...]:
+    """Rank by the columns that a header names, then by the share of rows that have its width."""
+    width = roles if roles and not table.header else table.width
+    widths = [len(cells) for number, cells in rows if number > table.start]
+    named = sum(map(len, table.roles.values())) if table.header else 0
+    fitting = sum(1 < found <= width for found in widths) / max(1, len(widths))
+    # Annif's texts may hold commas, and between those, words that look like headers.
+    is_annif = table.is_annif and delimiter == "\t"
+    return is_annif, named, len(table.header) > 1, fitting >= 0.5, max(widths, default=0) > 1
 
 
 def _refuse_title_as_header(
-    source: Source, schema: Schema, layout: Layout, tried: list[tuple[str, list[Row]]]
+    source: Source, schema: Schema, table: Table, tops: list[list[Row]]
 ) -> None:
     """A lone "Topic" may head one column, or be the title of a table that we do not know."""
-    for delimiter, rows in tried if source.options.columns is None else ():
-        below = [row for row in rows if row[0] > layout.start]
+    for rows in tops if source.options.columns is None else ():
+        below = [row for row in rows if row[0] > table.start]
         widths = {len(cells) for _, cells in below}
         is_prose = any(cell.startswith(" ") for _, cells in below for cell in cells[1:])
         if len(below) > 1 and len(widths) == 1 and widths != {1} and not is_prose:
-            raise no_layout(Delimited(source, delimiter), below, schema, source.options)
+            raise no_table(source.name, below, schema, source.options)
 
 
-def _top_lines(source: Source) -> list[tuple[int, str]]:
-    return list(islice((row for row in source.lines() if not row[1].isspace()), 4 * TOP))
-
-
-def _delimiters(source: Source, lines: list[tuple[int, str]], roles: object) -> str:
-    if source.options.format == "tsv":
-        return "\t"
-    if lines and (told := re.fullmatch(r'"?sep=(.)"?\s*', lines[0][1])):  # Excel's own hint
-        return told[1]
-    if isinstance(roles, list | tuple) and not source.options.shared and len(roles) == 1:
-        return _WHOLE_LINE
-    return _DELIMITERS + " " * bool(roles)
-
-
-def _top_rows(source: Source, delimiter: str, lines: list[tuple[int, str]]) -> list[Row]:
-    grid = Delimited(source, delimiter)
-    rows: list[Row] = []
-    at = 0
-    while at < len(lines) and len(rows) < TOP:
-        number, line = lines[at]
-        cells, taken = line.split(delimiter), 0
-        with suppress(BadQuotes):
-            rest = iter(lines[at + 1 :])
-            cells = grid.split(number, line, rest)
-            taken = len(lines) - at - 1 - len(list(rest))
-        at += 1 + taken
-        if any(cell.strip() for cell in cells) and not line.lstrip('"').startswith("sep="):
-            rows.append((number, cells))
-    return rows
-
-
-def _fit(layout: Layout, rows: list[Row], roles: object) -> tuple[float, ...]:
-    """Rank by the columns that a header names, then by the share of rows that have its width."""
-    width = len(roles) if isinstance(roles, list | tuple) and not layout.header else layout.width
-    widths = [len(cells) for number, cells in rows if number > layout.start]
-    named = sum(map(len, layout.roles.values())) if layout.header else 0
-    fitting = sum(1 < found <= width for found in widths) / max(1, len(widths))
-    return named, len(layout.header) > 1, fitting >= 0.5, sum(found > 1 for found in widths) > 0
-
-
-def _follows_quoting(grid: Delimited, annif: bool) -> bool:
+def _follows_quoting(text: Delimited, table: Table) -> bool:
     """Many programs write TSV with no quoting at all, which shows only by breaking the rules."""
-    if not any('"' in chunk for chunk in grid.source.chunks()):
+    if not any(b'"' in block for block in text.source.blocks()):
         return False
-    lines = dropwhile(lambda line: line[0] < grid.start, grid.source.lines())
     # Signs that quotation marks are not just part of the text, though they would be valid CSV.
-    escapes = 0
-    quoted_header = False
+    escapes, quoted_header = 0, False
     try:
-        for number, line in lines:
-            cells = grid.split(number, line, lines)
-            quoted_header |= number == grid.start and line.startswith('"')
+        for number, cells, (line, *more) in text.parsed():
+            quoted_header |= number == table.start and line.startswith('"')
             if '"' in line:
-                holds_delimiters = any("\t" in cell or "\n" in cell for cell in cells)
+                holds_delimiters = bool(more) or any("\t" in cell for cell in cells)
                 escapes += holds_delimiters or bool(re.search(r'(^|\t)"(<|[^\t]*"")', line))
     except BadQuotes:
         if quoted_header or escapes > 2:
             raise
         return False
-    return bool(escapes) or not annif  # Annif never quotes, but a spreadsheet may have saved it
+    return bool(escapes) or not table.is_annif  # Annif never quotes, but a spreadsheet may

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Excel workbooks, through openpyxl."""
 
 import re
 import warnings
@@ -6,137 +6,122 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from typing import Any
 
-from gensim_labels._utils.caching import cached_property
-from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.readers._input._compression import seekable
-from gensim_labels.readers._input._source import Source
-from gensim_labels.readers._limits import MAX_WORKBOOK_BYTES
-from gensim_labels.readers._tables._headers import CORPUS, Schema
-from gensim_labels.readers._tables._kinds import holds_documents
-from gensim_labels.readers._tables._table import Row, Table, find_layout, no_layout, top_rows
+from gensim_labels.errors import InputError, examples
+from gensim_labels.readers._open import Reread, Source
+from gensim_labels.readers._problems import MAX_WORKBOOK_BYTES
+from gensim_labels.readers._tables._headers import CORPUS, Schema, holds_documents
+from gensim_labels.readers._tables._layout import Grid, Row, Table, find_table, no_table, top_rows
 
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
-_NO_RESULT = re.compile(rb'<c r="(\w+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
-
-
-@dataclass
-class Sheet:
-    source: Source
-    title: str
-    member: str  # its file inside the workbook
-    unit = "row"
-
-    @property
-    def name(self) -> str:
-        return f"{self.source.path}, sheet {self.title!r}"
-
-    def __iter__(self) -> Iterator[Row]:
-        with _workbook(self.source) as book:
-            sheet = book[self.title]
-            sheet.reset_dimensions()  # some writers state a wrong size, which would drop rows
-            carried: dict[int, tuple[int, Any]] = {}  # by column: a last row, and its value
-            for number, cells in enumerate(sheet.iter_rows(), 1):
-                values = [_shown(cell) for cell in cells]
-                for column, last in self._merges.get(number, ()):
-                    carried[column] = last, values[column] if column < len(values) else None
-                carried = {column: span for column, span in carried.items() if span[0] >= number}
-                for column, (_, value) in carried.items() if any(values) else ():
-                    values += [None] * (column + 1 - len(values))
-                    values[column] = value
-                yield number, values
-
-    @cached_property
-    def _merges(self) -> dict[int, list[tuple[int, int]]]:
-        """By first row: the column and last row of each merged cell. openpyxl's stream has none."""
-        from openpyxl.utils import column_index_from_string
-
-        merges = defaultdict(list)
-        for column, first, last in set(self._search(_MERGED)):
-            merges[int(first)].append((column_index_from_string(column.decode()) - 1, int(last)))
-        return merges
-
-    def warn_of_formulas(self) -> None:
-        if cells := sorted({cell.decode() for cell in self._search(_NO_RESULT)}):
-            warn(
-                f"{self.name}: formulas without a saved result count as empty ({examples(cells)}). "
-                "Open the workbook in a spreadsheet and save it."
-            )
-
-    def _search(self, pattern: re.Pattern[bytes]) -> Iterator[Any]:
-        with seekable(self.source.path) as file, zipfile.ZipFile(file).open(self.member) as xml:
-            tail = b""
-            while block := xml.read(1 << 20):
-                yield from pattern.findall(tail + block)
-                tail = block[-1000:]
+Merges = dict[int, list[tuple[int, int]]]  # by first row: each merged cell's column and last row
 
 
 def open_table(source: Source, schema: Schema) -> Table:
     """Find the one sheet that has such a table."""
-    options = source.options
-    tops = [(sheet, top_rows(sheet)) for sheet in _sheets(source)]
-    tops = [top for top in tops if top[1]] or tops[:1]
-    found = [(s, layout) for s, rows in tops if (layout := find_layout(rows, schema, options))]
-    if not found:
-        raise no_layout(*max(tops, key=lambda top: len(top[1])), schema, options)
-    # A sheet of notes may start with "Description"; the other kind of table may be here too.
-    found = [x for x in found if len(x[1].roles) > 1] or found
-    found = [x for x in found if holds_documents(x[1].header) != (schema is not CORPUS)] or found
-    if len(found) > 1:
-        titles = examples((sheet.title for sheet, _ in found), 10)
-        raise source.error(f"several sheets hold a table: {titles}. Choose one with sheet=.")
-    sheet, layout = found[0]
-    sheet.warn_of_formulas()
-    return Table(sheet, layout)
-
-
-def _sheets(source: Source) -> list[Sheet]:
-    wanted = source.options.sheet
+    options, found = source.options, []
     with _workbook(source) as book:
-        members = {sheet.title: sheet._worksheet_path for sheet in book.worksheets}
-        titles = list(members)
-        visible = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        tops = [(sheet, top_rows(_rows(sheet, {}))) for sheet in _sheets(source, book)]
+        for sheet, rows in tops:
+            grid = Grid(f"{source.name}, sheet {sheet.title!r}", "row", ())
+            if table := find_table(grid, rows, schema, options):
+                found.append((sheet, table))
+        if not found:
+            sheet, rows = max(tops, key=lambda top: len(top[1]))
+            raise no_table(f"{source.name}, sheet {sheet.title!r}", rows, schema, options)
+        # A sheet of notes may start with "Description"; the other kind of table may be here too.
+        found = [x for x in found if len(x[1].roles) > 1] or found
+        found = [
+            x for x in found if holds_documents(x[1].header) != (schema is not CORPUS)
+        ] or found
+        if len(found) > 1:
+            titles = examples((sheet.title for sheet, _ in found), 10)
+            raise source.error(f"several sheets hold a table: {titles}. Choose one with sheet=.")
+        sheet, table = found[0]
+        table.grid.rows = Reread(_rows_of, source, sheet.title, _merges(sheet, table))
+    return table
+
+
+def _sheets(source: Source, book: Any) -> list[Any]:
+    wanted, sheets = source.options.sheet, book.worksheets
     if wanted is None:
-        chosen = visible or titles
+        chosen = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
     elif isinstance(wanted, int):
-        chosen = titles[wanted:][:1]
+        chosen = sheets[wanted:][:1]
     else:
-        chosen = [title for title in titles if title.strip().lower() == wanted.strip().lower()]
+        chosen = [x for x in sheets if x.title.strip().lower() == wanted.strip().lower()]
     if not chosen:
-        raise source.error(f"there is no sheet {wanted!r}, only {examples(titles, 20)}")
-    return [Sheet(source, title, members[title]) for title in chosen]
+        raise source.error(f"there is no sheet {wanted!r}, only {examples(book.sheetnames, 20)}")
+    return chosen
+
+
+def _merges(sheet: Any, table: Table) -> Merges:
+    """Look for what openpyxl's stream omits: merged cells, and formulas that have no result."""
+    from lxml import etree
+    from openpyxl.utils import range_boundaries
+
+    merges, empty = defaultdict(list), []
+    tags = "{*}row", "{*}mergeCell"
+    with sheet._get_source() as xml:
+        for _, element in etree.iterparse(xml, tag=tags, resolve_entities=False):
+            if element.tag.endswith("row"):
+                for cell in (formula.getparent() for formula in element.iter("{*}f")):
+                    if not cell.findtext("{*}v") and cell.get("t") != "str":
+                        empty.append(cell.get("r"))
+                element.clear()
+            else:
+                column, first, _, last = range_boundaries(element.get("ref"))
+                merges[first].append((column - 1, last))
+    if empty:
+        advice = "Open the workbook in a spreadsheet and save it."
+        table.warn(f"formulas without a saved result count as empty ({examples(empty)}). {advice}")
+    return merges
+
+
+def _rows_of(source: Source, title: str, merges: Merges) -> Iterator[Row]:
+    with _workbook(source) as book:
+        yield from _rows(book[title], merges)
+
+
+def _rows(sheet: Any, merges: Merges) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some writers state a wrong size, which would drop rows
+    carried: dict[int, tuple[int, Any]] = {}  # by column: a last row, and its value
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        values = [_shown(cell) for cell in cells]
+        for column, last in merges.get(number, ()):
+            carried[column] = last, values[column] if column < len(values) else None
+        carried = {column: span for column, span in carried.items() if span[0] >= number}
+        for column, (_, value) in carried.items() if any(values) else ():
+            values += [None] * (column + 1 - len(values))
+            values[column] = value
+        yield number, values
 
 
 @contextmanager
 def _workbook(source: Source) -> Iterator[Any]:
-    import openpyxl
+    from openpyxl import load_workbook
 
-    with seekable(source.path) as file:
-        if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MAX_WORKBOOK_BYTES:
-            raise source.error(f"it unpacks to more than the limit of {MAX_WORKBOOK_BYTES:,} bytes")
+    with source.open() as file:
         try:
+            if sum(x.file_size for x in zipfile.ZipFile(file).infolist()) > MAX_WORKBOOK_BYTES:
+                raise source.error(f"it unpacks past the limit of {MAX_WORKBOOK_BYTES:,} bytes")
             with warnings.catch_warnings(action="ignore"):  # about styles, which we do not keep
-                book = openpyxl.load_workbook(
-                    file, read_only=True, data_only=True, keep_links=False
-                )
+                book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
             with closing(book):
                 yield book
-        except InputError:
+        except (InputError, MemoryError, Warning):
             raise
-        except (LookupError, SyntaxError, TypeError, ValueError) as error:
-            raise source.error(f"the workbook is damaged ({error})") from None
+        except Exception as error:  # openpyxl lets through whatever its parsers raise
+            raise source.error(f"the workbook is damaged or truncated ({error})") from None
 
 
 def _shown(cell: Any) -> Any:
-    """Give what the user sees: 7 formatted as 000 is the code 007."""
+    """Give a cell's value, with the zeros that a format pads it with: 7 as 000 is 007."""
     value = cell.value
     if isinstance(value, str):
         return value.replace("_x000D_", "").replace("\r\n", "\n")
-    if type(value) in (int, float) and (
-        zeros := re.fullmatch(r"0+(?:\.(0+))?", cell.number_format)
-    ):
+    is_number = type(value) in (int, float)
+    if is_number and (zeros := re.fullmatch(r"0+(?:\.(0+))?", cell.number_format)):
         places = len(zeros[1] or "")
         if round(value, places) == value:
             return f"{value:0{len(zeros[0])}.{places}f}"

@@ -1,76 +1,57 @@
-"""Tables whose format names the columns: DataFrames and Parquet."""
+"""Tables whose format names the columns: DataFrames and Parquet.
+
+An index with a name, or of text, is a column too. It comes last, so that positions hold.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import count, islice
+from itertools import count
 from typing import Any
 
-from gensim_labels.readers._input._compression import seekable
-from gensim_labels.readers._input._source import Source
-from gensim_labels.readers._options import Options
-from gensim_labels.readers._tables._headers import Schema
-from gensim_labels.readers._tables._table import Grid, Row, Table, find_layout, no_layout
+from gensim_labels.readers._open import Reread, Source
+from gensim_labels.readers._tables._layout import Grid, Row
 
 
-def is_frame(value: Any) -> bool:
-    return hasattr(value, "itertuples")
+def frame_grid(frame: Any) -> Grid:
+    return Grid("The DataFrame", "row", Reread(_frame_rows, frame))
 
 
-@dataclass
-class Frame:
-    frame: Any
-    name = "The DataFrame"
-    unit = "row"
-
-    def __iter__(self) -> Iterator[Row]:
-        frame = self.frame
-        names = [name[-1] if isinstance(name, tuple) else name for name in frame.columns]
-        columns = [frame.iloc[:, at] for at in range(len(names))]
-        # An index with a name, or of text, is a column too. It comes last, so that positions hold.
-        for level, name in enumerate(frame.index.names):
-            values = frame.index.get_level_values(level)
-            name = name or ("key" if values.inferred_type == "string" else None)
-            if name and name not in names:
-                names.append(name)
-                columns.append(values)
-        yield 0, names
-        yield from enumerate(zip(*columns, strict=True), 1)
+def parquet_grid(source: Source) -> Grid:
+    wanted: set[int] = set()
+    return Grid(source.name, "row", Reread(_parquet_rows, source, wanted), wanted)
 
 
-@dataclass
-class Parquet:
-    source: Source
-    wanted: frozenset[int] | None = None  # other columns are not even unpacked
-    unit = "row"
-
-    @property
-    def name(self) -> str:
-        return self.source.path
-
-    def __iter__(self) -> Iterator[Row]:
-        import pyarrow
-        import pyarrow.parquet
-
-        with seekable(self.source.path) as file:
-            try:
-                reader = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-                names = reader.schema_arrow.names
-                yield 0, names
-                wanted = [
-                    n for at, n in enumerate(names) if self.wanted is None or at in self.wanted
-                ]
-                numbers = count(1)
-                for batch in reader.iter_batches(1024, columns=wanted, use_threads=False):
-                    for row in batch.to_pylist():
-                        yield next(numbers), [row.get(name) for name in names]
-            except pyarrow.ArrowException as error:
-                raise self.source.error(f"the file is damaged or truncated ({error})") from None
+def _frame_rows(frame: Any) -> Iterator[Row]:
+    names = [name[-1] if isinstance(name, tuple) else name for name in frame.columns]
+    columns = [frame.iloc[:, at] for at in range(len(names))]
+    for level, name in enumerate(frame.index.names):
+        values = frame.index.get_level_values(level)
+        name = name or ("key" if values.inferred_type == "string" else None)
+        if name and name not in names:
+            names.append(name)
+            columns.append(values)
+    yield 0, names
+    yield from enumerate(zip(*columns, strict=True), 1)
 
 
-def open_table(grid: Grid, schema: Schema, options: Options) -> Table:
-    header = list(islice(grid, 1))
-    if (layout := find_layout(header, schema, options)) is None:
-        raise no_layout(grid, header, schema, options)
-    if isinstance(grid, Parquet):
-        grid = replace(grid, wanted=frozenset().union(*layout.roles.values()))
-    return Table(grid, layout)
+def _parquet_rows(source: Source, wanted: set[int]) -> Iterator[Row]:
+    import pyarrow.parquet
+
+    with source.open() as file:
+        try:
+            reader = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+            schema = reader.schema_arrow
+            # pandas notes an index of evenly spaced numbers, in place of storing it.
+            notes = (schema.pandas_metadata or {}).get("index_columns", ())
+            ranges = [x for x in notes if isinstance(x, dict) and x["name"]]
+            ranges = [x for x in ranges if x["name"] not in schema.names]
+            is_key = [x.name == "__index_level_0__" and "string" in str(x.type) for x in schema]
+            header = ["key" if told else x for told, x in zip(is_key, schema.names, strict=True)]
+            yield 0, header + [x["name"] for x in ranges]
+            names, numbers = schema.names, count()
+            read = [name for at, name in enumerate(names) if at in wanted or not wanted]
+            for batch in reader.iter_batches(1024, columns=read, use_threads=False):
+                for row, at in zip(batch.to_pylist(), numbers, strict=False):
+                    index = [x["start"] + at * x["step"] for x in ranges]
+                    yield at + 1, [*map(row.get, names), *index]
+        except (pyarrow.ArrowException, OSError, ValueError, LookupError) as error:
+            raise source.error(f"the file is damaged or truncated ({error})") from None

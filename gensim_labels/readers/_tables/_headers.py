@@ -21,8 +21,16 @@ _UP = "parent broader supercategory superclass"
 _MEASURES = {"is", "has", "count", "n", "num", "level", "depth", "type"}
 _DOCUMENT = "doc document article record item paper post text"
 _LABEL = "label subject mesh concept descriptor category class topic tag term"
-# Two-letter codes that end a header such as label_fi. "id" is Indonesian too rarely to count.
-_LANGUAGE = re.compile(r"(.+?)[\s_@.:(\[-]+((?!id)[a-z]{2}(?:[-_][a-z]{2,4})?)[)\]]?", re.I)
+# A tag that ends a header such as label_fi. Only after "@" may it be "id" or have three letters.
+_LANGUAGE = re.compile(
+    r"(?i)(.+?)[\s_@.:(\[-]+((?:(?<=@)[a-z]{2,3}|(?!id)[a-z]{2})(?:[-_][a-z\d]{2,4})*)[)\]]?"
+)
+_ANNIF_LABEL = re.compile(r"label_(?!ur[il]$|key$|alt$)([a-z]{2,3}(?:-\w+)*)")
+_DSPACE = re.compile(
+    r"(?:dc|dcterms)\.(title|subject|description|abstract|date|issued)([.\w]*)(\[.*\])?"
+)
+# What Label Studio adds to the columns of the data and of the labels.
+_BOOKKEEPING = {"annotationid", "annotator", "createdat", "updatedat", "leadtime", "agreement"}
 
 
 def _each(starts: str, ends: str) -> str:
@@ -62,7 +70,7 @@ class Schema:
     @lru_cache(maxsize=64)  # noqa: B019 - there are two schemas, and JSON repeats its keys
     def _roles(self, headers: tuple[str, ...]) -> Roles:
         found: dict[str, list[tuple[int, int]]] = {}
-        for at, header in enumerate(headers):
+        for at, header in enumerate(_respelled(headers)):
             if match := self._match(header):
                 found.setdefault(match[0], []).append((match[1], at))
         roles = {
@@ -70,11 +78,12 @@ class Schema:
             for role, columns in found.items()
         }
         self.complete(roles, headers)
-        return roles
+        return {role: columns for role, columns in roles.items() if columns}
 
-    def language(self, header: str) -> str:
-        found = None if key(header) in self._known else _LANGUAGE.fullmatch(header)
-        return found[2] if found else ""
+    def languages(self, headers: Sequence[str]) -> list[str]:
+        """Give each header's language tag, or ""."""
+        tagged = [x if "@" in x or key(x) not in self._known else "" for x in _respelled(headers)]
+        return [found[2] if (found := _LANGUAGE.fullmatch(x)) else "" for x in tagged]
 
     @cached_property
     def _known(self) -> dict[str, tuple[str, int]]:
@@ -89,7 +98,7 @@ class Schema:
         if not header or len(header) > 120:
             return None
         bare = re.sub(r"^(skos|dc|dcterms|dct|rdfs|owl):", "", header)
-        if match := self._known.get(key(bare)):
+        if "@" not in bare[1:] and (match := self._known.get(key(bare))):
             return match
         match = self._known.get(re.sub(r"\d+", "", key(bare)))
         if match and match[0] in self.numbered:
@@ -100,6 +109,40 @@ class Schema:
         bare = re.sub(r"^https?://.*[#/]|\s*[(\[].*[)\]]$", "", bare)
         match = self._known.get(key(bare))
         return match and (match[0], match[1] + 100)
+
+
+def is_annif_vocabulary(headers: Sequence[str]) -> bool:
+    labels = [header for header in headers if _ANNIF_LABEL.fullmatch(header.lower())]
+    has_name = not {"name", "label", "preflabel", "title"}.isdisjoint(map(key, headers))
+    return "uri" in map(key, headers) and bool(labels) and not has_name
+
+
+def _respelled(headers: Sequence[str]) -> list[str]:
+    """Give plain headers for those of Annif and DSpace."""
+    if is_annif_vocabulary(headers):  # where label_id is Indonesian and label_no Norwegian
+        return [_ANNIF_LABEL.sub(r"label@\1", header.lower()) for header in headers]
+    plain = list(headers)
+    for at, header in enumerate(headers):
+        if found := _DSPACE.fullmatch(header):  # dc.description.abstract[en]
+            plain[at] = found[1] if found[1] == "subject" or not found[2] else ""
+            plain[at] = found[2] if found[2] in (".abstract", ".issued") else plain[at]
+    return plain
+
+
+def holds_documents(header: Sequence[str]) -> bool | None:
+    """Tell a table of documents from one of labels. None means that the header suits either."""
+    as_labels, as_documents = VOCABULARY.roles(header), CORPUS.roles(header)
+    keys = [key(name) for name in _respelled(header)]
+    label_columns = {keys[at] for at in as_documents.get("labels", ())}
+    has_body = not set(keys).isdisjoint(CORPUS.tiers["text"][0].split())
+    has_label_lists = any(name.endswith(("s", "meshmajor")) for name in label_columns - {"class"})
+    if has_body and label_columns and ("children" not in as_labels):
+        return True
+    if as_labels.keys() & {"parent", "child", "children", "level", "synonyms"}:
+        return False
+    if "name" in keys or "preflabel" in keys or is_annif_vocabulary(header):
+        return None if has_body or label_columns - {"labelid"} else False
+    return True if has_body or has_label_lists else None
 
 
 def _words(header: str) -> list[str]:
@@ -129,6 +172,8 @@ def _complete_vocabulary(roles: Roles, headers: Sequence[str]) -> None:
         if above:
             roles["parent"] = with_ids or above
     _order_levels(roles, keys)
+    # A scope note says what a label leaves out, so it only stands in for a description.
+    roles.get("description", []).sort(key=lambda at: "scopenote" in keys[at])
     if not {"id", "name", "child"} & roles.keys() and "parent" in roles and "children" in roles:
         roles["child"] = roles.pop("children")
     if "child" not in roles and "level" not in roles:
@@ -159,9 +204,18 @@ def _complete_corpus(roles: Roles, headers: Sequence[str]) -> None:
     keys = [key(header) for header in headers]
     if "name" in keys and "description" in keys:  # a catalogue of things
         roles.setdefault("title", [keys.index("name")])
+    if {"pt", "ti"} <= set(keys):  # Web of Science, where DE and ID hold keywords
+        roles["id"] = [at for at, name in enumerate(keys) if name == "ut"]
+        roles["labels"] = [at for at, name in enumerate(keys) if name == "de"]
+    if {"answer", "accept"} <= set(keys):  # Prodigy's choices, and its questions on one label
+        roles["labels"] = [at for at, name in enumerate(keys) if name in ("accept", "label")]
     _by_last_word(roles, headers, "title", "title" if "text" not in roles else "")
     _by_last_word(roles, headers, "text", "text abstract body description")
     _by_last_word(roles, headers, "labels", "labels tags categories topics subjects")
+    taken = {at for columns in roles.values() for at in columns}
+    spare = [at for at, name in enumerate(keys) if at not in taken and name not in _BOOKKEEPING]
+    if "annotationid" in keys and len(spare) == 1:
+        roles.setdefault("labels", spare)
 
 
 VOCABULARY = Schema(
@@ -208,10 +262,11 @@ VOCABULARY = Schema(
         ),
         "path": (f"path fullpath breadcrumb breadcrumbs hierarchy {_each(_NOUNS, 'path')}",),
         "level": (
-            f"{_each('level tier lvl l ebene niveau', 'name label title')} "
+            f"{_each('level tier lvl l ebene niveau', 'name label title term preferredterm')} "
             + _each(_each(_NOUNS, "level l"), "name"),
             f"level tier lvl l ebene niveau {_each(_NOUNS, 'level tier l')}",
         ),
+        "depth": (),
         "notations": ("notation notations treenumber treenumbers",),
         "obsolete": ("obsolete isobsolete deprecated isdeprecated retired", "status"),
         "replaced_by": ("replacedby isreplacedby replacement termreplacedby mergedinto",),
@@ -235,32 +290,35 @@ VOCABULARY = Schema(
 CORPUS = Schema(
     tiers={
         "id": (
-            "ut",  # Web of Science, where "ID" holds keywords
+            "ut",
             f"{_each('doc document', 'id')} docno",
             "id",
             "pmid pubmedid",
             _each(_DOCUMENT, "id"),
-            "uid uuid eid identifier key utuniquewosid",
+            "uid uuid eid identifier key utuniquewosid pui",
         ),
         "title": (f"title ti headline titel titre titulo {_each(_DOCUMENT, 'title')}",),
         "text": (
             "text abstract abstracttext abstractnote ab body content contents fulltext bodytext "
             "texte texto",
             "description summary document doc sentence article message tokens words beschreibung",
+            "data",
         ),
         "labels": (
             f"{_each(_LABEL, 'ids uris uis codes id uri ui code')}",
             "labels label mesh meshmajor meshterms meshheadings subjects subjectheadings "
-            "descriptors",
+            "descriptors cats emtreemedicalindexterms emtreedrugindexterms",
             "tags tag categories category topics topic classes class concepts terms subject codes "
             "genres genre target targets manualtags automatictags schlagworter schlagworte "
             + _each(_LABEL, "names name"),
             "keywords keyword authorkeywords indexkeywords keywordsplus",
+            "annotations completions choices",
         ),
         "year": (
             "year publicationyear pubyear py yearpublished jahr annee",
             "date publicationdate pubdate published datepublished issued",
         ),
+        "answer": ("answer",),  # Prodigy's: "reject" and "ignore" undo a row's labels
     },
     spellings={"label": "labels", "abstract": "text"},
     numbered=("labels",),

@@ -3,17 +3,19 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from gensim_labels.errors import InputError, warn
-from gensim_labels.readers._values import as_list, as_text, is_blank, is_true, written_list
+from gensim_labels.readers._problems import MAX_LABEL_CELL
+from gensim_labels.readers._values import as_list, as_text, is_blank, is_true, printed, split
 
+FLAGS = frozenset({"", "0", "1", "0.0", "1.0", "true", "false", "yes", "no", "x"})
 _MARKS = ("|", ";", "\n")
-_FLAGS = {"0", "1", "0.0", "1.0", "true", "false", "yes", "no", "x"}
 _BITS = frozenset({"0", "1", "True", "False"})
 _SAMPLE = 20_000  # distinct cells that are kept as evidence
-_PREFIXED = re.compile(r"(?:(?:https?://|__label__)[^\s|;]*[^\s,|;](?:,?\s+|$))+")
+_PREFIXED = re.compile(r"(?:(?:https?://|urn:|info:|__label__)[^\s|;]*[^\s,|;](?:,?\s+|$))+")
 _BRACKETED = re.compile(r"\[[^\[\];|]*\]|\{[^{};|]*\}")
 # Codes such as D006801, 007, cs.LG or GO:0001, but not words.
 _CODE = re.compile(r"[A-Za-z_:.-]*\d[\w:./-]*|[a-z-]+\.[A-Za-z-]{2,}")
@@ -26,103 +28,137 @@ class LabelCells:
     separator: str = ""
     bracketed: bool = False  # [a, b] and {a,b}, as Spark and PostgreSQL print lists
     flags: tuple[str, ...] = ()  # the labels, where each has a column of yes and no
-    floats: bool = False  # pandas writes a column of whole numbers with a gap as 12.0
+    suffix: str = ""  # the pattern of what follows a label and is no part of it
 
-    def __call__(self, cells: list[Any]) -> list[str]:
+    def __call__(self, cells: Sequence[Any]) -> list[str]:
         if self.flags:
             return [label for label, cell in zip(self.flags, cells, strict=True) if is_true(cell)]
         labels = [label for cell in cells for label in self._split(cell)]
         if len(labels) > 2 and labels[0] in _BITS and _BITS.issuperset(labels):
             raise InputError("the labels are a vector of 0 and 1; give their ids or names instead")
-        return [label.removesuffix(".0") for label in labels] if self.floats else labels
+        return [re.sub(self.suffix, "", label) for label in labels] if self.suffix else labels
 
     def _split(self, cell: Any) -> list[str]:
         if not isinstance(cell, str):
-            return as_list(cell)
+            return _in_object(cell)
         if (items := _listed(cell.strip())) is not None:
-            return items
+            return _in_object(items)
         if self.bracketed:
             inside = cell.strip()[1:-1].replace("\n", " ")
             return as_list(next(csv.reader([inside], skipinitialspace=True), []))
-        return as_list(cell.split(self.separator) if self.separator else cell)
+        return as_list(cell.split() if self.separator == " " else split(cell, self.separator))
 
 
-def _listed(text: str) -> list[str] | None:
+def _listed(text: str) -> Any:
+    if len(text) > MAX_LABEL_CELL:
+        raise InputError(f"the labels exceed the limit of {MAX_LABEL_CELL:,} characters")
     if _PREFIXED.fullmatch(text):
-        return as_list(re.split(r",?\s+|,(?=https?://|__label__)", text))
-    return written_list(text)
+        return re.split(r",?\s+|,(?=https?://|__label__)", text)
+    return printed(text)
+
+
+def _in_object(value: Any) -> list[str]:
+    """Give the labels of a list, of a map to yes and no such as spaCy's, or of Label Studio's."""
+    items = value if isinstance(value, list) else [value]
+    if not items or not isinstance(items[0], dict):
+        return as_list(value)
+    if all(isinstance(x, dict) and x.keys() & {"result", "choices", "taxonomy"} for x in items):
+        return as_list(list(_chosen(items)))
+    is_map = isinstance(value, dict) and "id" not in value
+    if is_map and all(is_blank(x) or str(x).lower() in FLAGS for x in value.values()):
+        return as_list([label for label, flag in value.items() if is_true(flag)])
+    return as_list(value)
+
+
+def _chosen(annotations: list[Any]) -> Iterator[Any]:
+    """Yield what Label Studio's annotators chose. Where some is ground truth, only that counts."""
+    done = [x for x in annotations if not x.get("was_cancelled") and not x.get("skipped")]
+    try:
+        for annotation in [x for x in done if x.get("ground_truth")] or done:
+            for result in annotation.get("result", [{"value": annotation}]):
+                value = result.get("value", {})
+                yield from as_list(value.get("choices"))
+                yield from (path[-1] for path in value.get("taxonomy", ()))
+                if "labels" in value:
+                    warn("Label Studio's labels of spans were left out; only choices count")
+    except (AttributeError, TypeError, LookupError):
+        raise InputError("the annotations do not have Label Studio's form") from None
 
 
 class Survey:
     """Evidence from all of a table's label cells. One cell alone seldom tells."""
 
-    def __init__(self, name: str, headers: list[str]) -> None:
-        self._name, self._headers = name, headers
+    def __init__(self, headers: list[str]) -> None:
+        self._headers = headers
         self._marks: Counter[str] = Counter()
         self._texts: dict[str, None] = {}
         self._has_lists = False
-        self.rows = 0
         self.several = len(headers) > 1  # whether some row may hold more than one label
         self._plural = len(headers) == 1 and bool(re.search(r"(?i)(?<!s)s\W*$|mesh", headers[0]))
 
-    def add(self, cells: list[Any]) -> None:
-        self.rows += 1
-        for cell in cells:
-            if is_blank(cell):
-                continue
+    def add(self, cells: Sequence[Any]) -> None:
+        for cell in (cell for cell in cells if not is_blank(cell)):
             if not isinstance(cell, str) and hasattr(cell, "__len__"):
                 self._has_lists = self.several = True
-            elif _listed(text := as_text(cell)) is not None:
+            elif (listed := _listed(text := as_text(cell))) is not None:
                 self.several = True
+                self._has_lists |= isinstance(listed, dict)  # a lone choice is written bare
             else:
                 self.several = self.several or (self._plural and bool(re.search("[|;,\n]", text)))
-                self._marks.update(mark for mark in _MARKS if mark in text)
+                self._marks.update([mark for mark in _MARKS if mark in text])
                 if len(self._texts) < _SAMPLE:
                     self._texts[text[:1000]] = None
 
-    def decide(self, *, separator: str | None, one_per_row: bool, typed: bool) -> LabelCells:
+    def decide(
+        self, name: str, separator: str | None, one_per_row: bool, typed: bool
+    ) -> LabelCells:
         """`typed` says that the format has real lists, so that a comma is not a makeshift."""
-        if len(self._headers) > 1 and self._texts and {t.lower() for t in self._texts} <= _FLAGS:
+        texts = self._texts
+        if len(self._headers) > 1 and texts and FLAGS.issuperset(map(str.lower, texts)):
             return LabelCells(flags=tuple(self._headers))
         if separator is not None:
             return LabelCells(separator)
-        if self._texts and all(re.fullmatch(r"\d+\.0", text) for text in self._texts):
-            return LabelCells(floats=True)
-        if self._texts and all(_BRACKETED.fullmatch(text) for text in self._texts):
+        if texts and all(re.fullmatch(r"\d+\.0", text) for text in texts):
+            return LabelCells(suffix=r"\.0$")  # pandas writes whole numbers with a gap so
+        if texts and all(map(_BRACKETED.fullmatch, texts)):
             return LabelCells(bracketed=True)
         if self._has_lists or (one_per_row and not self._plural):
             return LabelCells()
         if self._marks:
             mark = max(_MARKS, key=self._marks.__getitem__)
             if others := [other for other in "|;" if other != mark and self._marks[other]]:
-                warn(f"{self._name}: split labels at {mark!r}, not {others[0]!r}; see separator=")
+                warn(f"{name}: split labels at {mark!r}, not {others[0]!r}; see separator=")
             return LabelCells(mark)
         if one_per_row or (typed and not self._plural):
             return LabelCells()
-        return LabelCells(self._weak_mark(ask=not typed))
+        return LabelCells(next((x for x in "#, " if self._parts_labels(name, x, not typed)), ""))
 
-    def _weak_mark(self, ask: bool) -> str:
-        """Commas and spaces also occur inside names, so they need more evidence."""
-        plural = self._plural
-        for mark in ", ":
-            lists = [as_list(text.split(mark)) for text in self._texts if mark in text]
-            if not lists:
-                continue
-            alone = sum(all(item in self._texts for item in items) for items in lists)
-            coded = _are_codes({item for items in lists for item in items}, plural)
-            tight = mark == "," and not any(re.search(r",\s|\d,\d", text) for text in self._texts)
-            if coded or (plural and mark == "," and (tight or _recur(lists, self._texts))):
-                return mark
+    def _parts_labels(self, name: str, mark: str, ask: bool) -> bool:
+        """Commas, spaces and doccano's "#" also occur inside names, so they need more evidence."""
+        texts, plural = self._texts, self._plural
+        lists = {text: items for text in texts if len(items := as_list(split(text, mark))) > 1}
+        pieces = {item for items in lists.values() for item in items}
+        alone = sum(all(item in texts for item in items) for items in lists.values())
+        doubtful = alone > len(lists) / 2 and (plural or alone > 2)
+        if mark == "#":  # doccano sorts them; a URI or "Room #2" is one label
+            doubtful = all(x == sorted(x) and ":" not in x[0] for x in lists.values())
+            doubtful = doubtful and not any(" #" in text for text in lists)
+            sure = doubtful and (len(pieces) < sum(map(len, lists.values())) or pieces & {*texts})
+        elif mark == ",":
+            tight = not any(re.search(r",\s|\d,\d", text) for text in lists)
+            sure = _are_codes(pieces, plural) or (plural and (tight or _recur(lists, texts)))
+            doubtful = doubtful or plural
+        else:
+            are_uris = self._headers[0].lower().endswith("uris") if lists else False
+            sure = are_uris or _are_codes(pieces, plural)
             # Tags such as "python flask" come in any order, unlike the words of a name.
-            tags = all(map(str.islower, self._texts)) and _recur(lists, {})
-            stand_alone = alone > len(lists) / 2 and (plural or alone > 2)
-            if ask and (stand_alone or (plural and (mark == "," or tags))):
-                example = next(text for text in self._texts if mark in text)
-                raise InputError(
-                    f"{self._name}: the labels are ambiguous, as {example!r:.80} may be one or "
-                    f"several. Pass separator={mark!r} to split such cells, or separator='' not to."
-                )
-        return ""
+            doubtful = doubtful or (plural and all(map(str.islower, texts)) and _recur(lists, {}))
+        if lists and ask and doubtful and not sure:
+            raise InputError(
+                f"{name}: the labels are ambiguous, as {next(iter(lists))!r:.80} may be one or "
+                f"several. Pass separator={mark!r} to split such cells, or separator='' not to."
+            )
+        return bool(lists and sure)
 
 
 def _are_codes(items: set[str], plural: bool) -> bool:
@@ -135,8 +171,8 @@ def _are_codes(items: set[str], plural: bool) -> bool:
     return len(codes) > len(items) / 2 and hyphenated and "0-a" not in shapes
 
 
-def _recur(lists: list[list[str]], texts: dict[str, None]) -> bool:
+def _recur(lists: dict[str, list[str]], texts: dict[str, None]) -> bool:
     """Tell whether later pieces also come first or alone, unlike the end of "Hinges, Iron"."""
-    firsts = {items[0] for items in lists if items} | texts.keys()
-    later = [item for items in lists for item in items[1:]]
+    firsts = {items[0] for items in lists.values()} | texts.keys()
+    later = [item for items in lists.values() for item in items[1:]]
     return sum(item in firsts for item in later) > len(later) / 2

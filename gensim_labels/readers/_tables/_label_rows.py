@@ -1,94 +1,93 @@
 """The rows of a table of labels, whichever way it states their hierarchy."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from gensim_labels._utils.spreadsheet import plain_cell
-from gensim_labels.errors import examples, warn
+from gensim_labels.errors import InputError, examples
 from gensim_labels.readers._entries import Entry, Vocabulary
+from gensim_labels.readers._languages import by_preference, main_code
 from gensim_labels.readers._options import Options
-from gensim_labels.readers._tables._headers import VOCABULARY, key
-from gensim_labels.readers._tables._table import Record, Table
+from gensim_labels.readers._problems import MAX_LABELS, TOO_MANY_LABELS
+from gensim_labels.readers._tables._headers import VOCABULARY, is_annif_vocabulary, key
+from gensim_labels.readers._tables._layout import Row, Table
 from gensim_labels.readers._values import (
     as_id,
     as_list,
     as_text,
-    by_preference,
     is_blank,
     is_true,
-    same_language,
-    written_list,
+    printed,
+    split,
+    translations,
 )
 
-# The header that write_taxonomy writes.
-OWN_HEADER = [
-    "id",
-    "name",
-    "description",
-    "synonyms",
-    "parents",
-    "notations",
-    "obsolete",
-    "replaced_by",
-]
 _RETIRED = {"obsolete", "deprecated", "retired", "deleted", "withdrawn", "inactive"}
 
 
-@dataclass
+@dataclass(slots=True)
 class LabelRow:
+    """As a context, it adds the file and the row to errors about a cell."""
+
+    table: Table
     number: int
-    cells: Record
+    cells: Sequence[Any]
     entry: Entry
 
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, InputError):
+            raise self.table.error(error, self.number) from None
+
+    def all(self, role: str) -> list[Any]:
+        return [self.cells[at] for at in self.table.roles.get(role, ())]
+
     def first(self, role: str) -> Any:
-        return next((cell for cell in self.cells.get(role, ()) if not is_blank(cell)), None)
+        for at in self.table.roles.get(role, ()):
+            if not is_blank(self.cells[at]):
+                return self.cells[at]
+        return None
+
+    def retire(self, vocabulary: Vocabulary) -> bool:
+        """Note the ids that the row retires, and tell whether its own is among them."""
+        id, retired = self.entry.id, vocabulary.retired
+        with self:
+            for old in _split(self.first("old_ids")):
+                retired[old] = retired.get(old) or id
+            flag, heir = self.first("obsolete"), as_id(self.first("replaced_by"))
+            is_flagged = flag is not None and (is_true(flag) or as_text(flag).lower() in _RETIRED)
+        is_nameless = self.table.is_annif and not self.entry.name  # Annif's mark for it
+        if is_flagged or is_nameless or (flag is None and heir not in ("", id)):
+            retired[id] = heir or retired.get(id)
+            return True
+        return False
 
 
 def label_rows(table: Table, options: Options) -> list[LabelRow]:
+    rows = list(islice(table.rows(), MAX_LABELS + 1))
+    if len(rows) > MAX_LABELS:
+        raise table.error(TOO_MANY_LABELS)
+    if is_annif_vocabulary(table.header) and table.roles.keys() <= {"id", "name", "notations"}:
+        table.is_annif = True
     _settle_children(table)
     if options.columns is None:
-        _settle_ids(table)
-    _order_languages(table, options.language)
+        _settle_names(table, rows, options)
+    if options.hierarchy and "notations" not in table.roles:
+        codes = [at for at, header in table.unused().items() if key(header).endswith("code")]
+        table.roles |= {"notations": codes[:1]} if codes and "id" in table.roles else {}
+    tags = _order_languages(table, options)
     table.warn_of_remark()
-    return _without_notes(table, list(_rows(table, options)))
-
-
-def retire(vocabulary: Vocabulary, row: LabelRow) -> bool:
-    """Note the ids that a row retires, and tell whether its own is among them."""
-    for old in _split(row.first("old_ids")):
-        vocabulary.retired[old] = vocabulary.retired.get(old) or row.entry.id
-    flag, heir = row.first("obsolete"), as_id(row.first("replaced_by"))
-    is_replaced = flag is None and heir not in ("", row.entry.id)
-    if not (is_replaced or is_true(flag) or as_text(flag).lower() in _RETIRED):
-        return False
-    vocabulary.retired[row.entry.id] = heir or vocabulary.retired.get(row.entry.id)
-    return True
-
-
-def _without_notes(table: Table, rows: list[LabelRow]) -> list[LabelRow]:
-    """Leave out a line such as "Source: …" or "(12 rows)", whose words fall among the ids."""
-    if table.layout.start <= 0 or table.layout.header == OWN_HEADER:  # not typed by hand
-        return rows
-    spaced = [row for row in rows if " " in row.entry.id]
-    named = sum(bool(row.entry.id and row.entry.name) for row in rows)
-    if not spaced or named <= len(spaced) or not all(map(_is_note, spaced)):
-        return rows
-    mentioned = {str(cell).strip() for row in rows for cell in row.cells.get("parent", ())}
-    notes = {row.number: row.entry.id for row in spaced if row.entry.id not in mentioned}
-    if notes:
-        warn(f"{table.grid.name}: left out rows that look like notes ({examples(notes.values())})")
-    return [row for row in rows if row.number not in notes]
-
-
-def _is_note(row: LabelRow) -> bool:
-    filled = sum(row.first(role) is not None for role in row.cells)
-    return filled == 1 or row.entry.id.startswith("# ")
+    return _without_notes(table, list(_filled(table, rows, tags, options)))
 
 
 def _settle_children(table: Table) -> None:
     """Decide whether a "child" column makes an edge list, or lists each row's children."""
-    roles = table.layout.roles
+    roles = table.roles
     if "child" not in roles:
         return
     own = roles.keys() & {"id", "name"}
@@ -104,84 +103,110 @@ def _settle_children(table: Table) -> None:
             roles.setdefault(role, found[:1])
 
 
-def _settle_ids(table: Table) -> None:
-    roles = table.layout.roles
-    if not roles.keys() & {"id", "child"} and [*map(key, table.headers("notations"))] == [
-        "notation"
-    ]:
+def _settle_names(table: Table, rows: list[Row], options: Options) -> None:
+    roles = table.roles
+    notations = [key(header) for header in table.headers("notations")]
+    if not roles.keys() & {"id", "child"} and notations == ["notation"]:
         roles["id"] = roles["notations"]
+    has_names = bool(roles.keys() & {"name", "child", "path", "level"})
+    # In a list of codes, such as CPA's, the words under "Description" are the names.
+    if not has_names and not options.shared and "id" in roles:
+        coded = sum(bool(re.search(r"\d|^[A-Z]{1,4}$", str(x[roles["id"][0]]))) for _, x in rows)
+        if "desc" in key("".join(table.headers("description")[:1])) and coded > len(rows) / 2:
+            roles["name"], has_names = [roles["description"].pop(0)], True
     # Words such as "Subject" head all sorts of columns, and start lists that have no header.
     vague = {*map(key, table.headers("name"))} & {*VOCABULARY.tiers["name"][-1].split()}
     if vague and len(roles) == 1 and table.unused():
         raise table.error(
-            f"the columns {examples(table.layout.header, 12)} are ambiguous. Give their roles "
+            f"the columns {examples(table.header, 12)} are ambiguous. Give their roles "
             "with columns=, as a dict or, if these are not headers, as a list."
         )
     if len(ids := table.headers("id")) > 1:
         raise table.error(f"the id is ambiguous: {examples(ids)}. Choose with columns={{'id': …}}.")
-    if (
-        not roles.keys() & {"name", "child", "path", "level"}
-        and "parent" not in roles
-        and table.unused()
-    ):
+    if not has_names and "parent" not in roles and table.unused():
         raise table.error(
             f"none of {examples(table.unused().values(), 12)} is known as a name. Say which with "
             "columns={'name': …}, or None if there is none."
         )
 
 
-def _order_languages(table: Table, wanted: str | None) -> None:
-    """Put the wanted language's column first. The others stand in where it is empty."""
-    header, roles = table.layout.header, table.layout.roles
-    chosen = wanted or "en"
-    for role in VOCABULARY.translated if header else ():
-        tags = {at: VOCABULARY.language(header[at]) for at in roles.get(role, ())}
-        if not any(tags.values()):
-            continue
-        order = by_preference(list(dict.fromkeys(tags.values())), chosen)
-        roles[role] = sorted(tags, key=lambda at: order.index(tags[at]))
-        if role == "name" and order[0] and not same_language(order[0], chosen):
-            if wanted:
-                raise table.error(f"no name is in language={wanted!r}. It has {examples(order)}.")
-            if len(order) > 1:
-                warn(f"{table.grid.name} has {examples(order)}. The first was read; see language=.")
-            chosen = order[0]
-        if role == "synonyms":
-            roles[role] = [at for at in tags if not tags[at] or same_language(tags[at], chosen)]
+def _order_languages(table: Table, options: Options) -> dict[int, str]:
+    """Put the wanted language's column first, and give each tagged column of names its tag."""
+    tags, roles = VOCABULARY.languages(table.header), table.roles
+    names = {at: tags[at] for at in roles.get("name", ()) if tags and tags[at]}
+    if table.is_own and not options.language:  # its plain column has the first language
+        roles["name"] = roles.get("name", [])[:1]
+        return names
+    chosen = options.language or "en"
+    order = by_preference(dict.fromkeys(tags[at] for at in roles["name"]), chosen) if names else []
+    if order and order[0] and main_code(order[0]) != main_code(chosen):
+        if len(order) > 1 and not options.language:
+            table.warn(f"it has {examples(order)}. The first was read; see language=.")
+        chosen = order[0]
+    kept = {"", *map(main_code, (chosen, *options.languages))}
+    for role in roles.keys() & VOCABULARY.translated if tags else ():
+        order = by_preference(dict.fromkeys(tags[at] for at in roles[role]), chosen)
+        columns = [at for at in roles[role] if role != "synonyms" or main_code(tags[at]) in kept]
+        roles[role] = sorted(columns, key=lambda at: order.index(tags[at]))
+    return names
 
 
-def _rows(table: Table, options: Options) -> Iterator[LabelRow]:
-    guarded = table.layout.header == OWN_HEADER and table.layout.start > 0
+def _filled(
+    table: Table, rows: list[Row], tags: dict[int, str], options: Options
+) -> Iterator[LabelRow]:
+    guarded = table.is_own and table.start > 0
+    used = [at for columns in table.roles.values() for at in columns]
     language = options.language
     # With paths, the separator is the one between their steps.
-    separator = None if "path" in table.layout.roles else options.separator
-    for number, cells in table.records():
-        if all(is_blank(cell) for role in cells for cell in cells[role]):
+    separator = None if "path" in table.roles else options.separator
+    for number, cells in rows:
+        if all(is_blank(cells[at]) for at in used):
             continue
         if guarded:
-            cells = {role: [*map(_unguarded, cells[role])] for role in cells}
-        row = LabelRow(number, cells, entry := Entry(""))
-        with table.at(number):
-            entry.id = as_id(row.first("id" if "id" in cells else "child"))
-            entry.name = as_text(row.first("name"), language)
+            cells = [plain_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+        row = LabelRow(table, number, cells, entry := Entry(""))
+        with row:
+            entry.id = as_id(row.first("id" if "id" in table.roles else "child"))
+            entry.name = as_text(name := row.first("name"), language)
+            entry.names = translations(name)
+            entry.names |= {tag: text for at, tag in tags.items() if (text := as_text(cells[at]))}
             entry.description = as_text(row.first("description"), language)
-            for cell in cells.get("synonyms", ()):
-                entry.synonyms += _split(cell, separator, language)
-            for cell in cells.get("notations", ()):
+            for cell in row.all("synonyms"):
+                for wanted in options.languages or [None]:
+                    entry.synonyms += _split(cell, separator, wanted)
+            for cell in row.all("notations"):
                 entry.notations += _split(cell, separator)
         yield row
 
 
-def _unguarded(cell: Any) -> Any:
-    return plain_cell(cell) if isinstance(cell, str) else cell
+def _without_notes(table: Table, rows: list[LabelRow]) -> list[LabelRow]:
+    """Leave out a line such as "Source: …" or "(12 rows)", whose words fall among the ids."""
+    if table.start <= 0 or table.is_own:  # not typed by hand
+        return rows
+    spaced = [row for row in rows if " " in row.entry.id]
+    named = sum(bool(row.entry.id and row.entry.name) for row in rows)
+    if not spaced or named <= len(spaced) or not all(map(_is_note, spaced)):
+        return rows
+    mentioned = {str(cell).strip() for row in rows for cell in row.all("parent")}
+    notes = {row.number: row.entry.id for row in spaced if row.entry.id not in mentioned}
+    if notes:
+        table.warn(f"left out rows that look like notes ({examples(notes.values())})")
+    return [row for row in rows if row.number not in notes]
+
+
+def _is_note(row: LabelRow) -> bool:
+    filled = sum(row.first(role) is not None for role in row.table.roles)
+    return filled == 1 or row.entry.id.startswith("# ")
 
 
 def _split(cell: Any, separator: str | None = None, language: str | None = None) -> list[str]:
     """Give the synonyms or codes in a cell. A comma belongs to its name."""
+    if is_blank(cell):
+        return []
     if not isinstance(cell, str):
         return as_list(cell, language)
-    if (items := written_list(cell.strip())) is not None:
-        return items
+    if (items := printed(cell.strip())) is not None:
+        return as_list(items, language)
     if separator is None:
         separator = next((mark for mark in "|\n;" if mark in cell.strip()), "")
-    return as_list(cell.split(separator) if separator else cell)
+    return as_list(split(cell, separator))

@@ -1,113 +1,172 @@
 """A vocabulary from a table: rows that name their parents or children, or an edge list."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.readers import _paths
-from gensim_labels.readers._entries import Entry, Vocabulary
+from gensim_labels._utils.caching import cached_property
+from gensim_labels.errors import InputError, examples
+from gensim_labels.readers._entries import Entry, Vocabulary, ids_by_name
 from gensim_labels.readers._options import Options
-from gensim_labels.readers._problems import not_a_vocabulary
-from gensim_labels.readers._tables import _path_table
-from gensim_labels.readers._tables._headers import VOCABULARY, key
-from gensim_labels.readers._tables._kinds import holds_documents
-from gensim_labels.readers._tables._label_rows import LabelRow, label_rows, retire
-from gensim_labels.readers._tables._references import References
-from gensim_labels.readers._tables._table import Table
-from gensim_labels.readers._values import as_id, as_list, as_text, is_blank
+from gensim_labels.readers._problems import wrong_kind
+from gensim_labels.readers._tables import _hierarchy
+from gensim_labels.readers._tables._headers import VOCABULARY, holds_documents, key
+from gensim_labels.readers._tables._label_rows import LabelRow, label_rows
+from gensim_labels.readers._tables._layout import Table
+from gensim_labels.readers._values import as_id, as_list, as_text, is_blank, printed
+from gensim_labels.taxonomy import loose
 
-_GROUPS = {"category", "group", "section", "chapter"}
-_RANKS = {"level", "depth", "ancestors", "segment", "family", "division"}
+# Ways to say "no parent". They are labels all the same where a row defines them.
+_NOTHING = re.compile(
+    r"(?i)0|0\.0|-1|-1\.0|-+|–|—|#|\\N|null|none|nil|nan|n/?a|root|top|.*owl[#:]Thing"
+)
 _MAYBE_NULLS = {"NA", "N/A", "#N/A", "None", "null", "nan", "NaN", "-", "-1"}
 _NULLS = {"NULL", "\\N"}  # as databases export a missing parent
 
 
 def read(table: Table, options: Options) -> Vocabulary:
-    if options.columns is None and holds_documents(table.layout.header):
-        raise not_a_vocabulary(table.grid.name, by_header=True)
-    rows, roles = label_rows(table, options), table.layout.roles
-    if "child" in roles:
+    if options.columns is None:
+        if holds_documents(table.header):
+            raise wrong_kind(table.grid.name, is_corpus=True, by_header=True)
+        _hierarchy.find_ranks(table)
+    rows = label_rows(table, options)
+    if "child" in table.roles:
         return _from_edges(table, rows, options)
-    if "parent" in roles or "children" in roles:
-        return _from_rows(table, rows, options)
-    if (vocabulary := _path_table.read(table, rows, options)) is not None:
+    is_linked = bool(table.roles.keys() & {"parent", "children", "depth"})
+    if not is_linked and (vocabulary := _hierarchy.from_paths(table, rows, options)):
         return vocabulary
+    if "depth" in table.roles or not (is_linked or options.hierarchy):
+        _hierarchy.link_outline(table, rows)
     vocabulary = _from_rows(table, rows, options)
-    if any(key(header).startswith("treenumber") for header in table.headers("notations")):
+    if not is_linked and any(key(x).startswith("treenumber") for x in table.headers("notations")):
         vocabulary.link_tree_numbers()
-    elif options.columns is None:
-        _warn_of_unused_parents(table, vocabulary)
-        _warn_of_outline(table, rows)
+    elif not (is_linked or options.columns or options.hierarchy or "depth" in table.roles):
+        _hierarchy.warn_if_unread(table, rows)
+    if table.is_own:
+        vocabulary.languages = tuple(filter(None, VOCABULARY.languages(table.header)))
     return vocabulary
+
+
+class _References:
+    """Works out which labels a cell of parents or children names."""
+
+    def __init__(self, entries: list[Entry], retired: Iterable[str], separator: str | None):
+        self._ids = {entry.id for entry in entries} | set(retired)
+        self._entries, self._separator = entries, separator
+
+    def __call__(self, cell: Any) -> list[str]:
+        ids = []
+        for item in self._items(cell):
+            found = list(dict.fromkeys(self._candidates(item)))
+            if len(found) > 1:
+                raise InputError(f"{item!r} is ambiguous: it names {examples(found)}. Use an id.")
+            ids += found or ([] if _NOTHING.fullmatch(item) else [item])
+        return ids
+
+    def count(self, cells: Iterable[Any]) -> int:
+        """Count the mentions that name a label."""
+        return sum(bool(self._candidates(item)) for cell in cells for item in self._items(cell))
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        return ids_by_name(self._entries)
+
+    @cached_property
+    def _by_code(self) -> dict[str, list[str]]:
+        ids: dict[str, list[str]] = {}
+        for entry in self._entries:
+            for code in {*entry.notations, loose(entry.name)}:
+                ids.setdefault(code, []).append(entry.id)
+        return ids
+
+    def _items(self, cell: Any) -> list[str]:
+        if not isinstance(cell, str):
+            return as_list(cell)
+        text = as_id(cell)
+        if not text or self._candidates(text):
+            return [text] if text else []
+        if (items := printed(text)) is not None:
+            return as_list(items)
+        if self._separator is not None:
+            return as_list(text.split(self._separator) if self._separator else text)
+        for mark in (mark for mark in "|\n;, /" if mark in text):
+            items = as_list(text.split(mark))
+            known = [bool(self._candidates(item)) for item in items]
+            # Names hold commas and spaces, so those part only what is plainly a list.
+            plain = mark in "|\n;" or (mark != "/" and all(re.search(r"\d|://", x) for x in items))
+            if all(known) or (plain and (any(known) or mark == "|")):
+                return items
+        return [text]
+
+    def _candidates(self, text: str) -> list[str]:
+        # pandas writes a column of whole numbers with a gap as 12.0.
+        for id in (text, text.removesuffix(".0"), f"{text}.0"):
+            if id in self._ids and (id == text or id.removesuffix(".0").isdigit()):
+                return [id]
+        if text in self._by_name or _NOTHING.fullmatch(text):
+            return self._by_name.get(text, [])
+        return self._by_code.get(text) or self._by_code.get(loose(text), [])
 
 
 def _from_rows(table: Table, rows: list[LabelRow], options: Options) -> Vocabulary:
     vocabulary = Vocabulary()
-    live = [row for row in _identified(table, rows) if not retire(vocabulary, row)]
+    has_ids = any(row.entry.id for row in rows)
+    for row in rows:
+        row.entry.id = row.entry.id if has_ids else as_id(row.entry.name)
+        if not row.entry.id:
+            raise table.error(f"this row has no {'id' if has_ids else 'name'}", row.number)
+    live = [row for row in rows if not row.retire(vocabulary)]
     first: dict[str, LabelRow] = {}
     for row in live:
-        _check_agrees(table, first.setdefault(row.entry.id, row), row)
-        if first[row.entry.id] is not row and str(first[row.entry.id].cells) == str(row.cells):
-            vocabulary.repeated.append(row.entry.id)
+        if (earlier := first.setdefault(row.entry.id, row)) is not row:
+            _check_agrees(earlier, row)
+            if all(str(earlier.all(role)) == str(row.all(role)) for role in table.roles):
+                vocabulary.repeated += [row.entry.id] * (earlier.entry.parents == row.entry.parents)
         vocabulary.add(row.entry)
-    named = References(vocabulary.entries.values(), vocabulary.retired, options.separator)
-    parents = _parent_references(table, live, named, options)
+    named = _References(list(vocabulary.entries.values()), vocabulary.retired, options.separator)
+    parents = _by_second_key(table, live, named, options) or named
     for row in live:
-        with table.at(row.number):
+        with row:
             entry = vocabulary.entries[row.entry.id]
-            entry.parents += [id for cell in row.cells.get("parent", ()) for id in parents(cell)]
-            for id in (id for cell in row.cells.get("children", ()) for id in named(cell)):
-                if id not in vocabulary.retired:
-                    vocabulary.add(Entry(id, parents=[entry.id]))
-    for old, heir in vocabulary.retired.items():
-        with table.at(None):
-            vocabulary.retired[old] = next(iter(named(heir)), None)
+            entry.parents += [id for cell in row.all("parent") for id in parents(cell)]
+            children = [id for cell in row.all("children") for id in named(cell)]
+        for id in (id for id in children if id not in vocabulary.retired):
+            vocabulary.add(Entry(id, parents=[entry.id]))
+    for row in (row for row in rows if row.entry.id in vocabulary.retired):
+        with row:
+            heirs = named(vocabulary.retired[row.entry.id])
+        vocabulary.retired[row.entry.id] = heirs[0] if heirs else None
     return vocabulary
 
 
-def _parent_references(
-    table: Table, rows: list[LabelRow], named: References, options: Options
-) -> Callable[[Any], list[str]]:
-    """Let parents refer to a second key, as "parent_code" does in a table with "id" and "code"."""
+def _by_second_key(
+    table: Table, rows: list[LabelRow], named: _References, options: Options
+) -> Callable[[Any], list[str]] | None:
+    """Let parents refer to another key, as "parent_code" does in a table with "id" and "code"."""
     heading = key("".join(table.headers("parent")))
-    spare = {at: key(header) for at, header in table.unused().items() if key(header)}
+    spare = {at: key(header) for at, header in table.unused().items() if key(header) and heading}
     told = [at for at, header in spare.items() if heading == f"parent{header}"]
-    keys = told or [at for at, header in spare.items() if "id" in VOCABULARY.roles([header])]
-    if not heading or not keys:
-        return named
-    cells = dict(table.rows())
-    mentions = [cell for row in rows for cell in row.cells["parent"] if not is_blank(cell)]
-    for at in keys:
+    for at in told or [at for at, header in spare.items() if "id" in VOCABULARY.roles([header])]:
+        mentions = [cell for row in rows for cell in row.all("parent") if not is_blank(cell)]
         with suppress(InputError):  # the column holds something other than keys
-            pairs = {(as_id(cells[row.number][at]), row.entry.id) for row in rows}
+            pairs = {(as_id(row.cells[at]), row.entry.id) for row in rows}
             ids = {other: id for other, id in pairs if other}
-            if len(ids) < sum(bool(other) for other, _ in pairs):
-                continue
-            by_key = References(map(Entry, ids), (), options.separator)
-            if by_key.count(mentions) > (0 if told else 2 * named.count(mentions)):
+            by_key = _References([Entry(other) for other in ids], (), options.separator)
+            is_key = len(ids) == sum(bool(other) for other, _ in pairs)
+            if is_key and by_key.count(mentions) > (0 if told else 2 * named.count(mentions)):
                 return lambda cell: [ids.get(other, other) for other in by_key(cell)]
-    return named
+    return None
 
 
-def _identified(table: Table, rows: list[LabelRow]) -> list[LabelRow]:
-    has_ids = any(row.entry.id for row in rows)
-    for row in rows:
-        if not has_ids:
-            row.entry.id = as_id(row.entry.name)
-        if not row.entry.id:
-            raise table.error(f"this row has no {'id' if has_ids else 'name'}", row.number)
-    return rows
-
-
-def _check_agrees(table: Table, earlier: LabelRow, row: LabelRow) -> None:
+def _check_agrees(earlier: LabelRow, row: LabelRow) -> None:
     for field in ("name", "description"):
         old, new = getattr(earlier.entry, field), getattr(row.entry, field)
         if old and new and old != new:
-            raise table.error(
+            raise row.table.error(
                 f"{row.entry.id!r} has the {field} {new!r:.80}, but {old!r:.80} in "
-                f"{table.grid.unit} {earlier.number}. Each label needs its own id; see columns=.",
+                f"{row.table.grid.unit} {earlier.number}. Each label needs its own id; "
+                "see columns=.",
                 row.number,
             )
 
@@ -115,71 +174,25 @@ def _check_agrees(table: Table, earlier: LabelRow, row: LabelRow) -> None:
 def _from_edges(table: Table, rows: list[LabelRow], options: Options) -> Vocabulary:
     vocabulary = Vocabulary()
     children = {row.entry.id for row in rows}
-    whole = all(id.isdigit() for id in children if id)
-    named = References((Entry(id) for id in children), (), options.separator)
+    are_numbers = all(id.isdigit() for id in children if id)
+    named = _References([Entry(id) for id in children], (), options.separator)
+
+    def ends(cell: Any) -> list[str]:
+        """An edge list defines whatever it mentions, so a cell is one label unless it is a list."""
+        if not isinstance(cell, str) or (text := as_id(cell)) in children:
+            return as_list(cell)
+        if are_numbers and re.fullmatch(r"\d+\.0", text):  # as pandas writes a column with a gap
+            return [text[:-2]]
+        return named(text) if not text or text in _NULLS or re.search(r"[|;\[]", text) else [text]
+
     for row in rows:
-        with table.at(row.number):
-            parents = [
-                id
-                for cell in row.cells["parent"]
-                for id in _edge_ends(cell, children, named, whole)
-            ]
-            parent_name = as_text(row.first("parent_name")) if len(parents) == 1 else ""
-        for parent in parents:
-            vocabulary.add(Entry(parent, parent_name))
+        with row:
+            row.entry.parents = [id for cell in row.all("parent") for id in ends(cell)]
+            name = as_text(row.first("parent_name")) if len(row.entry.parents) == 1 else ""
+        for parent in row.entry.parents:
+            vocabulary.add(Entry(parent, name))
         if row.entry.id:
-            row.entry.parents = parents
             vocabulary.add(row.entry)
     if doubtful := sorted(_MAYBE_NULLS & (vocabulary.entries.keys() - children)):
-        warn(
-            f"{table.grid.name}: {examples(doubtful)} became a label. If it means that there is "
-            "no parent, leave those cells empty."
-        )
+        table.warn(f"{examples(doubtful)} became a label. For no parent, leave the cell empty.")
     return vocabulary
-
-
-def _edge_ends(cell: Any, children: set[str], named: References, whole_numbers: bool) -> list[str]:
-    """An edge list defines whatever it mentions, so a cell is one label unless it is a list."""
-    if not isinstance(cell, str):
-        return as_list(cell)
-    text = as_id(cell)
-    if not text or (text in _NULLS and text not in children):
-        return []
-    if text in children:
-        return [text]
-    if re.fullmatch(r"\d+\.0", text) and whole_numbers:  # as pandas writes a column with a gap
-        return [text[:-2]]
-    return named(text) if re.search(r"[|;\[]", text) else [text]
-
-
-def _warn_of_unused_parents(table: Table, vocabulary: Vocabulary) -> None:
-    known = {text: x.id for x in vocabulary.entries.values() for text in (x.name, x.id) if text}
-    unused = table.unused()
-    own = (table.layout.roles.get("id") or table.layout.roles.get("name", [0]))[0]
-    rows = [cells for _, cells in table.rows()] if unused else []
-    for at, header in unused.items():
-        pairs = [(str(c[own]).strip(), str(c[at]).strip()) for c in rows if not is_blank(c[at])]
-        others = sum(known.get(value, id) != id for id, value in pairs)
-        is_path = key(header) in _GROUPS or _paths.looks_like_paths([value for _, value in pairs])
-        if others > len(pairs) / 2 or is_path:
-            role = "parent" if others > len(pairs) / 2 else "path"
-            warn(
-                f"{table.grid.name} was read without a hierarchy. If the column {header!r} holds "
-                f"it, pass columns={{{role!r}: {header!r}}}."
-            )
-
-
-def _warn_of_outline(table: Table, rows: list[LabelRow]) -> None:
-    """These forms leave it open which label is whose parent, so they are not guessed at."""
-    signs = [f"the column {x!r}" for x in table.unused().values() if key(x) in _RANKS]
-    ids = {row.entry.id for row in rows}
-    if sum(id.rpartition(".")[0] in ids for id in ids) > len(ids) / 2:
-        signs.append("the numbering")
-    names = [name for row in rows if isinstance(name := row.first("name"), str)]
-    if len(names) / 3 < sum(name.startswith(("  ", "\t")) for name in names) < len(names):
-        signs.append("the indentation")
-    if signs:
-        warn(
-            f"{table.grid.name} was read without a hierarchy, though {signs[0]} suggests one. "
-            "Add a column of parents, or list a column for each level in columns={'level': […]}."
-        )

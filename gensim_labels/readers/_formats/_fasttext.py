@@ -1,0 +1,20 @@
+"""fastText's lines: words, and labels marked with `__label__`."""
+
+import re
+from collections.abc import Iterator
+
+from gensim_labels.corpus import MAX_LABELS_PER_DOCUMENT, Document
+from gensim_labels.readers._formats._fields import document
+from gensim_labels.readers._open import Source
+from gensim_labels.readers._values import clean, unquoted
+
+# Some writers put commas between the labels, or before the text.
+_LABEL = re.compile(r"(?<![^\s,])__label__([^ \t]*?),?(?:(?<=,)(?=__label__)|[ \t]+(?:, )?|\Z)")
+
+
+def documents(source: Source) -> Iterator[Document]:
+    for number, line in source.lines():
+        if line := clean(line):
+            line = unquoted(line) if line[0] == '"' else line
+            pieces = _LABEL.split(line, 2 * MAX_LABELS_PER_DOCUMENT)
+            yield document(source, number, "".join(pieces[::2]).strip(), pieces[1::2])

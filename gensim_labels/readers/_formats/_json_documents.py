@@ -1,0 +1,96 @@
+"""A corpus from JSON Lines or JSON: BioASQ's, Annif's, and what labelling tools export."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from gensim_labels.corpus import Document
+from gensim_labels.readers._formats import _json
+from gensim_labels.readers._open import Reread, Source
+from gensim_labels.readers._tables import _document_table
+from gensim_labels.readers._tables._headers import CORPUS
+from gensim_labels.readers._tables._layout import Grid, Row, named_table
+
+_SAMPLE = 1000
+
+
+def plan(source: Source) -> Iterable[Document]:
+    """Skip the survey where the first records show that labels come as lists."""
+    options = source.options
+    keys, with_lists = _keys(islice(_objects(source), _SAMPLE))
+    if not keys:
+        return ()
+    roles = CORPUS.roles(keys)
+    if options.columns is not None or "labels" not in roles or not roles.keys() & {"text", "title"}:
+        keys, with_lists = _keys(_objects(source))
+    table = named_table(Grid(source.name, "line", Reread(_rows, source, keys)), CORPUS, options)
+    if options.columns is None and "text" not in table.roles:
+        _refuse_wrapper(source)
+    _document_table.settle_roles(table, options)
+    # Optional fields may first turn up late, so each role needs its place.
+    for role in sorted(CORPUS.tiers.keys() - table.roles.keys()) if options.columns is None else ():
+        table.roles[role] = [len(keys)]
+        table.header.append(role)
+        keys.append(role)
+    has_lists = bool(with_lists & set(table.headers("labels")))
+    return _document_table.plan(table, options, typed=True, survey=not has_lists)
+
+
+def _rows(source: Source, keys: list[str]) -> Iterator[Row]:
+    yield 0, keys
+    known = set(keys)
+    for line, record in _objects(source):
+        cells = [record.get(key) for key in keys]
+        if not record.keys() <= known:
+            # Put a key that the first records lack, or spell otherwise, in its role's place.
+            names = list(record)
+            for role, (first, *_) in CORPUS.roles(names).items():
+                for at in CORPUS.roles(keys).get(role, [])[:1] if names[first] not in known else ():
+                    cells[at] = record[names[first]] if cells[at] is None else cells[at]
+        yield line, cells
+
+
+def _objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+    values = _json.values(source, unwrap=True)
+    start = list(islice(values, 2))
+    if len(start) == 1 and _has_columns(lone := start[0][1]):
+        start = [(start[0][0], row) for row in _json.transposed(lone) or [lone]]
+    for line, record in chain(start, values):
+        if not isinstance(record, dict):
+            raise source.error(f"expected an object for each document, not {record!r:.60}", line)
+        # Annif keeps the title and abstract under "metadata", and Label Studio under "data".
+        for inner in (record.get("metadata"), record.get("data")):
+            for key, value in inner.items() if isinstance(inner, dict) else ():
+                if not record.get(key) and not CORPUS.roles([key]).keys() & {"id", "labels"}:
+                    record[key] = value
+        yield line, record
+
+
+def _has_columns(value: Any) -> bool:
+    """Tell an object of columns from one document with its tokens or its translations."""
+    return isinstance(value, dict) and any(
+        all(map(str.isdigit, column))
+        if isinstance(column, dict)
+        else isinstance(column, list) and any(" " in str(cell) for cell in column)
+        for name, column in value.items()
+        if CORPUS.roles([name]).keys() != {"labels"}
+    )
+
+
+def _refuse_wrapper(source: Source) -> None:
+    """An object with a title and a list of documents must not pass for one document."""
+    (line, first), *more = islice(_objects(source), 2)
+    for key, value in () if more else first.items():
+        inner = value[0] if isinstance(value, list) and value else None
+        if isinstance(inner, dict) and CORPUS.roles(list(inner)).keys() & {"text", "title"}:
+            raise source.error(f'if {key!r} holds the documents, rename it "documents"', line)
+
+
+def _keys(records: Iterable[tuple[int, dict[str, Any]]]) -> tuple[list[str], set[str]]:
+    """Give all keys in order, and those that hold a list."""
+    keys: dict[str, None] = {}
+    with_lists = set()
+    for _, record in records:
+        keys |= dict.fromkeys(record)
+        with_lists |= {key for key, value in record.items() if isinstance(value, list)}
+    return list(keys), with_lists

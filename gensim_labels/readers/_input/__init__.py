@@ -1,1 +1,0 @@
-"""Open a file, decode it and tell its format."""

@@ -1,0 +1,146 @@
+"""Tell a file's format from its content."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from gensim_labels._utils import checks
+from gensim_labels.readers._open import Source, find_sources
+from gensim_labels.readers._options import Options
+from gensim_labels.readers._problems import TRUNCATED
+
+TABLES = ("csv", "tsv", "xlsx", "parquet")
+JSON = ("json", "jsonl", "jsonld")
+VOCABULARIES = ("obo", "obographs", "skos", "owl", "mesh", "bioasq", "paths", "terms")
+CORPORA = ("pubmed", "medline", "fasttext", "folder", "marc", "dublincore", "ris", "wos", "bibtex")
+
+MTREES_LINE = re.compile(r"(.*\S)\s*;\s*([A-Z]\d\d(?:\.\d+)*)")
+_NAME_ID_LINE = re.compile(r"[^\t]*[^\s=]\s*=\s*[A-Z]\d{6,9}")
+_EDGE_LINE = re.compile(r"\S+ D\d{6,9}")
+_XML = re.compile(
+    r"\s*<(\?xml|!|[\w:.-]+\s+[\w:.-]+\s*=|[\w:.-]+\s*/>\s*\Z|[\w:.-]+>\s*<[\w!].*?</)", re.S
+)
+_XML_ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:[\w.-]+:)?([A-Za-z_][\w.-]*)[\s/>]", re.S)
+_XML_ROOTS = (
+    ("skos", r"RDF|Concept|ConceptScheme|Description"),
+    ("mesh", r"DescriptorRecord(Set)?"),
+    ("pubmed", r"(Pubmed(Book)?Article|MedlineCitation|BookDocument)(Set)?"),
+)
+_XML_NOT_READ = {
+    "html": "it is a web page, not data; the download may have failed",
+    "ontology": "OWL/XML is not read; save the ontology as RDF/XML or Turtle",
+    "xml": "EndNote's XML is not read; export RIS",
+    "": f"the XML has no element, so perhaps {TRUNCATED}",
+}
+_BINARY = (
+    ("xlsx", rb"PK\x03\x04"),
+    ("parquet", rb"PAR1[^\0]*+\0"),
+    ("marc", rb"\d{5}[ -~]{7}\d{5}[ -~]{7}(\w{3}\d{9})++\x1e"),
+)
+_STARTS = (
+    ("jsonld", r'\s*+\{\s*+"@(context|graph)"|\s*+\[\s*+\{\s*+"@id"[^{}]*?"http[^"]*+"\s*:\s*\['),
+    ("obographs", r'\s*+\{(?:[^\[\]]*?,)?\s*+"graphs"\s*:\s*\[\s*\{'),
+    ("json", r"""(\s*+//.*+)*+\s*+(\{\s*["'}]|\[\s*[\[{"]|\[\s*\]\s*\Z|[\[{]\s*\Z)"""),
+    ("skos", r"(\s*+#.*+)*+\s*+(@prefix\s|@base\s|(?i:prefix\s+[\w.-]*:\s*<|base\s+<))"),
+    (
+        "skos",
+        r"(\s*+#.*+)*+\s*+(<[^\s<>]*>|_:[^\s<]+)\s*(<[^\s<>]+>|a\s)[ \t]*"
+        r"""(["'\[]|_:|<[^\s<>]*>\s*[.;,])""",
+    ),
+    ("obo", r"(\s*+!.*+)*+\s*+(format-version:|([\w-]+:.*+\s*+|!.*+\s*+)*+\[(Term|Typedef)\])"),
+    ("mesh", r"\s*+\*NEWRECORD"),
+    ("medline", r"\s*+([^\n,\t]*\n\s*+){0,3}?PMID- *\d"),
+    ("ris", r"\s*+([^\n\t]*+\n\s*+){0,9}?TY  ?- +\w+ *\n"),
+    ("wos", r"\s*+(FN .*\n\s*VR \d|PT [A-Z] *\n\s*[A-Z][A-Z\d] )"),
+    ("bibtex", r"\s*+([^\n\t@]*+\n\s*+|%.*+\s*+){0,40}?@[A-Za-z]+ *(\{|\([^\s,]*,)"),
+)
+_NOT_READ = (
+    (rb"\xd0\xcf\x11\xe0", "an old or password-protected Office file; save it as .xlsx"),
+    (rb"%PDF|\{\\rtf", "a PDF or RTF document; extract the text first"),
+    (rb"version https://git-lfs", "a Git LFS pointer, not the data; run `git lfs pull`"),
+    (rb"(?s).{257}ustar|7z\xbc\xaf|Rar!\x1a", "a tar, 7z or RAR archive; unpack it"),
+    (rb"SQLite format 3|\x80[\x02-\x05]", "an SQLite database or a pickle; pass a DataFrame"),
+    (rb"ARROW1|FEA1|\x89HDF|\$FL2", "an Arrow, HDF5 or SPSS file; pass a DataFrame"),
+    (rb"\x78\x9c", "zlib data, such as spaCy's DocBin; export JSON Lines"),
+    (rb"\s*+(<[^\s<>]+>[ \t]*){4}\.", "N-Quads; use the Turtle or N-Triples file"),
+    (
+        rb"\s*+(Prefix|Ontology)(\(|: +\S*:? *<)",
+        "OWL's functional or Manchester syntax; use Turtle",
+    ),
+    (rb"\s*+%0 \w", "EndNote's tagged text; export RIS"),
+    (rb"\s*+=LDR  ", "MARC's mnemonic text; use MARCXML or binary MARC"),
+    (rb"(?i)(\s*+%.*+)*+\s*+@relation\s", "ARFF; save it as CSV"),
+    (rb"%YAML|---\s*\n\s*(- )?\w+:\s|- \w+: .*\n +\w+:\s|\w+:\s*\n *- ", "YAML; save it as JSON"),
+)
+
+
+def file_formats(patterns: list[str], **options: Any) -> dict[str, str]:
+    """Give the format of each file that the paths or globs name."""
+    sources = [x for pattern in patterns for x in find_sources(pattern, Options(**options))]
+    return {source.name: format_of(source) for source in sources}
+
+
+def format_of(source: Source) -> str:
+    if Path(source.path).is_dir():
+        return "folder"
+    if (given := source.options.format) is not None:
+        return checks.choice("format", given, (*TABLES, *JSON, *VOCABULARIES, *CORPORA))
+    head = source.head().removeprefix(b"\xef\xbb\xbf")
+    if name := _first_match(_BINARY, head):
+        return name
+    if kind := next((kind for pattern, kind in _NOT_READ if re.match(pattern, head)), None):
+        raise source.error(f"this format is not read: it is {kind}")
+    text = source.preview()
+    if len(head) < 4096 and not text.strip():
+        raise source.error("the file is empty")
+    if len(re.findall(r"[\x01-\x08\x0e-\x1a\x1c-\x1f]", text)) > 1 + len(text) / 50:
+        raise source.error("it is not text, nor any format that can be read")
+    if is_xml(text):
+        return _xml_format(source, text)
+    return _first_match(_STARTS, text) or _line_format(source.options, text)
+
+
+def is_xml(text: str) -> bool:
+    return bool(_XML.match(text))
+
+
+def _first_match(patterns: Any, start: str | bytes) -> str | None:
+    return next((name for name, pattern in patterns if re.match(pattern, start)), None)
+
+
+def _xml_format(source: Source, text: str) -> str:
+    root = next((tag[1] for tag in _XML_ROOT.finditer(text) if tag[1]), "")
+    if name := next((name for name, roots in _XML_ROOTS if re.fullmatch(roots, root)), None):
+        return name
+    if cause := _XML_NOT_READ.get(root.lower()):
+        raise source.error(cause)
+    # Catalogue records come in all sorts of envelopes.
+    if re.search(r"<(\w+:)?(control|data)field\s[^<>]*tag=", text) or root == "collection":
+        return "marc"
+    if root == "OAI-PMH" or re.search(r"<dc(terms)?:title|oai_dc/", text):
+        return "dublincore"
+    raise source.error(f"this format is not read: it is XML with the root <{root}>")
+
+
+def _line_format(options: Options, text: str) -> str:
+    lines = [line.strip() for line in text.split("\n") if line.strip()][:200]
+    if lines and _is_fasttext(lines):
+        return "fasttext"
+    # The last line may be cut, by the preview or by a failed download.
+    whole = lines[:-1] or lines
+    if whole and all(map(_NAME_ID_LINE.fullmatch, whole)):
+        return "bioasq"
+    if whole and (options.columns is None or options.shared):
+        if all(map(MTREES_LINE.fullmatch, whole)):
+            return "mesh"
+        if options.columns is None and all(map(_EDGE_LINE.fullmatch, whole)):
+            return "bioasq"
+    return "csv"
+
+
+def _is_fasttext(lines: list[str]) -> bool:
+    marked = [bool(re.search(r'(^"?|\s)__label__\S', line)) for line in lines]
+    if len(lines) > 1 and all(re.match(r'"?__label__[^\s,]+,[^\s_]', line) for line in lines):
+        return False  # a CSV file, whose first word would stick to the label
+    could_be_header = re.search(r"(?i)(^|[\t,;])\W?labels?\W?($|[\t,;])", lines[0])
+    return marked[0] or (not could_be_header and sum(marked) >= len(lines) / 3)
