@@ -1,15 +1,20 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import shlex
 import sys
 from contextlib import chdir
+from itertools import pairwise
 from pathlib import Path
 from textwrap import dedent
 from types import ModuleType
 from urllib.parse import unquote
 
+import example_files
 import matplotlib.pyplot as plt
 import pytest
+
+from gensim_labels.cli._main import _parser, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -18,6 +23,7 @@ FENCE = re.compile(
     r"(?P<code>.*?)^(?P=fence)",
     re.MULTILINE | re.DOTALL,
 )
+FILE_NAME = re.compile(r"\.(model|xlsx|csv|tsv|jsonl|xml|ttl|obo)(\.gz)?$")
 
 
 def examples(page):
@@ -39,6 +45,34 @@ def run_examples(page):
     finally:
         del sys.modules["example"]
         plt.close("all")
+
+
+def commands(page, program):
+    """Yield the arguments of each call of `program` in the page's shell blocks."""
+    for block in FENCE.finditer(page.read_text(encoding="utf-8")):
+        if block["language"] in ("sh", "bash"):
+            for line in re.split(r"\n|&&", block["code"].replace("\\\n", " ")):
+                words = shlex.split(line, comments=True)
+                if words[:1] == [program]:
+                    yield words[1:]
+
+
+def run_commands(page):
+    for arguments in commands(page, "gensim-labels"):
+        # These take minutes, never end or download. They have checks of their own.
+        if arguments[0] in ("demo", "serve") or "--encoder" in arguments:
+            _parser().parse_args(arguments)
+            continue
+        for before, argument in pairwise(arguments):
+            path = Path(argument.replace("*", "1"))
+            if before in ("-o", "--changes") or not FILE_NAME.search(argument):
+                continue
+            if not path.exists():
+                is_vocabulary = before in ("-t", "--taxonomy") or path.stem == "labels"
+                example_files.provide(path, is_vocabulary=is_vocabulary)
+            if path.suffix == ".xlsx":
+                example_files.accept_first_suggestion(path)
+        assert main(arguments) == 0, shlex.join(arguments)
 
 
 def prose(page):
@@ -66,11 +100,33 @@ def page_name(page):
     return page.relative_to(ROOT).as_posix()
 
 
+def pages_with(find):
+    pages = [page for page in PAGES if any(find(page))]
+    assert pages
+    return pytest.mark.parametrize("page", pages, ids=page_name)
+
+
 @pytest.mark.filterwarnings("ignore::gensim_labels.DataWarning")  # the examples' data is tiny
-@pytest.mark.parametrize("page", PAGES, ids=page_name)
+@pages_with(lambda page: (runs for _, runs in examples(page)))
 def test_examples_run(page, tmp_path):
     with chdir(tmp_path):
         run_examples(page)
+
+
+@pages_with(lambda page: commands(page, "gensim-labels"))
+def test_commands_run(page, tmp_path):
+    with chdir(tmp_path):
+        run_commands(page)
+
+
+@pages_with(lambda page: commands(page, "python"))
+def test_scripts_exist_and_have_the_options_shown(page):
+    for script, *arguments in commands(page, "python"):
+        if script.endswith(".py"):
+            source = (ROOT / script).read_text(encoding="utf-8")
+            shared = "".join(x.read_text("utf-8") for x in (ROOT / script).parent.glob("_*.py"))
+            options = [x.partition("=")[0] for x in arguments if x.startswith("--")]
+            assert [x for x in options if f'"{x}"' not in source + shared] == [], script
 
 
 @pytest.mark.parametrize("page", PAGES, ids=page_name)
@@ -87,5 +143,8 @@ def test_a_faulty_page_is_caught(tmp_path):
     page.write_text(skipped.format("def"))
     with pytest.raises(SyntaxError):
         run_examples(page)
+    page.write_text("```sh\ngensim-labels similar mesh.model \\\n  Asthmma  # mistyped\n```\n")
+    with chdir(tmp_path), pytest.raises(AssertionError, match=r"similar mesh\.model Asthmma"):
+        run_commands(page)
     page.write_text("# A `b`\n[1](#a-b) [2](page.md#c) ![3](gone.png) [4](https://example.org)")
     assert broken_links(page) == ["page.md#c", "gone.png"]
