@@ -1,81 +1,13 @@
 """Find the labels' names in a `TokenBatch`."""
 
+cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
 import numpy as np
 
 include "arrays.pxi"
-
-
-cdef inline int64_t first_at_least(
-    const int32_t *values, int64_t low, int64_t high, int32_t wanted
-) noexcept nogil:
-    cdef int64_t middle
-    while low < high:
-        middle = (low + high) // 2
-        if values[middle] < wanted:
-            low = middle + 1
-        else:
-            high = middle
-    return low
-
-
-def find_phrases(tokens, phrases, int32_t[:, ::1] out):
-    """Write a row (text, phrase, start, inside, exact) for each match, and give their number.
-
-    If that exceeds the rows of `out`, call again with more. Phrases are sorted by their first two
-    terms: `by_first[t]` is where those that start with `t` begin, and `seconds` holds each one's
-    second term or -1. `inside` marks a match within a longer one, `exact` one of the same words.
-    """
-    cdef const int64_t[::1] offsets = tokens.words.offsets
-    cdef const int32_t[::1] words = tokens.words.values
-    cdef const int32_t[::1] terms = np.ascontiguousarray(tokens.terms[:, 0])
-    cdef const int32_t[::1] title_lengths = tokens.title_lengths
-    cdef const int64_t[::1] phrase_offsets = phrases.terms.offsets
-    cdef const int32_t[::1] phrase_terms = phrases.terms.values
-    cdef const int32_t[::1] phrase_words = phrases.words
-    cdef const int64_t[::1] by_first = phrases.by_first
-    cdef const int32_t[::1] seconds = phrases.seconds
-    cdef int64_t text, token, stop, phrase, last, start, length, i, found = 0, first_here
-    cdef int64_t reach, longest
-    cdef int32_t second
-    cdef bint exact
-    with nogil:
-        for text in range(offsets.shape[0] - 1):
-            reach = 0
-            for token in range(offsets[text], offsets[text + 1]):
-                if terms[token] < 0:
-                    continue
-                stop = offsets[text] + title_lengths[text]  # no phrase runs on past the title
-                if token >= stop:
-                    stop = offsets[text + 1]
-                second = terms[token + 1] if token + 1 < stop else -1
-                phrase, last = by_first[terms[token]], by_first[terms[token] + 1]
-                first_here, longest = found, 0
-                while phrase < last:
-                    if 0 <= seconds[phrase] < second:
-                        phrase = first_at_least(&seconds[0], phrase, last, second)
-                        continue
-                    if seconds[phrase] > second:
-                        break
-                    start = phrase_offsets[phrase]
-                    length = phrase_offsets[phrase + 1] - start
-                    i, exact = 0, True
-                    while i < length and token + i < stop and terms[token + i] == phrase_terms[start + i]:
-                        exact &= words[token + i] == phrase_words[start + i]
-                        i += 1
-                    if i == length:
-                        longest = max(longest, length)
-                        if found < out.shape[0]:
-                            out[found, 0], out[found, 1] = text, phrase
-                            out[found, 2], out[found, 3] = token - offsets[text], length
-                            out[found, 4] = exact
-                        found += 1
-                    phrase += 1
-                for i in range(first_here, min(found, out.shape[0])):
-                    out[i, 3] = out[i, 3] < longest or token + out[i, 3] <= reach
-                reach = max(reach, token + longest)
-    return found
+include "tagger_tokens.pxi"
+include "tagger_matcher.pxi"
 
 
 def coverage_at(tokens, name_terms, const int64_t[::1] label_offsets, ragged_at):

@@ -11,17 +11,16 @@ from gensim_labels.errors import InputError
 NUM = "NUM"
 UNK = "UNK"
 
-_UNSPACED = (
+UNSPACED_LETTER = (
     r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"
 )
-_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--{UNSPACED_LETTER}]"
 # Marks belong to their word: without them Hindi and decomposed accents fall apart. So do soft
 # hyphens and zero-width joiners, which a reader does not see.
 _INVISIBLE = "\u00ad\u200c\u200d"
 _WORD = rf"{_LETTER}[{_LETTER}\p{{M}}{_INVISIBLE}]*"
-_CHARACTER = rf"{_UNSPACED}[\p{{M}}\uff9e\uff9f]*"
+_CHARACTER = rf"{UNSPACED_LETTER}[\p{{M}}\uff9e\uff9f]*"
 _WORD_OR_CHARACTER = regex.compile(rf"{_WORD}|({_CHARACTER})", regex.V1)
-_DROP_INVISIBLE = dict.fromkeys(map(ord, _INVISIBLE))
 _ASCII_FOLD = bytes(b if b > 127 or chr(b).isalnum() else 32 for b in range(256)).lower()
 
 
@@ -87,6 +86,8 @@ _short_piece = lru_cache(maxsize=1 << 16)(_piece)
 
 def fold(text: str) -> str:
     """Give the form in which spellings that differ only in case or composition are equal."""
-    folded = unicodedata.normalize("NFKC", text.translate(_DROP_INVISIBLE)).casefold()
+    for invisible in _INVISIBLE:
+        text = text.replace(invisible, "")
+    folded = unicodedata.normalize("NFKC", text).casefold()
     # Folding the Turkish capital İ leaves a dot that would keep it apart from i.
     return unicodedata.normalize("NFKC", folded.replace("i\u0307", "i"))

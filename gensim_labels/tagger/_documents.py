@@ -10,7 +10,9 @@ from gensim_labels._utils.ragged import Ragged, Spool, blocks, offsets_of, row_b
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import thread_map
 from gensim_labels.corpus import Document
-from gensim_labels.tagger._terms import RARE_WORD, TermIndex, TokenBatch, plain_text
+from gensim_labels.tagger._strings import StringTable
+from gensim_labels.tagger._terms import RARE_WORD, TermIndex, TokenBatch
+from gensim_labels.tagger._tokenizer import Tokenizer, plain_text
 
 MAX_WORDS = 1_000_000  # from one corpus; the rarest others become RARE_WORD
 
@@ -42,9 +44,10 @@ class TrainingSet:
         words = corpus.words
         if len(words) > MAX_WORDS:
             uses = corpus.tokens.counts(len(words))
-            common = (uses > np.partition(uses, -MAX_WORDS)[-MAX_WORDS]).tolist()
+            common = uses > np.partition(uses, -MAX_WORDS)[-MAX_WORDS]
+            common[: terms.tokenizer.markers] = True
             words = [word if keep else RARE_WORD for word, keep in zip(words, common, strict=True)]
-        terms, numbers = terms.with_words(words)
+        terms, numbers = terms.with_words(StringTable.of(words))
         corpus.tokens.renumber(numbers)
         ids = [id or str(position) for position, id in enumerate(corpus.ids, first_position)]
         is_correction = np.zeros(len(ids), bool)
@@ -107,9 +110,9 @@ class TrainingSet:
 
     def spelled_out(self, terms: TermIndex, row: int) -> Document:
         """Give the nearest thing to a document's raw text: its tokens, with spaces between."""
-        words = [terms.words[word] for word in self.words[row].tolist()]
-        title_length = self.title_lengths[row]
-        return Document(" ".join(words[title_length:]), title=" ".join(words[:title_length]))
+        parts = np.split(self.words[row], [self.title_lengths[row]])
+        title, text = (terms.tokenizer.spelled_out(part, terms.words) for part in parts)
+        return Document(text, title=title)
 
     def sample(
         self, rows: np.ndarray, size: int, labels: int, rng: np.random.Generator, last: int = 0
@@ -129,18 +132,21 @@ class TrainingSet:
         draws = rng.exponential(size=len(rows)) / weights
         return rows[np.sort(np.argpartition(draws, size)[:size])]
 
-    def corrections_of(self, tokens: TokenBatch) -> dict[int, np.ndarray]:
+    def corrections_of(self, tokens: TokenBatch, tokenizer: Tokenizer) -> dict[int, np.ndarray]:
         """Give the labels of those texts in a batch that a correction has settled."""
-        if not self._corrections:
+        if tokenizer not in self._corrections:
+            rows = np.flatnonzero(self.is_correction)
+            hashes = text_hashes(self.words.take(rows), tokenizer).tolist()
+            self._corrections[tokenizer] = dict(zip(hashes, rows.tolist(), strict=True))
+        if not (known := self._corrections[tokenizer]):
             return {}
-        rows = map(self._corrections.get, row_hashes(tokens.words, in_order=True).tolist())
-        return {text: self.labels[row] for text, row in enumerate(rows) if row is not None}
+        found = map(known.get, text_hashes(tokens.written, tokenizer).tolist())
+        return {text: self.labels[row] for text, row in enumerate(found) if row is not None}
 
     @cached_property
-    def _corrections(self) -> dict[int, int]:
-        rows = np.flatnonzero(self.is_correction)
-        hashes = row_hashes(self.words.take(rows), in_order=True)
-        return dict(zip(hashes.tolist(), rows.tolist(), strict=True))
+    def _corrections(self) -> dict[Tokenizer, dict[int, int]]:
+        """The corrections' rows by the hash of their text, filled on first use."""
+        return {}
 
 
 @dataclass(frozen=True)
@@ -187,6 +193,12 @@ class RawTexts:
     @cached_property
     def _finished(self) -> np.ndarray:
         return self._bytes.finish()
+
+
+def text_hashes(texts: Ragged, tokenizer: Tokenizer) -> np.ndarray:
+    """Hash stored texts, so that those with the same words are equal whatever their punctuation."""
+    parts = (tokenizer.essentials(texts.take(rows)) for rows in row_blocks(len(texts)))
+    return np.concatenate([np.empty(0, np.uint64), *(row_hashes(x, in_order=True) for x in parts)])
 
 
 def row_hashes(rows: Ragged, *, in_order: bool = False) -> np.ndarray:

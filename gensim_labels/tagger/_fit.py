@@ -42,6 +42,7 @@ from gensim_labels.taxonomy import LabelIndex
 logger = logging.getLogger(__name__)
 
 HELD_OUT = 3000
+LARGE_CORPUS_SHARE = 1 / 15  # is held out where that is more, up to twice as many
 MIN_TO_CALIBRATE = 20  # distinct texts
 HELD_OUT_PAIRS = 60  # of held-out documents that are also shown as one
 HIDDEN_SHARE = 0.1
@@ -76,7 +77,8 @@ def fit(
     """Train on `documents`, which could not have had the `added` labels (labels,)."""
     former_names = former_names or {}
     text, terms = LabelWords.read(index.labels, former_names, terms)
-    terms = terms.without_terms().with_terms(documents.words, text.by_label, run.workers)
+    terms = terms.without_terms()
+    terms = terms.with_terms(documents.words, text.by_label, run.workers, text.acronyms)
     lexicon = Lexicon.build(text, terms, run.settings)
     counts = documents.labels.counts(len(index))
     added = np.zeros(len(index), bool) if added is None else added & (counts == 0)
@@ -109,7 +111,7 @@ def fit(
 
 
 def _folds(labels: Ragged, tfidf: Sparse, stats: LabelStats, run: TrainSettings) -> list[Fold]:
-    """Hold out up to `HELD_OUT` texts, in turns where that would be too many at once."""
+    """Hold out about `HELD_OUT` texts, in turns where that would be too many at once."""
     # Copies of a text stay on one side, or the ranker would learn to trust a perfect neighbour.
     _, firsts, text_of = np.unique(row_hashes(tfidf), return_index=True, return_inverse=True)
     texts = len(firsts)
@@ -117,6 +119,8 @@ def _folds(labels: Ragged, tfidf: Sparse, stats: LabelStats, run: TrainSettings)
         return []
     size = min(HELD_OUT, texts // (5 if texts < HELD_OUT else 8))
     turns = min(round(HELD_OUT / size), 5 if texts < HELD_OUT else 3)
+    if (more := int(LARGE_CORPUS_SHARE * texts)) > HELD_OUT:
+        size = min(more, 2 * HELD_OUT)
     rng = run.rng("hold out")
     shuffled = rng.permutation(texts)
     folds = []

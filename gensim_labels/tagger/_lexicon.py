@@ -1,60 +1,95 @@
 """The labels' own words, as terms and as phrases to look for."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 
 from gensim_labels._ext import tagger_text
+from gensim_labels._ext.tagger_words import AS_ACRONYM, STEM
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged, offsets_of
 from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels.tagger._documents import row_hashes
 from gensim_labels.tagger._settings import Settings
+from gensim_labels.tagger._spellings import acronyms_in, respellings, spellings
 from gensim_labels.tagger._terms import TermIndex, TokenBatch
 from gensim_labels.taxonomy import Label
-
-_QUALIFIER = re.compile(r"\s+\([^()]*\)$")
 
 
 @dataclass(frozen=True)
 class LabelWords:
     """The labels' text as word numbers.
 
-    `strings` holds each label's spellings in turn, the name first, and then its description.
-    Label `i` has the strings `starts[i]` to `starts[i + 1]`. `preferred` and `capitals` have a
-    value per string.
+    Attributes
+    ----------
+    strings : Ragged
+        Each label's spellings in turn, and then its description.
+    starts, name_counts : (labels + 1,), (labels,)
+        Where each label's strings start, and how many of the first are its name in some language.
+    preferred, respelled, capitals : (strings,) bool
+        `respelled` marks those that only the text may have, such as "IL6" for "IL-6".
+    acronyms : ndarray
+        The words that some name has as an acronym.
     """
 
     strings: Ragged
     starts: np.ndarray
+    name_counts: np.ndarray
     preferred: np.ndarray
+    respelled: np.ndarray
     capitals: np.ndarray
+    acronyms: np.ndarray
 
     @classmethod
     def read(
         cls, labels: Sequence[Label], former_names: Mapping[str, list[str]], terms: TermIndex
     ) -> tuple["LabelWords", TermIndex]:
         """Number the labels' words, and give a term index that has them all."""
-        strings, starts, preferred = [], [0], []
+        strings: list[str] = []
+        starts, name_counts, preferred = [0], [], []
         for label in labels:
-            names = list(_spellings(label.name))
-            synonyms = [*sorted(label.synonyms), *former_names.get(label.id, ())]
-            others = [spelling for name in synonyms for spelling in _spellings(name)]
+            names = [label.name]
+            if label.names:
+                names = list(dict.fromkeys([label.name, *sorted(label.names.values())]))
+            name_counts.append(len(names))
+            names += [other for name in names for other in spellings(name)]
+            others = [*sorted(label.synonyms), *former_names.get(label.id, ())]
+            others = [spelling for name in others for spelling in (name, *spellings(name))]
             strings += [*names, *others, label.description]
             preferred += [True] * len(names) + [False] * (len(others) + 1)
             starts.append(len(strings))
-        tokens = list(map(terms.tokenizer.tokens, strings))
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        flat = np.fromiter(map(numbers.__getitem__, chain.from_iterable(tokens)), np.int32)
-        terms, renumbered = terms.with_words(list(numbers))
-        words = Ragged(offsets_of(list(map(len, tokens))), renumbered[flat])
+
+        is_name = np.ones(len(strings), bool)
+        is_name[np.array(starts[1:], np.int64) - 1] = False
+        sources, extra = respellings(strings, is_name) if terms.tokenizer.version > 1 else ([], [])
+        # Each goes before its label's description.
+        origins = np.append(np.arange(len(strings)), sources).astype(np.int64)
+        label_of = np.repeat(np.arange(len(labels)), np.diff(starts))[origins]
+        order = np.lexsort((~is_name[origins], label_of))
+        found, words = terms.tokenizer.tokens(strings + extra, names=True)
+        terms, numbers = terms.with_words(words)
+        found.renumber(numbers)
         capitals = np.array([text.isupper() for text in strings], bool)
-        return cls(words, np.array(starts), np.array(preferred, bool), capitals), terms
+        text = cls(
+            strings=found.take(order),
+            starts=offsets_of(np.bincount(label_of, minlength=len(labels))),
+            name_counts=np.array(name_counts, np.int64),
+            preferred=np.array(preferred, bool)[origins[order]],
+            respelled=order >= len(strings),
+            capitals=capitals[origins[order]],
+            acronyms=acronyms_in(found.take(np.flatnonzero(is_name)), terms, labels),
+        )
+        return text, terms
+
+    @property
+    def names(self) -> Ragged:
+        """The words of each label's name, in all its languages."""
+        firsts = self.starts[:-1]
+        bounds = np.stack([firsts, firsts + self.name_counts], axis=1).ravel()
+        offsets = np.append(self.strings.offsets[bounds], len(self.strings.values))
+        return Ragged(offsets, self.strings.values).take(2 * np.arange(len(firsts)))
 
     @property
     def by_label(self) -> Ragged:
@@ -67,34 +102,36 @@ class LabelWords:
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
 
-def _spellings(name: str) -> Iterator[str]:
-    """Yield a name, also without "(a qualifier)", and with "Pain, Chronic" turned round."""
-    yield name
-    if name.endswith(")") and (bare := _QUALIFIER.sub("", name)) != name:
-        yield (name := bare)
-    if ", " in name:
-        yield " ".join(reversed(name.split(", ")))
-
-
 class Matches(NamedTuple):
-    """One entry per occurrence of a phrase. `start` counts tokens.
+    """One entry per occurrence of a phrase. `start` and `length` count tokens.
 
-    `inside` marks a match within a longer one, and `exact` one of the words and not only the stems.
+    `inside` marks a match within a longer one. `exactness` is 2 for the very words, 1 if they had
+    an HTML entity, and 0 for the stems alone. `doubtful` marks a single word that is probably no
+    mention: a function word, "aids" for AIDS, or "AIDS" for Aids where both are labels.
     """
 
     text: np.ndarray
     phrase: np.ndarray
     start: np.ndarray
+    length: np.ndarray
     inside: np.ndarray
-    exact: np.ndarray
+    exactness: np.ndarray
+    doubtful: np.ndarray
+
+    def where(self, keep: np.ndarray) -> "Matches":
+        return Matches(*(column[keep] for column in self))
+
+    def certain(self) -> "Matches":
+        return self.where(self.doubtful == 0)
 
 
 @dataclass(frozen=True)
 class Phrases:
     """Every distinct spelling of every label, sorted by its first two terms for the matcher.
 
-    `words` lies beside `terms.values`. The phrases that start with term `t` begin at `by_first[t]`.
-    The other arrays have a value per phrase.
+    `words` lies beside `terms.values`, with -2 in a respelling, which is never an exact match.
+    The phrases that start with term `t` begin at `by_first[t]`. The other arrays have a value
+    per phrase.
     """
 
     terms: Ragged
@@ -102,28 +139,35 @@ class Phrases:
     labels: np.ndarray
     preferred: np.ndarray
     capitals: np.ndarray
+    is_acronym: np.ndarray
     rarity: np.ndarray
     by_first: np.ndarray
     seconds: np.ndarray
 
     @classmethod
-    def build(cls, text: LabelWords, rows: np.ndarray, terms: TermIndex) -> "Phrases":
-        """Make phrases of some of the strings."""
-        stems = np.append(terms.word_terms[text.strings.values, 0], np.int32(-1))
-        starts, lengths = text.strings.offsets[rows], text.strings.lengths[rows]
+    def build(
+        cls, text: LabelWords, tokens: TokenBatch, rows: np.ndarray, terms: TermIndex
+    ) -> "Phrases":
+        """Make phrases of some of the strings, which have these `tokens`."""
+        stems = np.append(tokens.stems, np.int32(-1))
+        starts, lengths = tokens.words.offsets[rows], tokens.words.lengths[rows]
+        is_acronym = (lengths == 1) & (tokens.flags[starts] & AS_ACRONYM > 0)
         firsts = stems[starts]
         seconds = np.where(lengths > 1, stems[starts + 1], np.int32(-1))
         order = np.lexsort((seconds, firsts))
         rows = rows[order]
-        words = text.strings.take(rows)
-        phrases = Ragged(words.offsets, terms.word_terms[words.values, 0])
-        rarity = np.bincount(phrases.row_indices(), terms.idf[phrases.values], len(phrases))
+        places = tokens.positions().take(rows)
+        phrases = Ragged(places.offsets, stems[places.values])
+        respelled = text.respelled[rows][places.row_indices()]
+        weights = terms.idf[tokens.terms[places.values, STEM]]
+        rarity = np.bincount(phrases.row_indices(), weights, len(phrases))
         return cls(
             terms=phrases,
-            words=words.values,
+            words=np.where(respelled, np.int32(-2), tokens.words.values[places.values]),
             labels=text.labels[rows].astype(np.int32),
             preferred=text.preferred[rows],
             capitals=text.capitals[rows],
+            is_acronym=is_acronym[order],
             rarity=rarity.astype(np.float32),
             by_first=offsets_of(np.bincount(firsts, minlength=len(terms))),
             seconds=seconds[order],
@@ -136,11 +180,15 @@ class Phrases:
     def lengths(self) -> np.ndarray:
         return self.terms.lengths
 
+    @cached_property
+    def _label_count(self) -> int:
+        return int(self.labels.max(initial=-1)) + 1
+
     def find(self, tokens: TokenBatch) -> Matches:
         room = len(tokens.terms)
         while True:
             out = np.empty((room, len(Matches._fields)), np.int32)
-            found = tagger_text.find_phrases(tokens, self, out)
+            found = tagger_text.Matcher(tokens, self, self._label_count).find(out)
             if found <= room:
                 return Matches(*out[:found].T.astype(np.int64))
             room = found
@@ -167,18 +215,19 @@ class Lexicon:
 
     @classmethod
     def build(cls, text: LabelWords, terms: TermIndex, settings: Settings) -> "Lexicon":
-        name_rows, description_rows = text.starts[:-1], text.starts[1:] - 1
+        description_rows = text.starts[1:] - 1
         is_spelling = text.strings.lengths > 0
         is_spelling[description_rows] = False
-        stems = Ragged(text.strings.offsets, terms.word_terms[text.strings.values, 0])
+        tokens = terms.batch(text.strings)
+        stems = Ragged(tokens.words.offsets, tokens.terms[:, STEM])
         phrase_rows = _distinct(row_hashes(stems, in_order=True), text.labels, is_spelling)
         unordered_rows = _distinct(row_hashes(stems), text.labels, is_spelling)
         name_starts = np.searchsorted(unordered_rows, text.starts)
-        spellings = text.strings.take(unordered_rows)
-        preferred = terms.tfidf(text.strings.take(name_rows)).to_scipy()
-        all_names = terms.tfidf(Ragged(spellings.offsets[name_starts], spellings.values)).to_scipy()
+        distinct = text.strings.take(unordered_rows)
+        preferred = terms.tfidf(text.names).to_scipy()
+        all_names = terms.tfidf(Ragged(distinct.offsets[name_starts], distinct.values)).to_scipy()
         return cls(
-            phrases=Phrases.build(text, phrase_rows, terms),
+            phrases=Phrases.build(text, tokens, phrase_rows, terms),
             names=Sparse.from_scipy(unit_sparse(preferred + settings.synonym_weight * all_names)),
             descriptions=terms.tfidf(text.strings.take(description_rows)),
             name_terms=_idf_shares(stems.take(unordered_rows), terms.idf),

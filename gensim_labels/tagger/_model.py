@@ -1,6 +1,6 @@
 """Tagger's public face."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -28,7 +28,9 @@ from gensim_labels.tagger._fit import MIN_TO_CALIBRATE
 from gensim_labels.tagger._predict import score
 from gensim_labels.tagger._settings import Epochs, Settings, TermSettings, TrainSettings
 from gensim_labels.tagger._state import SavedState, TaggerState
-from gensim_labels.tagger._terms import TOKENIZERS, TermIndex
+from gensim_labels.tagger._terms import TermIndex
+from gensim_labels.tagger._tokenizer import DocumentReader, Tokenizer
+from gensim_labels.tagger._unknown_texts import warning_of_unknown_texts
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
 
 MAX_ALPHA = 100
@@ -303,6 +305,11 @@ class Tagger(LabelPredictor):
     ) -> list[Scored]:
         return score(self._trained(), documents, rows, topn)
 
+    def _scored(
+        self, documents: Iterable[Any], rows: np.ndarray | None, topn: int | None
+    ) -> Iterator[Scored]:
+        return warning_of_unknown_texts(super()._scored(documents, rows, topn), self.language)
+
     def _adopt_taxonomy(
         self, taxonomy: Taxonomy, changes: TaxonomyChanges, new_rows: np.ndarray
     ) -> None:
@@ -338,15 +345,20 @@ class Tagger(LabelPredictor):
     def _read(self, documents: Any) -> tuple[EncodedCorpus, RawTexts | None]:
         """Read a corpus once, and keep its raw text if a source of evidence wants that."""
         run = self._train_settings()
-        tokenizer = TOKENIZERS[run.term_settings.tokenizer_version]
+        reader = DocumentReader(Tokenizer(run.term_settings.tokenizer_version, self.language))
         raw = RawTexts() if any(kind.wants_raw_text(run) for kind in SOURCES) else None
 
-        def tokens(document: Document) -> tuple[list[str], list[str]]:
+        def note(document: Document) -> tuple[list[str], list[str]]:
             if raw is not None:
                 raw.append(document)
-            return tokenizer.document_tokens(document)
+            reader.append(document)  # which tokenizes many at once
+            return [], []
 
-        return self._encode(documents, tokens), raw
+        corpus = self._encode(documents, note)
+        corpus.tokens, corpus.title_lengths, words = reader.finish()
+        corpus.words = words.tolist()
+        corpus.report.without_text = int((corpus.tokens.lengths == 0).sum())
+        return corpus, raw
 
     def _run_identity(self, loop: EpochLoop, corpus: EncodedCorpus) -> object:
         """Give what a checkpoint must match. The digest is costly, so only if there is one."""

@@ -11,12 +11,17 @@ from gensim_labels._utils.ragged import blocks
 WIDTHS = (64, 32)
 BATCH_SIZE = 512
 EPOCHS = 16
+MAX_ROWS_SEEN = 5_000_000  # in all epochs; more data takes fewer
 MIN_STEPS_PER_EPOCH = 25  # little data takes smaller batches
 LEARNING_RATE = 0.004
 WEIGHT_DECAY = 0.05
 # Gaussian input noise has std INPUT_NOISE / sqrt(positives), so small training sets do not overfit.
 INPUT_NOISE = 20.0
 MAX_INPUT_NOISE = 1.0
+# From so many documents on, too little fitting is the greater danger.
+PLENTY = 1000
+PLENTY_LEARNING_RATE = 0.01
+PLENTY_INPUT_NOISE = 6.0
 MIN_STD = 0.1
 AVERAGING = 0.01  # the kept weights are a running mean, which is steadier than the last step's
 
@@ -57,7 +62,7 @@ class Perceptron:
 
     @classmethod
     def fit(
-        cls, data: RankerData, validation: RankerData, rng: np.random.Generator
+        cls, data: RankerData, validation: RankerData, documents: int, rng: np.random.Generator
     ) -> "Perceptron":
         """Train by AdamW, and keep the epoch that does best on `validation`."""
         low, high = data.rows.min(axis=0), data.rows.max(axis=0)
@@ -66,15 +71,21 @@ class Perceptron:
         data = RankerData((data.rows - centre) * scale, data.logits, data.right, data.weights)
         optimizer = _Adam(_shapes(len(scale)), rng)
         size = int(np.clip(len(data.rows) // MIN_STEPS_PER_EPOCH, 16, BATCH_SIZE))
-        noise = min(INPUT_NOISE / np.sqrt(data.right.sum() + 1), MAX_INPUT_NOISE)
+        rate, noise = (
+            (PLENTY_LEARNING_RATE, PLENTY_INPUT_NOISE)
+            if documents >= PLENTY
+            else (LEARNING_RATE, INPUT_NOISE)
+        )
+        epochs = int(np.clip(MAX_ROWS_SEEN // len(data.rows), EPOCHS // 2, EPOCHS))
+        noise = min(noise / np.sqrt(data.right.sum() + 1), MAX_INPUT_NOISE)
         jitter = (noise * rng.standard_normal((4 * BATCH_SIZE, len(scale)))).astype(np.float32)
         snapshots = []
-        for epoch in range(EPOCHS):
+        for epoch in range(epochs):
             order = rng.permutation(len(data.rows))
             for block in blocks(len(order), size):
                 batch, start = data.take(order[block]), rng.integers(3 * BATCH_SIZE)
                 batch.rows += jitter[start : start + len(batch.rows)]
-                optimizer.step(batch, LEARNING_RATE * (1 - epoch / EPOCHS))
+                optimizer.step(batch, rate * (1 - epoch / epochs))
             snapshots.append(cls(optimizer.average().on_raw_features(centre, scale), low, high))
         return min(snapshots, key=lambda snapshot: snapshot._loss(validation))
 

@@ -10,6 +10,7 @@ from gensim_labels.corpus import Document
 from gensim_labels.tagger._evidence import Batch, choose_candidates, nearest_among
 from gensim_labels.tagger._ranker import probabilities
 from gensim_labels.tagger._state import TaggerState
+from gensim_labels.tagger._unknown_texts import UnknownText, mostly_unknown
 
 MAX_CANDIDATES = 100_000  # bounds the memory of one step
 
@@ -38,7 +39,7 @@ def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int
     lists = []
     if extra:
         lists.append(nearest_among(batch, np.arange(size) if rows is None else rows, extra))
-    if corrections := evidence.documents.corrections_of(batch.tokens):
+    if corrections := evidence.documents.corrections_of(batch.tokens, evidence.terms.tokenizer):
         given = Ragged.from_arrays([corrections.get(n, np.arange(0)) for n in range(len(batch))])
         lists.append(given)
     candidates = choose_candidates(batch, lists)
@@ -55,4 +56,6 @@ def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int
         wanted &= np.isin(candidates.label, rows)
     cuts = candidates.text[wanted].searchsorted(np.arange(1, len(batch)))
     labels = np.split(candidates.by_text.values[wanted], cuts)
-    return list(zip(labels, np.split(scores[wanted], cuts), strict=True))
+    results = zip(labels, np.split(scores[wanted], cuts), strict=True)
+    unknown = mostly_unknown(batch.tokens, evidence.stats.documents).tolist()
+    return [UnknownText(*one) if odd else one for one, odd in zip(results, unknown, strict=True)]

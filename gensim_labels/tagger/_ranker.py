@@ -61,11 +61,12 @@ class Ranker:
         settings: Settings,
         rng: np.random.Generator,
     ) -> "Ranker":
-        names = list(batches[0].features)
+        # A source that needs some number of documents may be missing from the smaller folds.
+        names = [name for name in batches[0].features if all(name in x.features for x in batches)]
         samples = [_subsample(batch, names, settings, rng) for batch in batches]
         data = RankerData.joined([sample for sample, _ in samples])
         validating = np.concatenate([document for _, document in samples]) % VALIDATE_EVERY == 0
-        net = Perceptron.fit(data.take(~validating), data.take(validating), rng)
+        net = Perceptron.fit(data.take(~validating), data.take(validating), documents, rng)
 
         logits, right = [], []
         for batch in batches:

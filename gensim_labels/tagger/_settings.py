@@ -21,12 +21,14 @@ class TermSettings:
 
     language: str | None
     stemmer_version: str | None  # PyStemmer's; None where a file did not record it
-    tokenizer_version: int = 1
+    tokenizer_version: int = 2
     title_weight: float = 2.0
     # A word counts for its stem, for the longest terms that end and begin it, and for theirs. So
-    # "Quantenfeldtheorie" also counts for "Feldtheorie", "Quanten" and "Theorie".
-    part_weights: list[float] = field(default_factory=lambda: [1.0, 0.8, 0.8, 0.4, 0.4])
+    # "Quantenfeldtheorie" also counts for "Feldtheorie", "Quanten" and "Theorie". Last come its
+    # variant with or without accents, and the acronym or solid spelling that it may stand for.
+    part_weights: list[float] = field(default_factory=lambda: [1.0, 0.8, 0.8, 0.4, 0.4, 0.6, 0.8])
     shortest_part: int = 4
+    shortest_hangul_part: int = 2  # a syllable is two or three letters
     longest_compound: int = 60
 
 
@@ -56,6 +58,8 @@ class Settings:
     prior_mentions: float = 2.0  # the weight of the relatives' record beside a label's own
     documents_per_name: int = 20  # found by a label's names, beside those that spell one out
 
+    opening_words: int = 12  # stand in for a missing title
+
     # Labels that came after training are nominated by a blend of vectors, and a guessed bias.
     added_candidates: int = 25
     added_mention_weight: float = 0.4
@@ -68,6 +72,8 @@ class Settings:
         default_factory=lambda: {
             "matches": 0.8,
             "match_in_title": 0.4,
+            "match_exact": 0.2,
+            "match_doubtful": 1.0,
             "any_name_covered": 1.5,
             "name_cosine": 3.0,
             "description_cosine": 3.0,

@@ -37,7 +37,7 @@ class TaggerState:
     @cached_property
     def term_vectors(self) -> KeyedVectors:
         vectors = self.evidence[JointSpace].space.terms.vectors()
-        return keyed_vectors(self.evidence.terms.terms, vectors)
+        return keyed_vectors(self.evidence.terms.terms.tolist(), vectors)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """Snowball's stemmers, which change between releases of PyStemmer."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import cache
 from importlib import metadata
 
 import Stemmer
 
 from gensim_labels.errors import InputError, ModelFileError, examples, warn
+from gensim_labels.taxonomy import language_name
 
 
 @cache
@@ -16,12 +17,13 @@ def version() -> str:
 
 
 def stemmer_language(language: str | None) -> str | None:
-    """Give the name of the Snowball stemmer, or None where there is none."""
+    """Give the name of the Snowball stemmer for "fi" or "Finnish", or None where there is none."""
     if language is None:
         return None
     if not isinstance(language, str):
         raise InputError(f"language must be a name such as 'german', or None, not {language!r}")
-    name = language.strip().lower().replace("_", "-").partition("-")[0]
+    name = language_name(language) if language.strip() else ""
+    name = "norwegian" if name in ("nb", "nn") else name
     if not _exists(name):
         warn(
             f"There is no stemmer for {language!r}, so words stay as they are; language=None says "
@@ -33,7 +35,7 @@ def stemmer_language(language: str | None) -> str | None:
 
 def stems(words: list[str], language: str | None) -> list[str]:
     if language is None:
-        return words
+        return list(words)
     # A stemmer has state, so threads cannot share one. Making one is cheap.
     found = Stemmer.Stemmer(language, 0).stemWords(words)
     return [stem or word for stem, word in zip(found, words, strict=True)]
@@ -48,11 +50,8 @@ def require(language: str | None, trained_with: str | None) -> None:
         )
 
 
-def agrees(saved: Mapping[str, str], language: str, trained_with: str | None) -> bool:
-    """Tell whether these words still get their `saved` stems, and warn if not."""
-    require(language, trained_with)
-    pairs = zip(saved.items(), stems(list(saved), language), strict=True)
-    changed = [word for (word, then), now in pairs if then != now]
+def agrees(changed: Sequence[str], trained_with: str | None) -> bool:
+    """Tell whether all words still get their saved stems, and warn of the `changed` ones."""
     if changed:
         warn(
             f"The installed PyStemmer {version()} stems some of this Tagger's words differently "

@@ -1,71 +1,81 @@
 """From text to terms: tokens, their stems and the parts of compounds, and TF-IDF weights."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import repeat
 
 import numpy as np
 
+from gensim_labels._ext import tagger_words
+from gensim_labels._ext.tagger_words import ACRONYM, CAPITALS, COLUMNS, END, START, STEM, VARIANT
 from gensim_labels._utils.caching import cached_property
-from gensim_labels._utils.ragged import Ragged
+from gensim_labels._utils.ragged import Ragged, offsets_of, row_blocks
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies, tfidf
+from gensim_labels._utils.threads import thread_map
 from gensim_labels.corpus import Document
 from gensim_labels.errors import ModelFileError
-from gensim_labels.tagger import _stemming
+from gensim_labels.tagger import _stemming, _tokenizer, _word_forms
 from gensim_labels.tagger._settings import TermSettings
-from gensim_labels.text import token_spans, tokenize
+from gensim_labels.tagger._strings import StringTable
+from gensim_labels.tagger._tokenizer import DocumentReader, Tokenizer
 
-TERMS_PER_WORD = 5  # its stem and four parts
 MIN_PART_DOCUMENTS = 5  # rarer strings are mostly accidents, unless a label's text has them
 MAX_TERMS = 300_000  # from documents; each costs a vector
 RARE_WORD = ""  # stands for the words that a corpus has too many of, and has no term
 SMALL_CORPUS = 1000  # below this, even a word of a single document is worth a vector
 STEMS_CHECKED = 2000  # on loading under the PyStemmer that the model was trained with
+FUNCTION_WORD_SHARE = 0.2  # of the texts, at least, are taken to have one. Names seldom do.
 
-Span = tuple[str, int, int]
-
-
-@dataclass(frozen=True)
-class Tokenizer:
-    """`spans` gives the same tokens as `tokens`, each with its start and end in the text."""
-
-    tokens: Callable[[str], list[str]]
-    spans: Callable[[str], list[Span]]
-
-    def document_tokens(self, document: Document) -> tuple[list[str], list[str]]:
-        """Tokenize the title and the text. Given tokens are cut again, as the labels' names are."""
-        return self.tokens(document.title), self.tokens(plain_text(document))
-
-
-# A model keeps its version for good, since it holds its documents as tokens.
-TOKENIZERS = {1: Tokenizer(tokenize, lambda text: list(token_spans(text)))}
-
-
-def plain_text(document: Document) -> str:
-    return document.text if isinstance(document.text, str) else " ".join(document.text)
+_NO_WORDS = np.empty(0, np.int32)
 
 
 @dataclass(frozen=True)
 class TokenBatch:
-    """Tokenized texts.
+    """Tokenized texts. ext/tagger_tokens.pxi names the columns of `terms`, and the `flags`.
 
-    `words` has -1 for an unknown word, whose stem or parts may still be known: `terms`
-    (tokens, TERMS_PER_WORD) has for every token what `TermIndex.word_terms` has for a word.
+    Attributes
+    ----------
+    words : Ragged
+        Has -1 for an unknown word, whose stem or parts may still be known.
+    stems : (tokens,) int32
+        The term by which phrases are matched, whatever the token's case.
+    terms : (tokens, COLUMNS) int32
+        The terms that each token counts for, or -1.
+    written : Ragged
+        `words` with the tokenizer's markers, as texts are stored.
     """
 
     words: Ragged
+    stems: np.ndarray
     terms: np.ndarray
+    flags: np.ndarray
     title_lengths: np.ndarray
+    written: Ragged
+    first_content_word: int
 
     def __len__(self) -> int:
         return len(self.words)
 
+    def known(self) -> np.ndarray:
+        """Mark the tokens that have a term. One known part may be chance; two make a compound."""
+        is_compound = (self.terms[:, END] >= 0) & (self.terms[:, START] >= 0)
+        is_variant = (self.terms[:, VARIANT] >= 0) | (self.terms[:, ACRONYM] >= 0)
+        return (self.stems >= 0) | is_compound | is_variant
+
+    def count(self, marked: np.ndarray) -> np.ndarray:
+        """Give the number of `marked` (tokens,) in each text."""
+        return np.diff(np.searchsorted(np.flatnonzero(marked), self.words.offsets))
+
     def readable(self) -> np.ndarray:
-        """Mark the texts with a known word. One known part may be chance; two make a compound."""
-        known = self.terms >= 0
-        places = np.flatnonzero(known[:, 0] | (known[:, 1] & known[:, 2]))
-        return np.diff(np.searchsorted(places, self.words.offsets)) > 0
+        return self.count(self.known()) > 0
+
+    def positions(self, first: np.ndarray | None = None) -> Ragged:
+        """Give each text's rows in `terms`, or only so many `first` (texts,) of them."""
+        if first is None:
+            return Ragged(self.words.offsets, np.arange(len(self.terms), dtype=np.int32))
+        offsets = offsets_of(first)
+        shifts = np.repeat(self.words.offsets[:-1] - offsets[:-1], first)
+        return Ragged(offsets, np.arange(offsets[-1]) + shifts)
 
 
 @dataclass(frozen=True)
@@ -74,178 +84,234 @@ class TermIndex:
 
     Attributes
     ----------
-    word_terms : (words, TERMS_PER_WORD) int32
-        The term of each word's stem and those of its parts, or -1.
+    words : StringTable
+        The tokenizer's markers, the language's function words, and from `first_content_word` on
+        those of the labels and documents.
+    word_terms : (words, COLUMNS) int32
+        The terms of each word's stem, parts, variant and acronym, or -1.
     idf, is_part : (terms,)
     """
 
     settings: TermSettings
-    words: list[str]
+    words: StringTable
+    first_content_word: int
     word_terms: np.ndarray
-    terms: list[str]
+    terms: StringTable
     idf: np.ndarray
     is_part: np.ndarray
 
     @classmethod
     def empty(cls, settings: TermSettings) -> "TermIndex":
-        word_terms = np.empty((0, TERMS_PER_WORD), np.int32)
-        return cls(settings, [], word_terms, [], np.empty(0, np.float32), np.empty(0, bool))
+        _, words = Tokenizer(settings.tokenizer_version, settings.language).tokens([])
+        if settings.tokenizer_version > 1:
+            words += StringTable.of(_word_forms.function_words(settings.language))
+        return cls._of_words(settings, words, len(words))
+
+    @classmethod
+    def _of_words(cls, settings: TermSettings, words: StringTable, content: int) -> "TermIndex":
+        idf, is_part = np.empty(0, np.float32), np.empty(0, bool)
+        return cls(
+            settings, words, content, _no_terms(len(words)), StringTable.of([]), idf, is_part
+        )
 
     def __len__(self) -> int:
         return len(self.terms)
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return TOKENIZERS[self.settings.tokenizer_version]
-
-    @cached_property
-    def word_numbers(self) -> dict[str, int]:
-        return {word: number for number, word in enumerate(self.words)}
-
-    @cached_property
-    def term_numbers(self) -> dict[str, int]:
-        return {term: number for number, term in enumerate(self.terms)}
-
-    @cached_property
-    def _parts(self) -> dict[str, int]:
-        return {self.terms[term]: term for term in np.flatnonzero(self.is_part).tolist()}
+        return Tokenizer(self.settings.tokenizer_version, self.settings.language)
 
     def read(self, documents: Sequence[Document]) -> TokenBatch:
-        tokens, ends, title_lengths = [], [0], []
-        for title, text in map(self.tokenizer.document_tokens, documents):
-            tokens += title + text
-            ends.append(len(tokens))
-            title_lengths.append(len(title))
-        numbers = np.fromiter(map(self.word_numbers.get, tokens, repeat(-1)), np.int32, len(tokens))
-        terms = np.empty((len(tokens), TERMS_PER_WORD), np.int32)
-        if self.words:
-            self.word_terms.take(numbers, axis=0, out=terms, mode="clip")
-        unknown = np.flatnonzero(numbers < 0)
-        stems = self._stems([tokens[at] for at in unknown.tolist()])
-        terms[unknown] = self._terms_of(stems)
-        words = Ragged(np.array(ends), numbers)
-        return TokenBatch(words, terms, np.array(title_lengths, np.int32))
+        reader = DocumentReader(self.tokenizer)
+        for document in documents:
+            reader.append(document)
+        texts, title_lengths, words = reader.finish()
+        numbers = self.words.find(words)
+        terms = _no_terms(len(words))
+        known = numbers >= 0
+        terms[known] = self.word_terms[numbers[known]]
+        unknown = np.flatnonzero(~known & ~words.is_short_han())  # those are their own stems
+        terms[unknown] = self._terms_of(*self._forms(words.take(unknown)))
+        found = tagger_words.resolve(texts, title_lengths, words, numbers, terms, self)
+        return self._batch(found, Ragged(texts.offsets, numbers[texts.values]))
 
-    def batch(self, words: Ragged, title_lengths: np.ndarray) -> TokenBatch:
+    def batch(self, texts: Ragged, title_lengths: np.ndarray | None = None) -> TokenBatch:
         """Make a batch of texts that are already numbered."""
-        return TokenBatch(words, self.word_terms.take(words.values, axis=0), title_lengths)
+        titles = np.zeros(len(texts), np.int32) if title_lengths is None else title_lengths
+        found = tagger_words.resolve(texts, titles, self.words, None, self.word_terms, self)
+        return self._batch(found, texts)
 
-    def tfidf(self, words: Ragged, title_lengths: np.ndarray | None = None) -> Sparse:
+    def tfidf(self, texts: Ragged, title_lengths: np.ndarray | None = None) -> Sparse:
         """Weigh numbered texts: (texts, terms)."""
-        return self._tfidf(words, self.word_terms, title_lengths)
+        return self.batch_tfidf(self.batch(texts, title_lengths))
 
-    def batch_tfidf(self, tokens: TokenBatch) -> Sparse:
-        """Weigh texts that may have unknown words: (texts, terms)."""
-        positions = Ragged(tokens.words.offsets, np.arange(len(tokens.terms)))
-        return self._tfidf(positions, tokens.terms, tokens.title_lengths)
+    def batch_tfidf(self, tokens: TokenBatch, first: np.ndarray | None = None) -> Sparse:
+        """Weigh texts that may have unknown words, or their `first` (texts,) tokens."""
+        return tfidf(
+            tokens.positions(first),
+            self.idf,
+            word_terms=tokens.terms,
+            term_weights=self.settings.part_weights,
+            title_lengths=tokens.title_lengths,
+            title_weight=self.settings.title_weight,
+        )
 
-    def with_words(self, words: list[str]) -> tuple["TermIndex", np.ndarray]:
+    def with_words(self, words: StringTable) -> tuple["TermIndex", np.ndarray]:
         """Add words, without terms so far, and give the number of each."""
-        numbers = dict(self.word_numbers)
-        found = np.array([numbers.setdefault(word, len(numbers)) for word in words], np.int32)
-        padding = (0, len(numbers) - len(self.words)), (0, 0)
-        word_terms = np.pad(self.word_terms, padding, constant_values=-1)
-        return replace(self, words=list(numbers), word_terms=word_terms), found
+        grown, numbers = self.words.including(words)
+        word_terms = np.concatenate([self.word_terms, _no_terms(len(grown) - len(self.words))])
+        return replace(self, words=grown, word_terms=word_terms), numbers
 
     def without_terms(self) -> "TermIndex":
         """Keep only the words and their numbers."""
-        return self.empty(self.settings).with_words(self.words)[0]
+        return self._of_words(self.settings, self.words, self.first_content_word)
 
-    def with_terms(self, documents: Ragged, labels: Ragged, workers: int) -> "TermIndex":
-        """Make terms of the stems that these texts use enough. Every word of a label gets one."""
-        waiting = np.flatnonzero(self.word_terms[:, 0] < 0)
-        numbers = dict(self.term_numbers)
-        stems = self._stems([self.words[word] for word in waiting.tolist()])
-        stem_of = self.word_terms[:, :1].copy()
-        stem_of[waiting, 0] = [numbers.setdefault(stem, len(numbers)) for stem in stems]
+    def with_terms(
+        self, documents: Ragged, labels: Ragged, workers: int, acronyms: np.ndarray = _NO_WORDS
+    ) -> "TermIndex":
+        """Make terms of the stems that these texts use enough.
+
+        Every word of a label gets one, and each word in `acronyms` another for that meaning.
+        """
+        markers = self.tokenizer.markers
+        waiting = markers + np.flatnonzero(self.word_terms[markers:, STEM] < 0)
+        forms = stems, varied, variants, _ = self._forms(self.words.take(waiting))
+        names, numbers = self.terms.including(stems + variants)
+        stem_of = np.ascontiguousarray(self.word_terms[:, [STEM, VARIANT]])
+        stem_of[waiting, 0], stem_of[waiting[varied], 1] = np.split(numbers, [len(stems)])
         in_documents, in_labels = (
-            document_frequencies(texts, len(numbers), word_terms=stem_of, workers=workers)
+            document_frequencies(texts, len(names), word_terms=stem_of, workers=workers)
             for texts in (documents, labels)
         )
-        if RARE_WORD in numbers:
-            in_documents[numbers[RARE_WORD]] = 0
+        in_documents[np.diff(names.offsets) == 0] = 0  # RARE_WORD
         chosen = _worth_a_term(in_documents, in_labels, len(self), len(documents))
         is_part = (in_documents[chosen] >= MIN_PART_DOCUMENTS) | (in_labels[chosen] > 0)
-        names = list(numbers)
         grown = replace(
             self,
             word_terms=self.word_terms.copy(),
-            terms=self.terms + [names[stem] for stem in chosen.tolist()],
+            terms=self.terms + names.take(chosen),
             is_part=np.concatenate([self.is_part, is_part]),
         )
-        distinct, places = np.unique(stem_of[waiting, 0], return_inverse=True)
-        found = grown._terms_of([names[stem] for stem in distinct.tolist()])
-        grown.word_terms[waiting] = found[places]
+        grown.word_terms[waiting] = grown._terms_of(*forms)
+        grown = grown._with_acronyms(acronyms, documents, trained_terms=len(self))
+        if len(grown) == len(self):
+            return grown
         new_idf = grown._idf(documents, labels, workers)[len(self) :]
         return replace(grown, idf=np.concatenate([self.idf, new_idf]))
 
     def checked(self) -> "TermIndex":
         """Make sure that a loaded model's text is still read as it was in training."""
         settings = self.settings
-        if settings.tokenizer_version not in TOKENIZERS:
+        if settings.tokenizer_version not in _tokenizer.VERSIONS:
             raise ModelFileError("This Tagger's tokenizer is from a newer gensim_labels; upgrade")
         if settings.language is None:
             return self
-        words = np.flatnonzero(self.word_terms[:, 0] >= 0)
+        _stemming.require(settings.language, settings.stemmer_version)
+        rows = np.flatnonzero(self.word_terms[:, STEM] >= 0)
         if settings.stemmer_version == _stemming.version():
-            words = words[:: len(words) // STEMS_CHECKED + 1]
-        terms = self.word_terms[words, 0].tolist()
-        stems = {self.words[w]: self.terms[t] for w, t in zip(words.tolist(), terms, strict=True)}
-        if not _stemming.agrees(stems, settings.language, settings.stemmer_version):
+            rows = rows[:: len(rows) // STEMS_CHECKED + 1]
+        words = self.words.take(rows)
+        then, now = self.terms.take(self.word_terms[rows, STEM]), self._forms(words)[0]
+        triples = zip(words.tolist(), then.tolist(), now.tolist(), strict=True)
+        changed = [word for word, old, new in triples if old != new]
+        if not _stemming.agrees(changed, settings.stemmer_version):
             return self
         return replace(self, settings=replace(settings, stemmer_version=_stemming.version()))
 
-    def _tfidf(self, texts: Ragged, terms: np.ndarray, title_lengths: np.ndarray | None) -> Sparse:
-        return tfidf(
-            texts,
-            self.idf,
-            word_terms=terms,
-            term_weights=self.settings.part_weights,
-            title_lengths=title_lengths,
-            title_weight=self.settings.title_weight,
+    def _batch(self, resolved: tuple[np.ndarray, ...], written: Ragged) -> TokenBatch:
+        offsets, title_lengths, numbers, stems, terms, flags = resolved
+        words = Ragged(offsets, numbers)
+        return TokenBatch(
+            words, stems, terms, flags, title_lengths, written, self.first_content_word
         )
+
+    def _with_acronyms(
+        self, words: np.ndarray, documents: Ragged, trained_terms: int
+    ) -> "TermIndex":
+        """Fill the ACRONYM column of an index that is still being built."""
+        words = words[self.word_terms[words, ACRONYM] < 0]
+        stems = self.word_terms[words, STEM]
+        # What training learned of a word that is mostly in capitals was learned of the acronym.
+        shares = stems < trained_terms
+        if shares.any():
+            tokens = documents.values
+            in_capitals = np.bincount(
+                tokens[1:][tokens[:-1] == CAPITALS], minlength=len(self.words)
+            )
+            shares &= 2 * in_capitals[words] > documents.counts(len(self.words))[words]
+        names = StringTable.from_text(self.words.take(words[~shares]).to_text().upper())
+        terms, stems[~shares] = self.terms.including(names)
+        self.word_terms[words, ACRONYM] = stems
+        return replace(self, terms=terms, is_part=np.pad(self.is_part, (0, len(terms) - len(self))))
 
     def _idf(self, documents: Ragged, labels: Ragged, workers: int) -> np.ndarray:
         """Weigh terms by both kinds of text, so that it works without documents too."""
-        in_documents, in_labels = (
-            document_frequencies(texts, len(self), word_terms=self.word_terms, workers=workers)
-            for texts in (documents, labels)
-        )
+        in_documents, in_labels = (self._frequencies(x, workers) for x in (documents, labels))
         label_weight = min(1.0, max(SMALL_CORPUS, len(documents) / 4) / max(len(labels), 1))
         total = len(documents) + label_weight * len(labels)
-        idf = inverse_document_frequencies(in_documents + label_weight * in_labels, total)
+        frequencies = in_documents + label_weight * in_labels
+        functions = self.word_terms[: self.first_content_word, STEM]
+        np.maximum.at(frequencies, functions[functions >= 0], FUNCTION_WORD_SHARE * total)
+        idf = inverse_document_frequencies(frequencies, total)
         if len(documents) >= SMALL_CORPUS:
             idf[in_documents > 0.8 * len(documents)] = 0  # stop words
         return idf
 
-    def _stems(self, words: list[str]) -> list[str]:
-        return _stemming.stems(words, self.settings.language)
+    def _frequencies(self, texts: Ragged, workers: int) -> np.ndarray:
+        def count(rows: np.ndarray) -> np.ndarray:
+            tokens = self.batch(texts.take(rows))
+            return document_frequencies(tokens.positions(), len(self), word_terms=tokens.terms)
 
-    def _terms_of(self, stems: list[str]) -> np.ndarray:
-        """Give the terms that each stem counts for, of shape (stems, TERMS_PER_WORD)."""
-        term, part = self.term_numbers.get, self._parts.get
-        flat: list[int] = []
-        for stem in stems:
-            suffix, prefix = self._longest_suffix(stem), self._longest_prefix(stem)
-            flat += term(stem, -1), part(suffix, -1), part(prefix, -1)
-            flat += part(self._longest_suffix(suffix), -1), part(self._longest_prefix(prefix), -1)
-        return np.array(flat, np.int32).reshape(-1, TERMS_PER_WORD)
+        counts = thread_map(count, row_blocks(len(texts)), workers)
+        return sum(counts, np.zeros(len(self), np.int64))
 
-    def _longest_suffix(self, stem: str) -> str:
-        parts = self._parts
-        if len(stem) <= self.settings.longest_compound:
-            for cut in range(3, len(stem) - self.settings.shortest_part + 1):
-                if stem[cut:] in parts:
-                    return stem[cut:]
-        return ""
+    @cached_property
+    def _function_terms(self) -> dict[str, str]:
+        rows = np.arange(self.tokenizer.markers, self.first_content_word)
+        return _word_forms.function_terms(self.words.take(rows).tolist())
 
-    def _longest_prefix(self, stem: str) -> str:
-        parts = self._parts
-        if len(stem) <= self.settings.longest_compound and not stem.isdigit():
-            for cut in range(len(stem) - 2, self.settings.shortest_part - 1, -1):
-                if stem[:cut] in parts:
-                    return stem[:cut]
-        return ""
+    def _forms(
+        self, table: StringTable
+    ) -> tuple[StringTable, np.ndarray, StringTable, dict[int, str]]:
+        """Give the words' stems; which have a variant, and those; and "cd4" for "cd4+" by place."""
+        words, language = table.tolist(), self.settings.language
+        if self.settings.tokenizer_version == 1:
+            return (
+                StringTable.of(_stemming.stems(words, language)),
+                _NO_WORDS,
+                StringTable.of([]),
+                {},
+            )
+        stems, variants = _word_forms.stems_and_variants(words, language, self._function_terms)
+        signed = table.ending_in(_word_forms.SIGNS).tolist()
+        bare = _stemming.stems([words[at].rstrip(_word_forms.SIGNS) for at in signed], language)
+        varied = np.array(list(variants), np.int64)
+        unsigned = dict(zip(signed, bare, strict=True))
+        return StringTable.of(stems), varied, StringTable.of(list(variants.values())), unsigned
+
+    def _terms_of(
+        self,
+        stems: StringTable,
+        varied: np.ndarray,
+        variants: StringTable,
+        unsigned: dict[int, str],
+    ) -> np.ndarray:
+        """Give the terms that words of these `_forms` count for, of shape (words, COLUMNS)."""
+        settings, terms = self.settings, _no_terms(len(stems))
+        terms[:, STEM] = self.terms.find(stems)
+        terms[varied, VARIANT] = self.terms.find(variants)
+        limits = settings.shortest_part, settings.shortest_hangul_part, settings.longest_compound
+        is_part = self.is_part.view(np.uint8)
+        tagger_words.parts(self.terms.indexed, is_part, stems.offsets, stems.data, *limits, terms)
+        # CD4+ has a little to do with CD4, but C++ nothing with vitamin C.
+        terms[list(unsigned), END:VARIANT] = -1
+        related = {at: stem for at, stem in unsigned.items() if len(stem) > 1}
+        terms[list(related), VARIANT - 1] = self.terms.find(StringTable.of(list(related.values())))
+        return terms
+
+
+def _no_terms(words: int) -> np.ndarray:
+    return np.full((words, COLUMNS), -1, np.int32)
 
 
 def _worth_a_term(

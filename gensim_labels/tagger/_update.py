@@ -10,11 +10,12 @@ from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.tagger._documents import LabelStats, RawTexts, TrainingSet, row_hashes
+from gensim_labels.tagger._documents import LabelStats, RawTexts, TrainingSet, text_hashes
 from gensim_labels.tagger._evidence import DocumentChange, Evidence, TaxonomyChange
 from gensim_labels.tagger._fit import fit
 from gensim_labels.tagger._lexicon import LabelWords, Lexicon
 from gensim_labels.tagger._settings import TrainSettings
+from gensim_labels.tagger._spellings import warn_of_same_names
 from gensim_labels.tagger._state import FormerNames, TaggerState
 from gensim_labels.tagger._terms import TermIndex
 from gensim_labels.taxonomy import LabelIndex, Taxonomy, TaxonomyChanges, compare, row_mapping
@@ -24,7 +25,9 @@ ESTABLISHED = 50  # examples, from which an added label is judged by its count a
 
 
 def without_documents(index: LabelIndex, run: TrainSettings) -> TaggerState:
-    return fit(TrainingSet.empty(), TermIndex.empty(run.term_settings), index, run)
+    terms = TermIndex.empty(run.term_settings)
+    warn_of_same_names(index.labels, terms.tokenizer)
+    return fit(TrainingSet.empty(), terms, index, run)
 
 
 def with_corpus(
@@ -39,6 +42,8 @@ def with_corpus(
     usable = _usable_rows(corpus)
     if old is None or not old.evidence.stats.documents:
         fresh, terms = TrainingSet.read(corpus, TermIndex.empty(run.term_settings), 0)
+        if old is None or len(index) > len(taxonomy):
+            warn_of_same_names(index.labels, terms.tokenizer)
         raw_text = None if raw is None else lambda row: raw[usable[row]]
         return fit(fresh.take(usable), terms, index, run, raw_text=raw_text)
 
@@ -49,7 +54,7 @@ def with_corpus(
     kept, stats = old.evidence.documents, old.evidence.stats
     fresh, terms = TrainingSet.read(corpus, old.evidence.terms, stats.documents)
     fresh = fresh.take(usable)
-    stays = ~_superseded(kept, fresh)
+    stays = ~_superseded(kept, fresh, terms)
     older = int(stays.sum())
     keeps_all = len(kept) == stats.documents
     if old.ranker and not (keeps_all and older + len(fresh) >= REFIT_GROWTH * old.ranker.documents):
@@ -87,8 +92,10 @@ def with_taxonomy(
     change = TaxonomyChange(before, changes, new_rows, len(index))
     former_names = _former_names(old, changes)
     text, terms = LabelWords.read(index.labels, former_names, before.terms)
-    terms = terms.with_terms(before.documents.words, text.by_label, run.workers)
+    terms = terms.with_terms(before.documents.words, text.by_label, run.workers, text.acronyms)
     lexicon = Lexicon.build(text, terms, before.settings)
+    named = [index.row[id] for id in (*changes.added, *changes.renamed)]
+    _warn_of_new_namesakes(named, index, lexicon, terms)
     documents = before.documents.relabelled(new_rows)
 
     # A document that had two merged labels counts once.
@@ -109,9 +116,10 @@ def warn_of_mute_labels(terms: TermIndex, taxonomy: Taxonomy, ids: Sequence[str]
 
     def is_mute(id: str) -> bool:
         label = taxonomy[id]
-        words = terms.tokenizer.tokens(" ".join([label.text, *label.synonyms]))
-        if label.text == label.id and not label.synonyms:
-            words = [word for word in words if word in terms.word_numbers and word.isalpha()]
+        _, table = terms.tokenizer.tokens([label.text, *label.synonyms, *label.names.values()])
+        words = table.tolist()[terms.tokenizer.markers :]
+        if label.text == label.id and not label.synonyms and not label.names:
+            words = [word for word in words if word.isalpha() and word in terms.words]
         return not words
 
     if mute := [id for id in ids if is_mute(id)]:
@@ -119,6 +127,17 @@ def warn_of_mute_labels(terms: TermIndex, taxonomy: Taxonomy, ids: Sequence[str]
             f"No usable text for {len(mute):,} of the new labels: {examples(mute)}. They will "
             "hardly be suggested until they have a name, a description or examples."
         )
+
+
+def _warn_of_new_namesakes(
+    rows: list[int], index: LabelIndex, lexicon: Lexicon, terms: TermIndex
+) -> None:
+    """Compare the names of these labels only with those that the matcher finds in them."""
+    new = [index.labels[row] for row in rows]
+    names = sorted({label.name for label in new})
+    found = lexicon.phrases.find(terms.read([Document(name) for name in names]))
+    others = np.setdiff1d(lexicon.phrases.labels[found.phrase], rows).tolist()
+    warn_of_same_names([index.labels[row] for row in others] + new, terms.tokenizer, len(others))
 
 
 def _with_documents(
@@ -161,13 +180,13 @@ def _usable_rows(corpus: EncodedCorpus) -> np.ndarray:
     return usable
 
 
-def _superseded(kept: TrainingSet, fresh: TrainingSet) -> np.ndarray:
+def _superseded(kept: TrainingSet, fresh: TrainingSet, terms: TermIndex) -> np.ndarray:
     """Mark the kept documents that new ones correct: for each, the latest with the same words.
 
     Ids cannot tell, as two files may reuse them.
     """
-    old = row_hashes(kept.words, in_order=True)
-    new = row_hashes(fresh.words, in_order=True)
+    old = text_hashes(kept.words, terms.tokenizer)
+    new = text_hashes(fresh.words, terms.tokenizer)
     unspent = Counter(new[np.isin(new, old)].tolist())
     superseded = np.zeros(len(kept), bool)
     for row in np.flatnonzero(np.isin(old, new))[::-1].tolist():

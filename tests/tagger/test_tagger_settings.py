@@ -19,6 +19,7 @@ from gensim_labels.tagger._settings import Settings, TermSettings
 
 CATALOGUE = Path(__file__).parents[1] / "fixtures" / "format1" / "catalogue.model"
 NOT_NUMBERS = ("language", "stemmer_version", "tokenizer_version")
+UNUSED_IN_FORMAT_1 = ("opening_words", "shortest_hangul_part")
 # The catalogue is too small to reach these limits at a third of their values.
 SMALL_LIMITS = {"documents_per_term": 5, "labels_per_term": 2, "longest_compound": 8}
 SMALL_LIMITS |= {"added_candidates": 1}
@@ -35,7 +36,9 @@ def changed(name, value):
 
 
 def numbers_in(kind):
-    return [field.name for field in fields(kind) if field.name not in NOT_NUMBERS]
+    return [
+        field.name for field in fields(kind) if field.name not in NOT_NUMBERS + UNUSED_IN_FORMAT_1
+    ]
 
 
 def history(model):

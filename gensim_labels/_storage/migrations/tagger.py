@@ -3,6 +3,8 @@
 from math import log
 from typing import Any
 
+import numpy as np
+
 from gensim_labels._storage.migrations.common import common_from_version_1
 
 State = dict[str, Any]
@@ -12,8 +14,9 @@ _TERM_SETTINGS_1 = {
     "stemmer_version": None,
     "tokenizer_version": 1,
     "title_weight": 2.0,
-    "part_weights": [1.0, 0.8, 0.8, 0.4, 0.4],
+    "part_weights": [1.0, 0.8, 0.8, 0.4, 0.4, 0.0, 0.0],
     "shortest_part": 4,
+    "shortest_hangul_part": 4,
     "longest_compound": 60,
 }
 _SETTINGS_1 = {
@@ -33,6 +36,7 @@ _SETTINGS_1 = {
     "labels_per_term": 300,
     "prior_mentions": 2.0,
     "documents_per_name": 20,
+    "opening_words": 12,
     "added_candidates": 25,
     "added_mention_weight": 0.4,
     "added_family_weight": 0.3,
@@ -74,11 +78,13 @@ def from_version_1(state: State) -> State:
 def _learned_from_version_1(learned: State) -> State:
     parts = learned["knowledge"]
     vocabulary, mentions, profiles = parts["vocabulary"], parts["mentions"], parts["profiles"]
-    term_settings = {**_TERM_SETTINGS_1, "language": vocabulary["language"]}
+    phrases = parts["lexicon"]["phrases"]
+    phrases = phrases | {"is_acronym": np.zeros(len(phrases["labels"]), bool)}
+    lexicon = parts["lexicon"] | {"phrases": phrases}
     return {
         "settings": _SETTINGS_1,
-        "terms": _renamed(vocabulary, word_terms="entries") | {"settings": term_settings},
-        "lexicon": _renamed(parts["lexicon"], name_terms="bags", name_starts="bag_starts"),
+        "terms": _terms_from_version_1(vocabulary),
+        "lexicon": _renamed(lexicon, name_terms="bags", name_starts="bag_starts"),
         "stats": parts["usage"],
         "documents": _renamed(parts["examples"], is_correction="settled"),
         "sources": {
@@ -94,6 +100,22 @@ def _learned_from_version_1(learned: State) -> State:
         "ranker": learned["ranker"],
         "former_names": learned["former_names"],
     }
+
+
+def _terms_from_version_1(vocabulary: State) -> State:
+    return vocabulary | {
+        "settings": {**_TERM_SETTINGS_1, "language": vocabulary["language"]},
+        "words": _string_table(vocabulary["words"]),
+        "first_content_word": 0,
+        "word_terms": np.pad(vocabulary["entries"], ((0, 0), (0, 2)), constant_values=-1),
+        "terms": _string_table(vocabulary["terms"]),
+    }
+
+
+def _string_table(strings: list[str]) -> State:
+    encoded = [string.encode() for string in strings]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    return {"offsets": offsets, "data": np.frombuffer(b"".join(encoded), np.uint8)}
 
 
 def _renamed(state: State, **old_names: str) -> State:

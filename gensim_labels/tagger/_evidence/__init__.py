@@ -20,6 +20,7 @@ from gensim_labels.tagger._evidence._protocol import (
     Source,
     TaxonomyChange,
 )
+from gensim_labels.tagger._evidence._title import Title
 
 __all__ = [
     "SOURCES",
@@ -37,7 +38,7 @@ __all__ = [
 ]
 
 # A source may read those before it.
-SOURCES: list[type[Source]] = [JointSpace, Neighbours, Linear, Lexical, Hierarchy, Frequency]
+SOURCES: list[type[Source]] = [JointSpace, Neighbours, Linear, Lexical, Hierarchy, Frequency, Title]
 
 
 def choose_candidates(batch: Batch, extra: Sequence[Ragged] = ()) -> Candidates:

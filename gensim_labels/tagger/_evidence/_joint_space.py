@@ -23,6 +23,7 @@ from gensim_labels.tagger._evidence._protocol import (
 from gensim_labels.tagger._settings import TrainSettings
 from gensim_labels.tagger._space import Space, label_composition, own_weights
 from gensim_labels.tagger._space_training import TrainingPhase, train_spaces
+from gensim_labels.text import fold
 
 REHEARSED_PER_NEW = 3  # old documents beside each new one, so that the rest is not forgotten
 MIN_REHEARSED = 1000
@@ -103,11 +104,13 @@ class JointSpace(Source):
         np.add.at(uses, token_terms, np.broadcast_to(part_weights, token_terms.shape))
         by_token = (by_term[token_terms] / uses[token_terms]) @ part_weights
 
-        spans = batch.evidence.terms.tokenizer.spans(batch.documents[0].full_text)
+        text = batch.documents[0].full_text
+        spans = batch.evidence.terms.tokenizer.document_spans(batch.documents[0]).tolist()
         first_spelling: dict[int | str, str] = {}
         by_word: dict[str, float] = defaultdict(float)
         stems = token_terms[:, 0].tolist()
-        for (word, _, _), stem, part in zip(spans, stems, by_token.tolist(), strict=True):
+        for (start, end), stem, part in zip(spans, stems, by_token.tolist(), strict=True):
+            word = fold(text[start:end])
             by_word[first_spelling.setdefault(stem if stem >= 0 else word, word)] += part
         ranked = sorted(by_word.items(), key=lambda item: -item[1])
         return {"words": [(word, part) for word, part in ranked[:topn] if part > 0]}

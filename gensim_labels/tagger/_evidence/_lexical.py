@@ -95,7 +95,7 @@ class Lexical(Source):
         )
 
     def nominate(self, batch: Batch) -> list[Ragged]:
-        return [_matched_labels(batch), _best_by_name(batch)]
+        return [_labels_of(_all_matches(batch), batch), _best_by_name(batch)]
 
     def features(self, batch: Batch, candidates: Candidates) -> Features:
         return self._match_features(batch, candidates) | _overlap_features(batch, candidates)
@@ -104,13 +104,11 @@ class Lexical(Source):
         """Give the label's matches in order, without those inside another of its own."""
         phrases, found = batch.evidence.lexicon.phrases, _matches(batch)
         text = batch.documents[0].full_text
-        spans = batch.evidence.terms.tokenizer.spans(text)
+        spans = batch.evidence.terms.tokenizer.document_spans(batch.documents[0])
         own = phrases.labels[found.phrase] == label
         firsts = found.start[own]
-        lasts = firsts + phrases.lengths[found.phrase[own]] - 1
-        ranges = {
-            (spans[first][1], spans[last][2]) for first, last in zip(firsts, lasts, strict=True)
-        }
+        lasts = firsts + found.length[own] - 1
+        ranges = set(zip(spans[firsts, 0].tolist(), spans[lasts, 1].tolist(), strict=True))
         matches: list[Match] = []
         for start, end in sorted(ranges, key=lambda pair: (pair[0], -pair[1])):
             if not matches or end > matches[-1].end:
@@ -124,7 +122,8 @@ class Lexical(Source):
     def _match_features(self, batch: Batch, candidates: Candidates) -> Features:
         """Measure the exact matches, and how well such matches did in training."""
         phrases, found, tokens = batch.evidence.lexicon.phrases, _matches(batch), batch.tokens
-        places = candidates.keys.searchsorted(_matched_labels(batch).keys(len(self.label_uses)))
+        size = len(self.label_uses)
+        places = candidates.keys.searchsorted(_labels_of(found, batch).keys(size))
         in_title = found.start < tokens.title_lengths[found.text]
         alone = found.inside == 0
 
@@ -136,6 +135,12 @@ class Lexical(Source):
             np.maximum.at(best, places, values.astype(np.float32))
             return best
 
+        every = _all_matches(batch)
+        doubts = _labels_of(every.where(every.doubtful > every.inside), batch).keys(size)
+        doubtful = np.zeros(len(candidates), np.float32)
+        doubtful[candidates.keys.searchsorted(doubts)] = 1
+        doubtful[places] = 0
+
         at, label = candidates.by_text, candidates.label
         named_nearby = dense_vote(batch).shares.product_at(self._mention_matrix, at)
         return {
@@ -143,7 +148,8 @@ class Lexical(Source):
             "matches_alone": log_count(alone),
             "match_in_title": largest(in_title * (1 + alone)),
             "match_of_name": largest(phrases.preferred[found.phrase]),
-            "match_exact": largest(found.exact),
+            "match_exact": largest(found.exactness / 2),
+            "match_doubtful": doubtful,
             "match_capitals": largest(phrases.capitals[found.phrase]),
             "match_early": largest(1 - found.start / tokens.words.lengths[found.text]),
             "match_length": largest(np.minimum(phrases.lengths[found.phrase], 4)),
@@ -183,14 +189,17 @@ def _overlap_features(batch: Batch, candidates: Candidates) -> Features:
 
 
 @cached
-def _matches(batch: Batch) -> Matches:
+def _all_matches(batch: Batch) -> Matches:
     return batch.evidence.lexicon.phrases.find(batch.tokens)
 
 
 @cached
-def _matched_labels(batch: Batch) -> Ragged:
-    """Give the label of each of `_matches`, by text."""
-    found = _matches(batch)
+def _matches(batch: Batch) -> Matches:
+    return _all_matches(batch).certain()
+
+
+def _labels_of(found: Matches, batch: Batch) -> Ragged:
+    """Give the label of each match, by text."""
     offsets = offsets_of(np.bincount(found.text, minlength=len(batch)))
     return Ragged(offsets, batch.evidence.lexicon.phrases.labels[found.phrase])
 
@@ -210,7 +219,7 @@ def _phrases_by_document(evidence: Evidence, workers: int) -> Ragged:
     documents, phrases = evidence.documents, evidence.lexicon.phrases
 
     def find(rows: np.ndarray) -> Sparse:
-        found = phrases.find(documents.tokens(evidence.terms, rows))
+        found = phrases.find(documents.tokens(evidence.terms, rows)).certain()
         keys = found.text * len(phrases) + found.phrase
         return Sparse.ones(Ragged.from_keys(keys, len(rows), len(phrases)), len(phrases))
 

@@ -1,0 +1,364 @@
+# Cut texts into words, and number the words. docs/text.md gives the rules by example.
+
+cdef extern from "Python.h":
+    Py_ssize_t PyUnicode_GetLength(object text) except -1
+    int PyUnicode_KIND(object text)
+    void *PyUnicode_DATA(object text)
+    uint32_t PyUnicode_READ(int kind, const void *data, Py_ssize_t at) nogil
+    uint32_t Py_UNICODE_TOLOWER(uint32_t character) nogil  # a look-up in a constant table
+
+
+cpdef enum CharacterKind:  # of a character
+    OTHER, SPACE, HYPHEN, PLUS, SHARP, DOT, UNSPACED, EMOJI, FLAG_HALF
+    UPPER, LOWER, LETTER, DIGIT  # these start a word
+    MARK, INVISIBLE, ESCAPED  # and these only continue one
+
+
+cpdef enum:  # markers are the first words of every table. Each says something about the next word.
+    CAPITALS  # it is short, and in capitals
+    JOINED  # a hyphen ties it to the word before
+    DECODED  # it had an HTML entity
+    ALL_UPPER  # case says nothing, from here to the end of the title or text
+    ALL_LOWER  # likewise
+    MARKERS
+
+
+cdef enum:
+    ROOM = 128  # bytes that a word takes at a time
+    LONGEST_ACRONYM = 5
+    SENTENCE = 4  # words, from which a writer who uses capitals will have needed one
+
+
+cdef struct Text:
+    const void *data
+    int width
+    int64_t size
+
+
+cdef struct Letters:  # what a word is made of
+    int64_t uppers
+    int64_t lowers
+    int64_t others
+    int64_t digits
+    bint decoded
+
+
+cdef inline int write_utf8(uint32_t character, uint8_t *out) noexcept nogil:
+    """Give the number of bytes written."""
+    if character < 0x80:
+        out[0] = character
+        return 1
+    cdef int i, size = 2 + (character >= 0x800) + (character >= 0x10000)
+    for i in range(size - 1, 0, -1):
+        out[i] = 0x80 | (character & 0x3F)
+        character >>= 6
+    out[0] = (0xF00 >> size) | character
+    return size
+
+
+@cython.final
+cdef class Scanner:
+    """Collects the tokens of texts, as numbers in a table of their distinct words.
+
+    Words are in lower case, but not normalised: that is left for the few that a model lacks.
+    """
+
+    cdef const uint8_t[::1] kinds
+    cdef bint dotless_i, with_spans, names
+    cdef Buffer offsets, data, tokens, spans
+    cdef Table table
+    cdef int64_t words
+    cdef Text text
+    cdef int case
+
+    def __cinit__(self, const uint8_t[::1] kinds, bint dotless_i, bint names, bint with_spans):
+        self.kinds, self.dotless_i, self.names, self.with_spans = kinds, dotless_i, names, with_spans
+        (<int64_t *>extend(&self.offsets, 8))[0] = 0
+        self.rehash(256)
+        for marker in range(MARKERS):
+            self.put(marker + 1)
+            self.number()
+
+    def __dealloc__(self):
+        free(self.offsets.data)
+        free(self.data.data)
+        free(self.tokens.data)
+        free(self.spans.data)
+        free(self.table.slots)
+
+    def scan(self, tuple texts):
+        """Give (offsets, tokens, spans) of these texts. The words are kept from call to call.
+
+        `spans` has a row of start and end for each token that is no marker.
+        """
+        self.tokens.size = self.spans.size = 0
+        result = np.zeros(len(texts) + 1, np.int64)
+        cdef int64_t[::1] ends = result
+        cdef uint8_t[::1] room = np.empty(len(texts) * sizeof(Text), np.uint8)
+        cdef Text *views = <Text *>&room[0]
+        cdef int64_t i
+        for i, text in enumerate(texts):
+            size = PyUnicode_GetLength(text)  # refuses what is no str
+            views[i] = Text(PyUnicode_DATA(text), PyUnicode_KIND(text), size)
+        with nogil:
+            for i in range(ends.shape[0] - 1):
+                self.text = views[i]
+                self.scan_text()
+                ends[i + 1] = self.tokens.size // 4
+        spans = array_of(&self.spans, np.int64).reshape(-1, 2)
+        return result, array_of(&self.tokens, np.int32), spans
+
+    def table_arrays(self):
+        """Give the words' offsets and their UTF-8."""
+        return array_of(&self.offsets, np.int64), array_of(&self.data, np.uint8)
+
+    cdef int scan_text(self) except -1 nogil:
+        cdef int64_t at = 0, word_end = -2
+        cdef uint8_t kind
+        self.case = self.case_marker()
+        if self.case != MARKERS:
+            self.mark(self.case)
+        while at < self.text.size:
+            kind = self.kind(at)
+            if UPPER <= kind <= DIGIT:
+                if at == word_end + 1 and self.kind(word_end) == HYPHEN:
+                    if kind != DIGIT or self.kind(word_end - 1) != DIGIT:  # 1-2 is not 12
+                        self.mark(JOINED)
+                at = word_end = self.word(at)
+            elif kind == UNSPACED:
+                at = self.unspaced(at)
+            elif kind == EMOJI or kind == FLAG_HALF:
+                at = self.symbol(at, 1 + (kind == FLAG_HALF and self.kind(at + 1) == FLAG_HALF))
+            elif kind == OTHER and self.kind(at - 1) == SPACE:
+                at = self.emoticon(at)
+            else:
+                at += 1
+        return 0
+
+    cdef int case_marker(self) noexcept nogil:
+        """Tell several words all in capitals, or a sentence without any. Else give MARKERS."""
+        cdef int64_t at, words = 0
+        cdef bint lower = False, upper = False, counted = False
+        cdef uint8_t kind
+        for at in range(self.text.size):
+            kind = self.kind(at)
+            lower |= kind == LOWER
+            upper |= kind == UPPER
+            if lower and upper:
+                return MARKERS
+            if kind == SPACE:
+                counted = False
+            elif (kind == UPPER or kind == LOWER) and not counted:
+                words, counted = words + 1, True
+        if upper and words >= 2:
+            return ALL_UPPER
+        return ALL_LOWER if words >= SENTENCE and not self.names else MARKERS
+
+    cdef int64_t word(self, int64_t start) except -1 nogil:
+        """Take the word that starts here, and give its end."""
+        cdef Letters seen = Letters(0, 0, 0, 0, False)
+        cdef int64_t end = self.letters(start, &seen), signed_end, count
+        cdef bint capitals
+        if self.kind(end) == DOT and self.initial_end(start) == end:
+            end = self.more_initials(end, &seen)
+        if seen.uppers >= 2 and seen.lowers == 1 and self.character(end - 1) == c's':
+            self.data.size -= 1  # NGOs
+            seen.lowers = 0
+        count = seen.uppers + seen.lowers + seen.others
+        signed_end = self.signs(start, end, count, seen.digits)
+        if 2 <= count <= LONGEST_ACRONYM and not seen.digits and signed_end == end:
+            capitals = seen.uppers == count and self.case != ALL_UPPER
+            if self.kind(start - 1) == DOT and self.opens(start - 1):  # .NET
+                start, capitals = start - 1, True
+            if capitals:
+                self.mark(CAPITALS)
+        if seen.decoded:
+            self.mark(DECODED)
+        self.emit(start, signed_end)
+        return signed_end
+
+    cdef inline int64_t letters(self, int64_t at, Letters *total) except -1 nogil:
+        """Add letters and digits to the word under way, in lower case, and give their end."""
+        # The bytes written might alias any field, so this loop works on copies.
+        cdef Text text = self.text
+        cdef Letters seen = total[0]
+        cdef const uint8_t *kinds = &self.kinds[0]
+        cdef uint8_t *out = NULL
+        cdef uint8_t *limit = NULL
+        cdef uint32_t character
+        cdef uint8_t kind
+        while at < text.size:
+            if limit - out < 4:
+                self.data.size -= limit - out
+                out = extend(&self.data, ROOM)
+                limit = out + ROOM
+            character = PyUnicode_READ(text.width, text.data, at)
+            kind = kinds[character]
+            if kind == LOWER:
+                seen.lowers += 1
+            elif kind == UPPER:
+                seen.uppers += 1
+                if character == c'I' and self.dotless_i:
+                    character = 0x131
+                else:
+                    character = character | 32 if character < 0x80 else Py_UNICODE_TOLOWER(character)
+            elif kind < UPPER:
+                break
+            else:
+                seen.others += kind == LETTER
+                seen.digits += kind == DIGIT
+                seen.decoded |= kind == ESCAPED
+            if kind < INVISIBLE:
+                out += write_utf8(character, out)
+            at += 1
+        self.data.size -= limit - out
+        total[0] = seen
+        return at
+
+    cdef int64_t initial_end(self, int64_t at) noexcept nogil:
+        """Give the end of a word such as the "U" of U.K. or the "Ph" of Ph.D., or -1."""
+        cdef uint8_t first = self.kind(at)
+        if not UPPER <= first <= LETTER:
+            return -1
+        at = self.after_marks(at + 1)
+        if first == UPPER and self.kind(at) == LOWER:
+            at = self.after_marks(at + 1)
+        return at if self.kind(at) < UPPER else -1
+
+    cdef int64_t more_initials(self, int64_t first_end, Letters *seen) except -1 nogil:
+        cdef int64_t end = first_end
+        while self.kind(end) == DOT and self.initial_end(end + 1) >= 0:
+            end = self.letters(end + 1, seen)
+        return end + (end > first_end and self.kind(end) == DOT)
+
+    cdef inline int64_t signs(
+        self, int64_t start, int64_t end, int64_t letters, int64_t digits
+    ) except -1 nogil:
+        """Take the signs of C++, C#, CD4+, CD4- or A*, but not those of a+b or "B- and T-cells"."""
+        cdef uint8_t kind = self.kind(end)
+        cdef int64_t count = 1
+        if kind == SPACE or kind == DOT:
+            return end
+        cdef bint code = letters and digits, last = self.kind(end + 1) < UPPER
+        cdef bint short = self.kind(start) == UPPER and letters <= 2
+        if kind == PLUS:
+            while count < 4 and self.kind(end + count) == PLUS:
+                count += 1
+            if last or code or (short and letters == 2):
+                memset(extend(&self.data, count), c'+', count)
+                return end + count
+        elif kind == SHARP and last and letters:
+            return end + self.put(c'#')
+        elif kind == HYPHEN and last and (code or short) and self.is_minus(end):
+            return end + self.put(c'-')
+        elif self.character(end) == c'*' and last and short and end == start + 1:
+            if self.opens(start):
+                return end + self.put(c'*')
+        return end
+
+    cdef bint is_minus(self, int64_t at) noexcept nogil:
+        """Tell a minus from a dash, and from a hyphen that waits for one of the next words."""
+        cdef int64_t spaces = 0, stop = at + 60
+        if self.kind(at + 1) == HYPHEN or self.kind(at + 1) == UNSPACED:
+            return False
+        while spaces < 4 and at < stop:
+            at += 1
+            spaces += self.kind(at) == SPACE
+            if self.kind(at) == HYPHEN and self.kind(at + 1) >= UPPER:
+                return False
+        return True
+
+    cdef int64_t unspaced(self, int64_t at) except -1 nogil:
+        """Take each character and each pair of neighbours, which needs no dictionary."""
+        cdef int64_t before = -1, end
+        while self.kind(at) == UNSPACED:
+            end = self.after_marks(at + 1)
+            if before >= 0:
+                self.copy(before, end)
+            self.copy(at, end)
+            before, at = at, end
+        return at
+
+    cdef int64_t emoticon(self, int64_t at) except -1 nogil:
+        cdef uint32_t eyes = self.character(at), mouth
+        cdef int64_t end = at + 2 + (self.character(at + 1) == c'-')
+        mouth = self.character(end - 1)
+        if eyes in (c':', c';') and mouth in (c')', c'(', c'D', c'P') and self.kind(end) < UPPER:
+            self.put(eyes)
+            self.put(Py_UNICODE_TOLOWER(mouth))
+            self.emit(at, end)
+            return end
+        return at + 1
+
+    cdef int64_t symbol(self, int64_t at, int64_t size) except -1 nogil:
+        cdef int64_t i, end = self.after_marks(at + size)
+        for i in range(at, at + size):
+            self.put(self.character(i))
+        self.emit(at, end)
+        return end
+
+    cdef inline uint32_t character(self, int64_t at) noexcept nogil:
+        if 0 <= at < self.text.size:
+            return PyUnicode_READ(self.text.width, self.text.data, at)
+        return c' '
+
+    cdef inline uint8_t kind(self, int64_t at) noexcept nogil:
+        return self.kinds[self.character(at)]
+
+    cdef inline bint opens(self, int64_t at) noexcept nogil:
+        """Tell whether a word could start here."""
+        return self.kind(at - 1) == SPACE or self.character(at - 1) in (c'(', c'/', c'"', c',')
+
+    cdef inline int64_t after_marks(self, int64_t at) noexcept nogil:
+        while self.kind(at) >= MARK:
+            at += 1
+        return at
+
+    cdef int copy(self, int64_t start, int64_t end) except -1 nogil:
+        cdef int64_t at
+        for at in range(start, end):
+            if self.kind(at) < INVISIBLE:
+                self.put(self.character(at))
+        return self.emit(start, end)
+
+    cdef inline int put(self, uint32_t character) except -1 nogil:
+        """Add a character to the word under way, in UTF-8, and give 1."""
+        cdef int size = write_utf8(character, extend(&self.data, 4))
+        self.data.size -= 4 - size
+        return 1
+
+    cdef inline int mark(self, int32_t token) except -1 nogil:
+        (<int32_t *>extend(&self.tokens, 4))[0] = token
+        return 0
+
+    cdef inline int emit(self, int64_t start, int64_t end) except -1 nogil:
+        cdef int64_t *span
+        if self.with_spans:
+            span = <int64_t *>extend(&self.spans, 16)
+            span[0], span[1] = start, end
+        return self.mark(self.number())
+
+    cdef inline int32_t number(self) except -1 nogil:
+        """End the word under way, and keep it only if it is new."""
+        self.table.offsets, self.table.data = <int64_t *>self.offsets.data, self.data.data
+        cdef int64_t start = self.table.offsets[self.words]
+        cdef int32_t *slot = slot_of(&self.table, self.data.data + start, self.data.size - start)
+        if slot[0]:
+            self.data.size = start
+            return slot[0] - 1
+        self.words += 1
+        slot[0] = self.words
+        (<int64_t *>extend(&self.offsets, 8))[0] = self.data.size
+        if 2 * <uint64_t>self.words > self.table.mask:
+            self.rehash(4 * (self.table.mask + 1))
+        return self.words - 1
+
+    cdef int rehash(self, int64_t slots) except -1 nogil:
+        free(self.table.slots)
+        self.table = Table(
+            <int64_t *>self.offsets.data, self.data.data, <int32_t *>calloc(slots, 4), slots - 1
+        )
+        if self.table.slots == NULL:
+            raise MemoryError()
+        index_all(&self.table, self.words)
+        return 0

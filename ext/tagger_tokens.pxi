@@ -1,0 +1,17 @@
+# The layout of a `TokenBatch`.
+
+cpdef enum:  # the columns of a word's or a token's terms
+    STEM
+    END, START, END_OF_END, START_OF_START  # the parts of a compound
+    VARIANT  # the stem with its accents, or that of the word without them
+    ACRONYM  # a token has it only where case says nothing, and then beside its stem
+    COLUMNS
+
+
+cpdef enum:  # a token's flags
+    AS_ACRONYM = 1  # a label has the word as an acronym, and the token's case allows that
+    HYPHENATED = 2  # in place of ACRONYM it has the solid spelling's stem: "il6" for the 6 of IL-6
+    FROM_ENTITY = 4
+    # Stored texts lack these two, which only serve to judge a new one.
+    NUMERIC = 8  # it starts with a digit
+    CJK = 16  # it is a Chinese or Japanese character, or a pair of them

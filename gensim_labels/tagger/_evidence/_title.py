@@ -1,0 +1,45 @@
+"""Evidence from the title alone, which names the subject where the text also has the asides."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gensim_labels._utils.quantized import Quantized
+from gensim_labels.tagger._evidence._joint_space import JointSpace, text_vectors
+from gensim_labels.tagger._evidence._protocol import (
+    Batch,
+    Candidates,
+    Evidence,
+    Features,
+    Source,
+    floored_log,
+)
+from gensim_labels.tagger._settings import TrainSettings
+
+MIN_DOCUMENTS = 1000  # with fewer, the ranker loses more by further features than it gains
+
+
+@dataclass(frozen=True)
+class Title(Source):
+    """It only reads the other sources. A text without a title has its first words for one."""
+
+    name = "title"
+
+    @classmethod
+    def fit(cls, evidence: Evidence, run: TrainSettings) -> "Title | None":
+        return cls() if evidence.stats.documents >= MIN_DOCUMENTS else None
+
+    def features(self, batch: Batch, candidates: Candidates) -> Features:
+        evidence, tokens, at = batch.evidence, batch.tokens, candidates.by_text
+        opening = np.minimum(tokens.words.lengths, evidence.settings.opening_words)
+        lengths = np.where(tokens.title_lengths > 0, tokens.title_lengths, opening)
+        tfidf = evidence.terms.batch_tfidf(tokens, first=lengths)
+        space = evidence[JointSpace].space
+        vectors = Quantized.queries(space.terms.unit_sums(tfidf))
+        agreement = (vectors.vectors() * text_vectors(batch).vectors()).sum(axis=1)
+        return {
+            "title_cosine": vectors.dots_at(space.labels.unit, at),
+            "title_name_cosine": tfidf.dots_at(evidence.lexicon.names, at),
+            "title_length": floored_log(lengths.astype(np.float32), 1)[candidates.text],
+            "title_agreement": agreement[candidates.text],
+        }

@@ -1,0 +1,201 @@
+"""Tagger's tokenizer, which keeps what tells one label from another: C from C++, AIDS from aids."""
+
+import html
+import re
+import sys
+from array import array
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain, count
+
+import numpy as np
+import regex
+
+from gensim_labels._ext.tagger_words import CAPITALS, MARKERS, CharacterKind, Scanner
+from gensim_labels._utils.ragged import Ragged, Spool, offsets_of
+from gensim_labels.corpus import Document
+from gensim_labels.tagger._strings import StringTable
+from gensim_labels.text import UNSPACED_LETTER, fold, token_spans, tokenize
+
+VERSIONS = (1, 2)
+DOCUMENTS_AT_ONCE = 256
+DOTLESS_I = ("turkish", "az")  # languages in which I is the capital of ı
+
+_DECODED = "\ufdd0"  # no text may have it, so it can mark the letters that were entities
+_ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
+# Where two overlap, the later one holds.
+_KINDS = {
+    CharacterKind.SPACE: r"\s",
+    CharacterKind.HYPHEN: r"[\-‐‑–−⁻－]",
+    CharacterKind.PLUS: r"[+⁺＋]",
+    # Arrows, bullets and signs such as ™ are punctuation.
+    CharacterKind.EMOJI: r"[[\p{Emoji}♭★☆♡]--[\x00-\u21ff\u25a0-\u25ff]]",
+    CharacterKind.FLAG_HALF: r"[\U0001f1e6-\U0001f1ff]",
+    CharacterKind.SHARP: r"[#♯＃]",
+    CharacterKind.DOT: r"[.．]",
+    CharacterKind.LETTER: r"\p{L}",
+    CharacterKind.UPPER: r"[\p{Lu}\p{Lt}]",
+    CharacterKind.LOWER: r"\p{Ll}",
+    CharacterKind.DIGIT: r"\p{N}",
+    CharacterKind.UNSPACED: UNSPACED_LETTER,
+    CharacterKind.MARK: r"[\p{M}\uff9e\uff9f]",
+    # Soft hyphens, joiners, variation selectors, skin tones and the Arabic stretching line.
+    CharacterKind.INVISIBLE: r"[\u00ad\u200c\u200d\u2060\u0640\p{Variation_Selector}\p{EMod}]",
+    CharacterKind.ESCAPED: _DECODED,
+}
+_ASSIGNED_PLANES = (0, 0x34000), (0xE0000, 0xE0200)
+
+
+def plain_text(document: Document) -> str:
+    """Given tokens are cut again, as the labels' names are."""
+    return document.text if isinstance(document.text, str) else " ".join(document.text)
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """A model keeps its version for good, since it holds its documents as tokens.
+
+    Version 1 is the public `tokenize`. In version 2 the first words of every table are markers,
+    which say how the next word was written; ext/tagger_scanner.pxi lists them. They stay in stored
+    texts, so that a label that comes later can still tell "AIDS" from "aids" there.
+    """
+
+    version: int
+    language: str | None
+
+    @property
+    def markers(self) -> int:
+        return MARKERS if self.version > 1 else 0
+
+    def tokens(self, texts: Sequence[str], *, names: bool = False) -> tuple[Ragged, StringTable]:
+        """Give each text's tokens as rows of a table, in which a word may stand twice.
+
+        With `names`, a text without capitals is not taken for one that has lost them.
+        """
+        reader = self.reader(names=names)
+        return reader.scan(texts), reader.words()
+
+    def reader(self, *, names: bool = False) -> "_Reader | _ReaderVersion1":
+        """Give an object that numbers the words of many batches in one table."""
+        return _Reader(self._scanner(names, False)) if self.version > 1 else _ReaderVersion1()
+
+    def spans(self, text: str) -> np.ndarray:
+        """Give the start and end in `text` of each token that is no marker: (tokens, 2)."""
+        if self.version == 1:
+            return np.array([span for _, *span in token_spans(text)], np.int64).reshape(-1, 2)
+        spans = self._scanner(False, True).scan((_ENTITY.sub(_decoded, text),))[-1]
+        entities = [(x.end(), len(x[0]) - len(_decoded(x))) for x in _ENTITY.finditer(text)]
+        ends, savings = np.array([(0, 0), *entities]).T
+        shifts = np.cumsum(savings)
+        return spans + shifts[np.searchsorted(ends - shifts, spans, side="right") - 1]
+
+    def document_spans(self, document: Document) -> np.ndarray:
+        """Give the `spans` of the title and the text, counted in `document.full_text`."""
+        text = plain_text(document)
+        text_start = len(document.full_text) - len(text)
+        return np.concatenate([self.spans(document.title), self.spans(text) + text_start])
+
+    def essentials(self, texts: Ragged) -> Ragged:
+        """Drop the markers that do not make a text another. Only an acronym's capitals do."""
+        tokens = texts.values
+        return texts.where((tokens < 0) | (tokens >= self.markers) | (tokens == CAPITALS))
+
+    def spelled_out(self, tokens: np.ndarray, words: StringTable) -> str:
+        """Give the nearest thing to a text: its words, with spaces between."""
+        in_capitals = np.append(False, tokens[:-1] == CAPITALS) & bool(self.markers)
+        is_word = tokens >= self.markers
+        pairs = zip(
+            words.take(tokens[is_word]).tolist(), in_capitals[: len(tokens)][is_word], strict=True
+        )
+        return " ".join(word.upper() if capitals else word for word, capitals in pairs)
+
+    def _scanner(self, names: bool, with_spans: bool) -> Scanner:
+        return Scanner(_character_kinds(), self.language in DOTLESS_I, names, with_spans)
+
+
+class _Reader:
+    def __init__(self, scanner: Scanner) -> None:
+        self._scanner = scanner
+
+    def scan(self, texts: Sequence[str]) -> Ragged:
+        decoded = tuple(_ENTITY.sub(_decoded, text) if "&" in text else text for text in texts)
+        offsets, tokens, _ = self._scanner.scan(decoded)
+        return Ragged(offsets, tokens)
+
+    def words(self) -> StringTable:
+        return _folded(StringTable(*self._scanner.table_arrays()))
+
+
+class _ReaderVersion1:
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = defaultdict(count().__next__)
+
+    def scan(self, texts: Sequence[str]) -> Ragged:
+        tokens = list(map(tokenize, texts))
+        numbers = np.fromiter(map(self._numbers.__getitem__, chain.from_iterable(tokens)), np.int32)
+        return Ragged(offsets_of(list(map(len, tokens))), numbers)
+
+    def words(self) -> StringTable:
+        return StringTable.of(list(self._numbers))
+
+
+class DocumentReader:
+    """Tokenizes a stream of documents, and moves the tokens to disk when they are many."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._reader = tokenizer.reader()
+        self._waiting: list[str] = []
+        self._tokens = Spool("i")
+        self._lengths = array("q")  # of each title and text in turn
+
+    def append(self, document: Document) -> None:
+        self._waiting += document.title, plain_text(document)
+        if len(self._waiting) >= 2 * DOCUMENTS_AT_ONCE:
+            self._scan()
+
+    def finish(self) -> tuple[Ragged, np.ndarray, StringTable]:
+        """Give each document's tokens, how many of them are its title's, and the words."""
+        self._scan()
+        lengths = np.array(self._lengths, np.int64)
+        texts = Ragged(offsets_of(lengths)[::2], self._tokens.finish())
+        return texts, lengths[::2].astype(np.int32), self._reader.words()
+
+    def _scan(self) -> None:
+        texts = self._reader.scan(self._waiting)
+        self._tokens.extend(texts.values)
+        self._lengths.extend(texts.lengths.tolist())
+        self._waiting = []
+
+
+def _decoded(entity: re.Match[str]) -> str:
+    text = html.unescape(f"&{entity[1]};")
+    if text.endswith(";") and len(text) > 1:  # no entity, though it may begin like one
+        return entity[0].replace("&amp;", "&")
+    return text + _DECODED if text.isalpha() else text
+
+
+def _folded(words: StringTable) -> StringTable:
+    """Normalise what the kernel's lower case leaves apart, such as ß and ss, or ﬁ and fi."""
+    rows = np.arange(len(words))
+    others = np.flatnonzero(~words.is_ascii() & ~words.is_short_han())
+    text = words.take(others).to_text()
+    folded = fold(text.replace("ı\u0307", "i"))
+    if folded == text:
+        return words
+    rows[others] = len(words) + np.arange(len(others))
+    return (words + StringTable.from_text(folded)).take(rows)
+
+
+@cache
+def _character_kinds() -> np.ndarray:
+    """Give the `CharacterKind` of each code point."""
+    kinds = np.zeros(sys.maxunicode + 1, np.uint8)
+    for start, stop in _ASSIGNED_PLANES:
+        codes = np.arange(start, stop, dtype="<u4")
+        characters = codes.tobytes().decode("utf-32-le", "surrogatepass")
+        for kind, pattern in _KINDS.items():
+            for run in regex.finditer(f"{pattern}+", characters, regex.V1):
+                kinds[start + run.start() : start + run.end()] = kind
+    return kinds
