@@ -3,7 +3,7 @@
 import logging
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -205,8 +205,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
             vector_size=options.vector_size,
             window=options.window,
         )
-        for name, value in asdict(options).items():
-            setattr(self, name, value)
+        self._set_options(options)
         self.comment = comment
         self.effective_min_count = options.min_count
         self.min_alpha_yet_reached = options.alpha
@@ -215,6 +214,11 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         self._new_labels_stale = False
         self._noise = NoiseTable.of(np.empty(0, np.uint32))
         self._set_space(_building.empty_space(self._mode(), len(self.taxonomy)))
+
+    def _set_options(self, options: Options) -> None:
+        self._options = options
+        for name, value in vars(options).items():
+            setattr(self, name, value)
 
     def __repr__(self) -> str:
         return (
@@ -297,7 +301,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         """
         documents = pop_corpus(corpus_iterable, doc2vec_options)
         check_other_options(self.train, doc2vec_options, FIXED)
-        options = Options.of(vars(self))
+        options = self._mode().options
         schedule = options.training_schedule(epochs, start_alpha, end_alpha)
         with self._training(callbacks, checkpoint) as loop:
             if self._spent is not None and self._spent[0] is documents:
@@ -535,7 +539,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     # gathered and checked for each use.
 
     def _mode(self) -> Mode:
-        options = Options.of(vars(self))
+        options = self._options.updated(vars(self))
         return _MODES[options.mode](options, self.seed, self._noise)
 
     def _embedder(self) -> Embedder:
@@ -583,8 +587,11 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
     def _set_state(self, state: AiTextMLState) -> None:
         self._set_common_state(state.common)
-        if "_stored" not in vars(self):  # else a run resumes, and `wv`, `dv` and `lv` must stay
-            self._configure(Options.of(vars(state.options)))
+        options = Options.of(vars(state.options))
+        if "_stored" in vars(self):  # a run resumes, and `wv`, `dv` and `lv` must stay
+            self._set_options(options)
+        else:
+            self._configure(options)
         for name in PLAIN_ATTRIBUTES:
             setattr(self, name, state.attributes[name.lstrip("_")])
         self.losses = [dict(epoch) for epoch in self.losses]

@@ -84,6 +84,12 @@ class Options:
             values["min_alpha"] = values["alpha"]
         return cls.of(values)
 
+    def updated(self, attributes: Mapping[str, Any]) -> "Options":
+        """Give the options that a model's attributes hold now, checked again if one was set."""
+        if all(attributes[name] is value for name, value in vars(self).items()):
+            return self
+        return Options.of(attributes)
+
     def training_schedule(self, epochs: Any, start_alpha: Any, end_alpha: Any) -> Schedule:
         """Check a call of `train`. A model's fixed rate stays fixed at the call's own."""
         if end_alpha is None and self.min_alpha >= self.alpha:
