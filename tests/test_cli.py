@@ -50,6 +50,11 @@ def test_train_gives_the_librarys_model(run, flag, name):
     assert (shown.out, f"Saved {name}" in shown.err) == ("", True)
 
 
+def test_train_takes_aitextmls_mode(run):
+    run("train test.jsonl -t labels.jsonl -o m --model aitextml --mode words --epochs 1")
+    assert gensim_labels.load("m").mode == "words"
+
+
 def test_train_passes_on_the_readers_options_and_a_checkpoint(run, tmp_path):
     rows = [f"{x.text}\t{'+'.join(x.labels)}\t{2000 + n}\n" for n, x in enumerate(TEST)]
     (tmp_path / "table").write_text("Summary\tCodes\tWhen\n" + "".join(rows))
