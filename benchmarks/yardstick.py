@@ -43,11 +43,16 @@ def read(path: Path) -> list[Record]:
         return [json.loads(line) for line in lines]
 
 
-def load(corpus: str | Path, salt: str = "u") -> Task:
-    """Split a corpus under data/, or in any folder. Another `salt` makes other labels new."""
+def folder_of(corpus: str | Path) -> Path:
     folder = DATA / corpus
     if not folder.is_dir():
         raise SystemExit(f"{folder} is missing; point GENSIM_LABELS_DATA at the folder of data/")
+    return folder
+
+
+def load(corpus: str | Path, salt: str = "u") -> Task:
+    """Split a corpus under data/, or in any folder. Another `salt` makes other labels new."""
+    folder = folder_of(corpus)
     return _split(read(folder / "labels.jsonl.gz"), read(folder / "docs.jsonl.gz"), salt, "")
 
 

@@ -1,0 +1,95 @@
+"""Score Tagger with and without an encoder, from no training documents to all of them.
+
+    python benchmarks/learning_curve.py biotools --picture docs/images/learning_curve.png
+    python benchmarks/learning_curve.py pubmed --sizes 0 300 all --test-size 500
+
+P@5 and F1 count the labels that the whole training split uses, whatever the sample.
+"""
+
+import argparse
+import random
+
+import numpy as np
+import records
+import yardstick
+from tagger_quality import LANGUAGES, figures
+
+from gensim_labels import Tagger
+
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MEASURES = ("P@5", "F1", "zero-shot AP")
+
+
+class Remembering:
+    """Encodes the labels and test documents once for all the points of a curve."""
+
+    def __init__(self, name):
+        from sentence_transformers import SentenceTransformer
+
+        self.model, self.vectors = SentenceTransformer(name), {}
+
+    def encode(self, texts):
+        if new := [text for text in texts if text not in self.vectors]:
+            self.vectors.update(zip(new, self.model.encode(new), strict=True))
+        return np.array([self.vectors[text] for text in texts])
+
+
+def point(corpus, task, size, encoder):
+    sample = random.Random(0).sample(task.train, size) if size < len(task.train) else task.train
+    model = Tagger(
+        records.documents(sample),
+        taxonomy=records.taxonomy(task.old_labels if size else task.labels),
+        language=LANGUAGES.get(corpus, "english"),
+        encoder=encoder,
+        workers=1,
+    )
+    model.update_taxonomy(records.taxonomy(task.labels))
+    scores = figures(model, task)[0]
+    return {name: scores[name] for name in MEASURES}
+
+
+def draw(path, title, sizes, curves):
+    """`curves` has a list of points, one for each size, under each line's name."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(10, 3.3), layout="constrained")
+    for axes, measure in zip(figure.subplots(1, len(MEASURES)), MEASURES, strict=True):
+        for (name, points), style in zip(curves.items(), ("o--", "s-"), strict=True):
+            axes.plot(sizes, [one[measure] for one in points], style, label=name, markersize=4)
+        axes.set_xscale("symlog", linthresh=30, linscale=0.6)
+        axes.set_xticks(sizes, [f"{size:,}" for size in sizes], fontsize=8)
+        axes.set_xticks([], minor=True)
+        axes.set(title=measure, xlabel="training documents")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", alpha=0.3)
+    figure.axes[0].legend(frameon=False, reverse=True)
+    figure.suptitle(title)
+    figure.savefig(path, dpi=110)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpus")
+    parser.add_argument("--sizes", nargs="+", default=["0", "30", "100", "300", "1000", "all"])
+    parser.add_argument("--test-size", type=int, default=1500)
+    parser.add_argument("--encoder", help="the default is a MiniLM that suits the language")
+    parser.add_argument("--picture", help="where to write the curves")
+    args = parser.parse_args()
+    task = yardstick.load(args.corpus)
+    task.test = task.test[: args.test_size]
+    name = args.encoder or (MULTILINGUAL if args.corpus in LANGUAGES else ENGLISH)
+    sizes = [len(task.train) if size == "all" else int(size) for size in args.sizes]
+
+    curves = {}
+    for line, encoder in (("no encoder", None), (name.rpartition("/")[2], Remembering(name))):
+        curves[line] = []
+        for size in sizes:
+            curves[line].append(point(args.corpus, task, size, encoder))
+            print(f"{args.corpus}, {size:,} documents, {line}:", curves[line][-1], flush=True)
+    if args.picture:
+        draw(args.picture, f"Tagger on {args.corpus}", sizes, curves)
+
+
+if __name__ == "__main__":
+    main()
