@@ -66,7 +66,7 @@ _SAVED_KINDS = ("AiTextML", "Label2Vec", "LabelCounts", "Tagger")
 _sys.modules[f"{__name__}._encoding"] = _sys.modules[f"{__name__}.pairs"] = _sys.modules[__name__]
 
 
-def load(path: "_PathOrFile", mmap: str | None = None) -> _Any:
+def load(path: "_PathOrFile", mmap: str | None = None, *, encoder: _Any = None) -> _Any:
     """Open a saved Label2Vec, AiTextML, Tagger or LabelCounts, whichever the file holds.
 
     The parameters are as in each class's own `load`.
@@ -77,7 +77,7 @@ def load(path: "_PathOrFile", mmap: str | None = None) -> _Any:
     file = read_file(path, mmap)
     if file.kind not in _SAVED_KINDS:
         raise ModelFileError(f"{file.name} holds a {file.kind}, which is not a model")
-    return restore(getattr(_sys.modules[__name__], file.kind), file, mmap)
+    return restore(getattr(_sys.modules[__name__], file.kind), file, mmap, encoder)
 
 
 def __getattr__(name: str) -> object:

@@ -45,7 +45,7 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         F1 on the documents that the Tagger held out, or 0.5 if it had too few to calibrate.
     vector_size, epochs, alpha : optional
         As in `Tagger`. None leaves its default.
-    language, workers, seed, unknown_labels
+    language, encoder, workers, seed, unknown_labels
         As in `Tagger`.
     options : dict, optional
         Any other options of `Tagger`.
@@ -66,6 +66,7 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         labels: Sequence[str] | None = None,
         threshold: float | None = None,
         language: str | None = "english",
+        encoder: Any = None,
         vector_size: int | None = None,
         epochs: int | None = None,
         alpha: float | None = None,
@@ -78,6 +79,7 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         self.labels = labels
         self.threshold = threshold
         self.language = language
+        self.encoder = encoder
         self.vector_size = vector_size
         self.epochs = epochs
         self.alpha = alpha
@@ -165,7 +167,7 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _tagger_options(self) -> dict[str, Any]:
-        names = ("vector_size", "epochs", "alpha", "workers", "seed", "unknown_labels")
+        names = ("encoder", "vector_size", "epochs", "alpha", "workers", "seed", "unknown_labels")
         given = {name: value for name in names if (value := getattr(self, name)) is not None}
         return {"language": self.language, "progress": False, **given, **(self.options or {})}
 

@@ -68,6 +68,12 @@ class Saveable(Shared):
         for place, array in arrays:  # those of a mapped model come back read-only
             put_array(state, place, np.require(array, requirements=["W", "A", "E"]))
         self._fill(state, pickled["format"])
+        self._attach(pickled.get("encoder"))
+
+    def _attach(self, encoder: Any) -> None:
+        """Open the pretrained encoder, which no file holds. `encoder` is the caller's, or None."""
+        if encoder is not None:
+            raise InputError(f"This {self._kind} was made without an encoder, so it takes none")
 
     def _dump(self) -> State:
         return to_state(self._get_state())
@@ -87,7 +93,7 @@ class Saveable(Shared):
 Loaded = TypeVar("Loaded", bound=Saveable)
 
 
-def restore(cls: type[Loaded], file: SavedFile, mmap: str | None) -> Loaded:
+def restore(cls: type[Loaded], file: SavedFile, mmap: str | None, encoder: Any = None) -> Loaded:
     """Make an object of a file that has been read."""
     if file.kind != cls._kind:
         raise ModelFileError(
@@ -100,5 +106,6 @@ def restore(cls: type[Loaded], file: SavedFile, mmap: str | None) -> Loaded:
         raise
     except (KeyError, IndexError, TypeError, AttributeError, InputError) as error:
         raise ModelFileError(f"{file.name} is not a complete {file.kind}: {error!r}") from error
+    loaded._attach(encoder)
     loaded._read_only = mmap == "r"
     return loaded

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import pickle
 import threading
 import uuid
 from collections.abc import Iterable, Iterator
@@ -19,7 +20,7 @@ from gensim_labels._utils import checks
 from gensim_labels._utils.files import SCRATCH_PREFIX, PathLike, as_path
 from gensim_labels._utils.progress import progress_option
 from gensim_labels.distributed import _cluster, _folder
-from gensim_labels.errors import InputError, collected_warnings, warn
+from gensim_labels.errors import InputError, collected_warnings, require, warn
 
 logger = logging.getLogger(__name__)
 
@@ -72,7 +73,7 @@ def tag_files(
     options = _plain_options(model, topn, threshold, within, labels, most_specific)
     folder.mkdir(parents=True, exist_ok=True)
     with _cluster.using(client, len(corpus.paths)) as client, _shared(model, saved, folder) as path:
-        job = _Job(path, fingerprint(path), format, options)
+        job = _Job(path, fingerprint(path), format, options, _packed_encoder(model))
         parts, failures = _cluster.split(corpus, client, progress)
         outputs = _folder.output_paths(folder, parts, format)
         tasks = list(zip(parts, outputs, strict=True))
@@ -107,6 +108,13 @@ def _keys(labels: Any) -> list[str] | None:
     return sorted(checks.identifiers("A label", [getattr(one, "id", one) for one in listed]))
 
 
+def _packed_encoder(model: Any) -> bytes:
+    """Pickle an encoder that is an object, which the model's file cannot name."""
+    encoder = getattr(model, "encoder", None)
+    # Unlike pickle, it can send a class that was defined in a notebook.
+    return require("cloudpickle", "dask").dumps(None if isinstance(encoder, str) else encoder)
+
+
 @contextmanager
 def _shared(model: Any, saved: Path | None, folder: Path) -> Iterator[Path]:
     """Give a file from which the workers can load the model."""
@@ -126,19 +134,20 @@ class _Job:
     fingerprint: str
     format: str
     options: dict[str, Any]
+    encoder: bytes  # pickled
 
     def tag(self, part: Any, output: Path) -> list[str]:
         """Write one part on a worker, and give the warnings that would be lost in its log."""
         with _loading:
-            model = _model(self.model, self.fingerprint)
+            model = _model(self.model, self.fingerprint, self.encoder)
         with collected_warnings() as messages:
             save_tags(tag_part(model, part, self.options), output, self.format)
         return messages
 
 
 @lru_cache(maxsize=1)
-def _model(path: Path, expected: str) -> Any:
-    model = load(path, mmap="r")
+def _model(path: Path, expected: str, encoder: bytes) -> Any:
+    model = load(path, mmap="r", encoder=pickle.loads(encoder))
     if fingerprint(path) != expected:
         raise InputError(f"{path} is not the same model on every machine, or has been replaced")
     model.workers, model.progress = 1, False  # the cluster's threads share the work out

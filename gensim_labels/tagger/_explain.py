@@ -5,6 +5,7 @@ from typing import Any
 from gensim_labels.corpus import Document
 from gensim_labels.tagger._evidence import Batch, Evidence
 from gensim_labels.tagger._explanation import Explanation
+from gensim_labels.tagger._pretrained import Encode
 from gensim_labels.taxonomy import Label, Taxonomy
 
 
@@ -16,8 +17,9 @@ def explain(
     *,
     score: float,
     topn: int,
+    encode: Encode | None,
 ) -> Explanation:
-    batch = Batch.read(evidence, [document])
+    batch = Batch.read(evidence, [document], encode)
     fields: dict[str, Any] = {}
     for source in evidence.sources.values():
         fields |= source.explain(batch, evidence.index.row[label.id], topn)

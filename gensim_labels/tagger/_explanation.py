@@ -37,6 +37,9 @@ class Explanation:
         The most similar training documents that have the label.
     paths : list of list of str
         The names from a root down to the label.
+    similarity : float or None
+        The encoder's cosine of the text's opening and the label's own text. None without an
+        encoder, or for a label that it has not read.
     """
 
     id: str
@@ -48,6 +51,7 @@ class Explanation:
     words: list[tuple[str, float]]
     neighbors: list[tuple[str, float]]
     paths: list[list[str]]
+    similarity: float | None = None
 
     def __repr__(self) -> str:
         lines = [self._heading()]
@@ -82,6 +86,8 @@ class Explanation:
             "neighbors": [f"{id} ({cosine:.2f})" for id, cosine in self.neighbors],
         }
         rows = [(title, [", ".join(values) or "none"]) for title, values in lists.items()]
+        if self.similarity is not None:
+            rows.append(("similarity", [f"{self.similarity:.2f}, by the encoder"]))
         return [*rows, ("paths", [" > ".join(path) for path in self.paths])]
 
     def _marked_text(self) -> str:

@@ -9,7 +9,7 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -28,8 +28,10 @@ from gensim_labels.tagger._evidence import (
     choose_candidates,
     measure,
     nearest_among,
+    nearest_in_meaning,
 )
 from gensim_labels.tagger._lexicon import LabelWords, Lexicon
+from gensim_labels.tagger._pretrained import document_texts
 from gensim_labels.tagger._ranker import HeldOutBatch, Ranker
 from gensim_labels.tagger._settings import TrainSettings
 from gensim_labels.tagger._softmax import Embeddings
@@ -37,6 +39,7 @@ from gensim_labels.tagger._space import Space, label_composition, random_embeddi
 from gensim_labels.tagger._space_training import TrainingPhase, train_spaces
 from gensim_labels.tagger._state import FormerNames, TaggerState
 from gensim_labels.tagger._terms import TermIndex
+from gensim_labels.tagger._word_start import WordStart, commonest_words
 from gensim_labels.taxonomy import LabelIndex
 
 logger = logging.getLogger(__name__)
@@ -49,6 +52,10 @@ HIDDEN_SHARE = 0.1
 RESTART_SHARE = 0.6  # of the first learning rate, when held-out documents and hidden labels join
 RANDOM_NEGATIVES = 10  # for each held-out document
 HIDDEN_CANDIDATES = 30
+# With this many of both, the encoder skips the labels that no document has. They are seldom right,
+# and would be most of its work.
+MANY_UNUSED_LABELS = 50_000
+MANY_DOCUMENTS = 20_000
 
 # Gives a training document's raw text by its row.
 RawText = Callable[[int], Document]
@@ -79,11 +86,16 @@ def fit(
     text, terms = LabelWords.read(index.labels, former_names, terms)
     terms = terms.without_terms()
     terms = terms.with_terms(documents.words, text.by_label, run.workers, text.acronyms)
+    if run.word_start:
+        terms = _with_terms_for(run.word_start.words, terms, documents, run)
     lexicon = Lexicon.build(text, terms, run.settings)
     counts = documents.labels.counts(len(index))
     added = np.zeros(len(index), bool) if added is None else added & (counts == 0)
     stats = LabelStats(counts, added, len(documents))
     whole = Evidence(run.settings, index, terms, lexicon, stats, documents)
+    if run.encoder:
+        skips = (counts == 0).sum() >= MANY_UNUSED_LABELS and len(documents) >= MANY_DOCUMENTS
+        run = replace(run, encoder=replace(run.encoder, skips_unused=bool(skips)))
 
     tfidf = documents.tfidf(terms, run.workers)
     folds = _folds(documents.labels, tfidf, stats, run)
@@ -152,9 +164,15 @@ def _train_spaces(
 ) -> list[Space]:
     """Give a space for each fold. The last has all documents, and goes on from the one before."""
 
+    word_start = cache(partial(_word_start, whole, run))
+
     def start() -> Embeddings:
         terms, labels = len(whole.terms), len(whole.index)
-        return random_embeddings(terms, labels, run.vector_size, run.rng("start"))
+        embeddings = random_embeddings(terms, labels, run.vector_size, run.rng("start"))
+        if pretrained := word_start():
+            words = [whole.terms.word_numbers[word] for word in pretrained.words]
+            pretrained.fill(embeddings.table, whole.terms.word_terms[words, 0])
+        return embeddings
 
     def composition(fold: Fold) -> Sparse:
         return label_composition(whole.lexicon, whole.index, fold.stats, run.settings)
@@ -183,6 +201,24 @@ def _train_spaces(
     else:
         phases = [phase(final, epochs, start_alpha, afresh=True)]
     return train_spaces(phases, tfidf, run.epochs, run)
+
+
+def _with_terms_for(
+    words: list[str], terms: TermIndex, documents: TrainingSet, run: TrainSettings
+) -> TermIndex:
+    """Give pretrained words a term, so that they count even if no training text has them."""
+    terms, numbers = terms.with_words(words)
+    return terms.with_terms(
+        documents.words, Ragged(np.arange(len(words) + 1), numbers), run.workers
+    )
+
+
+def _word_start(whole: Evidence, run: TrainSettings) -> WordStart | None:
+    """Prefer the user's vectors. The encoder's serve only where there is training to start."""
+    if run.word_start or run.encoder is None or not len(whole.documents):
+        return run.word_start
+    words = commonest_words(whole.terms.words, whole.terms.word_terms[:, 0], whole.terms.idf)
+    return WordStart.of(words, run.encoder.encode(words), run.vector_size) if words else None
 
 
 def _shared_parts(
@@ -229,15 +265,21 @@ def _held_out_batches(
     paired = 2 * min(len(singles) // 4, HELD_OUT_PAIRS)
     pairs = whole.documents.take(fold.held_out[:paired]).paired()
     raw_pairs = list(map(_joined, raw_singles[:paired:2], raw_singles[1:paired:2]))
+    encode = run.encoder.encode if run.encoder else None
+    if run.encoder:
+        run.encoder.prefetch(
+            [text for raw in raw_singles + raw_pairs for text in document_texts(raw)]
+        )
 
     def held_out_batch(task: tuple[TrainingSet, list[Document], np.ndarray]) -> HeldOutBatch:
         documents, raw, rows = task
         first = int(rows[0])
         tokens = documents.tokens(evidence.terms, rows)
-        batch = Batch(evidence, tokens, raw[first : first + len(rows)])
+        batch = Batch(evidence, tokens, raw[first : first + len(rows)], encode)
         # Filters ask about labels that no source nominates, so the ranker must meet such too.
         drawn = run.rng("strays", number, first).integers(size, size=(len(rows), RANDOM_NEGATIVES))
         extra = [Ragged.from_arrays(list(drawn)), nearest_among(batch, hidden, HIDDEN_CANDIDATES)]
+        extra += nearest_in_meaning(batch, hidden, HIDDEN_CANDIDATES)
         candidates = choose_candidates(batch, extra)
         gold, is_real = documents.labels.take(rows), documents is singles
         return HeldOutBatch(

@@ -1,17 +1,30 @@
 """Tagger's public face."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any, Self
+from zlib import crc32
 
 import numpy as np
 from gensim.models import KeyedVectors
 
+from gensim_labels._base.encoders import (
+    Encoder,
+    EncoderLike,
+    EncoderSignature,
+    excerpt,
+    open_encoder,
+    reopen_encoder,
+)
 from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._base.epochs import EpochLoop
 from gensim_labels._base.model import CommonState
 from gensim_labels._base.options import Schedule, check_other_options, pop_corpus
 from gensim_labels._base.prediction import LabelPredictor, Scored
+from gensim_labels._storage.fields import State
+from gensim_labels._storage.file import PathOrFile, read_file
+from gensim_labels._storage.saveable import restore
 from gensim_labels._utils import checks
 from gensim_labels._utils.files import PathLike
 from gensim_labels._utils.seeds import stable_seed
@@ -21,16 +34,18 @@ from gensim_labels.corpus import Document, as_document
 from gensim_labels.errors import InputError
 from gensim_labels.tagger import _stemming, _update
 from gensim_labels.tagger._documents import RawTexts
-from gensim_labels.tagger._evidence import SOURCES
+from gensim_labels.tagger._evidence import SOURCES, Pretrained
 from gensim_labels.tagger._explain import explain
 from gensim_labels.tagger._explanation import Explanation
 from gensim_labels.tagger._fit import MIN_TO_CALIBRATE
 from gensim_labels.tagger._predict import score
+from gensim_labels.tagger._pretrained import Encode, EncoderRun
 from gensim_labels.tagger._settings import Epochs, Settings, TermSettings, TrainSettings
 from gensim_labels.tagger._state import SavedState, TaggerState
 from gensim_labels.tagger._terms import TermIndex
 from gensim_labels.tagger._tokenizer import DocumentReader, Tokenizer
 from gensim_labels.tagger._unknown_texts import warning_of_unknown_texts
+from gensim_labels.tagger._word_start import WordStart
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
 
 MAX_ALPHA = 100
@@ -56,6 +71,8 @@ class SavedTagger:
     options: Options
     losses: list[dict[str, float]]
     state: SavedState | None
+    encoder: EncoderSignature | None
+    word_start: WordStart | None
 
 
 class Tagger(LabelPredictor):
@@ -74,6 +91,11 @@ class Tagger(LabelPredictor):
         Without it the labels are flat, and are those of the documents.
     language : str or None
         The name or ISO code of a Snowball stemmer. None leaves words as they are.
+    encoder : str, Path or object, optional
+        A pretrained encoder, which adds what words mean: a model hub's name or a folder, opened
+        with sentence-transformers, or any object with `encode(list of str) -> 2-d array`.
+    word_vectors : gensim.models.KeyedVectors, optional
+        Vectors of any size for the joint space to start from. The first 100,000 words are used.
     vector_size : int
         The joint space's dimensions. Multiples of 32 are fastest.
     epochs : int
@@ -110,12 +132,18 @@ class Tagger(LabelPredictor):
     _state_class = SavedTagger
     _batch_size = 64
 
+    _encoder: Encoder | None = None
+    _signature: EncoderSignature | None = None
+    _word_start: WordStart | None = None
+
     def __init__(
         self,
         documents: Iterable[Any] | None = None,
         *,
         taxonomy: Taxonomy | None = None,
         language: str | None = "english",
+        encoder: EncoderLike | None = None,
+        word_vectors: KeyedVectors | None = None,
         vector_size: int = 256,
         epochs: int = 6,
         alpha: float = 0.3,
@@ -152,18 +180,63 @@ class Tagger(LabelPredictor):
         self.max_documents = checks.integer("max_documents", max_documents)
         self.losses: list[dict[str, float]] = []
         self._state: TaggerState | None = None
+        if word_vectors is not None:
+            tokens = TermIndex.empty(self._train_settings().term_settings).tokenizer.tokens
+            with single_threaded_blas():
+                self._word_start = WordStart.from_gensim(word_vectors, tokens, self.vector_size)
+        if encoder is not None:
+            names = [label.name for label in self.taxonomy.index.labels[:20]]
+            self._encoder = open_encoder(encoder)
+            self._signature = self._encoder.signature(
+                [excerpt(f"Subjects: {', '.join(names)}", 200)]
+            )
         if documents is not None and not (isinstance(documents, list | tuple) and not documents):
             self.train(documents)
         elif len(self.taxonomy):
             with single_threaded_blas():
                 self._state = _update.without_documents(self.taxonomy.index, self._train_settings())
 
+    @classmethod
+    def load(
+        cls, path: PathOrFile, mmap: str | None = None, *, encoder: EncoderLike | None = None
+    ) -> Self:
+        """Open a saved file, and the encoder that it names. Neither runs any code of its own.
+
+        Parameters
+        ----------
+        path : str, Path or a file opened for bytes
+        mmap : {None, "r", "c"}
+            Map the arrays instead of reading them, so that processes share them: "r" for
+            queries only, "c" to allow training too. The file itself never changes.
+        encoder : str, Path or object, optional
+            Needed only if the encoder was an object, or a folder that has moved. It must give the
+            same vectors.
+        """
+        return restore(cls, read_file(path, mmap), mmap, encoder)
+
+    @reads
+    def __getstate__(self) -> State:
+        """A pickle, unlike a file, can hold an encoder that is an object."""
+        pickled = super().__getstate__()
+        if self._encoder and self._encoder.is_object:
+            pickled["encoder"] = self._encoder.model
+        return pickled
+
     @reads
     def __repr__(self) -> str:
+        encoder = f"encoder={self._signature.name}, " if self._signature else ""
         return (
             f"Tagger<{len(self.taxonomy):,} labels, {self._document_count:,} documents, "
-            f"language={self.language}, {'calibrated' if self.calibrated else 'uncalibrated'}>"
+            f"language={self.language}, {encoder}"
+            f"{'calibrated' if self.calibrated else 'uncalibrated'}>"
         )
+
+    @property
+    def encoder(self) -> EncoderLike | None:
+        """The pretrained encoder's name or folder, or the object that was given."""
+        if self._encoder is None:
+            return None
+        return self._encoder.model if self._encoder.is_object else self._encoder.name
 
     @property
     def calibrated(self) -> bool:
@@ -281,7 +354,13 @@ class Tagger(LabelPredictor):
         found, topn = self.taxonomy[label], checks.integer("topn", topn)
         scores = dict(self.predict_one(document, labels=[found.id]))
         return explain(
-            evidence, self.taxonomy, document, found, score=scores.get(found.id, 0.0), topn=topn
+            evidence,
+            self.taxonomy,
+            document,
+            found,
+            score=scores.get(found.id, 0.0),
+            topn=topn,
+            encode=self._encode_texts(),
         )
 
     @property
@@ -303,7 +382,34 @@ class Tagger(LabelPredictor):
     def _score(
         self, documents: Sequence[Document], rows: np.ndarray | None, topn: int | None
     ) -> list[Scored]:
-        return score(self._trained(), documents, rows, topn)
+        return score(self._trained(), documents, rows, topn, self._encode_texts())
+
+    def _encode_texts(self) -> Encode | None:
+        if self._encoder is None:
+            return None
+        return partial(self._encoder.encode, workers=worker_count(self.workers))
+
+    def _encoder_run(self) -> EncoderRun | None:
+        if self._encoder is None or self._signature is None:
+            return None
+        source = self._state.evidence[Pretrained] if self._state else None
+        return EncoderRun(
+            self._encoder,
+            size=self._signature.vectors.shape[1],
+            workers=worker_count(self.workers),
+            progress=self.progress,
+            known=source.vectors if source else None,
+            skips_unused=source.skips_unused if source else False,
+        )
+
+    def _attach(self, encoder: Any) -> None:
+        if self._signature is None:
+            super()._attach(encoder)
+            return
+        self._encoder = reopen_encoder(self._signature, encoder)
+        self._signature = replace(
+            self._signature, name=self._encoder.name, is_object=self._encoder.is_object
+        )
 
     def _scored(
         self, documents: Iterable[Any], rows: np.ndarray | None, topn: int | None
@@ -366,7 +472,9 @@ class Tagger(LabelPredictor):
             return None
         run = self._train_settings()
         settings = self._options(), run.settings, run.term_settings
-        return corpus.digest(), settings, self.seed, self.losses
+        encoder = self._signature and self._signature.vectors.round(2).tobytes()
+        start = self._word_start and crc32(self._word_start.vectors.codes.tobytes())
+        return corpus.digest(), settings, encoder, start, self.seed, self.losses
 
     def _train_settings(self, epochs: Epochs | None = None) -> TrainSettings:
         if self._state is None:
@@ -383,6 +491,8 @@ class Tagger(LabelPredictor):
             workers=worker_count(self.workers),
             progress=self.progress,
             epochs=epochs,
+            encoder=self._encoder_run(),
+            word_start=self._word_start,
         )
 
     def _options(self) -> Options:
@@ -390,11 +500,19 @@ class Tagger(LabelPredictor):
 
     def _get_state(self) -> SavedTagger:
         state = None if self._state is None else SavedState.of(self._state)
-        return SavedTagger(self._common_state(), self._options(), self.losses, state)
+        return SavedTagger(
+            self._common_state(),
+            self._options(),
+            self.losses,
+            state,
+            self._signature,
+            self._word_start,
+        )
 
     def _set_state(self, saved: SavedTagger) -> None:
         self._set_common_state(saved.common)
         vars(self).update(vars(saved.options))
         self.losses = list(saved.losses)
+        self._signature, self._word_start = saved.encoder, saved.word_start
         self._state = None if saved.state is None else saved.state.restored(self.taxonomy.index)
         _stemming.require(self.language, trained_with=None)

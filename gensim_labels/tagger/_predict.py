@@ -7,7 +7,14 @@ import numpy as np
 from gensim_labels._base.prediction import Scored
 from gensim_labels._utils.ragged import Ragged, blocks
 from gensim_labels.corpus import Document
-from gensim_labels.tagger._evidence import Batch, choose_candidates, nearest_among
+from gensim_labels.tagger._evidence import (
+    Batch,
+    choose_candidates,
+    has_meaning,
+    nearest_among,
+    nearest_in_meaning,
+)
+from gensim_labels.tagger._pretrained import Encode
 from gensim_labels.tagger._ranker import probabilities
 from gensim_labels.tagger._state import TaggerState
 from gensim_labels.tagger._unknown_texts import UnknownText, mostly_unknown
@@ -16,7 +23,11 @@ MAX_CANDIDATES = 100_000  # bounds the memory of one step
 
 
 def score(
-    state: TaggerState, documents: Sequence[Document], rows: np.ndarray | None, topn: int | None
+    state: TaggerState,
+    documents: Sequence[Document],
+    rows: np.ndarray | None,
+    topn: int | None,
+    encode: Encode | None,
 ) -> list[Scored]:
     """Score the nominated labels among `rows`, and enough others to fill the top-n."""
     usual = state.evidence.settings.space_candidates
@@ -29,7 +40,7 @@ def score(
         extra = min(allowed, 2 * topn + usual)
     scored = []
     for block in blocks(len(documents), max(MAX_CANDIDATES // max(extra, 1), 1)):
-        scored += _score(state, Batch.read(state.evidence, documents[block]), rows, extra)
+        scored += _score(state, Batch.read(state.evidence, documents[block], encode), rows, extra)
     return scored
 
 
@@ -39,6 +50,7 @@ def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int
     lists = []
     if extra:
         lists.append(nearest_among(batch, np.arange(size) if rows is None else rows, extra))
+        lists += nearest_in_meaning(batch, rows, topn=extra)
     if corrections := evidence.documents.corrections_of(batch.tokens, evidence.terms.tokenizer):
         given = Ragged.from_arrays([corrections.get(n, np.arange(0)) for n in range(len(batch))])
         lists.append(given)
@@ -51,7 +63,7 @@ def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int
         doubt = evidence.settings.correction_doubt
         scores[corrected] = doubt * scores[corrected] + (1 - doubt) * right
 
-    wanted = batch.tokens.readable()[candidates.text]
+    wanted = (batch.tokens.readable() | has_meaning(batch))[candidates.text]
     if rows is not None:
         wanted &= np.isin(candidates.label, rows)
     cuts = candidates.text[wanted].searchsorted(np.arange(1, len(batch)))

@@ -13,6 +13,8 @@ import numpy as np
 from gensim_labels._base.epochs import EpochLoop
 from gensim_labels._base.options import Schedule
 from gensim_labels._utils.seeds import stable_seed
+from gensim_labels.tagger._pretrained import EncoderRun
+from gensim_labels.tagger._word_start import WordStart
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,9 @@ class Settings:
             "cosine": 3.0,
             "meaning_votes": 2.0,
             "wording_votes": 2.0,
+            "encoder_opening_name": 0.2,
+            "encoder_opening_profile": 0.15,
+            "encoder_opening_behind_10th": 0.3,
         }
     )
     rule_bias: float = -5.0
@@ -112,6 +117,8 @@ class TrainSettings:
     workers: int
     progress: bool | None
     epochs: "Epochs | None"  # None when only the taxonomy changes
+    encoder: EncoderRun | None = None
+    word_start: WordStart | None = None
 
     def rng(self, *purpose: object) -> np.random.Generator:
         """Give each use its own generator, so that neither threads nor a resumed run shift it."""

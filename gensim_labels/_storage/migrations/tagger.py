@@ -71,6 +71,8 @@ def from_version_1(state: State) -> State:
         "common": common_from_version_1(state["common"]),
         "options": {**options, "min_alpha": 0.1 * options["alpha"]},
         "losses": state["losses"],
+        "encoder": None,
+        "word_start": None,
         "state": learned and _learned_from_version_1(learned),
     }
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gensim_labels._utils.ragged import Ragged
+from gensim_labels.tagger._evidence._encoder import Pretrained, has_meaning, nearest_in_meaning
 from gensim_labels.tagger._evidence._frequency import Frequency
 from gensim_labels.tagger._evidence._hierarchy import Hierarchy
 from gensim_labels.tagger._evidence._joint_space import JointSpace, nearest_among
@@ -30,15 +31,27 @@ __all__ = [
     "Evidence",
     "Features",
     "JointSpace",
+    "Pretrained",
     "Source",
     "TaxonomyChange",
     "choose_candidates",
+    "has_meaning",
     "measure",
     "nearest_among",
+    "nearest_in_meaning",
 ]
 
 # A source may read those before it.
-SOURCES: list[type[Source]] = [JointSpace, Neighbours, Linear, Lexical, Hierarchy, Frequency, Title]
+SOURCES: list[type[Source]] = [
+    JointSpace,
+    Neighbours,
+    Linear,
+    Lexical,
+    Hierarchy,
+    Frequency,
+    Title,
+    Pretrained,
+]
 
 
 def choose_candidates(batch: Batch, extra: Sequence[Ragged] = ()) -> Candidates:

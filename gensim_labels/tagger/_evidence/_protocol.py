@@ -13,6 +13,7 @@ from gensim_labels._utils.sparse import Sparse
 from gensim_labels.corpus import Document
 from gensim_labels.tagger._documents import LabelStats, TrainingSet
 from gensim_labels.tagger._lexicon import Lexicon
+from gensim_labels.tagger._pretrained import Encode
 from gensim_labels.tagger._settings import Settings, TrainSettings
 from gensim_labels.tagger._terms import TermIndex, TokenBatch
 from gensim_labels.taxonomy import LabelIndex, TaxonomyChanges
@@ -135,10 +136,13 @@ class Batch:
     evidence: Evidence
     tokens: TokenBatch
     documents: Sequence[Document]
+    encode: Encode | None = None  # the pretrained encoder, if the model has one
 
     @classmethod
-    def read(cls, evidence: Evidence, documents: Sequence[Document]) -> "Batch":
-        return cls(evidence, evidence.terms.read(documents), documents)
+    def read(
+        cls, evidence: Evidence, documents: Sequence[Document], encode: Encode | None = None
+    ) -> "Batch":
+        return cls(evidence, evidence.terms.read(documents), documents, encode)
 
     def __len__(self) -> int:
         return len(self.tokens)

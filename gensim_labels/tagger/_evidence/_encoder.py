@@ -1,0 +1,187 @@
+"""Evidence from a pretrained encoder: how close a text is in meaning to a label's own words.
+
+This needs vectors of the labels and of the texts to tag, and none of the training corpus.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.dense import unit_rows
+from gensim_labels._utils.quantized import Quantized
+from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels._utils.sparse import Sparse
+from gensim_labels.tagger._evidence._protocol import (
+    Batch,
+    Candidates,
+    Evidence,
+    Features,
+    Source,
+    cached,
+)
+from gensim_labels.tagger._pretrained import LabelVectors, document_texts
+from gensim_labels.tagger._settings import TrainSettings
+
+CANDIDATES = 30  # by the opening and the profiles; half as many by the title and the names
+TITLE_WEIGHT = 0.5  # in the opening's vector, which has the title's words already
+SPREAD_SAMPLE = 2048
+PRIOR_LABELS = 10  # a few labels say little of where an encoder's vectors lie
+PRIOR_DIMENSIONS = 200  # about as many as MiniLM's vectors spread over
+
+
+@dataclass(frozen=True)
+class Pretrained(Source):
+    """`vectors` are those of the labels `rows`, which rise.
+
+    One encoder's cosines lie around 0.1 and another's around 0.8. So vectors are taken from the
+    labels' `centre` (size,), and a cosine counts in standard deviations of the text's cosines with
+    all labels, which `covariance` (size, size) gives.
+    """
+
+    name = "encoder"
+
+    rows: np.ndarray
+    vectors: LabelVectors
+    centre: np.ndarray
+    covariance: np.ndarray
+    skips_unused: bool
+
+    @classmethod
+    def wants_raw_text(cls, run: TrainSettings) -> bool:
+        return run.encoder is not None
+
+    @classmethod
+    def fit(cls, evidence: Evidence, run: TrainSettings) -> "Pretrained | None":
+        if run.encoder is None:
+            return None
+        stats, skips_unused = evidence.stats, run.encoder.skips_unused
+        rows = np.flatnonzero((stats.counts > 0) | stats.added)
+        if not (skips_unused and len(rows)):
+            rows = np.arange(len(evidence.index))
+        vectors = run.encoder.label_vectors([evidence.index.labels[row] for row in rows.tolist()])
+        return cls(rows, vectors, *_spread(vectors.profiles), skips_unused)
+
+    def with_documents(self, evidence: Evidence, change: Any, run: TrainSettings) -> "Pretrained":
+        """Keep the scale that the ranker has learned."""
+        fitted = self.fit(evidence, run)
+        assert fitted is not None
+        return replace(fitted, centre=self.centre, covariance=self.covariance)
+
+    with_taxonomy = with_documents
+
+    def nominate(self, batch: Batch) -> list[Ragged]:
+        return [Ragged(view.best.offsets, self.rows[view.best.columns]) for view in _views(batch)]
+
+    def features(self, batch: Batch, candidates: Candidates) -> Features:
+        places = np.minimum(self.rows.searchsorted(candidates.label), len(self.rows) - 1)
+        has_vector = self.rows[places] == candidates.label
+        at, text = Ragged(candidates.by_text.offsets, places), candidates.text
+        features = {"encoder_has_vector": has_vector}
+        for name, view in zip(("opening", "title"), _views(batch), strict=True):
+            by_name = view.queries.dots_at(self.centred_names, at)
+            by_profile = view.queries.dots_at(self.centred_profiles, at)
+            searched = by_profile if name == "opening" else by_name
+            best = np.sort(view.best.weights.reshape(len(batch), -1), axis=1)[:, ::-1]
+            tenth = best[:, min(10, best.shape[1]) - 1]
+            found = {
+                "name": by_name,
+                "profile": by_profile,
+                "behind_1st": searched - best[text, 0],
+                "behind_10th": searched - tenth[text],
+            }
+            for kind, cosines in found.items():
+                features[f"encoder_{name}_{kind}"] = has_vector * cosines / view.deviations[text]
+            features[f"encoder_{name}_cosine"] = has_vector * searched
+        return features
+
+    def explain(self, batch: Batch, label: int, topn: int) -> dict[str, Any]:
+        place = np.flatnonzero(self.rows == label)
+        if not len(place):
+            return {}
+        opening = _document_vectors(batch)[0, 1]
+        return {"similarity": float(self.vectors.profiles.unit.take(place).vectors()[0] @ opening)}
+
+    @cached_property
+    def centred_names(self) -> Quantized:
+        return _centred(self.vectors.names, self.centre)
+
+    @cached_property
+    def centred_profiles(self) -> Quantized:
+        return _centred(self.vectors.profiles, self.centre)
+
+
+class View(NamedTuple):
+    """One vector for each text, the deviation (texts,) of its cosines, and its nearest labels."""
+
+    queries: Quantized
+    deviations: np.ndarray
+    best: Sparse
+
+
+def has_meaning(batch: Batch) -> np.ndarray:
+    """Mark the texts that the encoder can read, which need no word that the model knows."""
+    if Pretrained.name not in batch.evidence.sources:
+        return np.zeros(len(batch), bool)
+    return _document_vectors(batch)[:, 1].any(axis=1)
+
+
+def nearest_in_meaning(batch: Batch, labels: np.ndarray | None, topn: int) -> list[Ragged]:
+    """Nominate among the `labels` of a filter, where the usual candidates may all lie outside."""
+    if labels is None or topn >= len(labels) or Pretrained.name not in batch.evidence.sources:
+        return []
+    source = batch.evidence[Pretrained]
+    places = np.flatnonzero(np.isin(source.rows, labels))
+    if not len(places):
+        return []
+    found = _views(batch)[0].queries.top(source.centred_profiles.take(places), CANDIDATES)
+    return [Ragged(found.offsets, source.rows[places[found.columns]])]
+
+
+@cached
+def _document_vectors(batch: Batch) -> np.ndarray:
+    """Give the titles' and openings' vectors (texts, 2, size), and zeros for a wordless text."""
+    assert batch.encode is not None
+    vectors = np.zeros((len(batch), 2, len(batch.evidence[Pretrained].centre)), np.float32)
+    rows = np.flatnonzero(batch.tokens.words.lengths)
+    if texts := [text for row in rows.tolist() for text in document_texts(batch.documents[row])]:
+        vectors[rows] = batch.encode(texts).reshape(len(rows), 2, -1)
+    return vectors
+
+
+@cached
+def _views(batch: Batch) -> tuple[View, View]:
+    source, vectors = batch.evidence[Pretrained], _document_vectors(batch)
+    titles, openings = vectors[:, 0], unit_rows(vectors[:, 1] + TITLE_WEIGHT * vectors[:, 0])
+
+    def view(texts: np.ndarray, labels: Quantized, count: int) -> View:
+        centred = unit_rows(texts - source.centre) * texts.any(axis=1, keepdims=True)
+        # In float64, so that the order of BLAS's sums does not show in a score.
+        variances = ((centred.astype(float) @ source.covariance) * centred).sum(axis=1)
+        queries = Quantized.queries(centred)
+        deviations = np.sqrt(variances + 1e-12).astype(np.float32)
+        return View(queries, deviations, queries.top(labels, count))
+
+    return (
+        view(openings, source.centred_profiles, CANDIDATES),
+        view(titles, source.centred_names, CANDIDATES // 2),
+    )
+
+
+def _spread(profiles: Quantized) -> tuple[np.ndarray, np.ndarray]:
+    """Give the labels' centre, and the covariance of their directions from it."""
+    sample = profiles.take(slice(None, None, len(profiles) // SPREAD_SAMPLE + 1)).vectors()
+    centre = sample.sum(axis=0) / (len(sample) + 1)  # a lone label must not be its own centre
+    directions = unit_rows(sample - centre)
+    prior = PRIOR_LABELS * np.eye(profiles.size) / min(profiles.size, PRIOR_DIMENSIONS)
+    covariance = (directions.T @ directions + prior) / (len(sample) + PRIOR_LABELS)
+    return centre.astype(np.float32), covariance.astype(np.float32)
+
+
+def _centred(vectors: Quantized, centre: np.ndarray) -> Quantized:
+    def centred(block: slice) -> Quantized:
+        rows = vectors.take(block).vectors()
+        return Quantized.of(unit_rows(rows - centre) * rows.any(axis=1, keepdims=True))
+
+    return Quantized.stacked(map(centred, blocks(len(vectors), 4096)))

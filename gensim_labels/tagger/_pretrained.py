@@ -1,0 +1,122 @@
+"""What a Tagger gives a pretrained encoder to read, and the labels' vectors that it keeps."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+import numpy as np
+
+from gensim_labels._base.encoders import Encoder, excerpt
+from gensim_labels._utils.dense import unit_rows
+from gensim_labels._utils.quantized import Quantized
+from gensim_labels._utils.ragged import blocks
+from gensim_labels.corpus import Document
+from gensim_labels.taxonomy import Label
+
+# Saved vectors and rankers were made with these limits, so other limits need another source.
+DOCUMENT_CHARACTERS = 400
+LABEL_CHARACTERS = 200
+MAX_SYNONYMS = 3
+
+# Gives unit vectors of shape (texts, size).
+Encode = Callable[[Sequence[str]], np.ndarray]
+
+
+@dataclass(frozen=True)
+class LabelVectors:
+    """Unit vectors of labels' preferred `names`, and of their `profiles`, which take in synonyms
+    and the description. `keys` (labels,) uint64 are hashes of the texts that they were made of."""
+
+    keys: np.ndarray
+    names: Quantized
+    profiles: Quantized
+
+
+@dataclass(frozen=True)
+class EncoderRun:
+    """The encoder during one call of `train` or one change of taxonomy. It reads no text twice.
+
+    `known` has the vectors that the model had before. `skips_unused` leaves out the labels that
+    the training documents passed over.
+    """
+
+    encoder: Encoder
+    size: int
+    workers: int
+    progress: bool | None
+    known: LabelVectors | None
+    skips_unused: bool = False
+    _seen: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        self.prefetch(texts)
+        vectors = np.array([self._seen[text] for text in texts], np.float32)
+        return vectors.reshape(len(texts), self.size)
+
+    def prefetch(self, texts: Sequence[str]) -> None:
+        """Encode many texts in one go, which makes for even batches and one progress bar."""
+        if new := list(dict.fromkeys(text for text in texts if text not in self._seen)):
+            vectors = self.encoder.encode(new, workers=self.workers, progress=self.progress)
+            self.encoder.check_size(vectors, self.size)
+            self._seen.update(zip(new, vectors.astype(np.float16), strict=True))
+
+    def label_vectors(self, labels: Sequence[Label]) -> LabelVectors:
+        """Give the labels' vectors. Only those whose text is not `known` are encoded."""
+        texts = [_label_texts(label) for label in labels]
+        keys = np.array([_hash(own) for own in texts], np.uint64)
+        known_keys = [] if self.known is None else self.known.keys.tolist()
+        row_of = {key: row for row, key in enumerate(known_keys)}
+        rows = np.array([row_of.get(key, -1) for key in keys.tolist()], np.int64)
+        new = np.flatnonzero(rows < 0)
+        rows[new] = len(known_keys) + np.arange(len(new))
+        new_texts = [texts[label] for label in new.tolist()]
+        self.prefetch([text for own in new_texts for text in own])
+
+        names = [] if self.known is None else [self.known.names]
+        profiles = [] if self.known is None else [self.known.profiles]
+        for block in blocks(len(new), 1024):
+            vectors = [self.encode(own) for own in new_texts[block]]
+            names.append(Quantized.of(np.array([own[1] for own in vectors])))
+            profiles.append(Quantized.of(np.array([_profile(own) for own in vectors])))
+        return LabelVectors(
+            keys, Quantized.stacked(names).take(rows), Quantized.stacked(profiles).take(rows)
+        )
+
+
+def document_texts(document: Document) -> tuple[str, str]:
+    """Give a document's title, and its opening with the title. The opening stands in for no title.
+
+    An encoder's time grows with the text, and the subject is mostly plain from the start.
+    """
+    body = document.text if isinstance(document.text, str) else " ".join(document.text)
+    title, body = excerpt(document.title, DOCUMENT_CHARACTERS), excerpt(body, DOCUMENT_CHARACTERS)
+    opening = excerpt(f"{title}. {body}", DOCUMENT_CHARACTERS) if title and body else title or body
+    return title or opening, opening
+
+
+def _label_texts(label: Label) -> list[str]:
+    """Give the name with the description, the name, and the first synonyms that add a word."""
+    name = excerpt(label.name, LABEL_CHARACTERS)
+    described = f"{label.name}: {label.description}" if label.description else name
+    synonyms: list[str] = []
+    said = _word_starts(name)
+    for synonym in label.synonyms:
+        if len(synonyms) < MAX_SYNONYMS and (words := _word_starts(synonym)) - said:
+            synonyms.append(excerpt(synonym, LABEL_CHARACTERS))
+            said |= words
+    return [excerpt(described, LABEL_CHARACTERS), name, *synonyms]
+
+
+def _word_starts(text: str) -> set[str]:
+    """Five letters are enough to tell a new word from a plural or another word order."""
+    return {word[:5] for word in re.findall(r"\w+", text.casefold())}
+
+
+def _profile(vectors: np.ndarray) -> np.ndarray:
+    """Weigh the description as much as all the names. `vectors` are those of `_label_texts`."""
+    return unit_rows(vectors[0] + unit_rows(vectors[1:].sum(axis=0)))
+
+
+def _hash(texts: list[str]) -> int:
+    return int.from_bytes(blake2b("\n".join(texts).encode(), digest_size=8).digest())

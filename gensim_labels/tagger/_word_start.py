@@ -1,0 +1,85 @@
+"""Start the joint space's terms from pretrained vectors: the user's own, or an encoder's."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gensim.models import KeyedVectors
+
+from gensim_labels._utils.dense import unit_rows
+from gensim_labels._utils.quantized import Quantized
+from gensim_labels.errors import InputError
+
+MAX_WORD_VECTORS = 100_000
+MAX_ENCODED_WORDS = 20_000
+WHITENING = 0.25  # 0 keeps the principal components' variances, and 0.5 makes them equal
+PCA_SAMPLE = 20_000
+
+
+@dataclass(frozen=True)
+class WordStart:
+    """Words, and their unit vectors in the joint space, of which they span `dimensions`."""
+
+    words: list[str]
+    vectors: Quantized
+    dimensions: int
+
+    @classmethod
+    def of(cls, words: list[str], vectors: np.ndarray, size: int) -> "WordStart":
+        """Fit `vectors` (words, any size) to `size` dimensions.
+
+        A few directions hold most of the variance of pretrained vectors, and would make all texts
+        look alike. So the vectors are centred and partly whitened.
+        """
+        vectors = unit_rows(vectors)
+        vectors -= vectors.sum(axis=0) / (len(vectors) + 1)
+        sample = vectors[:: len(vectors) // PCA_SAMPLE + 1]
+        variances, axes = np.linalg.eigh((sample.T @ sample).astype(float))
+        variances, axes = variances[::-1][:size], axes[:, ::-1][:, :size]
+        axes = axes * (np.abs(variances) + 1e-3 * variances[0] + 1e-12) ** -WHITENING
+        # A rotation spreads the variance over all coordinates, as rounding to 8 bits needs.
+        rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(size, len(variances))))[0]
+        projection = (axes @ rotation.T).astype(np.float32)
+        return cls(words, Quantized.of(unit_rows(vectors @ projection)), len(variances))
+
+    @classmethod
+    def from_gensim(cls, given: Any, tokens: Any, size: int) -> "WordStart":
+        """Take the first keys that are one word each. `tokens` cuts a text as the model does."""
+        given = getattr(given, "wv", given)
+        if not isinstance(given, KeyedVectors):
+            raise InputError(
+                f"word_vectors must be gensim's KeyedVectors, not {type(given).__name__}. Open a "
+                "file with KeyedVectors.load or KeyedVectors.load_word2vec_format."
+            )
+        rows: dict[str, int] = {}
+        for row, key in enumerate(given.index_to_key):
+            if isinstance(key, str) and "_" not in key and len(words := tokens(key)) == 1:
+                rows.setdefault(words[0], row)
+            if len(rows) == MAX_WORD_VECTORS:
+                break
+        if not rows:
+            raise InputError("word_vectors has no key that is a single word")
+        vectors = np.asarray(given.vectors[list(rows.values())], np.float32)
+        if not np.isfinite(vectors).all():
+            raise InputError("word_vectors holds NaN or infinity")
+        return cls.of(list(rows), vectors, size)
+
+    def fill(self, table: np.ndarray, terms: np.ndarray) -> None:
+        """Write into a table of random vectors. `terms` (words,) has each word's row, or -1.
+
+        Of the words with one stem the first counts. Vectors with fewer dimensions than the space
+        keep a random part, without which they could not tell many words apart.
+        """
+        rows, firsts = np.unique(terms, return_index=True)
+        rows, firsts = rows[rows >= 0], firsts[rows >= 0]
+        table[rows] *= np.sqrt(1 - self.dimensions / self.vectors.size)
+        table[rows] += self.vectors.take(firsts).vectors()
+
+
+def commonest_words(words: list[str], terms: np.ndarray, idf: np.ndarray) -> list[str]:
+    """Give the shortest word of each of the commonest terms. `terms` (words,) may have -1."""
+    by_length = np.argsort([len(word) for word in words], kind="stable")
+    found, firsts = np.unique(terms[by_length], return_index=True)
+    found, shortest = found[found >= 0], by_length[firsts[found >= 0]]
+    commonest = np.argsort(idf[found], kind="stable")[:MAX_ENCODED_WORDS]
+    return [words[word] for word in shortest[commonest].tolist()]
