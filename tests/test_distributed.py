@@ -11,7 +11,7 @@ import pytest
 import samples
 from contract import build, trained
 
-from gensim_labels import DataWarning, InputError, Label2Vec, LabelCounts, read_corpus
+from gensim_labels import DataWarning, InputError, Label2Vec, LabelCounts, Tagger, read_corpus
 from gensim_labels.cli import main
 from gensim_labels.distributed import _tagging, count_labels, tag_files
 from gensim_labels.distributed._cluster import local_client
@@ -250,3 +250,16 @@ def test_a_worker_killed_midway_loses_and_doubles_nothing(client, files, model, 
 
 def test_without_a_client_a_cluster_lasts_for_the_call(files):
     assert count_labels(str(files[0])) == LabelCounts(read_corpus(files[0]))
+
+
+def test_an_encoder_object_reaches_the_workers(client, files, tmp_path):
+    class Letters:
+        def encode(self, texts):
+            return [[text.count(letter) for letter in "aeinorst"] for text in texts]
+
+    model = Tagger(taxonomy=trained("Tagger").taxonomy, encoder=Letters())
+    (part,) = tag_files(model, files[:1], tmp_path / "out", client=client, topn=1)
+    first = json.loads(part.read_text().splitlines()[0])
+    ((id, score),) = model.predict(read_corpus(files[0]), topn=1)[0]
+    assert first["labels"][0]["id"] == id
+    assert first["labels"][0]["score"] == pytest.approx(score, abs=1e-3)

@@ -24,6 +24,8 @@ jobs:
         with:
           python-version: "3.11"
       - run: bash .ci/run
+        env:
+          TORCH_INDEX: https://download.pytorch.org/whl/cpu
 
   tests:
     strategy:
