@@ -18,6 +18,7 @@ from gensim_labels.taxonomy import Label
 DOCUMENT_CHARACTERS = 400
 LABEL_CHARACTERS = 200
 MAX_SYNONYMS = 3
+_CLAUSE_END = re.compile(r"[,;:.)/]\s|[(，；。、]")
 
 # Gives unit vectors of shape (texts, size).
 Encode = Callable[[Sequence[str]], np.ndarray]
@@ -93,6 +94,19 @@ def document_texts(document: Document) -> tuple[str, str]:
     title, body = excerpt(document.title, DOCUMENT_CHARACTERS), excerpt(body, DOCUMENT_CHARACTERS)
     opening = excerpt(f"{title}. {body}", DOCUMENT_CHARACTERS) if title and body else title or body
     return title or opening, opening
+
+
+def clauses(document: Document) -> list[str]:
+    """Cut a short text without a title at its punctuation. Give nothing for another, or one clause.
+
+    Such a text often lists several things, which one vector would blur.
+    """
+    text = document.full_text
+    if document.title or len(text) > DOCUMENT_CHARACTERS:
+        return []
+    parts = _CLAUSE_END.split(excerpt(text, DOCUMENT_CHARACTERS))
+    parts = [part.strip() for part in parts if re.search(r"\w", part)]
+    return parts if len(parts) > 1 else []
 
 
 def _label_texts(label: Label) -> list[str]:

@@ -82,9 +82,9 @@ class Settings:
             "cosine": 3.0,
             "meaning_votes": 2.0,
             "wording_votes": 2.0,
-            "encoder_opening_name": 0.2,
-            "encoder_opening_profile": 0.15,
-            "encoder_opening_behind_10th": 0.3,
+            "encoder_opening_profile": 0.1,
+            "encoder_opening_behind_10th": 0.45,
+            "encoder_clause_lead": 0.35,
         }
     )
     rule_bias: float = -5.0

@@ -53,6 +53,14 @@ def test_without_documents_a_text_needs_no_known_word():
     assert model.predict(["", " ", "..."]) == [[], [], []]
 
 
+def test_a_short_list_is_read_clause_by_clause():
+    model = tagger(encoder=toy(size=256))
+    texts = ["filler1 filler2 filler3, hound, loaf", "kitten", "filler1 filler2 filler3 hound loaf"]
+    listed, other, run_on = map(dict, model.predict(texts))
+    assert listed["DOG"] > run_on["DOG"] and listed["BREAD"] > run_on["BREAD"]
+    assert other == pytest.approx(dict(model.predict_one("kitten")))
+
+
 def test_the_ranker_uses_meaning(trained):
     assert trained.calibrated
     assert [best(trained, word) for word in ("hound", "kitten")] == ["DOG", "CAT"]

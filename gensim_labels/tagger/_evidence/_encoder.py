@@ -11,7 +11,7 @@ import numpy as np
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.quantized import Quantized
-from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
@@ -21,10 +21,11 @@ from gensim_labels.tagger._evidence._protocol import (
     Source,
     cached,
 )
-from gensim_labels.tagger._pretrained import LabelVectors, document_texts
+from gensim_labels.tagger._pretrained import LabelVectors, clauses, document_texts
 from gensim_labels.tagger._settings import TrainSettings
 
 CANDIDATES = 30  # by the opening and the profiles; half as many by the title and the names
+CLAUSE_CANDIDATES = 5
 TITLE_WEIGHT = 0.5  # in the opening's vector, which has the title's words already
 SPREAD_SAMPLE = 2048
 PRIOR_LABELS = 10  # a few labels say little of where an encoder's vectors lie
@@ -72,7 +73,11 @@ class Pretrained(Source):
     with_taxonomy = with_documents
 
     def nominate(self, batch: Batch) -> list[Ragged]:
-        return [Ragged(view.best.offsets, self.rows[view.best.columns]) for view in _views(batch)]
+        found = [Ragged(view.best.offsets, self.rows[view.best.columns]) for view in _views(batch)]
+        if parts := _clauses(batch):
+            best = parts.queries.top(self.centred_profiles, CLAUSE_CANDIDATES)
+            found.append(Ragged(best.offsets[offsets_of(parts.counts)], self.rows[best.columns]))
+        return found
 
     def features(self, batch: Batch, candidates: Candidates) -> Features:
         places = np.minimum(self.rows.searchsorted(candidates.label), len(self.rows) - 1)
@@ -94,7 +99,19 @@ class Pretrained(Source):
             for kind, cosines in found.items():
                 features[f"encoder_{name}_{kind}"] = has_vector * cosines / view.deviations[text]
             features[f"encoder_{name}_cosine"] = has_vector * searched
+        if parts := _clauses(batch):
+            best = self._best_clause(parts, at) / _views(batch)[0].deviations[text]
+            lead = best - features["encoder_opening_profile"]
+            features["encoder_clause_lead"] = np.where(parts.counts[text] > 0, lead, np.float32(0))
         return features
+
+    def _best_clause(self, parts: "Clauses", at: Ragged) -> np.ndarray:
+        """Give each candidate's highest cosine with a clause of its text."""
+        texts = np.repeat(np.arange(len(at)), parts.counts)
+        places = Ragged(at.offsets, np.arange(len(at.values))).take(texts).values
+        best = np.full(len(at.values), -1, np.float32)
+        np.maximum.at(best, places, parts.queries.dots_at(self.centred_profiles, at.take(texts)))
+        return best
 
     def explain(self, batch: Batch, label: int, topn: int) -> dict[str, Any]:
         place = np.flatnonzero(self.rows == label)
@@ -120,11 +137,18 @@ class View(NamedTuple):
     best: Sparse
 
 
+class Clauses(NamedTuple):
+    """The vectors of all texts' clauses in turn, and how many (texts,) each has."""
+
+    queries: Quantized
+    counts: np.ndarray
+
+
 def has_meaning(batch: Batch) -> np.ndarray:
     """Mark the texts that the encoder can read, which need no word that the model knows."""
     if Pretrained.name not in batch.evidence.sources:
         return np.zeros(len(batch), bool)
-    return _document_vectors(batch)[:, 1].any(axis=1)
+    return np.count_nonzero(_document_vectors(batch)[:, 1], axis=1) > 0
 
 
 def nearest_in_meaning(batch: Batch, labels: np.ndarray | None, topn: int) -> list[Ragged]:
@@ -156,7 +180,7 @@ def _views(batch: Batch) -> tuple[View, View]:
     titles, openings = vectors[:, 0], unit_rows(vectors[:, 1] + TITLE_WEIGHT * vectors[:, 0])
 
     def view(texts: np.ndarray, labels: Quantized, count: int) -> View:
-        centred = unit_rows(texts - source.centre) * texts.any(axis=1, keepdims=True)
+        centred = _from_centre(texts, source.centre)
         # In float64, so that the order of BLAS's sums does not show in a score.
         variances = ((centred.astype(float) @ source.covariance) * centred).sum(axis=1)
         queries = Quantized.queries(centred)
@@ -167,6 +191,24 @@ def _views(batch: Batch) -> tuple[View, View]:
         view(openings, source.centred_profiles, CANDIDATES),
         view(titles, source.centred_names, CANDIDATES // 2),
     )
+
+
+@cached
+def _clauses(batch: Batch) -> Clauses | None:
+    """Only the rule without documents uses clauses, as they double the encoder's work."""
+    if batch.evidence.stats.documents or batch.encode is None:
+        return None
+    by_text = [clauses(document) for document in batch.documents]
+    if not any(by_text):
+        return None
+    vectors = batch.encode([part for parts in by_text for part in parts])
+    centred = _from_centre(vectors, batch.evidence[Pretrained].centre)
+    return Clauses(Quantized.queries(centred), np.array([len(parts) for parts in by_text]))
+
+
+def _from_centre(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """Give unit vectors from the centre. A row of zeros, which means nothing, stays."""
+    return unit_rows(vectors - centre) * vectors.any(axis=1, keepdims=True)
 
 
 def _spread(profiles: Quantized) -> tuple[np.ndarray, np.ndarray]:
@@ -181,7 +223,6 @@ def _spread(profiles: Quantized) -> tuple[np.ndarray, np.ndarray]:
 
 def _centred(vectors: Quantized, centre: np.ndarray) -> Quantized:
     def centred(block: slice) -> Quantized:
-        rows = vectors.take(block).vectors()
-        return Quantized.of(unit_rows(rows - centre) * rows.any(axis=1, keepdims=True))
+        return Quantized.of(_from_centre(vectors.take(block).vectors(), centre))
 
     return Quantized.stacked(map(centred, blocks(len(vectors), 4096)))
