@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--alone", action="store_true", help="rank each band's labels alone")
     parser.add_argument("--output-format", choices=("table", "csv", "json"), default="table")
     _options.add_taxonomy(parser, "move to this release of the vocabulary first")
+    _options.add_encoder(parser)
     _options.add_workers(parser)
 
 

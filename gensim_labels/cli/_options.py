@@ -66,6 +66,12 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--workers", type=int, metavar="N", help="default: the cores, up to 8")
 
 
+def add_encoder(
+    parser: argparse.ArgumentParser, purpose: str = "the model's encoder, if it has moved"
+) -> None:
+    parser.add_argument("--encoder", metavar="NAME", help=f"{purpose}: a hub's name or a folder")
+
+
 def add_scheduler(parser: argparse.ArgumentParser, purpose: str) -> None:
     help = f"{purpose} on this Dask scheduler; 'local' starts --workers processes on this machine"
     parser.add_argument("--scheduler", metavar="ADDRESS", help=help)
@@ -94,7 +100,7 @@ def predictor(args: argparse.Namespace) -> Any:
     """Load the model that is to tag, and move it to the release given as --taxonomy."""
     from gensim_labels._base.output import require_predictor
 
-    model = require_predictor(gensim_labels.load(args.model))
+    model = require_predictor(gensim_labels.load(args.model, encoder=vars(args).get("encoder")))
     model.workers, model.progress = worker_count(args.workers), args.progress
     if (release := taxonomy(args)) is not None:
         note(args, repr(model.update_taxonomy(release)))

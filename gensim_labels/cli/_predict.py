@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--most-specific", action="store_true", help="leave out a suggestion's ancestors"
     )
     _options.add_taxonomy(parser, "move to this release of the vocabulary first")
+    _options.add_encoder(parser)
     _options.add_workers(parser)
     _options.add_scheduler(parser, "tag each file")
 
@@ -82,7 +83,7 @@ def _on_cluster(args: argparse.Namespace, options: dict[str, Any]) -> None:
     if args.text or args.output in (None, "-"):
         raise InputError("--scheduler needs files to tag, and a folder as --output")
     corpus = _options.corpus(args)
-    model = _options.predictor(args) if args.taxonomy else args.model
+    model = _options.predictor(args) if args.taxonomy or args.encoder else args.model
     with _options.client(args) as client:
         parts = tag_files(
             model,

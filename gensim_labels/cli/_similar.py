@@ -3,6 +3,7 @@
 import argparse
 
 import gensim_labels
+from gensim_labels.cli import _options
 from gensim_labels.errors import InputError
 
 
@@ -17,12 +18,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--within", action="append", metavar="LABEL", help="keep to this branch; may be repeated"
     )
+    _options.add_encoder(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if len(args.label) not in (1, 3):
         raise InputError("Give one label, or three for an analogy. Quote a name that has spaces.")
-    model = gensim_labels.load(args.model, mmap="r")
+    model = gensim_labels.load(args.model, mmap="r", encoder=args.encoder)
     if not hasattr(model, "similar"):
         raise InputError(f"{args.model} holds a {type(model).__name__}, which has no vectors")
     query = model.similar if len(args.label) == 1 else model.analogy

@@ -10,7 +10,16 @@ from gensim_labels.cli import _options
 from gensim_labels.errors import InputError
 
 _MODELS = {"tagger": "Tagger", "aitextml": "AiTextML", "label2vec": "Label2Vec"}
-_FLAGS = ("epochs", "vector_size", "language", "workers", "seed", "unknown_labels", "checkpoint")
+_FLAGS = (
+    "encoder",
+    "epochs",
+    "vector_size",
+    "language",
+    "workers",
+    "seed",
+    "unknown_labels",
+    "checkpoint",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model", type=str.lower, choices=_MODELS, default="tagger", help="default: tagger"
     )
     parser.add_argument("--language", metavar="NAME", help="of the text, for the Tagger's stemmer")
+    _options.add_encoder(parser, "a pretrained encoder for the Tagger")
     parser.add_argument("--epochs", type=int, metavar="N")
     parser.add_argument("--vector-size", type=int, metavar="N")
     parser.add_argument("--seed", type=int, metavar="N")

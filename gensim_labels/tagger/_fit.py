@@ -38,7 +38,8 @@ from gensim_labels.tagger._softmax import Embeddings
 from gensim_labels.tagger._space import Space, label_composition, random_embeddings
 from gensim_labels.tagger._space_training import TrainingPhase, train_spaces
 from gensim_labels.tagger._state import FormerNames, TaggerState
-from gensim_labels.tagger._terms import TermIndex
+from gensim_labels.tagger._strings import StringTable
+from gensim_labels.tagger._terms import STEM, TermIndex
 from gensim_labels.tagger._word_start import WordStart, commonest_words
 from gensim_labels.taxonomy import LabelIndex
 
@@ -170,8 +171,8 @@ def _train_spaces(
         terms, labels = len(whole.terms), len(whole.index)
         embeddings = random_embeddings(terms, labels, run.vector_size, run.rng("start"))
         if pretrained := word_start():
-            words = [whole.terms.word_numbers[word] for word in pretrained.words]
-            pretrained.fill(embeddings.table, whole.terms.word_terms[words, 0])
+            _, words = whole.terms.with_words(StringTable.of(pretrained.words))
+            pretrained.fill(embeddings.table, whole.terms.word_terms[words, STEM])
         return embeddings
 
     def composition(fold: Fold) -> Sparse:
@@ -207,7 +208,7 @@ def _with_terms_for(
     words: list[str], terms: TermIndex, documents: TrainingSet, run: TrainSettings
 ) -> TermIndex:
     """Give pretrained words a term, so that they count even if no training text has them."""
-    terms, numbers = terms.with_words(words)
+    terms, numbers = terms.with_words(StringTable.of(words))
     return terms.with_terms(
         documents.words, Ragged(np.arange(len(words) + 1), numbers), run.workers
     )
@@ -217,7 +218,8 @@ def _word_start(whole: Evidence, run: TrainSettings) -> WordStart | None:
     """Prefer the user's vectors. The encoder's serve only where there is training to start."""
     if run.word_start or run.encoder is None or not len(whole.documents):
         return run.word_start
-    words = commonest_words(whole.terms.words, whole.terms.word_terms[:, 0], whole.terms.idf)
+    terms = whole.terms
+    words = commonest_words(terms.words.tolist(), terms.word_terms[:, STEM], terms.idf)
     return WordStart.of(words, run.encoder.encode(words), run.vector_size) if words else None
 
 

@@ -95,7 +95,7 @@ class Tagger(LabelPredictor):
         A pretrained encoder, which adds what words mean: a model hub's name or a folder, opened
         with sentence-transformers, or any object with `encode(list of str) -> 2-d array`.
     word_vectors : gensim.models.KeyedVectors, optional
-        Vectors of any size for the joint space to start from. The first 100,000 words are used.
+        Vectors of any size for the joint space to start from. The first 100,000 keys are used.
     vector_size : int
         The joint space's dimensions. Multiples of 32 are fastest.
     epochs : int
@@ -181,9 +181,9 @@ class Tagger(LabelPredictor):
         self.losses: list[dict[str, float]] = []
         self._state: TaggerState | None = None
         if word_vectors is not None:
-            tokens = TermIndex.empty(self._train_settings().term_settings).tokenizer.tokens
+            tokenizer = TermIndex.empty(self._train_settings().term_settings).tokenizer
             with single_threaded_blas():
-                self._word_start = WordStart.from_gensim(word_vectors, tokens, self.vector_size)
+                self._word_start = WordStart.from_gensim(word_vectors, tokenizer, self.vector_size)
         if encoder is not None:
             names = [label.name for label in self.taxonomy.index.labels[:20]]
             self._encoder = open_encoder(encoder)

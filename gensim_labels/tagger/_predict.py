@@ -63,11 +63,12 @@ def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int
         doubt = evidence.settings.correction_doubt
         scores[corrected] = doubt * scores[corrected] + (1 - doubt) * right
 
-    wanted = (batch.tokens.readable() | has_meaning(batch))[candidates.text]
+    encoded = has_meaning(batch)
+    wanted = (batch.tokens.readable() | encoded)[candidates.text]
     if rows is not None:
         wanted &= np.isin(candidates.label, rows)
     cuts = candidates.text[wanted].searchsorted(np.arange(1, len(batch)))
     labels = np.split(candidates.by_text.values[wanted], cuts)
     results = zip(labels, np.split(scores[wanted], cuts), strict=True)
-    unknown = mostly_unknown(batch.tokens, evidence.stats.documents).tolist()
+    unknown = (mostly_unknown(batch.tokens, evidence.stats.documents) & ~encoded).tolist()
     return [UnknownText(*one) if odd else one for one, odd in zip(results, unknown, strict=True)]

@@ -12,6 +12,7 @@ from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import blocks
 from gensim_labels.corpus import Document
+from gensim_labels.tagger._tokenizer import plain_text
 from gensim_labels.taxonomy import Label
 
 # Saved vectors and rankers were made with these limits, so other limits need another source.
@@ -90,8 +91,8 @@ def document_texts(document: Document) -> tuple[str, str]:
 
     An encoder's time grows with the text, and the subject is mostly plain from the start.
     """
-    body = document.text if isinstance(document.text, str) else " ".join(document.text)
-    title, body = excerpt(document.title, DOCUMENT_CHARACTERS), excerpt(body, DOCUMENT_CHARACTERS)
+    title = excerpt(document.title, DOCUMENT_CHARACTERS)
+    body = excerpt(plain_text(document), DOCUMENT_CHARACTERS)
     opening = excerpt(f"{title}. {body}", DOCUMENT_CHARACTERS) if title and body else title or body
     return title or opening, opening
 

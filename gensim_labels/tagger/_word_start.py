@@ -9,8 +9,9 @@ from gensim.models import KeyedVectors
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels.errors import InputError
+from gensim_labels.tagger._tokenizer import Tokenizer
 
-MAX_WORD_VECTORS = 100_000
+MAX_KEYS = 100_000
 MAX_ENCODED_WORDS = 20_000
 WHITENING = 0.25  # 0 keeps the principal components' variances, and 0.5 makes them equal
 PCA_SAMPLE = 20_000
@@ -43,20 +44,22 @@ class WordStart:
         return cls(words, Quantized.of(unit_rows(vectors @ projection)), len(variances))
 
     @classmethod
-    def from_gensim(cls, given: Any, tokens: Any, size: int) -> "WordStart":
-        """Take the first keys that are one word each. `tokens` cuts a text as the model does."""
+    def from_gensim(cls, given: Any, tokenizer: Tokenizer, size: int) -> "WordStart":
+        """Take those of the first keys that are one word each."""
         given = getattr(given, "wv", given)
         if not isinstance(given, KeyedVectors):
             raise InputError(
                 f"word_vectors must be gensim's KeyedVectors, not {type(given).__name__}. Open a "
                 "file with KeyedVectors.load or KeyedVectors.load_word2vec_format."
             )
+        keys = [key if isinstance(key, str) else "" for key in given.index_to_key[:MAX_KEYS]]
+        tokens, words = tokenizer.tokens(keys)
+        tokens = tokens.where(tokens.values >= tokenizer.markers)
+        single = np.flatnonzero(tokens.lengths == 1)
+        found = words.take(tokens.take(single).values).tolist()
         rows: dict[str, int] = {}
-        for row, key in enumerate(given.index_to_key):
-            if isinstance(key, str) and "_" not in key and len(words := tokens(key)) == 1:
-                rows.setdefault(words[0], row)
-            if len(rows) == MAX_WORD_VECTORS:
-                break
+        for row, word in zip(single.tolist(), found, strict=True):
+            rows.setdefault(word, row)
         if not rows:
             raise InputError("word_vectors has no key that is a single word")
         vectors = np.asarray(given.vectors[list(rows.values())], np.float32)
