@@ -127,8 +127,10 @@ def test_a_match_in_other_scripts(language, name, text, phrase):
     assert mentions(model, text, name) == [phrase]
 
 
-def test_a_korean_word_is_not_found_inside_another():
-    assert scores(tagger(["물", "속", "동물"], None), "동물의 속도")["물"] < 0.1
+def test_a_part_of_a_korean_word_takes_two_syllables():
+    model = tagger(["물", "속", "동물", "경제", "한국"], None)
+    assert scores(model, "동물의 속도")["물"] < 0.1
+    assert scores(model, "한국경제가")["경제"] > 0.3
 
 
 @pytest.mark.parametrize("examples", [0, 30])
