@@ -39,6 +39,7 @@ def looks_like_paths(texts: list[str]) -> bool:
     """Tell paths from names such as "Age > 65": paths share their first steps."""
     if (separator := find_separator(texts, known_paths=False)) is None:
         return False
+    texts = [re.sub(r"</?\w+/?>", "", text) for text in texts]  # as in "<i>E. coli</i>"
     paths = [split(text, separator) for text in texts if text]
     firsts = Counter(path[0] for path in paths if path)
     long = [path for path in paths if len(path) > 1]
@@ -75,6 +76,8 @@ def kind_of_list(source: Source) -> str:
     odd = [re.search(r"[;|=]|,(?! )|, .*,|\w{3}[.!?]$|^.{150}", line) for line in lines]
     has_commas = all("," in line for line in lines[len(lines) // 4 :])
     are_pairs = all(re.fullmatch(r"\S*[\d_:.]\S* +\S*[\d_:.]\S*", line) for line in lines)
+    if all(len(line.split()) == 2 for line in lines):  # "dog animal", "animal thing"
+        are_pairs |= not {x.split()[0] for x in lines}.isdisjoint(x.split()[1] for x in lines)
     return "" if has_commas or are_pairs or sum(map(bool, odd)) > len(lines) / 3 else "terms"
 
 

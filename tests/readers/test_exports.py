@@ -69,3 +69,57 @@ def test_several_languages(saved, tmp_path):
         assert read_taxonomy(path).languages == taxonomy.languages
     with pytest.raises(InputError, match="language='de'"):
         read_taxonomy(table, language=["fi", "german"])
+
+
+def test_labels_that_look_like_a_header(saved):
+    path = saved("id,text,labels\n1,a,x\n2,b,Title;Text;Year;Tags\n3,c,y\n4,d,x;y\n5,e,x\n")
+    assert [len(document.labels) for document in read_corpus(path)] == [1, 4, 1, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "parents"),
+    [
+        ("Segment,Segment Title,Family,Family Title\n10,A,1010,B\n", {}, {"1010": "10"}),
+        (
+            "Code,Title\n31-33,A\n321,B\n32111,C\n",
+            {"hierarchy": "codes"},
+            {"321": "31-33", "32111": "321"},
+        ),
+        (
+            "@prefix o: <http://www.w3.org/2002/07/owl#> . <u:a> a o:Class . <u:b> a o:Class ;"
+            "<http://www.w3.org/2000/01/rdf-schema#subClassOf> <u:a>, o:Thing, [] .",
+            {},
+            {"u:b": "u:a"},
+        ),
+        (
+            f"<u:a> a <{SKOS}Concept> . <u:b> <{SKOS}prefLabel> 'B' ; <{SKOS}broader> <u:a> .",
+            {},
+            {"u:b": "u:a"},
+        ),
+    ],
+    ids=["ranks", "codes", "owl", "untyped"],
+)
+def test_hierarchies(saved, text, options, parents):
+    taxonomy = read_taxonomy(saved(text), **options)
+    assert {x.id: parent for x in taxonomy for parent in x.parents} == parents
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("dog animal\nanimal thing\n", "ambiguous"),
+        ("name\n" + "a\n" * 5_000_001, "limit of 5,000,000"),
+        ("id,name\n" + '"",' * 100_001, "line 2.*limit of 100,000"),
+    ],
+    ids=["pairs", "labels", "columns"],
+)
+def test_refused_vocabularies(saved, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_taxonomy(saved(text))
+
+
+def test_highest_version_of_a_citation_holds(saved):
+    citation = "<MedlineCitation><PMID Version='{0}'>7</PMID><Article><ArticleTitle>{0}"
+    records = [citation.format(n) + "</ArticleTitle></Article></MedlineCitation>" for n in (2, 1)]
+    path = saved(f"<MedlineCitationSet>{''.join(records)}</MedlineCitationSet>")
+    assert [document.title for document in read_corpus(path)] == ["2"]

@@ -16,5 +16,9 @@ def documents(source: Source) -> Iterator[Document]:
     for number, line in source.lines():
         if line := clean(line):
             line = unquoted(line) if line[0] == '"' else line
-            pieces = _LABEL.split(line, 2 * MAX_LABELS_PER_DOCUMENT)
+            if line.count("__label__") > (limit := MAX_LABELS_PER_DOCUMENT):
+                raise source.error(
+                    f"a document has more than the limit of {limit:,} labels", number
+                )
+            pieces = _LABEL.split(line)
             yield document(source, number, "".join(pieces[::2]).strip(), pieces[1::2])

@@ -35,7 +35,11 @@ def _records(
     )
     separator = ";" if source.options.separator is None else source.options.separator
     for number, text in _fields.records(source, "TY  ?-" if is_ris else "PT "):
-        text = re.sub(r"(?m)^([A-Z][A-Z\d]) -(?= |$)", r"\1  -", text) if is_ris else text
+        text = (
+            re.sub(r"(?m)^([A-Z][A-Z\d])[ \xa0]{1,2}[-–](?=\s|$)", r"\1  -", text)
+            if is_ris
+            else text
+        )
         ends = re.findall(r"(?m)^ER(?:  -| *$)", text)
         parsed = parser.parse(text)
         if len(ends) != 1 or len(parsed) != 1:

@@ -197,7 +197,11 @@ def _concepts(graph: _Graph) -> list[str]:
     ]
     concepts = dict.fromkeys([*graph.typed(*kinds), *graph.literals["gndName"]])
     # A lone name may be that of a source or a publisher.
-    concepts |= dict.fromkeys(id for id in named if id in placed or not concepts)
+    spaces = set(map(_space, concepts)) or set(map(_space, named))
+    schemes = {scheme for found in graph.links["scheme"].values() for scheme in found}
+    concepts |= {
+        x: None for x in named if x in placed or (_space(x) in spaces and x not in schemes)
+    }
     # LCSH, for one, also describes the concepts of other vocabularies that it maps to.
     matches = graph.links["match"]
     foreign = {
@@ -227,7 +231,7 @@ def _named_classes(ids: Iterable[str]) -> list[str]:
 
 
 def _space(uri: str) -> str:
-    return re.sub(r"[^/#:]*$", "", uri)
+    return uri[: 1 + max(map(uri.rfind, "/#:"))]
 
 
 def _names(graph: _Graph, id: str, is_class: bool) -> Texts:

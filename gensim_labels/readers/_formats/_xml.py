@@ -25,7 +25,7 @@ def records(source: Source, *containers: str, **settings: bool) -> Iterator[Elem
     parser = _parser(source, [f"{{*}}{name}" for name in containers], settings)
     container, size, at_end = None, 0, False
     try:
-        for number, block in enumerate(source.blocks(1 << 15)):
+        for number, block in enumerate(source.blocks()):
             parser.feed(block if number else re.sub(rb"\A(\xef\xbb\xbf)?\s+(?=<)", b"", block))
             # In a file that names a DTD, libxml2 only warns of an unknown entity and drops it.
             for entry in parser.feed_error_log.filter_types(etree.ErrorTypes.WAR_UNDECLARED_ENTITY):

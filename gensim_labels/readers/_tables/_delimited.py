@@ -145,18 +145,18 @@ def open_table(source: Source, schema: Schema) -> Table:
     """Try each delimiter, and keep the one under which the first rows make most sense."""
     options, grid = source.options, Grid(source.name, "line", ())
     roles = options.columns if isinstance(options.columns, list | tuple) else ()
-    tops, too_wide = {}, None
+    tops, too_wide = {}, ""
     for delimiter in _delimiters(source, len(roles)):
         try:
             tops[delimiter] = _top_rows(Delimited(source, delimiter))
         except TooWide as error:  # under another delimiter, it may be one long text
-            too_wide = error
+            too_wide = str(error)
     tables = {
         mark: x for mark, top in tops.items() if (x := find_table(grid, top, schema, options))
     }
     if not tables:
         rows = max(tops.values(), key=lambda top: sum(len(x) > 1 for _, x in top), default=[])
-        raise too_wide or no_table(source.name, rows, schema, options)
+        raise InputError(too_wide) if too_wide else no_table(source.name, rows, schema, options)
     delimiter = max(tables, key=lambda mark: _fit(tables[mark], tops[mark], len(roles), mark))
     table = tables[delimiter]
     width = table.width if table.header else max(table.width, len(roles))
@@ -200,7 +200,16 @@ def _fit(table: Table, rows: list[Row], roles: int, delimiter: str) -> tuple[flo
     fitting = sum(1 < found <= width for found in widths) / max(1, len(widths))
     # Annif's texts may hold commas, and between those, words that look like headers.
     is_annif = table.is_annif and delimiter == "\t"
-    return is_annif, named, len(table.header) > 1, fitting >= 0.5, max(widths, default=0) > 1
+    # Under a wrong delimiter, a row of data may pass for a header, but the rest do not line up.
+    lines_up = named > 1 and widths.count(width) >= len(widths) / 2
+    return (
+        is_annif,
+        lines_up,
+        named,
+        len(table.header) > 1,
+        fitting >= 0.5,
+        max(widths, default=0) > 1,
+    )
 
 
 def _refuse_title_as_header(

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,16 @@ from gensim_labels.readers._tables._layout import Table
 from gensim_labels.readers._values import as_id, as_text, as_year, is_blank, is_many, real_text
 
 _SAMPLE = 1000  # rows that show what a column holds
+
+
+class _Draft(NamedTuple):
+    """A row as the survey needs it, which is quicker to make than a `Document`."""
+
+    text: Any
+    labels: Any
+    id: str | None
+    title: str
+    year: int | None
 
 
 def settle_roles(table: Table, options: Options) -> None:
@@ -86,11 +96,11 @@ def plan(
         return Reread(_documents, table, LabelCells(options.separator or ""))
     labels = Survey(table.headers("labels"))
     ids, counts, first = array("q"), Counter[str](), None
-    for row in _documents(table, labels.add):
+    for row in _documents(table, labels.add, _Draft):
         if first is not None and _continues(first, row):
             counts["continued"] += 1
         else:
-            counts["copies"] += row.id is None and row == first and bool(row.full_text)
+            counts["copies"] += row.id is None and row == first and bool(row.text or row.title)
             first = row
             ids.extend(() if row.id is None else [hash(row.id)])
         counts["rows"] += 1
@@ -122,15 +132,15 @@ def _known_cells(table: Table) -> LabelCells | None:
     return LabelCells("#") if first == "label" and table.header[-1] == "Comments" else None
 
 
-def _documents(table: Table, read_labels: Any) -> Iterator[Document]:
+def _documents(table: Table, read_labels: Any, make: Any = Document) -> Iterator[Document]:
     """Yield a document for each row."""
     roles = ("id", "title", "text", "labels", "year", "answer")
-    columns = [table.roles.get(role, ()) for role in roles]
+    columns = [table.roles.get(role, []) for role in roles]
     for number, row in table.rows():
-        ids, titles, texts, labels, years, answers = ([row[at] for at in x] for x in columns)
+        ids, titles, texts, labels, years, answers = [x and [row[at] for at in x] for x in columns]
         try:
             labels = read_labels(labels)
-            document = Document(
+            document = make(
                 _body(texts),
                 () if answers and str(answers[0]) in ("reject", "ignore") else labels or (),
                 id=next(filter(None, map(as_id, ids)), None),

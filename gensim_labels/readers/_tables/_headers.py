@@ -19,6 +19,11 @@ _ID = "id uri iri ui code identifier key curie url no number"
 _UP = "parent broader supercategory superclass"
 # With one of these, as in "parent_count", a header says something about parents but names none.
 _MEASURES = {"is", "has", "count", "n", "num", "level", "depth", "type"}
+# Each classification has its own names for its levels. These are in their usual order.
+RANKS = [
+    *("domain", "sector", "segment", "section", "chapter", "division", "field", "industrygroup"),
+    *("group", "family", "industry", "class", "brick", "commodity", "topic"),
+]
 _DOCUMENT = "doc document article record item paper post text"
 _LABEL = "label subject mesh concept descriptor category class topic tag term"
 # A tag that ends a header such as label_fi. Only after "@" may it be "id" or have three letters.
@@ -40,7 +45,7 @@ def _each(starts: str, ends: str) -> str:
 @lru_cache(maxsize=1024)
 def key(header: str) -> str:
     """Ignore case, accents, spacing and punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", header).casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", header[:200]).casefold()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +70,8 @@ class Schema:
         return role
 
     def roles(self, headers: Sequence[str]) -> Roles:
-        return {role: list(columns) for role, columns in self._roles(tuple(headers)).items()}
+        starts = tuple([header[:200] for header in headers])  # a cell of data may be vast
+        return {role: list(columns) for role, columns in self._roles(starts).items()}
 
     @lru_cache(maxsize=64)  # noqa: B019 - there are two schemas, and JSON repeats its keys
     def _roles(self, headers: tuple[str, ...]) -> Roles:
@@ -231,7 +237,8 @@ VOCABULARY = Schema(
             "name preflabel preferredlabel preferredterm preferredname prefname",
             _each(_NOUNS, "name label title") + " displayname meshheading mainheading",
             "label lbl term title heading caption bezeichnung benennung nom libelle nombre",
-            "concept category subject topic descriptor class tag node kategorie categorie",
+            "concept category subject topic descriptor class tag node kategorie categorie "
+            + _each(" ".join(RANKS), "name title"),
         ),
         "description": (
             "description descriptions definition definitions def scopenote scopenotes desc "

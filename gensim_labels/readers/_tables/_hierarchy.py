@@ -9,18 +9,13 @@ from gensim_labels.readers import _paths
 from gensim_labels.readers._entries import Vocabulary
 from gensim_labels.readers._options import Options
 from gensim_labels.readers._paths import Path
-from gensim_labels.readers._tables._headers import key
+from gensim_labels.readers._tables._headers import RANKS, key
 from gensim_labels.readers._tables._label_rows import LabelRow
 from gensim_labels.readers._tables._layout import Table
 from gensim_labels.readers._values import as_id, as_list, as_text, is_blank
 
 _DEPTHS = {"level", "depth", "lvl", "ebene", "niveau", "hierarchylevel", "treelevel", "indent"}
 _NAME_WORDS = "name|label|title|preferredterm|term|description|desc"
-# Each classification has its own names for its levels. These are in their usual order.
-_RANKS = [
-    *("domain", "sector", "segment", "section", "chapter", "division", "field", "industrygroup"),
-    *("group", "family", "industry", "class", "brick", "commodity", "topic"),
-]
 
 
 def find_ranks(table: Table) -> None:
@@ -28,9 +23,9 @@ def find_ranks(table: Table) -> None:
     if table.roles.keys() & {"parent", "child", "children", "path"}:
         return
     keys = [key(header) for header in table.header]
-    ranked = re.compile(rf"((?:sub)?({'|'.join(_RANKS)}))(?:{_NAME_WORDS})")
+    ranked = re.compile(rf"((?:sub)?({'|'.join(RANKS)}))(?:{_NAME_WORDS})")
     named = {
-        at: (_RANKS.index(found[2]), len(found[1]))
+        at: (RANKS.index(found[2]), len(found[1]))
         for at, name in enumerate(keys)
         if (found := ranked.fullmatch(name)) and _id_column(table, at) is not None
     }
@@ -67,7 +62,7 @@ def from_paths(table: Table, rows: list[LabelRow], options: Options) -> Vocabula
 def _written_paths(table: Table, rows: list[LabelRow], options: Options) -> list[Path]:
     if "path" in table.roles:
         cells = [row.first("path") for row in rows]
-    elif _paths.looks_like_paths(cells := [row.entry.name for row in rows]):
+    elif not table.is_annif and _paths.looks_like_paths(cells := [row.entry.name for row in rows]):
         for row in rows:
             row.entry.name = ""
     else:
@@ -197,7 +192,7 @@ def warn_if_unread(table: Table, rows: list[LabelRow]) -> None:
         elif sum(known.get(value, id) != id for id, value in pairs) > len(pairs) / 2:
             role = "parent"
         else:
-            is_path = key(header) in ("category", "ancestors", *_RANKS[2:6], "group", "family")
+            is_path = key(header) in ("category", "ancestors", *RANKS[2:6], "group", "family")
             role = "path" if is_path or _paths.looks_like_paths(values) else ""
         if role:
             table.warn(

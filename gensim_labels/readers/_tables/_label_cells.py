@@ -64,7 +64,7 @@ def _in_object(value: Any) -> list[str]:
         return as_list(value)
     if all(isinstance(x, dict) and x.keys() & {"result", "choices", "taxonomy"} for x in items):
         return as_list(list(_chosen(items)))
-    is_map = isinstance(value, dict) and "id" not in value
+    is_map = isinstance(value, dict) and str(value.get("id")) not in ("0", "1")
     if is_map and all(is_blank(x) or str(x).lower() in FLAGS for x in value.values()):
         return as_list([label for label, flag in value.items() if is_true(flag)])
     return as_list(value)
