@@ -3,7 +3,137 @@
 #ifndef GENSIM_LABELS_SEARCH_H
 #define GENSIM_LABELS_SEARCH_H
 
-#include "simd.h"
+#include "avx512.h"
+
+static inline void row_moments(const int8_t *code, int size, int32_t *sum, int32_t *squares) {
+    int32_t a = 0, b = 0;
+    for (int i = 0; i < size; i++) a += code[i], b += (int16_t)code[i] * (int16_t)code[i];
+    *sum = a, *squares = b;
+}
+
+#if HAVE_AVX2
+/* Without FMA, so that it rounds as the portable path does. */
+__attribute__((target("avx2"))) static void add_codes_avx2(float weight, const int8_t *__restrict code,
+                                                           float *__restrict vector, int size) {
+    for (int i = 0; i < size; i++) vector[i] += weight * code[i];
+}
+#endif
+
+static inline void add_codes(float weight, const int8_t *__restrict code, float *__restrict vector, int size) {
+#if HAVE_AVX2
+    if (use_avx2) {
+        add_codes_avx2(weight, code, vector, size);
+        return;
+    }
+#endif
+    for (int i = 0; i < size; i++) vector[i] += weight * code[i];
+}
+
+/* `scores` is a heap with the worst at its top. */
+static inline void replace_worst(float *scores, int32_t *ids, int size, float score, int32_t id) {
+    int at = 0;
+    for (int child = 1; child < size; at = child, child = 2 * child + 1) {
+        child += scores[child + (child + 1 < size)] < scores[child];
+        if (scores[child] >= score) break;
+        scores[at] = scores[child], ids[at] = ids[child];
+    }
+    scores[at] = score, ids[at] = id;
+}
+
+/* A search for each query's `topn` rows, which `scores` and `ids` hold as heaps. */
+typedef struct {
+    const int8_t *rows;
+    const int32_t *sums;
+    const float *scales, *bias;
+    int64_t count;
+    int size, topn;
+    float *scores;
+    int32_t *ids;
+} Search;
+
+#if HAVE_AVX2
+#define TILE_ROWS 3
+#define UNROLLED _Pragma("GCC unroll 4")
+
+/* Search for `groups` times 16 queries. A register holds 4 dimensions of 16 queries, and meets 4
+ * dimensions of one row, so that no sum runs across a register. */
+AVX512_TARGET static inline __attribute__((always_inline)) void scan_avx512(
+    const Search *search, const uint8_t *queries, const float *steps, const int groups) {
+    const int size = search->size, topn = search->topn;
+    float floors[64];
+    for (int q = 0; q < 16 * groups; q++) floors[q] = search->scores[(int64_t)q * topn];
+    for (int64_t first = 0; first < search->count; first += TILE_ROWS) {
+        const int8_t *rows[TILE_ROWS];
+        __m512i dots[TILE_ROWS][4], parts[TILE_ROWS][4];
+        UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
+            int64_t row = first + r < search->count ? first + r : first;
+            rows[r] = search->rows + row * size;
+            UNROLLED for (int g = 0; g < groups; g++)
+                dots[r][g] = _mm512_set1_epi32(-8 * search->sums[row]);
+        }
+        for (int start = 0; start < size; start += 32) { /* so many products fit in 16 bits */
+            UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
+                prefetch(rows[r] + start + 4 * TILE_ROWS * size);
+                UNROLLED for (int g = 0; g < groups; g++) parts[r][g] = _mm512_setzero_si512();
+            }
+            _Pragma("GCC unroll 8") for (int step = 0; step < 8; step++) {
+                int i = start + 4 * step;
+                __m512i row[TILE_ROWS];
+                UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
+                    int32_t four;
+                    memcpy(&four, rows[r] + i, 4);
+                    row[r] = _mm512_set1_epi32(four);
+                }
+                UNROLLED for (int g = 0; g < groups; g++) {
+                    __m512i query = _mm512_load_si512(queries + 16 * (g * size + i));
+                    __asm__("" : "+v"(query));
+                    UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
+                        parts[r][g] = _mm512_add_epi16(parts[r][g], _mm512_maddubs_epi16(query, row[r]));
+                        __asm__("" : "+v"(parts[r][g])); /* or gcc reorders the sums, and spills */
+                    }
+                }
+            }
+            UNROLLED for (int r = 0; r < TILE_ROWS; r++)
+                UNROLLED for (int g = 0; g < groups; g++)
+                    dots[r][g] = _mm512_add_epi32(
+                        dots[r][g], _mm512_madd_epi16(parts[r][g], _mm512_set1_epi16(1)));
+        }
+        UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
+            int64_t row = first + r;
+            if (row >= search->count) break;
+            float values[64];
+            uint64_t mask = 0;
+            UNROLLED for (int g = 0; g < groups; g++) {
+                __m512 x = _mm512_mul_ps(_mm512_cvtepi32_ps(dots[r][g]), _mm512_set1_ps(search->scales[row]));
+                x = _mm512_mul_ps(x, _mm512_loadu_ps(steps + 16 * g));
+                __asm__("" : "+v"(x)); /* a fused add would round otherwise than rough_scores */
+                x = _mm512_add_ps(x, _mm512_set1_ps(search->bias[row]));
+                _mm512_storeu_ps(values + 16 * g, x);
+                mask |= (uint64_t)_mm512_cmp_ps_mask(x, _mm512_loadu_ps(floors + 16 * g), _CMP_GT_OQ) << 16 * g;
+            }
+            for (; mask; mask &= mask - 1) {
+                int64_t q = __builtin_ctzll(mask);
+                replace_worst(search->scores + q * topn, search->ids + q * topn, topn, values[q], (int32_t)row);
+                floors[q] = search->scores[q * topn];
+            }
+        }
+    }
+}
+
+AVX512_TARGET static void scan_groups(Search search, const uint8_t *queries, const float *steps, int64_t groups) {
+    while (groups) {
+        int taken = groups >= 4 ? 4 : groups >= 2 ? 2 : 1;
+        if (taken == 4) scan_avx512(&search, queries, steps, 4);
+        else if (taken == 2) scan_avx512(&search, queries, steps, 2);
+        else scan_avx512(&search, queries, steps, 1);
+        int64_t done = 16 * taken;
+        groups -= taken, queries += done * search.size, steps += done;
+        search.scores += done * search.topn, search.ids += done * search.topn;
+    }
+}
+#else
+static void scan_groups(Search search, const uint8_t *queries, const float *steps, int64_t groups) {}
+#endif
 
 #if HAVE_AVX2
 #define LOAD(address) _mm256_loadu_si256((const __m256i *)(address))

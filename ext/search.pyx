@@ -10,9 +10,23 @@ import numpy as np
 
 include "arrays.pxi"
 
-USES_AVX2 = bool(simd_init())
-
 cdef extern from "search.h" nogil:
+    ctypedef struct Search:
+        const int8_t *rows
+        const int32_t *sums
+        const float *scales
+        const float *bias
+        int64_t count
+        int size
+        int topn
+        float *scores
+        int32_t *ids
+
+    int avx512_init()
+    void add_codes(float weight, const int8_t *code, float *vector, int size)
+    void row_moments(const int8_t *code, int size, int32_t *sum, int32_t *squares)
+    void replace_worst(float *scores, int32_t *ids, int size, float score, int32_t id)
+    void scan_groups(Search search, const uint8_t *queries, const float *steps, int64_t groups)
     int32_t fine_dot(const int16_t *query, const int8_t *row, int size)
     int above(const float *values, int count, float floor, int *places)
     void rough_scores(
@@ -24,23 +38,13 @@ cdef extern from "search.h" nogil:
         int32_t *out_first, int32_t *out_second,
     )
 
+USES_AVX2 = bool(simd_init())
+USES_AVX512 = bool(avx512_init())
+
 cdef enum:
+    GROUP = 16  # queries in one AVX-512 register
     BLOCK = 64  # rows that stay in the fastest cache while all queries pass over them
     AHEAD = 3  # rows fetched before they are needed: a table is far larger than the cache
-
-
-cdef inline void replace_worst(
-    float *scores, int32_t *ids, int size, float score, int32_t id
-) noexcept nogil:
-    """`scores` is a heap with the worst at its top."""
-    cdef int at = 0, child = 1
-    while child < size:
-        child += child + 1 < size and scores[child + 1] < scores[child]
-        if scores[child] >= score:
-            break
-        scores[at], ids[at] = scores[child], ids[child]
-        at, child = child, 2 * child + 1
-    scores[at], ids[at] = score, id
 
 
 cdef inline void offer(
@@ -54,6 +58,33 @@ cdef inline void offer(
             replace_worst(scores, ids, size, block[places[at]], start + places[at])
 
 
+cdef wide_top(queries, steps, quantized, const float[::1] bias, int topn):
+    """As `rough_top`, with the queries interleaved 4 dimensions at a time."""
+    cdef Codes rows = quantized_rows(quantized)
+    cdef const int32_t[::1] sums = quantized.code_sums
+    count, size = queries.shape
+    cdef int64_t groups = (count + GROUP - 1) // GROUP
+    padded = np.zeros((groups * GROUP, size), np.uint8)
+    padded[:count] = queries
+    room = np.empty(padded.size + 64, np.uint8)
+    aligned = room[-room.ctypes.data % 64 :][: padded.size]
+    aligned[:] = padded.view(np.uint32).reshape(groups, GROUP, -1).transpose(0, 2, 1).ravel().view(np.uint8)
+    cdef const uint8_t[::1] interleaved = aligned
+    cdef const float[::1] padded_steps = np.resize(steps, groups * GROUP)
+    best = np.full((groups * GROUP, topn), -INFINITY, np.float32)
+    best[count:] = INFINITY  # the padding finds nothing
+    found = np.zeros(best.shape, np.int32)
+    cdef float[:, ::1] scores = best
+    cdef int32_t[:, ::1] ids = found
+    cdef Search search = Search(
+        rows=rows.codes, sums=&sums[0], scales=rows.scales, bias=&bias[0], count=rows.count,
+        size=rows.size, topn=topn, scores=&scores[0, 0], ids=&ids[0, 0],
+    )
+    with nogil:
+        scan_groups(search, &interleaved[0], &padded_steps[0], groups)
+    return found[:count]
+
+
 def rough_top(
     const uint8_t[:, ::1] queries, const float[::1] steps, quantized, const float[::1] bias, int topn
 ):
@@ -61,6 +92,8 @@ def rough_top(
 
     `topn` is at most the number of rows.
     """
+    if USES_AVX512 and topn and queries.shape[0] > 4 and queries.shape[1] % 32 == 0:
+        return wide_top(np.asarray(queries), np.asarray(steps), quantized, bias, topn)
     cdef Codes rows = quantized_rows(quantized)
     cdef const int32_t[::1] sums = quantized.code_sums
     found = np.zeros((queries.shape[0], topn), np.int32)
@@ -95,23 +128,27 @@ def dense_at(quantized_queries, quantized, ragged_at):
     cdef Rows at = ragged_rows(ragged_at)
     result = np.empty(at.offsets[at.count], np.float32)
     cdef float[::1] out = result
-    cdef int64_t query, place, row
+    cdef int64_t query, place, row, end = at.offsets[at.count]
     cdef int32_t dot
     with nogil:
         for query in range(at.count):
             for place in range(at.offsets[query], at.offsets[query + 1]):
+                if place + 2 * AHEAD < end:
+                    row = at.values[place + 2 * AHEAD]
+                    vec_prefetch(<const float *>(rows.codes + row * rows.size), rows.size // 4)
+                    vec_prefetch(rows.scales + row, 1)
                 row = at.values[place]
                 dot = fine_dot(&queries[query, 0], rows.codes + row * rows.size, rows.size)
                 out[place] = dot * rows.scales[row] * query_scales[query]
     return result
 
 
-def unit_sums(sparse, quantized):
+def sums(sparse, quantized, bint unit):
     cdef Rows weights = sparse_rows(sparse)
     cdef Codes table = quantized_rows(quantized)
     result = np.zeros((weights.count, table.size), np.float32)
     cdef float[:, ::1] vectors = result
-    cdef int i, size = table.size
+    cdef int size = table.size
     cdef int64_t row, at, end = weights.offsets[weights.count]
     cdef const int8_t *code
     cdef float *vector
@@ -125,9 +162,20 @@ def unit_sums(sparse, quantized):
                     vec_prefetch(<const float *>code, size // 4)
                 code = table.codes + <int64_t>weights.values[at] * size
                 weight = weights.weights[at] * table.scales[weights.values[at]]
-                for i in range(size):
-                    vector[i] += weight * code[i]
-            vec_scale(1 / (sqrtf(vec_dot(vector, vector, size)) + 1e-6), vector, size)
+                add_codes(weight, code, vector, size)
+            if unit:
+                vec_scale(1 / (sqrtf(vec_dot(vector, vector, size)) + 1e-6), vector, size)
+    return result
+
+
+def moments(const int8_t[:, ::1] codes):
+    """Give the sum of each row and of its squares, of shape (2, rows)."""
+    result = np.empty((2, codes.shape[0]), np.int32)
+    cdef int32_t[:, ::1] out = result
+    cdef int64_t row
+    with nogil:
+        for row in range(codes.shape[0]):
+            row_moments(&codes[row, 0], codes.shape[1], &out[0, row], &out[1, row])
     return result
 
 

@@ -1,47 +1,63 @@
-/* A dense layer, row by row. BLAS would round a row differently in another batch. */
+/* A dense layer, on a tile of rows. BLAS would round a row differently in another batch.
+ *
+ * A tile has a line of TILE values for each input or output, so each lane of a register is one row,
+ * and adds up its inputs in their order. */
 #ifndef GENSIM_LABELS_TAGGER_RANKER_H
 #define GENSIM_LABELS_TAGGER_RANKER_H
 
-#include "simd.h"
+#include "avx512.h"
+
+#define TILE 32
 
 #if HAVE_AVX2
-#define STEP(k)                                                      \
-    w = _mm256_loadu_ps(weights + (int64_t)i * outputs + o + 8 * k); \
-    a##k = _mm256_fmadd_ps(x, w, a##k), b##k = _mm256_fmadd_ps(y, w, b##k)
-#define STORE(k)                                                                 \
-    _mm256_storeu_ps(out + o + 8 * k, _mm256_max_ps(a##k, _mm256_setzero_ps())); \
-    _mm256_storeu_ps(out + outputs + o + 8 * k, _mm256_max_ps(b##k, _mm256_setzero_ps()))
-
-AVX2_TARGET static void layer_avx2(const float *first, const float *second, int inputs,
-                                   const float *weights, const float *bias, int outputs,
-                                   float *out) {
-    for (int o = 0; o < outputs; o += 32) {
-        __m256 a0 = _mm256_loadu_ps(bias + o), a1 = _mm256_loadu_ps(bias + o + 8);
-        __m256 a2 = _mm256_loadu_ps(bias + o + 16), a3 = _mm256_loadu_ps(bias + o + 24);
-        __m256 b0 = a0, b1 = a1, b2 = a2, b3 = a3, w;
-        for (int i = 0; i < inputs; i++) {
-            __m256 x = _mm256_set1_ps(first[i]), y = _mm256_set1_ps(second[i]);
-            STEP(0); STEP(1); STEP(2); STEP(3);
-        }
-        STORE(0); STORE(1); STORE(2); STORE(3);
+#define DEFINE_LAYER(name, target, vector, op, LANES, OUTPUTS)                                    \
+    target static void name(const float *in, int inputs, const float *weights, const float *bias, \
+                            int outputs, float *out) {                                            \
+        for (int row = 0; row < TILE; row += 2 * LANES)                                           \
+            for (int o = 0; o < outputs; o += OUTPUTS) {                                          \
+                vector a[OUTPUTS], b[OUTPUTS];                                                    \
+                _Pragma("GCC unroll 8") for (int k = 0; k < OUTPUTS; k++)                         \
+                    a[k] = b[k] = op##set1_ps(bias[o + k]);                                       \
+                for (int i = 0; i < inputs; i++) {                                                \
+                    vector x = op##loadu_ps(in + i * TILE + row);                                 \
+                    vector y = op##loadu_ps(in + i * TILE + row + LANES);                         \
+                    _Pragma("GCC unroll 8") for (int k = 0; k < OUTPUTS; k++) {                   \
+                        vector w = op##set1_ps(weights[i * outputs + o + k]);                     \
+                        a[k] = op##fmadd_ps(x, w, a[k]), b[k] = op##fmadd_ps(y, w, b[k]);         \
+                    }                                                                             \
+                }                                                                                 \
+                _Pragma("GCC unroll 8") for (int k = 0; k < OUTPUTS; k++) {                       \
+                    float *line = out + (o + k) * TILE + row;                                     \
+                    op##storeu_ps(line, op##max_ps(a[k], op##setzero_ps()));                      \
+                    op##storeu_ps(line + LANES, op##max_ps(b[k], op##setzero_ps()));              \
+                }                                                                                 \
+            }                                                                                     \
     }
-}
+
+DEFINE_LAYER(layer_avx2, AVX2_TARGET, __m256, _mm256_, 8, 4)
+DEFINE_LAYER(layer_avx512, AVX512_TARGET, __m512, _mm512_, 16, 8)
 #endif
 
-/* relu(row × weights + bias) for two rows, one after the other in `out`.
- * `outputs` is a multiple of 32. */
-static inline void layer(const float *first, const float *second, int inputs, const float *weights,
-                         const float *bias, int outputs, float *out) {
+/* relu(in × weights + bias). `outputs` is a multiple of 8. */
+static inline void layer(const float *in, int inputs, const float *weights, const float *bias,
+                         int outputs, float *__restrict out) {
 #if HAVE_AVX2
     if (use_avx2) {
-        layer_avx2(first, second, inputs, weights, bias, outputs, out);
+        (use_avx512 ? layer_avx512 : layer_avx2)(in, inputs, weights, bias, outputs, out);
         return;
     }
 #endif
-    for (int row = 0; row < 2; row++, first = second, out += outputs) {
-        memcpy(out, bias, outputs * sizeof(float));
-        for (int i = 0; i < inputs; i++) vec_axpy(first[i], weights + i * outputs, out, outputs);
-        for (int o = 0; o < outputs; o++) out[o] = out[o] > 0 ? out[o] : 0;
+    for (int o = 0; o < outputs; o++, out += TILE) {
+        for (int row = 0; row < TILE; row++) out[row] = bias[o];
+        for (int i = 0; i < inputs; i++) vec_axpy(weights[i * outputs + o], in + i * TILE, out, TILE);
+        for (int row = 0; row < TILE; row++) out[row] = out[row] > 0 ? out[row] : 0;
+    }
+}
+
+static inline void clip(const float *values, int count, float low, float high, float *__restrict out) {
+    for (int i = 0; i < count; i++) {
+        float raised = values[i] > low ? values[i] : low;
+        out[i] = raised < high ? raised : high;
     }
 }
 

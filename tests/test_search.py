@@ -31,7 +31,7 @@ def random_places(rng, rows, width):
     return Ragged.from_lists(np.flatnonzero(rng.random(width) < 0.5).tolist() for _ in range(rows))
 
 
-@given(seeds, st.sampled_from([5, 32, 288]), st.integers(1, 5), st.integers(1, 150))
+@given(seeds, st.sampled_from([5, 32, 288]), st.integers(1, 120), st.integers(1, 150))
 def test_dense_search_finds_the_best_rows(seed, size, queries, count):
     rng = np.random.default_rng(seed)
     asked = Quantized.queries(rng.choice([-1.0, 1.0], size=(queries, size)))  # exact in 4 bits
@@ -47,6 +47,19 @@ def test_dense_search_finds_the_best_rows(seed, size, queries, count):
     at = random_places(rng, queries, count)
     expected = dots[at.row_indices(), at.values]
     np.testing.assert_allclose(asked.dots_at(rows, at), expected, atol=1e-4)
+
+
+@given(seeds, st.sampled_from([32, 288]), st.sampled_from([5, 33, 100]))
+def test_a_query_finds_the_same_rows_alone_as_in_a_batch(seed, size, queries):
+    rng = np.random.default_rng(seed)
+    asked = Quantized.queries(rng.normal(size=(queries, size)) + 9 * (seed % 2))
+    vectors = np.vstack([rng.normal(size=(40, size)), np.ones((1, size))])  # the largest sums too
+    rows = Quantized.of(vectors[rng.integers(41, size=200)])  # with ties
+    bias = rng.integers(2, size=200).astype(np.float32) / 3
+    together = asked.top(rows, 9, bias)
+    for query in (0, queries // 2, queries - 1):
+        alone = asked.take(np.array([query])).top(rows, 9, bias)
+        assert np.array_equal(alone.row(0), together.row(query))
 
 
 @given(seeds)

@@ -64,16 +64,22 @@ class Quantized:
     @cached_property
     def unit(self) -> "Quantized":
         """The same rows, scaled to length 1."""
-        squares = np.einsum("ij,ij->i", self.codes, self.codes, dtype=np.int32)
-        return Quantized(self.codes, (1 / np.sqrt(np.maximum(squares, 1))).astype(np.float32))
+        sums, squares = kernels.moments(self.codes)
+        unit = Quantized(self.codes, (1 / np.sqrt(np.maximum(squares, 1))).astype(np.float32))
+        vars(unit)["code_sums"] = sums
+        return unit
 
     @cached_property
     def code_sums(self) -> np.ndarray:
-        return self.codes.sum(axis=1, dtype=np.int32)
+        return kernels.moments(self.codes)[0]
+
+    def sums(self, weights: Sparse) -> np.ndarray:
+        """Give `weights @ self`, of shape (len(weights), size)."""
+        return kernels.sums(weights, self, unit=False)
 
     def unit_sums(self, weights: Sparse) -> np.ndarray:
         """Give the rows of `weights @ self`, scaled to length 1: (len(weights), size)."""
-        return kernels.unit_sums(weights, self)
+        return kernels.sums(weights, self, unit=True)
 
     def top(self, rows: "Quantized", topn: int, bias: np.ndarray | None = None) -> Sparse:
         """Give, for each of these queries, the `rows` with the largest dot product plus `bias`.
