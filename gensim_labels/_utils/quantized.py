@@ -1,13 +1,13 @@
 """Dense vectors as small integers, and the search for the best of them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from gensim_labels._ext import search as kernels
 from gensim_labels._utils.caching import cached_property
-from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels._utils.ragged import Ragged, blocks, row_blocks
 from gensim_labels._utils.sparse import Sparse
 
 
@@ -46,6 +46,27 @@ class Quantized:
         parts = list(parts)
         codes = np.concatenate([part.codes for part in parts])
         return cls(codes, np.concatenate([part.scales for part in parts]))
+
+    @classmethod
+    def computed(
+        cls, count: int, size: int, vectors: Callable[[np.ndarray], np.ndarray]
+    ) -> "Quantized":
+        """Round `vectors(rows)` a block of rows at a time, to bound the memory of the floats."""
+        result = cls(np.empty((count, size), np.int8), np.empty(count, np.float32))
+        for rows in row_blocks(count):
+            part = cls.of(vectors(rows))
+            result.codes[rows], result.scales[rows] = part.codes, part.scales
+        return result
+
+    def gathered(self, sources: np.ndarray, rows: np.ndarray, new: "Quantized") -> "Quantized":
+        """Give `self.take(sources)`, but with `new` at the result's `rows`."""
+        codes = self.codes.take(sources, axis=0, mode="clip")
+        scales = self.scales.take(sources, mode="clip")
+        codes[rows], scales[rows] = new.codes, new.scales
+        return Quantized(np.asarray(codes), np.asarray(scales))
+
+    def replaced(self, rows: np.ndarray, new: "Quantized") -> "Quantized":
+        return self.gathered(np.arange(len(self)), rows, new)
 
     def __len__(self) -> int:
         return len(self.scales)

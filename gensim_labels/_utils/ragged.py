@@ -75,6 +75,18 @@ class Ragged:
         places = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
         return self._with_entries(offsets, places)
 
+    def rows_with(self, marked: np.ndarray) -> np.ndarray:
+        """Give the rows that hold a value that is `marked` (width,)."""
+        parts = blocks(len(self.values), 1 << 18)
+        places = [np.flatnonzero(marked.take(self.values[part])) + part.start for part in parts]
+        found = np.concatenate([np.arange(0), *places])
+        return np.unique(self.offsets.searchsorted(found, "right") - 1)
+
+    def appended(self, rows: np.ndarray, values: np.ndarray) -> "Ragged":
+        """Put each of `values` at the end of its row. `rows` is rising."""
+        gained = offsets_of(np.bincount(rows, minlength=len(self)))
+        return Ragged(self.offsets + gained, np.insert(self.values, self.offsets[rows + 1], values))
+
     def where(self, keep: np.ndarray) -> Self:
         """Keep the entries that are marked in `keep` (entries,)."""
         places = np.flatnonzero(keep)

@@ -76,6 +76,23 @@ class Sparse(Ragged):
             offsets = np.pad(offsets, (0, rows - len(self)), mode="edge")
         return Sparse(offsets, self.columns, self.weights, self.width if width is None else width)
 
+    def plus(self, other: "Sparse") -> "Sparse":
+        """Add a few entries in places that are empty so far."""
+        rows = other.row_indices()
+        joined = self.appended(rows, other.columns)
+        weights = np.insert(self.weights, self.offsets[rows + 1], other.weights)
+        return Sparse(joined.offsets, joined.values, weights, other.width)
+
+    def renumbered(self, columns: np.ndarray, width: int) -> "Sparse":
+        """Move column `i` to `columns[i]`, or drop it for -1."""
+        moved = Sparse(self.offsets, columns.astype(np.int32)[self.columns], self.weights, width)
+        keep = moved.columns >= 0
+        return moved if keep.all() else moved.where(keep)
+
+    def column_range(self, first: int, stop: int) -> "Sparse":
+        part = self.where((first <= self.columns) & (self.columns < stop))
+        return Sparse(part.offsets, part.columns - first, part.weights, stop - first)
+
     def transpose(self) -> "Sparse":
         return Sparse.from_scipy(self.to_scipy().T)
 

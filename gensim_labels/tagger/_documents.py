@@ -62,9 +62,9 @@ class TrainingSet:
             return self
         return TrainingSet(
             [self.ids[row] for row in rows.tolist()],
-            _gathered((self.words, rows)),
+            gathered((self.words, rows)),
             self.title_lengths[rows],
-            _gathered((self.labels, rows)),
+            gathered((self.labels, rows)),
             self.is_correction[rows],
         )
 
@@ -74,9 +74,9 @@ class TrainingSet:
         mine, theirs = np.arange(len(self)), np.arange(len(other))
         return TrainingSet(
             self.ids + other.ids,
-            _gathered((self.words, mine), (other.words, theirs)),
+            gathered((self.words, mine), (other.words, theirs)),
             np.concatenate([self.title_lengths, other.title_lengths]),
-            _gathered((self.labels, mine), (other.labels, theirs)),
+            gathered((self.labels, mine), (other.labels, theirs)),
             np.concatenate([self.is_correction, other.is_correction]),
         )
 
@@ -218,11 +218,17 @@ def row_hashes(rows: Ragged, *, in_order: bool = False) -> np.ndarray:
     return hashes
 
 
-def _gathered(*sources: tuple[Ragged, np.ndarray]) -> Ragged:
+def gathered(*sources: tuple[Ragged, np.ndarray]) -> Ragged:
     """Copy chosen rows one after another, on disk when they are many."""
     values = Spool("i")
     for ragged, rows in sources:
         for block in blocks(len(rows), 4096):
-            values.extend(ragged.take(rows[block]).values)
+            chosen = rows[block]
+            cuts = np.flatnonzero(np.diff(chosen) != 1) + 1
+            if len(cuts) > len(chosen) // 16:
+                values.extend(ragged.take(chosen).values)
+                continue
+            for run in np.split(chosen, cuts):  # long runs of rows are copied whole
+                values.extend(ragged.values[ragged.offsets[run[0]] : ragged.offsets[run[-1] + 1]])
     lengths = np.concatenate([ragged.lengths[rows] for ragged, rows in sources])
     return Ragged(offsets_of(lengths), values.finish())

@@ -1,7 +1,7 @@
 """The labels' own words, as terms and as phrases to look for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,9 +44,16 @@ class LabelWords:
 
     @classmethod
     def read(
-        cls, labels: Sequence[Label], former_names: Mapping[str, list[str]], terms: TermIndex
+        cls,
+        labels: Sequence[Label],
+        former_names: Mapping[str, list[str]],
+        terms: TermIndex,
+        vocabulary: Sequence[Label] | None = None,
     ) -> tuple["LabelWords", TermIndex]:
-        """Number the labels' words, and give a term index that has them all."""
+        """Number the labels' words, and give a term index that has them all.
+
+        `vocabulary` has all labels, where these are only some.
+        """
         strings: list[str] = []
         starts, name_counts, preferred = [0], [], []
         for label in labels:
@@ -79,7 +86,7 @@ class LabelWords:
             preferred=np.array(preferred, bool)[origins[order]],
             respelled=order >= len(strings),
             capitals=capitals[origins[order]],
-            acronyms=acronyms_in(found.take(np.flatnonzero(is_name)), terms, labels),
+            acronyms=acronyms_in(found.take(np.flatnonzero(is_name)), terms, vocabulary or labels),
         )
         return text, terms
 
@@ -184,6 +191,26 @@ class Phrases:
     def _label_count(self) -> int:
         return int(self.labels.max(initial=-1)) + 1
 
+    def joined(self, other: "Phrases") -> "Phrases":
+        """Sort in more phrases, which may start with further terms. These keep their order."""
+        count = len(other.by_first) - 1
+        lengths = np.concatenate([self.lengths, other.lengths])
+        both = Ragged(offsets_of(lengths), np.concatenate([self.terms.values, other.terms.values]))
+        firsts = both.values[both.offsets[:-1]].astype(np.int64)
+        order = np.argsort(
+            firsts * (count + 1) + np.append(self.seconds, other.seconds), kind="stable"
+        )
+        words = Ragged(both.offsets, np.concatenate([self.words, other.words]))
+        by_phrase = {
+            field.name: np.concatenate([getattr(self, field.name), getattr(other, field.name)])[
+                order
+            ]
+            for field in fields(self)
+            if field.name not in ("terms", "words", "by_first")
+        }
+        by_first = offsets_of(np.bincount(firsts, minlength=count))
+        return Phrases(both.take(order), words.take(order).values, by_first=by_first, **by_phrase)
+
     def find(self, tokens: TokenBatch) -> Matches:
         room = len(tokens.terms)
         while True:
@@ -232,6 +259,25 @@ class Lexicon:
             descriptions=terms.tfidf(text.strings.take(description_rows)),
             name_terms=_idf_shares(stems.take(unordered_rows), terms.idf),
             name_starts=name_starts,
+        )
+
+    def joined(self, other: "Lexicon", rows: np.ndarray, other_rows: np.ndarray) -> "Lexicon":
+        """Take in further labels. These get the `rows`, and those of `other` the `other_rows`."""
+        order = np.argsort(np.concatenate([rows, other_rows]), kind="stable")
+
+        def both(mine: Sparse, theirs: Sparse, order: np.ndarray) -> Sparse:
+            return Sparse.stacked([mine, theirs], theirs.width).take(order)
+
+        starts = np.append(self.name_starts, other.name_starts[1:] + len(self.name_terms))
+        spellings = Ragged(starts, np.arange(starts[-1])).take(order)
+        phrases = replace(self.phrases, labels=rows[self.phrases.labels].astype(np.int32))
+        more = replace(other.phrases, labels=other_rows[other.phrases.labels].astype(np.int32))
+        return Lexicon(
+            phrases=phrases.joined(more),
+            names=both(self.names, other.names, order),
+            descriptions=both(self.descriptions, other.descriptions, order),
+            name_terms=both(self.name_terms, other.name_terms, spellings.values),
+            name_starts=spellings.offsets,
         )
 
     def resized(self, terms: int) -> "Lexicon":

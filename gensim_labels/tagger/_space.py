@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 from gensim_labels._ext import tagger_space
 from gensim_labels._utils.quantized import Quantized
-from gensim_labels._utils.ragged import blocks, row_blocks
+from gensim_labels._utils.ragged import Ragged, blocks, row_blocks
 from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels._utils.threads import run_tasks, thread_map
 from gensim_labels.tagger._documents import LabelStats
@@ -26,16 +26,24 @@ MIN_TEXT_WEIGHT = 0.04  # fainter terms of a label would only cost time
 
 
 def label_composition(
-    lexicon: Lexicon, index: LabelIndex, stats: LabelStats, settings: Settings
+    lexicon: Lexicon,
+    index: LabelIndex,
+    stats: LabelStats,
+    settings: Settings,
+    rows: np.ndarray | None = None,
 ) -> Sparse:
-    """Give each label's weights on the table's rows: (labels, terms + 2 · labels)."""
+    """Give the weights of some labels, or all, on the table's rows: (rows, terms + 2 · labels)."""
     size = len(index)
-    descriptions = settings.description_weight * lexicon.descriptions.to_scipy()
-    text = Sparse.from_scipy(unit_sparse(lexicon.names.to_scipy() + descriptions))
+    rows = np.arange(size) if rows is None else rows
+    descriptions = settings.description_weight * lexicon.descriptions.take(rows).to_scipy()
+    text = Sparse.from_scipy(unit_sparse(lexicon.names.take(rows).to_scipy() + descriptions))
     text = text.where(text.weights >= MIN_TEXT_WEIGHT)
-    family = index.ancestors.to_csr(size) + index.parents.to_csr(size) + sp.eye_array(size)
+    itself = Ragged(np.arange(len(rows) + 1), rows).to_csr(size).astype(float)
+    family = (
+        index.ancestors.take(rows).to_csr(size) + index.parents.take(rows).to_csr(size) + itself
+    )
     nodes = settings.hierarchy_weight * unit_sparse(family @ sp.diags_array(1.0 - stats.added))
-    own = sp.diags_array(own_weights(stats, settings))
+    own = itself @ sp.diags_array(own_weights(stats, settings))
     composition = Sparse.from_scipy(sp.hstack([text.to_scipy(), nodes, own], format="csr"))
     return composition.where(composition.weights > 0)
 
@@ -85,10 +93,14 @@ class Space:
     def packed(cls, embeddings: Embeddings, composition: Sparse, workers: int) -> "Space":
         table, labels = embeddings.table, len(composition)
         first_node = len(table) - 2 * labels
+
+        def sums_of(rows: np.ndarray) -> np.ndarray:
+            return weighted_sums(composition.take(rows), table)
+
         tasks = [
             lambda: Quantized.of(table[:first_node]),
             lambda: Quantized.of(table[first_node : first_node + labels]),
-            lambda: Quantized.of(weighted_sums(composition, table)),
+            lambda: Quantized.computed(labels, table.shape[1], sums_of),
         ]
         terms, nodes, sums = run_tasks(tasks, workers)
         return cls(terms, nodes, sums, embeddings.squares.copy())
@@ -115,6 +127,8 @@ class Space:
     def with_terms(self, count: int, rng: np.random.Generator) -> "Space":
         """Give random vectors to new terms, up to `count` in all."""
         known = len(self.terms)
+        if count == known:
+            return self
         fresh = Quantized.of(_random_vectors(count - known, self.terms.size, rng))
         squares = np.insert(self.squares, known, np.full(len(fresh), INITIAL_SQUARE, np.float32))
         return replace(self, terms=Quantized.stacked([self.terms, fresh]), squares=squares)
@@ -129,19 +143,31 @@ class Space:
         term_squares, label_squares = np.split(self.squares, [len(self.terms)])
         label_squares = (mean @ label_squares.reshape(2, -1).T).T
         label_squares = np.maximum(label_squares, np.float32(INITIAL_SQUARE))
+
+        # Most labels have one old row, whose codes they keep.
+        sources = np.zeros(size, np.int64)
+        sources[new] = old
+        others = np.flatnonzero(np.bincount(new, minlength=size) != 1)
+        means = Sparse.from_scipy(mean).take(others)
+        nodes, labels = (
+            table.gathered(sources, others, Quantized.of(table.sums(means)))
+            for table in (self.nodes, self.labels)
+        )
         return Space(
-            self.terms,
-            Quantized.of(mean @ self.nodes.vectors()),
-            Quantized.of(mean @ self.labels.vectors()),
-            np.concatenate([term_squares, label_squares.ravel()]),
+            self.terms, nodes, labels, np.concatenate([term_squares, label_squares.ravel()])
         )
 
     def composed(self, composition: Sparse, rows: np.ndarray) -> "Space":
-        """Make the vectors of labels without examples afresh, from their text and place."""
-        fresh = Quantized.of(weighted_sums(composition.take(rows), self._shared_table()))
-        codes, scales = self.labels.codes.copy(), self.labels.scales.copy()
-        codes[rows], scales[rows] = fresh.codes, fresh.scales
-        return replace(self, labels=Quantized(codes, scales))
+        """Make these labels, which have no examples, afresh from their rows of the composition."""
+        terms, labels = len(self.terms), len(self.labels)
+
+        def sums_of(places: np.ndarray) -> np.ndarray:
+            weights = composition.take(places)
+            text = self.terms.sums(weights.column_range(0, terms))
+            return text + self.nodes.sums(weights.column_range(terms, terms + labels))
+
+        fresh = Quantized.computed(len(rows), self.terms.size, sums_of)
+        return replace(self, labels=self.labels.replaced(rows, fresh))
 
     def _shared_table(self) -> np.ndarray:
         """Unpack the terms and nodes, with the labels' own vectors left at zero."""

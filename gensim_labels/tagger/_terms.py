@@ -130,7 +130,9 @@ class TermIndex:
         terms = _no_terms(len(words))
         known = numbers >= 0
         terms[known] = self.word_terms[numbers[known]]
-        unknown = np.flatnonzero(~known & ~words.is_short_han())  # those are their own stems
+        # A word that was too rare for a term may have a stem that has got one since.
+        waiting = (terms[:, STEM] < 0) & (~known | (numbers >= self.tokenizer.markers))
+        unknown = np.flatnonzero(waiting & ~words.is_short_han())  # those are their own stems
         terms[unknown] = self._terms_of(*self._forms(words.take(unknown)))
         found = tagger_words.resolve(texts, title_lengths, words, numbers, terms, self)
         return self._batch(found, Ragged(texts.offsets, numbers[texts.values]))
@@ -167,14 +169,31 @@ class TermIndex:
         return self._of_words(self.settings, self.words, self.first_content_word)
 
     def with_terms(
-        self, documents: Ragged, labels: Ragged, workers: int, acronyms: np.ndarray = _NO_WORDS
+        self,
+        documents: Ragged,
+        labels: Ragged,
+        workers: int,
+        acronyms: np.ndarray = _NO_WORDS,
+        *,
+        only: np.ndarray | None = None,
+        label_count: int | None = None,
     ) -> "TermIndex":
         """Make terms of the stems that these texts use enough.
 
         Every word of a label gets one, and each word in `acronyms` another for that meaning.
+        A small change looks `only` at the words that it brings, and its `labels` are some of
+        `label_count`.
         """
         markers = self.tokenizer.markers
         waiting = markers + np.flatnonzero(self.word_terms[markers:, STEM] < 0)
+        sizes = len(documents), label_count or len(labels)
+        if only is not None:
+            waiting = np.intersect1d(waiting, only)
+            marked = np.zeros(len(self.words), bool)
+            marked[waiting] = marked[acronyms] = True
+            if not marked.any():
+                return self
+            documents = documents.take(documents.rows_with(marked))
         forms = stems, varied, variants, _ = self._forms(self.words.take(waiting))
         names, numbers = self.terms.including(stems + variants)
         stem_of = np.ascontiguousarray(self.word_terms[:, [STEM, VARIANT]])
@@ -184,7 +203,7 @@ class TermIndex:
             for texts in (documents, labels)
         )
         in_documents[np.diff(names.offsets) == 0] = 0  # RARE_WORD
-        chosen = _worth_a_term(in_documents, in_labels, len(self), len(documents))
+        chosen = _worth_a_term(in_documents, in_labels, len(self), sizes[0])
         is_part = (in_documents[chosen] >= MIN_PART_DOCUMENTS) | (in_labels[chosen] > 0)
         grown = replace(
             self,
@@ -196,7 +215,7 @@ class TermIndex:
         grown = grown._with_acronyms(acronyms, documents, trained_terms=len(self))
         if len(grown) == len(self):
             return grown
-        new_idf = grown._idf(documents, labels, workers)[len(self) :]
+        new_idf = grown._idf(documents, labels, sizes, workers)[len(self) :]
         return replace(grown, idf=np.concatenate([self.idf, new_idf]))
 
     def checked(self) -> "TermIndex":
@@ -244,17 +263,20 @@ class TermIndex:
         self.word_terms[words, ACRONYM] = stems
         return replace(self, terms=terms, is_part=np.pad(self.is_part, (0, len(terms) - len(self))))
 
-    def _idf(self, documents: Ragged, labels: Ragged, workers: int) -> np.ndarray:
+    def _idf(
+        self, documents: Ragged, labels: Ragged, sizes: tuple[int, int], workers: int
+    ) -> np.ndarray:
         """Weigh terms by both kinds of text, so that it works without documents too."""
         in_documents, in_labels = (self._frequencies(x, workers) for x in (documents, labels))
-        label_weight = min(1.0, max(SMALL_CORPUS, len(documents) / 4) / max(len(labels), 1))
-        total = len(documents) + label_weight * len(labels)
+        document_count, label_count = sizes
+        label_weight = min(1.0, max(SMALL_CORPUS, document_count / 4) / max(label_count, 1))
+        total = document_count + label_weight * label_count
         frequencies = in_documents + label_weight * in_labels
         functions = self.word_terms[: self.first_content_word, STEM]
         np.maximum.at(frequencies, functions[functions >= 0], FUNCTION_WORD_SHARE * total)
         idf = inverse_document_frequencies(frequencies, total)
-        if len(documents) >= SMALL_CORPUS:
-            idf[in_documents > 0.8 * len(documents)] = 0  # stop words
+        if document_count >= SMALL_CORPUS:
+            idf[in_documents > 0.8 * document_count] = 0  # stop words
         return idf
 
     def _frequencies(self, texts: Ragged, workers: int) -> np.ndarray:

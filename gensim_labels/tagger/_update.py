@@ -10,7 +10,7 @@ from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.tagger._documents import LabelStats, RawTexts, TrainingSet, text_hashes
+from gensim_labels.tagger._documents import LabelStats, RawTexts, TrainingSet, gathered, text_hashes
 from gensim_labels.tagger._evidence import DocumentChange, Evidence, TaxonomyChange
 from gensim_labels.tagger._fit import fit
 from gensim_labels.tagger._lexicon import LabelWords, Lexicon
@@ -22,6 +22,9 @@ from gensim_labels.taxonomy import LabelIndex, Taxonomy, TaxonomyChanges, compar
 
 REFIT_GROWTH = 1.5  # the ranker is fitted again once the corpus has grown this much
 ESTABLISHED = 50  # examples, from which an added label is judged by its count alone
+# A change to a large model is local if it is small beside it. Others rebuild all indexes.
+LARGE_MODEL = 10_000  # labels or kept documents
+MAX_LOCAL_SHARE = 0.002
 
 
 def without_documents(index: LabelIndex, run: TrainSettings) -> TaggerState:
@@ -89,11 +92,11 @@ def with_taxonomy(
     if old is None or not old.evidence.stats.documents:
         return without_documents(index, run)
     before = old.evidence
-    change = TaxonomyChange(before, changes, new_rows, len(index))
+    only_adds = changes == TaxonomyChanges(changes.added, (), (), (), {}, ())
+    is_local = only_adds and _is_local(len(changes.added), before)
+    change = TaxonomyChange(before, changes, new_rows, len(index), is_local)
     former_names = _former_names(old, changes)
-    text, terms = LabelWords.read(index.labels, former_names, before.terms)
-    terms = terms.with_terms(before.documents.words, text.by_label, run.workers, text.acronyms)
-    lexicon = Lexicon.build(text, terms, before.settings)
+    terms, lexicon = _read_labels(index, former_names, change, run.workers)
     named = [index.row[id] for id in (*changes.added, *changes.renamed)]
     _warn_of_new_namesakes(named, index, lexicon, terms)
     documents = before.documents.relabelled(new_rows)
@@ -109,6 +112,29 @@ def with_taxonomy(
     for source in before.sources.values():
         evidence = evidence.with_source(source.with_taxonomy(evidence, change, run))
     return TaggerState(evidence, old.ranker, former_names)
+
+
+def _is_local(changed: int, old: Evidence) -> bool:
+    size = max(len(old.index), len(old.documents))
+    return size >= LARGE_MODEL and changed <= MAX_LOCAL_SHARE * size
+
+
+def _read_labels(
+    index: LabelIndex, former_names: FormerNames, change: TaxonomyChange, workers: int
+) -> tuple[TermIndex, Lexicon]:
+    old, documents = change.old, change.old.documents.words
+    if not change.is_local:
+        text, terms = LabelWords.read(index.labels, former_names, old.terms)
+        terms = terms.with_terms(documents, text.by_label, workers, text.acronyms)
+        return terms, Lexicon.build(text, terms, old.settings)
+    labels = [index.labels[row] for row in change.inserted.tolist()]
+    text, terms = LabelWords.read(labels, former_names, old.terms, index.labels)
+    words = text.by_label
+    terms = terms.with_terms(
+        documents, words, workers, text.acronyms, only=words.values, label_count=len(index)
+    )
+    added = Lexicon.build(text, terms, old.settings)
+    return terms, old.lexicon.joined(added, change.new_rows, change.inserted)
 
 
 def warn_of_mute_labels(terms: TermIndex, taxonomy: Taxonomy, ids: Sequence[str]) -> None:
@@ -147,7 +173,9 @@ def _with_documents(
     size = len(old.index)
     fresh = replace(fresh, is_correction=np.ones(len(fresh), bool))
     documents = old.documents.take(np.flatnonzero(stays)).joined(fresh)
-    terms = terms.with_terms(documents.words, Ragged.from_lists([]), run.workers)
+    is_local = _is_local(len(fresh), old) and 10 * len(fresh) <= len(old.documents)
+    only = fresh.words.values if is_local else None
+    terms = terms.with_terms(documents.words, Ragged.from_lists([]), run.workers, only=only)
 
     withdrawn = old.documents.labels.take(np.flatnonzero(~stays)).counts(size)
     gained = fresh.labels.counts(size)
@@ -159,7 +187,9 @@ def _with_documents(
     newest = min(len(fresh), run.max_documents // 10)
     rows = np.arange(len(documents))
     kept = documents.sample(rows, run.max_documents, size, run.rng("keep"), newest)
-    change = DocumentChange(old, documents, fresh, kept, np.flatnonzero(gained + withdrawn))
+    stayed = np.flatnonzero(stays)[kept[kept < len(documents) - len(fresh)]]
+    relabelled = np.flatnonzero(gained + withdrawn)
+    change = DocumentChange(old, documents, fresh, kept, relabelled, stayed, is_local)
 
     lexicon = old.lexicon.resized(len(terms))
     evidence = Evidence(old.settings, old.index, terms, lexicon, stats, documents.take(kept))
@@ -185,12 +215,16 @@ def _superseded(kept: TrainingSet, fresh: TrainingSet, terms: TermIndex) -> np.n
 
     Ids cannot tell, as two files may reuse them.
     """
-    old = text_hashes(kept.words, terms.tokenizer)
+    # Only a document that has a new one's latest word can be the same.
+    marked = np.zeros(len(terms.words), bool)
+    marked[np.maximum.reduceat(fresh.words.values, fresh.words.offsets[:-1])] = True
+    rows = kept.words.rows_with(marked)
+    old = text_hashes(gathered((kept.words, rows)), terms.tokenizer)
     new = text_hashes(fresh.words, terms.tokenizer)
     unspent = Counter(new[np.isin(new, old)].tolist())
     superseded = np.zeros(len(kept), bool)
     for row in np.flatnonzero(np.isin(old, new))[::-1].tolist():
-        superseded[row] = unspent[old.item(row)] > 0
+        superseded[rows[row]] = unspent[old.item(row)] > 0
         unspent[old.item(row)] -= 1
     return superseded
 

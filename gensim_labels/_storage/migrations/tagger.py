@@ -79,6 +79,7 @@ def from_version_1(state: State) -> State:
 
 def _learned_from_version_1(learned: State) -> State:
     parts = learned["knowledge"]
+    label_rows = np.arange(len(parts["usage"]["counts"]), dtype=np.int32)
     vocabulary, mentions, profiles = parts["vocabulary"], parts["mentions"], parts["profiles"]
     phrases = parts["lexicon"]["phrases"]
     phrases = phrases | {"is_acronym": np.zeros(len(phrases["labels"]), bool)}
@@ -96,7 +97,7 @@ def _learned_from_version_1(learned: State) -> State:
             "lexical": _renamed(
                 mentions | profiles, mentioned="by_document", centroids="by_mention"
             ),
-            "hierarchy": _renamed(profiles, centroids="by_family"),
+            "hierarchy": _renamed(profiles, centroids="by_family") | {"centroid_rows": label_rows},
             "frequency": {},
         },
         "ranker": learned["ranker"],

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse as sp
 
 from gensim_labels._ext import tagger_hierarchy
 from gensim_labels._utils.quantized import Quantized
+from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.tagger._evidence._joint_space import JointSpace, text_vectors
 from gensim_labels.tagger._evidence._lexical import Lexical
@@ -17,6 +17,7 @@ from gensim_labels.tagger._evidence._protocol import (
     Evidence,
     Features,
     Source,
+    TaxonomyChange,
     floored_log,
 )
 from gensim_labels.tagger._settings import TrainSettings
@@ -25,7 +26,8 @@ from gensim_labels.tagger._space import weighted_sums
 
 @dataclass(frozen=True)
 class Hierarchy(Source):
-    """`centroids` has the centre of each label's trained relatives in the joint space.
+    """`centroids` has the centre of each label's trained relatives in the joint space, in the
+    row that `centroid_rows` gives. The labels without relatives share one row of zeros.
 
     The rest, of shape (labels,), are logs of counts that hint at how common a label will be.
     """
@@ -33,6 +35,7 @@ class Hierarchy(Source):
     name = "hierarchy"
 
     centroids: Quantized
+    centroid_rows: np.ndarray
     parent_counts: np.ndarray
     sibling_counts: np.ndarray
     descendant_counts: np.ndarray
@@ -41,7 +44,31 @@ class Hierarchy(Source):
 
     @classmethod
     def fit(cls, evidence: Evidence, run: TrainSettings) -> "Hierarchy":
+        size = evidence[JointSpace].space.labels.size
+        none = Quantized.of(np.zeros((0, size), np.float32))
+        labels = len(evidence.index)
+        return cls._extended(evidence, none, np.zeros(labels, np.int32), np.arange(labels))
+
+    def with_taxonomy(
+        self, evidence: Evidence, change: TaxonomyChange, run: TrainSettings
+    ) -> "Hierarchy":
+        if not change.is_local:
+            return self.fit(evidence, run)
+        # A label without examples has no weight in the centroids of its relatives.
+        rows = self.centroid_rows[change.old_rows]
+        return self._extended(evidence, self.centroids, rows, change.inserted)
+
+    @classmethod
+    def _extended(
+        cls, evidence: Evidence, centroids: Quantized, rows: np.ndarray, labels: np.ndarray
+    ) -> "Hierarchy":
+        """Count afresh, and add centroids for these `labels`. That fills in their `rows`."""
         index, stats = evidence.index, evidence.stats
+        has_relatives = index.parents.lengths + index.children.lengths > 0
+        rows[labels] = len(centroids) + np.cumsum(has_relatives[labels])
+        rows[labels[~has_relatives[labels]]] = len(centroids)
+        zero = Quantized.of(np.zeros((1, centroids.size), np.float32)).unit
+        more = _centroids(evidence, labels[has_relatives[labels]])
         parents = index.parents.to_csr(len(index))
         log_counts = _log1p(stats.counts)
 
@@ -50,7 +77,8 @@ class Hierarchy(Source):
 
         siblings = np.maximum(over_siblings((~stats.added).astype(np.float32)), 1)
         return cls(
-            centroids=_centroids(evidence[JointSpace].space.labels.unit, parents, log_counts),
+            centroids=Quantized.stacked([centroids, zero, more]),
+            centroid_rows=rows,
             parent_counts=_log1p(parents @ stats.counts),
             sibling_counts=(over_siblings(log_counts) / siblings).astype(np.float32),
             descendant_counts=_log1p(stats.counts @ index.ancestors.to_csr(len(index))),
@@ -62,6 +90,7 @@ class Hierarchy(Source):
         at, label = candidates.by_text, candidates.label
         parents = batch.evidence.index.parents
         votes = tagger_hierarchy.relatives_at(dense_vote(batch).best_labels, parents, at)
+        centroids_at = Ragged(at.offsets, self.centroid_rows[label])
         parent_votes, children_votes, sibling_votes = floored_log(votes, 0.02)
         return {
             "parent_votes": parent_votes,
@@ -69,7 +98,7 @@ class Hierarchy(Source):
             "sibling_votes": sibling_votes,
             "children": self.children[label],
             "ancestors": self.ancestors[label],
-            "family_cosine": text_vectors(batch).dots_at(self.centroids, at),
+            "family_cosine": text_vectors(batch).dots_at(self.centroids, centroids_at),
             "parent_counts": self.parent_counts[label],
             "sibling_counts": self.sibling_counts[label],
             "descendant_counts": self.descendant_counts[label],
@@ -81,11 +110,26 @@ def _log1p(counts: np.ndarray) -> np.ndarray:
     return np.log1p(counts).astype(np.float32)
 
 
-def _centroids(labels: Quantized, parents: sp.csr_array, log_counts: np.ndarray) -> Quantized:
-    vectors = labels.vectors() * log_counts[:, None]
-    damping = 1 / np.sqrt(1 + log_counts @ parents)[:, None]
-    children = weighted_sums(Sparse.from_scipy(parents.T), vectors) * damping
-    # A label is among its parents' children, so its own vector is taken out again.
-    parents_and_siblings = weighted_sums(Sparse.from_scipy(parents), vectors + children)
-    parents_and_siblings -= (parents @ damping) * vectors
-    return Quantized.of(parents_and_siblings + 2 * children).unit
+def _centroids(evidence: Evidence, labels: np.ndarray) -> Quantized:
+    """Sum the relatives' vectors by their log counts, with large families damped."""
+    index, vectors = evidence.index, evidence[JointSpace].space.labels.unit
+    log_counts = _log1p(evidence.stats.counts)
+    weighted = Quantized(vectors.codes, vectors.scales * log_counts)
+    damping = 1 / np.sqrt(1 + log_counts @ index.parents.to_csr(len(index)))[:, None]
+
+    def children_of(rows: np.ndarray) -> np.ndarray:
+        return weighted.sums(Sparse.ones(index.children.take(rows), len(index))) * damping[rows]
+
+    heads = np.unique(index.parents.take(labels).values)
+    families = weighted.take(heads).vectors() + children_of(heads)
+    head_damping = damping[heads]
+
+    def centroids_of(places: np.ndarray) -> np.ndarray:
+        rows = labels[places]
+        above = index.parents.take(rows)
+        parents = Sparse.ones(Ragged(above.offsets, heads.searchsorted(above.values)), len(heads))
+        # A label is among its parents' children, so its own vector is taken out again.
+        itself = (parents.to_scipy() @ head_damping) * weighted.take(rows).vectors()
+        return weighted_sums(parents, families) - itself + 2 * children_of(rows)
+
+    return Quantized.computed(len(labels), vectors.size, centroids_of).unit

@@ -10,6 +10,7 @@ import numpy as np
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
+from gensim_labels.tagger._evidence._local_training import train_locally
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
@@ -27,6 +28,7 @@ from gensim_labels.text import fold
 
 REHEARSED_PER_NEW = 3  # old documents beside each new one, so that the rest is not forgotten
 MIN_REHEARSED = 1000
+MAX_COPIED_SHARE = 0.25  # of the labels; to search among more, masking the rest is faster
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,12 @@ class JointSpace(Source):
         assert run.epochs is not None
         stats = evidence.stats
         space = self.space.with_terms(len(evidence.terms), run.rng("new words"))
+        older = len(change.documents) - len(change.fresh)
+        if change.is_local:
+            rows = np.sort(_with_rehearsal(older, len(change.fresh), run.rng("rehearsal")))
+            return JointSpace(train_locally(space, evidence, change, rows, run))
         composition = _composition(evidence)
         trained = np.flatnonzero((change.old.stats.counts > 0) & (stats.counts > 0))
-        older = len(change.documents) - len(change.fresh)
         phase = TrainingPhase(
             change.documents.labels,
             stats,
@@ -64,8 +69,8 @@ class JointSpace(Source):
         rng = run.rng("new terms", len(change.old.terms))
         space = self.space.with_terms(len(evidence.terms), rng)
         space = space.moved(change.new_rows, change.old.stats.counts, change.size)
-        unused = np.flatnonzero(evidence.stats.counts == 0)
-        return JointSpace(space.composed(_composition(evidence), unused))
+        unused = change.inserted if change.is_local else np.flatnonzero(evidence.stats.counts == 0)
+        return JointSpace(space.composed(_composition(evidence, unused), unused))
 
     def nominate(self, batch: Batch) -> list[Ragged]:
         return [_best_labels(batch)]
@@ -132,9 +137,14 @@ def nearest_among(batch: Batch, labels: np.ndarray, count: int) -> Ragged:
     """Give each text's best `count` of these labels."""
     if count >= len(labels):
         return Ragged(np.arange(len(batch) + 1) * len(labels), np.tile(labels, len(batch)))
-    vectors = batch.evidence[JointSpace].space.labels.unit.take(labels)
+    vectors = batch.evidence[JointSpace].space.labels.unit
     # Half the bias: the full one would crowd out rare labels that the ranker might prefer.
-    found = text_vectors(batch).top(vectors, count, label_bias(batch.evidence)[labels] / 2)
+    bias = label_bias(batch.evidence)[labels] / 2
+    if len(labels) > len(vectors) * MAX_COPIED_SHARE:
+        masked = np.full(len(vectors), -np.inf, np.float32)
+        masked[labels] = bias
+        return text_vectors(batch).top(vectors, count, masked)
+    found = text_vectors(batch).top(vectors.take(labels), count, bias)
     return Ragged(found.offsets, labels[found.columns])
 
 
@@ -146,8 +156,10 @@ def _best_labels(batch: Batch) -> Sparse:
     return text_vectors(batch).top(vectors, count, label_bias(evidence))
 
 
-def _composition(evidence: Evidence) -> Sparse:
-    return label_composition(evidence.lexicon, evidence.index, evidence.stats, evidence.settings)
+def _composition(evidence: Evidence, rows: np.ndarray | None = None) -> Sparse:
+    return label_composition(
+        evidence.lexicon, evidence.index, evidence.stats, evidence.settings, rows
+    )
 
 
 def _with_rehearsal(older: int, fresh: int, rng: np.random.Generator) -> np.ndarray:

@@ -8,24 +8,30 @@ import numpy as np
 from gensim_labels._ext import tagger_text
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.quantized import Quantized
-from gensim_labels._utils.ragged import Ragged, offsets_of, row_blocks
+from gensim_labels._utils.ragged import Ragged, offsets_of
 from gensim_labels._utils.sparse import Sparse
-from gensim_labels._utils.threads import thread_map
+from gensim_labels.tagger._documents import gathered
 from gensim_labels.tagger._evidence._joint_space import text_vectors
+from gensim_labels.tagger._evidence._mentions import (
+    MentionCounts,
+    documents_that_may_name,
+    find_mentions,
+)
 from gensim_labels.tagger._evidence._neighbours import Neighbours, dense_vote
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
+    DocumentChange,
     Evidence,
     Features,
     Source,
+    TaxonomyChange,
     cached,
     floored_log,
 )
 from gensim_labels.tagger._explanation import Match
 from gensim_labels.tagger._lexicon import Matches
 from gensim_labels.tagger._settings import TrainSettings
-from gensim_labels.tagger._space import weighted_sums
 from gensim_labels.taxonomy import LabelIndex
 
 
@@ -60,29 +66,70 @@ class Lexical(Source):
 
     @classmethod
     def fit(cls, evidence: Evidence, run: TrainSettings) -> "Lexical":
-        size, phrases, gold = (
-            len(evidence.index),
-            evidence.lexicon.phrases,
-            evidence.documents.labels,
-        )
-        found = _phrases_by_document(evidence, run.workers)
-        suggested = Ragged(found.offsets, phrases.labels[found.values])
-        mentioned = Ragged.from_keys(suggested.keys(size), len(gold), size)
+        mentioned, counts = find_mentions(evidence.documents, evidence, run.workers)
+        naming = Sparse.ones(mentioned, len(evidence.index)).transpose()
+        centroids = _centroids(evidence, np.arange(len(evidence.index)), naming)
+        return cls._from_counts(evidence, mentioned, counts, centroids)
 
+    def with_documents(
+        self, evidence: Evidence, change: DocumentChange, run: TrainSettings
+    ) -> "Lexical":
+        """A local change leaves the centroids, which no label's examples enter."""
+        old = change.old
+        if not change.is_local or (old.stats.added != evidence.stats.added).any():
+            return self.fit(evidence, run)
+        gone = np.delete(np.arange(len(old.documents)), change.stayed)
+        _, lost = find_mentions(old.documents.take(gone), old, run.workers)
+        fresh = evidence.documents.take(np.arange(len(change.stayed), len(evidence.documents)))
+        named, gained = find_mentions(fresh, evidence, run.workers)
+        counts = self._counts(old).plus(lost, -1).plus(gained)
+        mentioned = gathered((self.mentioned, change.stayed), (named, np.arange(len(named))))
+        return self._from_counts(evidence, mentioned, counts, self.centroids)
+
+    def with_taxonomy(
+        self, evidence: Evidence, change: TaxonomyChange, run: TrainSettings
+    ) -> "Lexical":
+        if not change.is_local:
+            return self.fit(evidence, run)
+        new, size = change.inserted, len(evidence.index)
+        rows = documents_that_may_name(new, evidence)
+        named, counts = find_mentions(evidence.documents.take(rows), evidence, run.workers, new)
+        old_counts = self._counts(change.old)
+        counts.labels[:, change.new_rows] = old_counts.labels
+        counts.phrases[:, ~np.isin(evidence.lexicon.phrases.labels, new)] = old_counts.phrases
+        mentioned = Ragged(self.mentioned.offsets, change.new_rows.take(self.mentioned.values))
+        mentioned = mentioned.appended(rows[named.row_indices()], named.values)
+        naming = Sparse.ones(named, size).transpose().take(new)
+        fresh = _centroids(evidence, new, naming.renumbered(rows, len(evidence.documents)))
+        centroids = self.centroids.gathered(change.old_rows, new, fresh)
+        return self._from_counts(evidence, mentioned, counts, centroids)
+
+    def _counts(self, evidence: Evidence) -> MentionCounts:
+        """Undo `_from_counts`, for the evidence that this source is part of."""
+        judged, labels = ~evidence.stats.added, evidence.lexicon.phrases.labels
+        examples = evidence.documents.labels.counts(len(judged))
+        right = np.rint(self.label_recall * (examples * judged + 2) - 1)
+        phrase_right = self.phrase_trust * (self.phrase_uses * judged[labels] + 1)
+        phrase_right = np.rint(phrase_right - self.label_trust[labels])
+        by_phrase = np.stack([self.phrase_uses, phrase_right])
+        return MentionCounts(by_phrase, np.stack([self.label_uses, right]))
+
+    @classmethod
+    def _from_counts(
+        cls, evidence: Evidence, mentioned: Ragged, counts: MentionCounts, centroids: Quantized
+    ) -> "Lexical":
         # Nobody could have given the documents a label that was added later.
         judged = ~evidence.stats.added
-        uses = mentioned.counts(size)
-        right = np.bincount(mentioned.values, _is_right(mentioned, gold, size), size) * judged
+        uses, right = counts.labels[0], counts.labels[1] * judged
         family_trust = _family_trust(uses * judged, right, evidence.index)
         prior = evidence.settings.prior_mentions
         trust = (right + prior * family_trust) / (uses * judged + prior)
-        recall = (right + 1) / (gold.counts(size) * judged + 2)
+        recall = (right + 1) / (evidence.documents.labels.counts(len(judged)) * judged + 2)
 
-        phrase_judged = judged[phrases.labels]
-        phrase_uses = found.counts(len(phrases))
-        phrase_right = np.bincount(found.values, _is_right(suggested, gold, size), len(phrases))
-        phrase_trust = phrase_right * phrase_judged + trust[phrases.labels]
-        phrase_trust /= phrase_uses * phrase_judged + 1
+        labels = evidence.lexicon.phrases.labels
+        phrase_uses, phrase_right = counts.phrases
+        phrase_trust = phrase_right * judged[labels] + trust[labels]
+        phrase_trust /= phrase_uses * judged[labels] + 1
         return cls(
             mentioned=mentioned,
             phrase_uses=phrase_uses.astype(np.float32),
@@ -91,7 +138,7 @@ class Lexical(Source):
             label_trust=trust.astype(np.float32),
             family_trust=family_trust.astype(np.float32),
             label_recall=recall.astype(np.float32),
-            centroids=_centroids(evidence, mentioned),
+            centroids=centroids,
         )
 
     def nominate(self, batch: Batch) -> list[Ragged]:
@@ -215,23 +262,6 @@ def _labels_by_term(evidence: Evidence) -> Sparse:
     return evidence.lexicon.names.transpose().largest(evidence.settings.labels_per_term)
 
 
-def _phrases_by_document(evidence: Evidence, workers: int) -> Ragged:
-    documents, phrases = evidence.documents, evidence.lexicon.phrases
-
-    def find(rows: np.ndarray) -> Sparse:
-        found = phrases.find(documents.tokens(evidence.terms, rows)).certain()
-        keys = found.text * len(phrases) + found.phrase
-        return Sparse.ones(Ragged.from_keys(keys, len(rows), len(phrases)), len(phrases))
-
-    return Sparse.stacked(thread_map(find, row_blocks(len(documents)), workers), len(phrases))
-
-
-def _is_right(suggested: Ragged, gold: Ragged, size: int) -> np.ndarray:
-    """Give 1 for each suggested label that its document has, and else 0."""
-    identity = Ragged(np.arange(len(gold) + 1), np.arange(len(gold)))
-    return Sparse.ones(identity, len(gold)).product_at(Sparse.ones(gold, size), suggested)
-
-
 def _family_trust(uses: np.ndarray, right: np.ndarray, index: LabelIndex) -> np.ndarray:
     """Guess a label's trust from the other labels under its ancestors, the nearest most.
 
@@ -249,13 +279,19 @@ def _family_trust(uses: np.ndarray, right: np.ndarray, index: LabelIndex) -> np.
     return (others_earned + 0.1 * overall) / (others_weight + 0.1)
 
 
-def _centroids(evidence: Evidence, mentioned: Ragged) -> Quantized:
-    neighbours = evidence[Neighbours]
-    documents = neighbours.vectors.vectors()
-    documents -= documents.sum(axis=0) / max(len(documents), 1)
-    naming = Sparse.ones(mentioned, len(evidence.index)).transpose()
-    naming = naming.with_weights(1 / (naming.lengths[naming.row_indices()] + 1))
-    count = evidence.settings.documents_per_name
-    alike = evidence.lexicon.names.product_top(neighbours.by_term, count).row_shares()
-    weights = Sparse.from_scipy(naming.to_scipy() + alike.to_scipy())
-    return Quantized.of(weighted_sums(weights, documents)).unit
+def _centroids(evidence: Evidence, labels: np.ndarray, naming: Sparse) -> Quantized:
+    """`naming` has, for each of `labels`, the kept documents that name it."""
+    neighbours, count = evidence[Neighbours], evidence.settings.documents_per_name
+    documents = neighbours.vectors
+    everything = Sparse.ones(Ragged.from_arrays([np.arange(len(documents))]), len(documents))
+    mean = documents.sums(everything) / max(len(documents), 1)
+
+    def centroids_of(places: np.ndarray) -> np.ndarray:
+        named = naming.take(places)
+        named = named.with_weights(1 / (named.lengths[named.row_indices()] + 1))
+        names = evidence.lexicon.names.take(labels[places])
+        alike = names.product_top(neighbours.by_term, count).row_shares()
+        totals = (named.lengths / (named.lengths + 1) + (alike.lengths > 0)).astype(np.float32)
+        return documents.sums(named) + documents.sums(alike) - totals[:, None] * mean
+
+    return Quantized.computed(len(labels), documents.size, centroids_of).unit

@@ -15,7 +15,7 @@ import scipy.sparse as sp
 
 from gensim_labels._ext import tagger_linear
 from gensim_labels._utils.quantized import Quantized
-from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import run_tasks
 from gensim_labels.tagger._evidence._joint_space import JointSpace, label_bias
@@ -38,6 +38,9 @@ COST = 0.5
 PASSES = 3
 MIN_WEIGHT = 0.15
 REFITS_PER_DOCUMENT = 30  # the labels that a new document is most likely to be wrongly given
+# After a few documents, a classifier is refitted if it has few examples, or a twentieth more.
+MAX_ALWAYS_REFITTED = 30
+REFIT_GROWTH = 1.05
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,12 @@ class Linear(Source):
         vectors = space.terms.unit_sums(change.fresh.tfidf(evidence.terms, run.workers))
         queries = Quantized.queries(vectors)
         nearest = queries.top(space.labels.unit, REFITS_PER_DOCUMENT, label_bias(evidence))
-        return self._refitted(np.union1d(change.relabelled, nearest.columns), evidence, run.workers)
+        due = np.union1d(change.relabelled, nearest.columns)
+        if change.is_local:
+            counts = np.stack([change.old.stats.counts[due], evidence.stats.counts[due]])
+            before, after = np.log1p(counts) // np.log(REFIT_GROWTH)
+            due = due[(counts[1] <= MAX_ALWAYS_REFITTED) | (before != after)]
+        return self._refitted(due, evidence, run.workers)
 
     def with_taxonomy(
         self, evidence: Evidence, change: TaxonomyChange, run: TrainSettings
@@ -90,7 +98,6 @@ class Linear(Source):
         }
 
     def _refitted(self, labels: np.ndarray, evidence: Evidence, workers: int) -> "Linear":
-        tfidf = evidence.documents.tfidf(evidence.terms, workers)
         examples = evidence.documents.labels.transposed(len(evidence.index))
         counts = examples.lengths
         fitted, intercepts = self.fitted.copy(), self.intercepts.copy()
@@ -99,21 +106,31 @@ class Linear(Source):
         due = labels[fitted[labels]]
         due = due[np.argsort(-counts[due], kind="stable")]
 
-        # The commonest labels go in pairs, to keep each call short and the threads level.
+        # The commonest labels go in small groups, as all of a group pay for its longest list.
         common, others = np.split(due, [(counts[due] > 1000).sum()])
-        groups = [common[block] for block in blocks(len(common), 2)]
-        groups += [others[block] for block in blocks(len(others), 32)]
-        tasks = [partial(_fit_group, group, tfidf, examples, evidence) for group in groups]
-        classifiers = chain.from_iterable(run_tasks(tasks, workers))
+        groups = [common[block] for block in blocks(len(common), 8)]
+        groups += [others[block] for block in blocks(len(others), 64)]
+        tasks = [partial(_hard_negatives, group, counts[group], evidence) for group in groups]
+        negatives = list(chain.from_iterable(run_tasks(tasks, workers)))
+        tfidf = _tfidf_of([examples.take(due).values, *negatives], evidence, workers)
 
-        terms = [np.empty(0, np.int32)] * len(counts)
-        weights = [np.empty(0, np.float32)] * len(counts)
+        def fit_block(block: slice) -> list[Classifier]:
+            pairs = zip(due[block], negatives[block], strict=True)
+            return [_fit_svm(tfidf, examples[label], documents) for label, documents in pairs]
+
+        tasks_of_fits = [partial(fit_block, block) for block in blocks(len(due), 4)]
+        classifiers = chain.from_iterable(run_tasks(tasks_of_fits, workers))
+
+        terms, weights = [], [np.empty(0, np.float32)]
         for label, classifier in zip(due, classifiers, strict=True):
-            intercepts[label], terms[label], weights[label] = classifier
+            intercepts[label] = classifier.intercept
+            terms.append(classifier.terms)
+            weights.append(classifier.weights)
         rows = Ragged.from_arrays(terms)
         fresh = Sparse(rows.offsets, rows.values, np.concatenate(weights), tfidf.width)
+        fresh = fresh.transpose().renumbered(due, len(counts))
         kept = self.weights.where(~np.isin(self.weights.columns, labels)).resized(rows=tfidf.width)
-        return Linear(Sparse.from_scipy(kept.to_scipy() + fresh.to_scipy().T), intercepts, fitted)
+        return Linear(kept.plus(fresh) if len(kept.columns) else fresh, intercepts, fitted)
 
 
 class Classifier(NamedTuple):
@@ -122,21 +139,27 @@ class Classifier(NamedTuple):
     weights: np.ndarray
 
 
-def _fit_group(
-    labels: np.ndarray, tfidf: Sparse, examples: Ragged, evidence: Evidence
-) -> list[Classifier]:
-    """Fit labels that share one search for hard negatives. `examples` lists each's documents."""
-    counts = examples.take(labels).lengths
+def _tfidf_of(lists: list[np.ndarray], evidence: Evidence, workers: int) -> Sparse:
+    """Weigh the kept documents that are in these lists. The others get empty rows."""
+    needed = np.zeros(len(evidence.documents), bool)
+    for rows in lists:
+        needed[rows] = True
+    tfidf = evidence.documents.take(np.flatnonzero(needed)).tfidf(evidence.terms, workers)
+    return Sparse(tfidf.offsets[offsets_of(needed)], tfidf.columns, tfidf.weights, tfidf.width)
+
+
+def _hard_negatives(labels: np.ndarray, counts: np.ndarray, evidence: Evidence) -> list[np.ndarray]:
+    """Give the documents nearest to each of some labels, which have `counts` examples."""
     wanted = MIN_HARD_NEGATIVES + (1 + HARD_NEGATIVES_PER_EXAMPLE) * counts
     queries = Quantized.queries(evidence[JointSpace].space.labels.take(labels).vectors())
     nearest = queries.top(evidence[Neighbours].vectors, int(wanted.max()))
-    classifiers = []
-    for at, label in enumerate(labels):
+    found = []
+    for at in range(len(labels)):
         documents, scores = nearest.row(at)
         if len(documents) > wanted[at]:
             documents = documents[np.argpartition(scores, -wanted[at])[-wanted[at] :]]
-        classifiers.append(_fit_svm(tfidf, examples[label], documents))
-    return classifiers
+        found.append(documents)
+    return found
 
 
 def _fit_svm(tfidf: Sparse, positives: np.ndarray, hard_negatives: np.ndarray) -> Classifier:

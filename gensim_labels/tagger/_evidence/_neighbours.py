@@ -13,6 +13,7 @@ from gensim_labels.tagger._evidence._joint_space import JointSpace, text_vectors
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
+    DocumentChange,
     Evidence,
     Features,
     Source,
@@ -39,6 +40,22 @@ class Neighbours(Source):
         by_term = tfidf.where(tfidf.weights >= settings.min_term_weight).transpose()
         vectors = evidence[JointSpace].space.embed(tfidf, run.workers)
         return cls(vectors, by_term.largest(settings.documents_per_term))
+
+    def with_documents(
+        self, evidence: Evidence, change: DocumentChange, run: TrainSettings
+    ) -> "Neighbours":
+        if not change.is_local:
+            return self.fit(evidence, run)
+        size, stayed = len(evidence.documents), len(change.stayed)
+        fresh_rows = np.arange(stayed, size)
+        fresh = self.fit(replace(evidence, documents=evidence.documents.take(fresh_rows)), run)
+        new_rows = np.full(len(self.vectors), -1)
+        new_rows[change.stayed] = np.arange(stayed)
+        by_term = self.by_term.renumbered(new_rows, size).resized(rows=len(evidence.terms))
+        by_term = by_term.plus(fresh.by_term.renumbered(fresh_rows, size))
+        sources = np.pad(change.stayed, (0, len(fresh_rows)))
+        vectors = self.vectors.gathered(sources, fresh_rows, fresh.vectors)
+        return Neighbours(vectors, by_term.largest(evidence.settings.documents_per_term))
 
     def with_taxonomy(
         self, evidence: Evidence, change: TaxonomyChange, run: TrainSettings

@@ -104,7 +104,9 @@ class DocumentChange:
     """Further documents for a trained model.
 
     `documents` has the kept ones that stay, and then the `fresh` ones. The model goes on to keep
-    the rows `kept` of them. `relabelled` lists the labels that gain or lose an example.
+    the rows `kept` of them. `relabelled` lists the labels that gain or lose an example. If the
+    change `is_local`, most of the joint space stays as it is, and a source should update only what
+    the documents touch.
     """
 
     old: Evidence
@@ -112,16 +114,36 @@ class DocumentChange:
     fresh: TrainingSet
     kept: np.ndarray
     relabelled: np.ndarray
+    stayed: np.ndarray  # the rows of `old.documents` that are still kept, and come first
+    is_local: bool
 
 
 @dataclass(frozen=True)
 class TaxonomyChange:
-    """Label `i` of `old` has become `new_rows[i]`, or -1 if retired. Merged labels share a row."""
+    """Label `i` of `old` has become `new_rows[i]`, or -1 if retired. Merged labels share a row.
+
+    If the change `is_local`, it only adds a few labels, and a source should leave the others alone.
+    """
 
     old: Evidence
     changes: TaxonomyChanges
     new_rows: np.ndarray
     size: int  # of the new taxonomy
+
+    is_local: bool
+
+    @cached_property
+    def old_rows(self) -> np.ndarray:
+        """For each new row one of the old ones that lead to it, or -1."""
+        live = np.flatnonzero(self.new_rows >= 0)
+        rows = np.full(self.size, -1)
+        rows[self.new_rows[live]] = live
+        return rows
+
+    @cached_property
+    def inserted(self) -> np.ndarray:
+        """The new rows that no old one leads to."""
+        return np.flatnonzero(self.old_rows < 0)
 
     def summed(self, by_old_row: np.ndarray) -> np.ndarray:
         """Carry counts of shape (old labels,) over to the new rows."""
