@@ -59,7 +59,7 @@ _HOMES = {
     "tokenize": "text",
     "write_taxonomy": "readers",
 }
-_MODULES = ("datasets", "distributed", "evaluation", "plots", "sklearn", "splits")
+_MODULES = ("audit", "datasets", "distributed", "evaluation", "plots", "sklearn", "splits")
 _SAVED_KINDS = ("AiTextML", "Label2Vec", "LabelCounts", "Tagger")
 
 # Pickles of format 1 look for CorpusReport and LabelPairs in these modules.

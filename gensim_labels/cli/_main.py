@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 
 from gensim_labels._version import VERSION
-from gensim_labels.cli import _demo, _evaluate, _inspect, _predict, _similar, _train
+from gensim_labels.cli import _audit, _demo, _evaluate, _inspect, _predict, _similar, _train
 from gensim_labels.errors import DataWarning, InputError
 
 _PROGRAM = "gensim-labels"
@@ -21,6 +21,7 @@ _COMMANDS = {
     "predict": _predict,
     "evaluate": _evaluate,
     "similar": _similar,
+    "audit": _audit,
 }
 _FAILED, _INTERRUPTED, _BROKEN_PIPE = 1, 130, 141  # the last two are as a shell reports the signals
 

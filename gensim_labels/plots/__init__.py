@@ -13,6 +13,7 @@ from gensim_labels.plots._curves import (  # noqa: E402
     rank_by_frequency,
     training_curves,
 )
+from gensim_labels.plots._family import label_family  # noqa: E402
 from gensim_labels.plots._hierarchy import hierarchy  # noqa: E402
 from gensim_labels.plots._maps import label_map, label_pca  # noqa: E402
 from gensim_labels.plots._projector import export_projector  # noqa: E402
@@ -21,6 +22,7 @@ __all__ = [
     "calibration",
     "export_projector",
     "hierarchy",
+    "label_family",
     "label_map",
     "label_pca",
     "precision_coverage",

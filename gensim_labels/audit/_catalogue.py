@@ -1,0 +1,227 @@
+"""Which assigned labels are probably wrong, and which are missing?"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gensim_labels._base.encoders import EncoderLike, excerpt
+from gensim_labels._utils.ragged import Ragged, row_blocks
+from gensim_labels._utils.sparse import Sparse
+from gensim_labels._utils.threads import single_threaded_blas
+from gensim_labels.audit._classifier import CrossFitted, Examples, rule_logits
+from gensim_labels.audit._copies import copy_groups
+from gensim_labels.audit._damage import with_a_label_hidden, with_wrong_labels
+from gensim_labels.audit._findings import (
+    fault_probability,
+    findings,
+    label_columns,
+    texts,
+    warn_unjudged,
+)
+from gensim_labels.audit._held_out import score_held_out
+from gensim_labels.audit._parent_features import Hierarchy
+from gensim_labels.audit._record_features import RecordFeatures, Versions
+from gensim_labels.audit._record_reasons import why_missing, why_wrong
+from gensim_labels.audit._settings import Settings
+from gensim_labels.audit._spaces import entries_at
+from gensim_labels.audit._usage import Usage, read_labelled
+from gensim_labels.corpus import Document, as_documents
+from gensim_labels.errors import InputError
+from gensim_labels.taxonomy import Taxonomy, as_taxonomy
+
+DECOYS = 24_000  # of each kind, but at most MAX_DECOYS_PER_RECORD on a record
+MAX_DECOYS_PER_RECORD = 4
+TRAINING_RECORDS = 12_000
+EXAMPLES_OF_NO_FAULT = 50_000
+TITLE_LENGTH = 100
+BLOCK = 500
+# The log likelihood ratio from which a row is listed. Candidates far outnumber labels.
+MIN_WRONG, MIN_MISSING = 0.0, 1.0
+
+NO_EVIDENCE = "with no readable text and too few labels"
+
+# The perceptrons correct these rules, which decide alone for a handful of records.
+_WRONG_RULE = {"lift": -0.5, "against its usual logit": -0.2, "mean lift": -1.0}
+_MISSING_RULE = {"lift": 0.5, "score": 2.0, "mean lift": 1.0}
+_WRONG_BIAS, _MISSING_BIAS = -0.5, -1.5
+
+Rule = tuple[dict[str, float], float]
+
+
+@dataclass(frozen=True, repr=False)
+class CatalogueReport:
+    """What `catalogue` found.
+
+    Attributes
+    ----------
+    wrong, missing : DataFrame
+        With the columns document, title, label, label_name, score and reason, the surest first.
+        `document` is the record's id, or its position from 0 if it has none. `attrs["unjudged"]`
+        has the records that could not be judged.
+    """
+
+    wrong: pd.DataFrame
+    missing: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return (
+            f"CatalogueReport<{len(self.wrong):,} doubtful labels, {len(self.missing):,} missing>"
+        )
+
+
+def catalogue(
+    corpus: Iterable[Any],
+    taxonomy: Taxonomy | None = None,
+    *,
+    encoder: EncoderLike | None = None,
+    language: str | None = "english",
+    workers: int | None = None,
+    seed: int = 1,
+    progress: bool | None = None,
+) -> CatalogueReport:
+    """Find the labels that records have and should not, and those that they lack.
+
+    Each record is scored by a Tagger that saw neither it nor a copy of it, and by how its labels go
+    together on the other records. That takes three Taggers, each on two thirds of the catalogue.
+
+    Parameters
+    ----------
+    corpus : iterable of Document or of label lists
+        Read once, and held in memory. Records without text are judged by their other labels.
+    taxonomy : Taxonomy, optional
+        Without it the labels are flat, and are those of the corpus.
+    encoder, language, workers, seed, progress
+        As for `Tagger`.
+
+    Returns
+    -------
+    CatalogueReport with the tables `wrong` and `missing`
+        A score is the probability of a fault if one in 50 of the assigned labels is wrong, and
+        one in 50 of the candidates is missing.
+    """
+    if isinstance(corpus, Taxonomy):
+        raise InputError("catalogue takes the corpus first, and then the taxonomy")
+    taxonomy = None if taxonomy is None else as_taxonomy(taxonomy)
+    settings = Settings.of(encoder, language, workers, seed, progress)
+    documents = list(as_documents(corpus, "labels"))
+    encoded = read_labelled(documents, taxonomy, settings)
+    label_sets, index, groups = encoded.labels, encoded.taxonomy.index, copy_groups(encoded)
+    labelled = np.flatnonzero(label_sets.lengths)
+    if (distinct := len(np.unique(groups[labelled]))) < 2:
+        raise InputError(
+            "A record is judged by the others, so this needs at least 2 different records with "
+            f"known labels. The corpus has {distinct}."
+        )
+
+    rng = settings.rng("damage")
+    sample = np.sort(rng.permutation(labelled)[:TRAINING_RECORDS])
+    damaged = np.repeat(sample, min(DECOYS // len(sample), MAX_DECOYS_PER_RECORD))
+    decoys = with_wrong_labels(damaged, label_sets, index, rng)
+    decoy_keys = decoys.records * len(index) + decoys.asked.values
+    keys = np.append(label_sets.keys(len(index)), decoy_keys)
+    asked = Ragged.from_keys(keys, len(documents), len(index))
+    with single_threaded_blas():
+        held_out = score_held_out(documents, encoded, groups, asked, settings)
+        terms = Usage(encoded, settings).terms
+        features = RecordFeatures(label_sets, terms, groups, held_out, Hierarchy(index))
+        audit = _Audit(documents, label_sets, groups, features, settings)
+        gaps = with_a_label_hidden(damaged, label_sets, features.counts, rng)
+        report = CatalogueReport(audit.wrong(sample, decoys), audit.missing(sample, gaps))
+    warn_unjudged(report.wrong, "some records")
+    return report
+
+
+@dataclass
+class _Audit:
+    documents: list[Document]
+    label_sets: Ragged
+    groups: np.ndarray
+    features: RecordFeatures
+    settings: Settings
+
+    def wrong(self, sample: np.ndarray, decoys: Versions) -> pd.DataFrame:
+        def assigned(records: np.ndarray) -> Versions:
+            sets = self.label_sets.take(records)
+            return Versions(records, sets, sets)
+
+        rule = _WRONG_RULE, _WRONG_BIAS
+        classifier = self._fit(decoys, assigned(sample), rule)
+        can_judge = self._has_text() | (self.label_sets.lengths > 1)
+        reasons = partial(why_wrong, self.features)
+        return self._table(can_judge, assigned, classifier, rule, MIN_WRONG, reasons)
+
+    def missing(self, sample: np.ndarray, gaps: Versions) -> pd.DataFrame:
+        def candidates(records: np.ndarray) -> Versions:
+            sets = self.label_sets.take(records)
+            return Versions(records, sets, self.features.nominate(records, sets))
+
+        # Only a hidden label that the search finds is like the candidates that are to be judged.
+        nominated = self.features.nominate(gaps.records, gaps.label_sets)
+        is_found = entries_at(Sparse.ones(nominated, len(self.features.counts)), gaps.asked) > 0
+        rule = _MISSING_RULE, _MISSING_BIAS
+        classifier = self._fit(gaps.take(np.flatnonzero(is_found)), candidates(sample), rule)
+        can_judge = self._has_text() | (self.label_sets.lengths > 0)
+        reasons = partial(why_missing, self.features, documents=self.documents)
+        return self._table(can_judge, candidates, classifier, rule, MIN_MISSING, reasons)
+
+    def _has_text(self) -> np.ndarray:
+        return self.features.held_out.scores.lengths > 0
+
+    def _examples(self, versions: Versions, rule: Rule) -> Examples:
+        features = self.features.describe(versions)
+        logits = rule_logits(features, *rule)
+        return Examples.of(features, logits, versions.spread(self.groups[versions.records]))
+
+    def _fit(self, faults: Versions, others: Versions, rule: Rule) -> CrossFitted:
+        def examples(versions: Versions) -> Examples:
+            parts = row_blocks(len(versions.records), BLOCK) or [np.empty(0, int)]
+            described = self.settings.map(
+                "learning", lambda rows: self._examples(versions.take(rows), rule), parts, "docs"
+            )
+            return Examples.joined(list(described))
+
+        positive, negative = examples(faults), examples(others)
+        # The top of the list is decided among the few right pairs that look wrong, so keep those.
+        hardness = np.exp(0.7 * negative.rule.clip(-2, 4))
+        kept = np.minimum(hardness * EXAMPLES_OF_NO_FAULT / max(hardness.sum(), 1), 1)
+        chosen = self.settings.rng("no fault").random(len(kept)) < kept
+        is_fault = np.repeat([True, False], [len(positive.rule), chosen.sum()])
+        weights = np.append(np.ones(len(positive.rule)), 1 / kept[chosen])
+        both = Examples.joined([positive, negative.take(chosen)])
+        return CrossFitted(both, is_fault, weights, self.settings, ratio=True)
+
+    def _table(
+        self,
+        can_judge: np.ndarray,
+        versions_of: Callable[[np.ndarray], Versions],
+        classifier: CrossFitted,
+        rule: Rule,
+        least: float,
+        reasons_for: Callable[[Versions], list[str]],
+    ) -> pd.DataFrame:
+        def judge(records: np.ndarray) -> tuple[np.ndarray, ...]:
+            versions = versions_of(records)
+            logits = classifier.logits(self._examples(versions, rule))
+            listed = replace(versions, asked=versions.asked.where(logits > least))
+            reasons = np.array(reasons_for(listed), object)
+            return listed.spread(records), listed.asked.values, logits[logits > least], reasons
+
+        judged = np.flatnonzero(can_judge)
+        parts = [judged[rows] for rows in row_blocks(len(judged), BLOCK)] or [judged]
+        found = self.settings.map("judging", judge, parts, "docs")
+        records, labels, logits, reasons = map(np.concatenate, zip(*found, strict=True))
+        listed = [self.documents[record] for record in records.tolist()]
+        columns = {
+            "document": pd.Series(self._ids(records)) if len(records) else texts([]),
+            "title": texts(excerpt(x.title or x.full_text, TITLE_LENGTH) for x in listed),
+            **label_columns("label", self.features.hierarchy.index, labels),
+        }
+        unjudged = {NO_EVIDENCE: self._ids(np.flatnonzero(~can_judge))}
+        return findings(columns, fault_probability(logits), reasons.tolist(), unjudged)
+
+    def _ids(self, records: np.ndarray) -> list[str | int]:
+        return [self.documents[record].id or record for record in records.tolist()]

@@ -1,0 +1,236 @@
+"""Which labels sit under the wrong parent?
+
+A low score for the present parent is not enough: many right edges have one. So a second model
+learns to tell the real edges from decoys, which put a label under a parent that it does not have.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from gensim_labels._base.encoders import EncoderLike
+from gensim_labels._utils.ragged import Ragged
+from gensim_labels._utils.sparse import Sparse
+from gensim_labels._utils.threads import single_threaded_blas
+from gensim_labels.audit._classifier import CrossFitted, Examples, Features
+from gensim_labels.audit._findings import (
+    fault_probability,
+    findings,
+    ids_of,
+    joined,
+    label_columns,
+    names_of,
+    warn_unjudged,
+)
+from gensim_labels.audit._parent_features import Hierarchy, Pairs, best_above
+from gensim_labels.audit._placement import NO_EVIDENCE, Placement, in_blocks, training_labels
+from gensim_labels.audit._settings import Settings
+from gensim_labels.audit._spaces import entries_at, one_each, one_of_each, ranks_in_rows, row_maxima
+from gensim_labels.audit._usage import Usage
+from gensim_labels.taxonomy import LabelIndex, Taxonomy, as_taxonomy
+
+DECOYS = 12_000  # in all, but from one to MAX_DECOYS_PER_LABEL for each label
+MAX_DECOYS_PER_LABEL = 8
+EXTRA_PARENT_SHARE = 0.2  # of the decoys; the others replace all of a label's parents
+NO_FIT = -10.0  # the logit of a parent that is not there
+
+FLAT = "in a list without a hierarchy"
+
+
+@dataclass
+class _Edges:
+    """Real edges and decoys, each with the best parent that its label does not have."""
+
+    examples: Examples  # its groups are the labels
+    parents: np.ndarray
+    better: np.ndarray  # -1 where no label is nominated
+    is_decoy: np.ndarray
+    is_outdone: np.ndarray
+    reasons: np.ndarray
+
+
+def misplaced(
+    taxonomy: Taxonomy,
+    corpus: Iterable[Any] | None = None,
+    *,
+    encoder: EncoderLike | None = None,
+    language: str | None = "english",
+    workers: int | None = None,
+    seed: int = 1,
+    progress: bool | None = None,
+) -> pd.DataFrame:
+    """Find labels whose text and use fit another parent better than their own.
+
+    Parameters
+    ----------
+    taxonomy : Taxonomy
+    corpus : iterable of Document or of label lists, optional
+        Read once. Without it, only the labels' text counts.
+    encoder, language, workers, seed, progress
+        As in `suggest_parents`.
+
+    Returns
+    -------
+    DataFrame with the columns label, parent and better_parent, their names, score and reason
+        A row for each edge that another parent outdoes, the most doubtful first. The score is the
+        probability of a fault if one edge in 50 is wrong. `attrs["unjudged"]` has the labels that
+        could not be judged, by reason.
+    """
+    taxonomy = as_taxonomy(taxonomy)
+    settings = Settings.of(encoder, language, workers, seed, progress)
+    index = taxonomy.index
+    with_parents = np.flatnonzero(index.parents.lengths)
+    if not len(with_parents):
+        none = with_parents
+        return _table(index, none, none, none, np.empty(0), [], {FLAT: index.ids})
+    with single_threaded_blas():
+        usage = Usage.read(corpus, taxonomy, settings)
+        placed = np.ones(len(index), bool)
+        placement = Placement(index, usage if usage.counts.any() else None, settings, placed)
+        placement.fit(training_labels(index, settings))
+        per_label = int(np.clip(DECOYS // len(with_parents), 1, MAX_DECOYS_PER_LABEL))
+        describe = partial(_describe, placement, _Decoys(placement.hierarchy, per_label), settings)
+        parts = list(settings.map("checking", describe, in_blocks(with_parents), "labels"))
+        examples = Examples.joined([part.examples for part in parts])
+        parents, better, is_decoy, is_outdone, reasons = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("parents", "better", "is_decoy", "is_outdone", "reasons")
+        )
+        del parts
+        classifier = CrossFitted(examples, is_decoy, np.ones(len(is_decoy)), settings, ratio=True)
+        doubtful = np.flatnonzero(is_outdone & ~is_decoy)
+        log_ratios = classifier.logits(examples.take(doubtful))
+    doubtful, scores = doubtful[log_ratios > 0], fault_probability(log_ratios[log_ratios > 0])
+    mute = np.setdiff1d(with_parents, examples.groups)
+    rows = examples.groups[doubtful], parents[doubtful], better[doubtful]
+    unjudged = {NO_EVIDENCE: ids_of(index, mute)}
+    return _table(index, *rows, scores, reasons[doubtful].tolist(), unjudged)
+
+
+def _table(
+    index: LabelIndex,
+    labels: np.ndarray,
+    parents: np.ndarray,
+    better: np.ndarray,
+    scores: np.ndarray,
+    reasons: list[str],
+    unjudged: dict[str, list[str]],
+) -> pd.DataFrame:
+    columns = label_columns("label", index, labels) | label_columns("parent", index, parents)
+    columns |= label_columns("better_parent", index, better)
+    return warn_unjudged(findings(columns, scores, reasons, unjudged), "the place of some labels")
+
+
+class _Decoys:
+    """Draws wrong parents, near and far: in the branch of any of a label's higher ancestors."""
+
+    def __init__(self, hierarchy: Hierarchy, per_label: int) -> None:
+        self._hierarchy, self._per_label = hierarchy, per_label
+        has_children = hierarchy.index.children.lengths > 0
+        self._inner = np.flatnonzero(has_children)
+        self._inner_below = hierarchy.branches.where(has_children[hierarchy.branches.columns])
+
+    def draw(self, labels: np.ndarray, rng: np.random.Generator) -> Ragged:
+        hierarchy, index = self._hierarchy, self._hierarchy.index
+        places = np.repeat(np.arange(len(labels)), self._per_label)
+        own = labels[places]
+        # The higher of two ancestors, as a parent's own branch holds few real mistakes.
+        first, second = (one_of_each(index.ancestors, own, rng) for _ in range(2))
+        tops = np.where(index.depths[first] < index.depths[second], first, second)
+        decoys = one_of_each(self._inner_below, tops, rng)
+        is_kin = hierarchy.is_within(own, decoys) | hierarchy.is_within(decoys, own)
+        anywhere = is_kin | (rng.random(len(own)) < 0.2)
+        decoys[anywhere] = rng.choice(self._inner, anywhere.sum())
+        is_kin = hierarchy.is_within(own, decoys) | hierarchy.is_within(decoys, own)
+        keys = places * len(index) + decoys
+        return Ragged.from_keys(keys[~is_kin], len(labels), len(index))
+
+
+def _describe(
+    placement: Placement, decoys: _Decoys, settings: Settings, labels: np.ndarray
+) -> _Edges:
+    size, rng = len(placement.index), settings.rng("decoys", int(labels[0]))
+    real, wrong = placement.index.parents.take(labels), decoys.draw(labels, rng)
+    keys = np.concatenate([real.keys(size), wrong.keys(size)])
+    pairs, features, logits = placement.score(labels, Ragged.from_keys(keys, len(labels), size))
+    asking = pairs.parents.row_indices()
+    has_evidence = row_maxima(pairs.parents, pairs.is_nominated) > 0
+    edges = np.flatnonzero(np.isin(pairs.parents.keys(size), keys) & has_evidence[asking])
+    is_decoy = ~pairs.is_parent[edges]
+    keeps_parents = ~is_decoy | (rng.random(len(edges)) < EXTRA_PARENT_SHARE)
+
+    # Each edge beside all of its label's pairs.
+    beside = Ragged(pairs.parents.offsets, np.arange(len(logits))).take(asking[edges])
+    edge, other = beside.row_indices(), beside.values
+    is_other = other != edges[edge]
+    is_kept = is_other & pairs.is_parent[other] & keeps_parents[edge]
+    is_rival = is_other & ~is_kept & pairs.is_nominated[other]
+    rival_fits = np.where(is_rival, logits[other].clip(NO_FIT), NO_FIT - 1)
+    is_best = ranks_in_rows(edge, rival_fits) == 0
+    best, best_fits = other[is_best], rival_fits[is_best]
+
+    fits = logits[edges].clip(NO_FIT)
+    parents, better = pairs.parents.values[edges], pairs.parents.values[best]
+    own = {name: values[edges] for name, values in features.items()}
+    own |= _region(placement.hierarchy, pairs, logits, edges)
+    own |= _kinship(placement.hierarchy, parents, better)
+    own["fit"], own["best other fit"] = fits, best_fits
+    own["fit of its other parents"] = row_maxima(beside, is_kept * expit(logits[other]))
+    own["has other parents"] = row_maxima(beside, is_kept)
+    rule = 0.6 * (best_fits - fits) - 2 * own["lineage in common"] - 0.5
+
+    is_outdone = best_fits > fits
+    shown = is_outdone & ~is_decoy
+    reasons = np.full(len(edges), "", object)
+    reasons[shown] = _reasons(placement, pairs, features, edges[shown], best[shown])
+    examples = Examples.of(own, rule, labels[asking[edges]])
+    return _Edges(examples, parents, better, is_decoy, is_outdone, reasons)
+
+
+def _region(hierarchy: Hierarchy, pairs: Pairs, logits: np.ndarray, edges: np.ndarray) -> Features:
+    """Measure how much of a label's likely places lies in or near the branch of each edge."""
+    at = pairs.parents
+    likely = Sparse(at.offsets, at.values, expit(logits) + 1e-6, len(hierarchy))
+    likely = likely.where(pairs.is_nominated).row_shares()
+    in_branch = Sparse.from_scipy(likely.to_scipy() @ hierarchy.lineage_matrix)
+    in_branch = in_branch.take(at.row_indices()[edges])
+    parents = at.values[edges]
+    lineage = hierarchy.lineage.take(parents)
+    along_lineage = np.bincount(lineage.row_indices(), entries_at(in_branch, lineage), len(edges))
+    shares = {
+        "likely in the branch": entries_at(in_branch, one_each(parents)),
+        "likely in the grandparent's branch": best_above(in_branch, one_each(parents), hierarchy),
+        "likely along the lineage": along_lineage / lineage.lengths,
+    }
+    return {name: np.log(share + 0.003) for name, share in shares.items()}
+
+
+def _kinship(hierarchy: Hierarchy, parents: np.ndarray, better: np.ndarray) -> Features:
+    """A better parent next door is a matter of taste; one far away is a finding."""
+    lineage = hierarchy.lineage
+    common = lineage.take(parents).dots_at(lineage, one_each(better))
+    return {
+        "lineage in common": common / lineage.lengths[parents],
+        "better lineage in common": common / lineage.lengths[better],
+        "steps up": np.log1p(lineage.lengths[parents] - common),
+    }
+
+
+def _reasons(
+    placement: Placement, pairs: Pairs, features: Features, edges: np.ndarray, best: np.ndarray
+) -> list[str]:
+    reasons, usage = [], placement.usage
+    labels, parents = pairs.spread(pairs.origins)[edges], pairs.parents.values[edges]
+    in_favour = placement.reasons(pairs, features, best)
+    for label, parent, clauses in zip(labels.tolist(), parents.tolist(), in_favour, strict=True):
+        if usage is not None and usage.counts[label] > 2 and len(usage.companions(label)):
+            clauses.append(f"used with {names_of(placement.index, usage.companions(label))}")
+        words = placement.texts.shared_words(label, parent)
+        against = f"with its parent it shares {words}" if words else ""
+        reasons.append(joined(*clauses, against or "no key word in common with its parent"))
+    return reasons

@@ -1,0 +1,145 @@
+"""Check a vocabulary and a catalogue, and write the findings to a workbook."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import gensim_labels
+from gensim_labels._utils import checks
+from gensim_labels.cli import _options
+from gensim_labels.corpus import Document
+from gensim_labels.errors import InputError, collected_warnings, warn
+from gensim_labels.taxonomy import Label, Taxonomy
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+_CHECKS = ("misplaced", "duplicates", "catalogue")
+_QUESTIONS = {
+    "New labels": "Where does each new label belong?",
+    "Misplaced": "Which labels sit under the wrong parent?",
+    "Duplicates": "Which labels mean the same, or are used interchangeably?",
+    "Wrong labels": "Which assigned labels are probably wrong?",
+    "Missing labels": "Which labels do records probably lack?",
+    "Drift": "Which labels changed their company between the two models?",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    _options.add_corpus(parser, required=False)
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="an .xlsx workbook")
+    _options.add_taxonomy(parser, "the vocabulary; without it the labels are the corpus's own")
+    parser.add_argument("--new", metavar="FILE", help="a vocabulary of labels that need a parent")
+    parser.add_argument("--drift", nargs=2, metavar=("OLD", "NEW"), help="two models to compare")
+    parser.add_argument(
+        "--skip",
+        action="append",
+        default=[],
+        type=str.lower,
+        choices=_CHECKS,
+        help="leave out a check; may be repeated",
+    )
+    parser.add_argument(
+        "--rows", type=int, default=1000, metavar="N", help="the most on a sheet; default: 1000"
+    )
+    parser.add_argument("--language", metavar="NAME", help="of the text; default: english")
+    parser.add_argument("--encoder", metavar="NAME", help="a pretrained encoder's name or folder")
+    parser.add_argument("--seed", type=int, metavar="N")
+    _options.add_workers(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from gensim_labels._utils.workbook import MAX_ROWS, write_workbook
+
+    if not (args.taxonomy or args.corpus or args.drift):
+        raise InputError("There is nothing to audit; give --taxonomy, a corpus or --drift")
+    if args.new and not args.taxonomy:
+        raise InputError("--new needs --taxonomy")
+    if Path(args.output).suffix.lower() != ".xlsx":
+        raise InputError(f"The findings go into a workbook, so {args.output} must end in .xlsx")
+    most = checks.integer("--rows", args.rows, high=MAX_ROWS)
+    corpus = _options.corpus(args) if args.corpus else None
+    inputs = [args.taxonomy, args.new, *(args.drift or ()), *(corpus.paths if corpus else ())]
+    _options.check_output(args.output, inputs)
+
+    documents = None if corpus is None else list(corpus)
+    with collected_warnings() as messages:
+        found = dict(_findings(args, documents))
+    for message in dict.fromkeys(messages):  # each check reads the corpus, and says the same of it
+        warn(message.replace("The result's attrs['unjudged']", "The sheet 'Not judged'"))
+    sheets = {title: table.head(most) for title, table in found.items()}
+    sheets["Summary"], sheets["Not judged"] = _summary(found, most), _unjudged(found)
+    write_workbook(args.output, sheets)
+    counts = ", ".join(f"{title} {min(len(table), most):,}" for title, table in found.items())
+    _options.note(args, f"Wrote {args.output}, with these rows: {counts}")
+
+
+def _findings(
+    args: argparse.Namespace, documents: list[Document] | None
+) -> Iterator[tuple[str, "pd.DataFrame"]]:
+    from gensim_labels import audit
+
+    # Open every file first, so that a mistyped name does not cost the long work.
+    taxonomy = _options.taxonomy(args)
+    language = _options.given(args, ["language"], "taxonomy_")
+    new = gensim_labels.read_taxonomy(args.new, **language) if args.new else None
+    models = [gensim_labels.load(path) for path in args.drift or ()]
+    options: dict[str, Any] = _options.given(args, ["language", "encoder", "workers", "seed"])
+    options["progress"] = args.progress
+
+    if taxonomy is not None and new is not None:
+        yield "New labels", audit.suggest_parents(taxonomy, new, documents, **options)
+    if taxonomy is not None and "misplaced" not in args.skip:
+        yield "Misplaced", audit.misplaced(taxonomy, documents, **options)
+    if (taxonomy is not None or documents) and "duplicates" not in args.skip:
+        labels = _labels_in(documents or []) if taxonomy is None else taxonomy
+        yield "Duplicates", audit.near_duplicates(labels, documents, **options)
+    if documents is not None and "catalogue" not in args.skip:
+        try:
+            report = audit.catalogue(documents, taxonomy, **options)
+        except InputError as error:
+            if taxonomy is None:
+                raise
+            warn(f"Left out the catalogue's sheets. {error}")
+        else:
+            yield "Wrong labels", report.wrong
+            yield "Missing labels", report.missing
+    if models:
+        yield "Drift", audit.drift(*models, workers=args.workers, progress=args.progress)
+
+
+def _labels_in(documents: list[Document]) -> Taxonomy:
+    return Taxonomy(map(Label, {label for document in documents for label in document.labels}))
+
+
+def _summary(found: "dict[str, pd.DataFrame]", most: int) -> "pd.DataFrame":
+    import pandas as pd
+
+    rows = [
+        (
+            title,
+            _QUESTIONS[title],
+            len(table),
+            min(len(table), most),
+            sum(map(len, table.attrs["unjudged"].values())),
+        )
+        for title, table in found.items()
+    ]
+    return pd.DataFrame(rows, columns=["sheet", "question", "found", "shown", "not judged"])
+
+
+def _unjudged(found: "dict[str, pd.DataFrame]") -> "pd.DataFrame":
+    """List ids a hundred to a cell: a flat vocabulary would take a row for every label."""
+    import pandas as pd
+
+    from gensim_labels._utils.ragged import blocks
+
+    rows = [
+        (title, reason, len(ids[block]), ", ".join(map(str, ids[block])))
+        for title, table in found.items()
+        for reason, ids in table.attrs["unjudged"].items()
+        for block in blocks(len(ids), 100)
+    ]
+    return pd.DataFrame(rows, columns=["sheet", "why", "number", "ids"])
