@@ -48,6 +48,10 @@ class LabelPredictor(LabelModel):
         """Refuse if the model cannot predict yet, and fill the caches that `_score` reads."""
         raise NotImplementedError
 
+    def _trained_on(self, documents: Sequence[Document]) -> np.ndarray:
+        """Mark the documents that the model recognises from its training, shape (documents,)."""
+        return np.zeros(len(documents), bool)
+
     @reads
     def predict(
         self,
@@ -132,6 +136,11 @@ def scored_labels(
 ) -> Iterator[Scored]:
     """Stream the scores behind `predict`. Pass a snapshot, so that the rows keep their meaning."""
     return model._scored(documents, rows, topn)
+
+
+def trained_on(model: LabelPredictor, documents: Sequence[Document]) -> np.ndarray:
+    """Mark the documents that a model recognises from its training, shape (documents,)."""
+    return model._trained_on(documents)
 
 
 def document_count(model: LabelPredictor) -> int:

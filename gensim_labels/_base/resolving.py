@@ -18,6 +18,11 @@ def unknown_policy(value: Any) -> str:
     return checks.choice("unknown_labels", value, ("warn", "error"))
 
 
+def unlabelled_policy(value: Any) -> str:
+    """Check the `unlabelled` option."""
+    return checks.choice("unlabelled", value, ("skip", "negative"))
+
+
 class LabelResolver:
     """Resolves the labels of one corpus, and counts those that it cannot.
 

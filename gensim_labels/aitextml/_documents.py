@@ -60,6 +60,11 @@ class DocumentIndex:
         counted[rows] = True
         return DocumentIndex(self.keys, self.fingerprints, counted)
 
+    def were_counted(self, fingerprints: np.ndarray) -> np.ndarray:
+        """Mark those of `fingerprints` whose documents have been trained on."""
+        rows = self._find(fingerprints)
+        return np.append(self.counted, False)[rows]
+
     def _find(self, fingerprints: np.ndarray) -> np.ndarray:
         """Give the n-th copy of a document the n-th row with its fingerprint, or -1."""
         known_order = np.argsort(self.fingerprints, kind="stable")

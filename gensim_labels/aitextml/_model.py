@@ -4,6 +4,7 @@ import logging
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,7 @@ from gensim_labels._utils.snapshots import reads, writes
 from gensim_labels.aitextml import _building, _doc2vec, _labels
 from gensim_labels.aitextml._corpus import TrainingCorpus
 from gensim_labels.aitextml._doc2vec import NO_TREE, ONE_STEP, refused
+from gensim_labels.aitextml._documents import fingerprint
 from gensim_labels.aitextml._from_words import WordsMode
 from gensim_labels.aitextml._inference import Embedder, likely_words
 from gensim_labels.aitextml._mode import Mode
@@ -30,7 +32,7 @@ from gensim_labels.aitextml._options import FIXED, NEW_LABEL_METHODS, Options
 from gensim_labels.aitextml._paper import PaperMode
 from gensim_labels.aitextml._space import PLAIN_ATTRIBUTES, AiTextMLState, Locks, Space
 from gensim_labels.aitextml._training import Training, training_data
-from gensim_labels.aitextml._words import NoiseTable, lowered_min_count
+from gensim_labels.aitextml._words import NoiseTable, document_tokens, lowered_min_count
 from gensim_labels.corpus import Document, as_document
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
@@ -466,6 +468,10 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     def _prepare_scoring(self) -> None:
         self._require_trained()
         self._current_space()
+
+    def _trained_on(self, documents: Sequence[Document]) -> np.ndarray:
+        found = [fingerprint(x.id, [*chain(*document_tokens(x))]) for x in documents]
+        return self._space().documents.were_counted(np.array(found, np.uint64))
 
     def _score(
         self, documents: Sequence[Document], rows: np.ndarray | None, topn: int | None

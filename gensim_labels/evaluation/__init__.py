@@ -7,7 +7,7 @@ from gensim_labels.evaluation._curves import (
     rank_by_frequency,
 )
 from gensim_labels.evaluation._sources import Scores
-from gensim_labels.evaluation._table import evaluate
+from gensim_labels.evaluation._table import evaluate, per_label
 from gensim_labels.evaluation._vectors import evaluate_vectors
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "calibration_error",
     "evaluate",
     "evaluate_vectors",
+    "per_label",
     "precision_coverage",
     "rank_by_frequency",
 ]

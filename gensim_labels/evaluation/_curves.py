@@ -65,13 +65,18 @@ def rank_by_frequency(
 
 
 def calibration(
-    model: Any, corpus: Iterable[Any], *, min_score: float = 0.1, bins: int = 9
+    model: Any,
+    corpus: Iterable[Any],
+    *,
+    min_score: float = 0.1,
+    bins: int = 9,
+    unlabelled: str = "skip",
 ) -> "pd.DataFrame":
     """Compare scores that claim to be probabilities with how often they are right.
 
     Parameters
     ----------
-    model, corpus
+    model, corpus, unlabelled
         As in `evaluate`. The first 100 labels of each list are looked at.
     min_score : float
         Lower scores are left out: they are nearly all, and would hide any error in the rest.
@@ -88,17 +93,17 @@ def calibration(
     min_score = checks.number("min_score", min_score, high=1.0)
     edges = np.linspace(min_score, 1, checks.integer("bins", bins, high=10_000) + 1).round(12)
     source = as_source(model)
-    [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)])
+    [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)], unlabelled)
     found = outcomes.suggestions
     if ((found.score < 0) | (found.score > 1)).any():
         raise InputError(
             f"These scores run from {found.score.min():.3g} to {found.score.max():.3g}, "
             "so they are not probabilities"
         )
-    found = found[found.score >= min_score]
+    found = found[found.score >= source.rounded(min_score)]
     table = (
         pd.DataFrame({"score": found.score, "right": found.right})
-        .groupby(edges[1:-1].searchsorted(found.score, "right"))
+        .groupby(source.rounded(edges[1:-1]).searchsorted(found.score, "right"))
         .agg(
             suggestions=("score", "size"), mean_score=("score", "mean"), precision=("right", "mean")
         )
@@ -116,12 +121,14 @@ def calibration_error(table: "pd.DataFrame") -> float:
     return ratio((gaps * table["suggestions"]).sum(), table["suggestions"].sum())
 
 
-def precision_coverage(model: Any, corpus: Iterable[Any], *, points: int = 200) -> "pd.DataFrame":
+def precision_coverage(
+    model: Any, corpus: Iterable[Any], *, points: int = 200, unlabelled: str = "skip"
+) -> "pd.DataFrame":
     """Show what each threshold would accept, and how much of that would be right.
 
     Parameters
     ----------
-    model, corpus
+    model, corpus, unlabelled
         As in `evaluate`. The first 100 labels of each list are looked at.
     points : int
         The most rows to give. They are spread evenly over recall.
@@ -135,7 +142,7 @@ def precision_coverage(model: Any, corpus: Iterable[Any], *, points: int = 200) 
     import pandas as pd
 
     points, source = checks.integer("points", points), as_source(model)
-    [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)])
+    [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)], unlabelled)
     found = outcomes.suggestions
     scores, taken, right = threshold_curve(found)
     if len(scores) > points:
@@ -145,7 +152,7 @@ def precision_coverage(model: Any, corpus: Iterable[Any], *, points: int = 200) 
     columns = {
         "threshold": scores,
         "precision": right / taken,
-        "recall": right / len(outcomes.gold.row),
+        "recall": right / max(len(outcomes.gold.row), 1),
         "coverage": (len(tops) - tops.searchsorted(scores)) / outcomes.documents,
         "labels_per_document": taken / outcomes.documents,
     }

@@ -41,6 +41,13 @@ def recall(gold: Gold, k: int) -> float:
     return _mean_of_documents(gold, hits(gold, k))
 
 
+def f1_at(gold: Gold, k: int, list_lengths: np.ndarray, documents: int) -> float:
+    """Give the mean over `documents` of the F1 of each list's first `k` labels."""
+    sizes = np.bincount(gold.document)[gold.document]
+    shown = np.minimum(list_lengths[gold.document], k)
+    return ratio((2 * hits(gold, k) / (shown + sizes)).sum(), documents)
+
+
 def ndcg(gold: Gold, k: int) -> float:
     sizes = np.bincount(gold.document)[gold.document]
     k = min(k, max(sizes.max(initial=0), gold.through.max(initial=0)))

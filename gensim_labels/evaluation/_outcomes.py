@@ -3,20 +3,25 @@
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from gensim_labels._base.prediction import trained_on
+from gensim_labels._base.resolving import unlabelled_policy
 from gensim_labels._utils import checks
 from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.ragged import Spool
 from gensim_labels.corpus import Document, as_documents
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.evaluation._bands import Band
+from gensim_labels.evaluation._indicators import label_lists
 from gensim_labels.evaluation._sources import Source
 
 # How many labels of each list are tried in the search for a threshold.
 HEAD = 100
+_BATCH = 256  # documents that are compared with the training documents at once
 
 
 @dataclass
@@ -54,6 +59,8 @@ class Suggestions:
 @dataclass
 class Outcomes:
     documents: int
+    list_lengths: np.ndarray  # (documents,)
+    without_gold: int  # documents to which no label applies
     gold: Gold
     suggestions: Suggestions
     shown: dict[int, np.ndarray]  # for each k, how often each row was among the first k
@@ -75,7 +82,8 @@ class Tally:
         self.band = band
         self.topn = None if topn is None else checks.integer("topn", topn)
         self._threshold = threshold
-        self._documents = 0
+        self._documents = self._without_gold = 0
+        self._list_lengths = Spool("i")
         self._gold = [Spool("i") for _ in range(6)]
         self._suggestions = [Spool(code) for code in "iidb"]
         self._shown = {k: np.zeros(len(band.members)) for k in ks}
@@ -90,6 +98,8 @@ class Tally:
         if self.topn is not None:
             best = best_first(scores, self.topn)
             rows, scores = rows[best], scores[best]
+        self._without_gold += not len(gold)
+        self._list_lengths.extend([len(rows)])
         gold = gold[self.band.holds(gold)]
         right, rising = np.isin(rows, gold), np.sort(scores)
         self._add_gold(gold, rows[right], scores[right], rising)
@@ -106,6 +116,8 @@ class Tally:
         document, row, score, right = (spool.finish() for spool in self._suggestions)
         return Outcomes(
             documents=self._documents,
+            list_lengths=self._list_lengths.finish(),
+            without_gold=self._without_gold,
             gold=Gold(*(spool.finish() for spool in self._gold)),
             suggestions=Suggestions(document, row, score, right.view(bool)),
             shown=self._shown,
@@ -147,16 +159,18 @@ def _places(rising: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndar
     return total - rising.searchsorted(scores, "right"), total - rising.searchsorted(scores, "left")
 
 
-def collect(source: Source, corpus: Iterable[Any], tallies: Sequence[Tally]) -> list[Outcomes]:
-    """Score the corpus once, and show each labelled document to each tally."""
+def collect(
+    source: Source, corpus: Iterable[Any], tallies: Sequence[Tally], unlabelled: str = "skip"
+) -> list[Outcomes]:
+    """Score the corpus once, and show each document that counts to each tally."""
     wanted = np.any([tally.band.members[:-1] for tally in tallies], axis=0)
     rows = None if wanted.all() else np.flatnonzero(wanted).astype(np.int32)
-    labels = _GoldLabels(source)
+    labels = _GoldLabels(source, unlabelled_policy(unlabelled) == "negative")
     # The top of several bands together would not hold the top of each.
     topn = tallies[0].topn if len(tallies) == 1 else None
     for scored in source.scored(labels.watch(corpus), rows, topn):
         gold = labels.waiting.popleft()
-        for tally in tallies if len(gold) else ():
+        for tally in tallies if len(gold) or labels.none_is_an_answer else ():
             tally.add(gold, *scored)
     labels.report()
     return [tally.finish() for tally in tallies]
@@ -165,30 +179,55 @@ def collect(source: Source, corpus: Iterable[Any], tallies: Sequence[Tally]) -> 
 class _GoldLabels:
     """Notes the labels of each document on its way to the scorer, which reads a little ahead."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, none_is_an_answer: bool) -> None:
         self.waiting: deque[np.ndarray] = deque()
+        self.none_is_an_answer = none_is_an_answer
         self._source = source
-        self._labelled = self._unlabelled = 0
+        self._labelled = self._unlabelled = self._trained_on = self._known = 0
         self._lacking: Counter[str] = Counter()
 
     def watch(self, corpus: Iterable[Any]) -> Iterator[Document]:
+        documents, model = self._counted(corpus), self._source.model
+        while batch := list(islice(documents, _BATCH)):
+            if model is not None:
+                self._trained_on += int(trained_on(model, batch).sum())
+            yield from batch
+
+    def _counted(self, corpus: Iterable[Any]) -> Iterator[Document]:
         source = self._source
-        for document in as_documents(corpus, "refuse" if source.is_model else "labels"):
+        by_position = source.model is None  # another tool's scores
+        if by_position:
+            corpus = label_lists(corpus, source.columns)
+        for document in as_documents(corpus, "labels" if by_position else "refuse"):
             gold = source.numbering.rows(document.labels)
             self._lacking.update(source.numbering.ids[row] for row in gold[gold >= source.size])
+            self._known += int((gold < source.size).sum())
             self._labelled += bool(len(gold))
             self._unlabelled += not len(gold)
-            if len(gold) or not source.is_model:  # another tool's scores go by position
+            if len(gold) or by_position or self.none_is_an_answer:
                 self.waiting.append(gold)
                 yield document
 
     def report(self) -> None:
-        if not self._labelled:
+        counted = self._labelled + self._unlabelled * self.none_is_an_answer
+        if not counted:
             raise InputError("The test corpus has no document with labels")
-        if self._unlabelled:
-            warn(f"Left out {self._unlabelled:,} test documents that have no labels")
+        if self._unlabelled and not self.none_is_an_answer:
+            warn(
+                f"Left out {self._unlabelled:,} test documents that have no labels. If no label "
+                'applies to them, pass unlabelled="negative".'
+            )
+        if self._trained_on:
+            warn(
+                f"The model was trained on {self._trained_on:,} of the {counted:,} test "
+                "documents, so these figures are better than it will do on new ones"
+            )
+        lacking = examples(dict(self._lacking.most_common()))
         if self._lacking and len(self._source.numbering.taxonomy):
             warn(
                 f"{self._lacking.total():,} uses of {len(self._lacking):,} gold labels that the "
-                f"model lacks count as misses: {examples(dict(self._lacking.most_common()))}"
+                f"model lacks count as misses: {lacking}"
             )
+        elif self._source.size and self._lacking and not self._known:
+            scored = examples(self._source.numbering.ids[: self._source.size])
+            warn(f"No gold label ({lacking}) is among the scored labels ({scored})")

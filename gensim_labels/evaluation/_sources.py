@@ -1,5 +1,6 @@
 """Where scores come from: one of our models, or another tool."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,11 +15,15 @@ from gensim_labels._base.model import LabelModel, label_count_array, label_resol
 from gensim_labels._base.prediction import LabelPredictor, Scored, document_count, scored_labels
 from gensim_labels._base.resolving import LabelResolver
 from gensim_labels._utils import checks
-from gensim_labels._utils.ragged import RaggedBuilder, Spool
+from gensim_labels._utils.ragged import RaggedBuilder, Spool, blocks
 from gensim_labels._utils.snapshots import snapshot
 from gensim_labels.corpus import Document, as_documents
 from gensim_labels.errors import InputError
+from gensim_labels.evaluation._indicators import label_lists
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
+
+# As fastText and Annif write a label.
+_MARKED = re.compile(r"__label__(.+)|<(.+)>")
 
 
 class Numbering:
@@ -34,7 +39,7 @@ class Numbering:
         return len(self.ids)
 
     def row(self, key: str) -> int:
-        id = self._resolver.id_of(key) or key
+        id = self._id(key)
         if id not in self._rows:
             self._rows[id] = len(self.ids)
             self.ids.append(id)
@@ -48,6 +53,16 @@ class Numbering:
         other = Numbering(self._resolver)
         other.ids, other._rows = list(self.ids), dict(self._rows)
         return other
+
+    def _id(self, key: str) -> str:
+        marked = _MARKED.fullmatch(key)
+        if not marked or key in self.taxonomy:
+            return self._resolver.id_of(key) or key
+        bare = marked[1] or marked[2]
+        spaced = bare.replace("_", " ")  # fastText's labels cannot hold spaces
+        if bare not in self.taxonomy and spaced in self.taxonomy:
+            bare = spaced
+        return self._resolver.id_of(bare) or bare
 
 
 @dataclass
@@ -63,7 +78,14 @@ class Source:
     counts: np.ndarray | None  # training documents per row
     training_documents: int
     scored: Callable[[Iterable[Document], np.ndarray | None, int | None], Iterator[Scored]]
-    is_model: bool
+    model: LabelPredictor | None
+    columns: list[str] | None = None  # the labels of a matrix of scores, in its order
+    dtype: type = np.float64  # in which the scores were computed
+
+    def rounded(self, thresholds: Any) -> Any:
+        """Round as the scores were: a float32 0.7 is 0.69999999, and must still reach 0.7."""
+        with np.errstate(over="ignore"):
+            return np.asarray(thresholds).astype(self.dtype).astype(float)
 
 
 class Scores:
@@ -94,6 +116,7 @@ class Scores:
         resolver = LabelResolver(None if taxonomy is None else as_taxonomy(taxonomy))
         self._numbering = Numbering(resolver)
         self._lists: Callable[[], Iterator[Scored]]
+        self._columns: list[str] | None = None
         if hasattr(scores, "columns"):
             self._take_matrix(scores.to_numpy(), scores.columns if labels is None else labels)
         elif labels is not None or getattr(scores, "ndim", 1) == 2:
@@ -104,7 +127,7 @@ class Scores:
         self._training_documents = 0
         if train is not None:
             self._uses = Counter()
-            for document in as_documents(train, "labels"):
+            for document in as_documents(label_lists(train, self._columns), "labels"):
                 self._uses.update(self._numbering.rows(document.labels).tolist())
                 self._training_documents += 1
 
@@ -128,6 +151,8 @@ class Scores:
             return (_ranked(columns[matrix.indices[span]], matrix.data[span]) for span in spans)
 
         self._length, self._lists = matrix.shape[0], lists
+        self._columns = [self._numbering.ids[row] for row in columns]
+        self._dtype = _precision_of(matrix if isinstance(matrix, np.ndarray) else matrix.data)
 
     def _take_rankings(self, rankings: Any) -> None:
         if isinstance(rankings, str | bytes | Mapping) or not isinstance(rankings, Iterable):
@@ -152,6 +177,7 @@ class Scores:
             return (_ranked(rows.values[a:b], values[a:b]) for a, b in pairwise(rows.offsets))
 
         self._length, self._lists = len(rows), lists
+        self._dtype = _precision_of(values)
 
     def _row(self, label: Any) -> int:
         return self._numbering.row(checks.identifier("A label", label))
@@ -168,8 +194,16 @@ class Scores:
         size, counts = len(self._numbering), None
         if self._uses is not None:
             counts = np.array([self._uses[row] for row in range(size)], dtype=np.int64)
-        numbering = self._numbering.copy()
-        return Source(numbering, size, counts, self._training_documents, self._scored, False)
+        return Source(
+            numbering=self._numbering.copy(),
+            size=size,
+            counts=counts,
+            training_documents=self._training_documents,
+            scored=self._scored,
+            model=None,
+            columns=self._columns,
+            dtype=self._dtype,
+        )
 
 
 def as_source(model: Any) -> Source:
@@ -178,7 +212,7 @@ def as_source(model: Any) -> Source:
         numbering = Numbering(label_resolver(model))
         counts, documents = label_count_array(model), document_count(model)
         scored = partial(scored_labels, model)
-        return Source(numbering, len(numbering), counts, documents, scored, True)
+        return Source(numbering, len(numbering), counts, documents, scored, model)
     if isinstance(model, LabelModel):
         raise InputError(
             f"A {type(model).__name__} does not tag text. See the measures for label vectors in "
@@ -197,6 +231,16 @@ def _as_matrix(scores: Any) -> Any:
         return matrix if matrix.dtype.kind in "biuf" else matrix.astype(float)
     except (TypeError, ValueError) as error:
         raise InputError(f"A matrix of scores must hold only numbers: {error}") from None
+
+
+def _precision_of(scores: np.ndarray) -> type:
+    """Give the scores' float type, also where a list or a wider array has hidden it."""
+    if scores.dtype in (np.float16, np.float32):
+        return scores.dtype.type
+    with np.errstate(over="ignore"):
+        parts = (scores[block] for block in blocks(len(scores), 4096))
+        narrow = all(np.array_equal(x, x.astype(np.float32), equal_nan=True) for x in parts)
+    return np.float32 if narrow else np.float64
 
 
 def _ranked(rows: np.ndarray, scores: np.ndarray) -> Scored:

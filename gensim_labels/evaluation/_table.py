@@ -1,4 +1,4 @@
-"""The table of measures by band."""
+"""The tables of measures, by band and by label."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
 from gensim_labels.evaluation import _measures as measures
 from gensim_labels.evaluation._bands import Band, Bands, choose_bands, named_band
-from gensim_labels.evaluation._outcomes import Outcomes, Tally, collect
+from gensim_labels.evaluation._outcomes import HEAD, Outcomes, Tally, collect
 from gensim_labels.evaluation._sources import Source, as_source
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ def evaluate(
     bands: Bands = None,
     alone: bool = False,
     rare: int = 10,
+    unlabelled: str = "skip",
 ) -> "pd.DataFrame":
     """Measure how well a model ranks the labels of test documents.
 
@@ -37,9 +38,10 @@ def evaluate(
     ----------
     model : Tagger, AiTextML, Scores, or one ranking per document
     corpus : iterable of Document
-        The test documents with their gold labels. It is read once.
+        The test documents with their gold labels. It is read once. Beside another tool's scores
+        it may be label lists, or a matrix of 0 and 1.
     k : int or list of int
-        The cut-offs of P@k, R@k, nDCG@k and PSP@k.
+        The cut-offs of P@k, R@k, nDCG@k, PSP@k and F1@k.
     topn : int, optional
         Look only at the top of each list, which is much faster for a Tagger with a large
         vocabulary. Labels further down count as misses, and the rank loss is NaN.
@@ -54,6 +56,9 @@ def evaluate(
         ``bands=["seen", "new"], alone=True``.
     rare : int
         The most training documents that a rare label has. A new label has none.
+    unlabelled : {"skip", "negative"}
+        Leave out a document without labels, or take it that none applies, so that whatever is
+        suggested for it is wrong.
 
     Returns
     -------
@@ -70,26 +75,82 @@ def evaluate(
     source = as_source(model)
     chosen = choose_bands(source, bands, rare)
     contests = list(chosen.values()) if alone else [named_band(source, "all")]
-    found = collect(source, corpus, [Tally(band, topn, [1, *ks], threshold) for band in contests])
-    thresholds = [
-        measures.best_threshold(x.gold, x.suggestions) if threshold is None else threshold
-        for x in found
-    ]
+    cut = None if threshold is None else float(source.rounded(threshold))
+    tallies = [Tally(band, topn, [1, *ks], cut) for band in contests]
+    found = collect(source, corpus, tallies, unlabelled)
+    cuts = [measures.best_threshold(x.gold, x.suggestions) if cut is None else cut for x in found]
     lineages = measures.lineage(source)
     rows = []
     for place, band in enumerate(chosen.values()):
         at = place if alone else 0
         whole_list = alone or bool(band.members.all())
         ranking = _ranking_measures(found[at], band, ks, source, whole_list)
-        rows.append(ranking | _decision_measures(found[at], band, thresholds[at], lineages))
+        decisions = _decision_measures(found[at], band, cuts[at], lineages)
+        shown = cuts[at] if threshold is None else threshold
+        rows.append(ranking | decisions | {"threshold": shown})
     return pd.DataFrame(rows, index=pd.Index(list(chosen), name="band"))
+
+
+def per_label(
+    model: Any, corpus: Iterable[Any], *, threshold: float | None = None, unlabelled: str = "skip"
+) -> "pd.DataFrame":
+    """Count each label's right, wrong and missed suggestions.
+
+    Parameters
+    ----------
+    model, corpus, threshold, unlabelled
+        As in `evaluate`. The first 100 labels of each list are looked at.
+
+    Returns
+    -------
+    DataFrame by label id, with the labels that are gold or suggested, most often gold first
+        Its columns are name, training_documents, support (test documents), true_positives,
+        false_positives, false_negatives, precision, recall, F1 and threshold.
+    """
+    import pandas as pd
+
+    source = as_source(model)
+    [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)], unlabelled)
+    gold, suggestions = outcomes.gold, outcomes.suggestions
+    if threshold is None:
+        threshold = measures.best_threshold(gold, suggestions)
+    else:
+        threshold = checks.number("threshold", threshold, low=-math.inf)
+    taken = suggestions[suggestions.score >= source.rounded(threshold)]
+    ids, taxonomy = source.numbering.ids, source.numbering.taxonomy
+    support, suggested, right = (
+        pd.Series(np.bincount(rows, minlength=len(ids)))
+        for rows in (gold.row, taken.row, taken.row[taken.right])
+    )
+    names = [label.name for label in taxonomy.index.labels] + ids[len(taxonomy) :]
+    counts = source.counts
+    columns = {
+        "label": ids,
+        "name": names,
+        "training_documents": math.nan
+        if counts is None
+        else np.pad(counts, (0, len(ids) - len(counts))),
+        "support": support,
+        "true_positives": right,
+        "false_positives": suggested - right,
+        "false_negatives": support - right,
+        "precision": right / suggested,
+        "recall": right / support,
+        "F1": 2 * right / (suggested + support),
+        "threshold": threshold,
+    }
+    table = pd.DataFrame(columns)[support + suggested > 0]
+    return table.sort_values(["support", "label"], ascending=[False, True]).set_index("label")
 
 
 def _ranking_measures(
     outcomes: Outcomes, band: Band, ks: Sequence[int], source: Source, whole_list: bool
 ) -> dict[str, float]:
     gold = outcomes.gold[band.holds(outcomes.gold.row)]
-    documents = len(np.unique(gold.document))
+    documents = len(np.unique(gold.document)) + outcomes.without_gold * whole_list
+
+    def f1(k: int) -> float:
+        return measures.f1_at(gold, k, outcomes.list_lengths, documents) if whole_list else math.nan
 
     def precision(k: int) -> float:
         places = k * documents if whole_list else outcomes.shown[k][band.members].sum()
@@ -105,6 +166,7 @@ def _ranking_measures(
         **{f"R@{k}": measures.recall(gold, k) for k in ks},
         **{f"nDCG@{k}": measures.ndcg(gold, k) for k in ks if k > 1},  # at 1 it repeats P@1
         **{f"PSP@{k}": measures.propensity_scored_precision(gold, k, source) for k in ks},
+        **{f"F1@{k}": f1(k) for k in ks},
     }
 
 
@@ -117,5 +179,4 @@ def _decision_measures(
         "micro_F1": measures.micro_f1(gold, taken),
         "macro_F1": measures.macro_f1(gold, taken),
         "hierarchical_F1": measures.hierarchical_f1(gold, taken, lineages),
-        "threshold": threshold,
     }

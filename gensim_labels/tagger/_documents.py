@@ -10,6 +10,7 @@ from gensim_labels._utils.ragged import Ragged, Spool, blocks, offsets_of, row_b
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import thread_map
 from gensim_labels.corpus import Document
+from gensim_labels.tagger._review import ReviewNotes
 from gensim_labels.tagger._strings import StringTable
 from gensim_labels.tagger._terms import RARE_WORD, TermIndex, TokenBatch
 from gensim_labels.tagger._tokenizer import Tokenizer, plain_text
@@ -22,7 +23,8 @@ class TrainingSet:
     """A document that came without an id has its position for one.
 
     `is_correction` marks those that were given to a trained model, whose labels then stand for
-    that very text.
+    that very text. `undecided` (documents, labels) has the scores of those that a reviewer left
+    open, which count as neither right nor wrong.
     """
 
     ids: list[str]
@@ -30,15 +32,18 @@ class TrainingSet:
     title_lengths: np.ndarray
     labels: Ragged
     is_correction: np.ndarray
+    undecided: Sparse
 
     @classmethod
     def empty(cls) -> "TrainingSet":
         nothing = Ragged.from_lists([])
-        return cls([], nothing, np.empty(0, np.int32), nothing, np.empty(0, bool))
+        return cls(
+            [], nothing, np.empty(0, np.int32), nothing, np.empty(0, bool), Sparse.empty(0, 0)
+        )
 
     @classmethod
     def read(
-        cls, corpus: EncodedCorpus, terms: TermIndex, first_position: int
+        cls, corpus: EncodedCorpus, terms: TermIndex, first_position: int, notes: ReviewNotes
     ) -> tuple["TrainingSet", TermIndex]:
         """Take over a corpus's arrays, and give a term index that has its words."""
         words = corpus.words
@@ -50,8 +55,8 @@ class TrainingSet:
         terms, numbers = terms.with_words(StringTable.of(words))
         corpus.tokens.renumber(numbers)
         ids = [id or str(position) for position, id in enumerate(corpus.ids, first_position)]
-        is_correction = np.zeros(len(ids), bool)
-        return cls(ids, corpus.tokens, corpus.title_lengths, corpus.labels, is_correction), terms
+        reviewed = notes.is_reviewed(), notes.undecided(corpus.taxonomy.index)
+        return cls(ids, corpus.tokens, corpus.title_lengths, corpus.labels, *reviewed), terms
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -66,6 +71,7 @@ class TrainingSet:
             self.title_lengths[rows],
             gathered((self.labels, rows)),
             self.is_correction[rows],
+            self.undecided.take(rows),
         )
 
     def joined(self, other: "TrainingSet") -> "TrainingSet":
@@ -78,16 +84,19 @@ class TrainingSet:
             np.concatenate([self.title_lengths, other.title_lengths]),
             gathered((self.labels, mine), (other.labels, theirs)),
             np.concatenate([self.is_correction, other.is_correction]),
+            Sparse.stacked([self.undecided, other.undecided], other.undecided.width),
         )
 
     def paired(self) -> "TrainingSet":
         """Join each two of an even number into one, with both's labels and the first's title."""
+        undecided = self.undecided
         return TrainingSet(
             self.ids[::2],
             Ragged(self.words.offsets[::2], self.words.values),
             self.title_lengths[::2],
             Ragged(self.labels.offsets[::2], self.labels.values),
             self.is_correction[::2],
+            Sparse(undecided.offsets[::2], undecided.columns, undecided.weights, undecided.width),
         )
 
     def relabelled(self, new_rows: np.ndarray) -> "TrainingSet":
@@ -95,7 +104,19 @@ class TrainingSet:
         width = int(new_rows.max(initial=0)) + 1
         moved = Ragged(self.labels.offsets, new_rows[self.labels.values])
         keys = moved.keys(width)[moved.values >= 0]
-        return replace(self, labels=Ragged.from_keys(keys, len(self), width))
+        # A label that has merged with a right one is undecided no longer.
+        old = self.undecided
+        undecided = Sparse(old.offsets, new_rows[old.columns], old.weights, width)
+        stays = (undecided.columns >= 0) & ~np.isin(undecided.keys(width), keys)
+        labels = Ragged.from_keys(keys, len(self), width)
+        return replace(self, labels=labels, undecided=undecided.where(stays))
+
+    def soft_labels(self, width: int) -> Sparse:
+        """Give (documents, labels): 1 for a right label, and its score for an undecided one."""
+        ones = Sparse.ones(self.labels, width)
+        if not len(self.undecided.columns):
+            return ones
+        return Sparse.from_scipy(ones.to_scipy() + self.undecided.resized(width=width).to_scipy())
 
     def tokens(self, terms: TermIndex, rows: np.ndarray) -> TokenBatch:
         return terms.batch(self.words.take(rows), self.title_lengths[rows])
@@ -124,7 +145,8 @@ class TrainingSet:
         if len(rows) <= size:
             return rows
         rarity = 1 / np.sqrt(np.maximum(self.labels.counts(labels), 1))
-        weights = np.full(len(rows), 1e-9)
+        unlabelled = self.labels.lengths[rows] == 0  # "none applies" is drawn like a label
+        weights = np.maximum(unlabelled / np.sqrt(max(unlabelled.sum(), 1)), 1e-9)
         for places in row_blocks(len(rows)):
             block = self.labels.take(rows[places])
             np.maximum.at(weights, places[block.row_indices()], rarity[block.values])
@@ -132,8 +154,21 @@ class TrainingSet:
         draws = rng.exponential(size=len(rows)) / weights
         return rows[np.sort(np.argpartition(draws, size)[:size])]
 
-    def corrections_of(self, tokens: TokenBatch, tokenizer: Tokenizer) -> dict[int, np.ndarray]:
-        """Give the labels of those texts in a batch that a correction has settled."""
+    def holds(self, texts: Ragged, tokenizer: Tokenizer) -> np.ndarray:
+        """Mark the texts that are among these documents, shape (texts,)."""
+        if tokenizer not in self._hashes:
+            self._hashes[tokenizer] = frozenset(text_hashes(self.words, tokenizer).tolist())
+        known = self._hashes[tokenizer]
+        return np.array([x in known for x in text_hashes(texts, tokenizer).tolist()], bool)
+
+    @cached_property
+    def _hashes(self) -> dict[Tokenizer, frozenset[int]]:
+        return {}
+
+    def corrections_of(
+        self, tokens: TokenBatch, tokenizer: Tokenizer
+    ) -> dict[int, dict[int, float]]:
+        """Give the scores by label of those texts in a batch that a correction has settled."""
         if tokenizer not in self._corrections:
             rows = np.flatnonzero(self.is_correction)
             hashes = text_hashes(self.words.take(rows), tokenizer).tolist()
@@ -141,7 +176,12 @@ class TrainingSet:
         if not (known := self._corrections[tokenizer]):
             return {}
         found = map(known.get, text_hashes(tokens.written, tokenizer).tolist())
-        return {text: self.labels[row] for text, row in enumerate(found) if row is not None}
+        return {text: self._scores(row) for text, row in enumerate(found) if row is not None}
+
+    def _scores(self, row: int) -> dict[int, float]:
+        labels, scores = self.undecided.row(row)
+        undecided = dict(zip(labels.tolist(), scores.tolist(), strict=True))
+        return undecided | dict.fromkeys(self.labels[row].tolist(), 1.0)
 
     @cached_property
     def _corrections(self) -> dict[Tokenizer, dict[int, int]]:

@@ -2,24 +2,21 @@
 
 from typing import Any
 
-from gensim_labels.corpus import Document
-from gensim_labels.tagger._evidence import Batch, Evidence
+from gensim_labels.tagger._evidence import Batch
 from gensim_labels.tagger._explanation import Explanation
-from gensim_labels.tagger._pretrained import Encode
 from gensim_labels.taxonomy import Label, Taxonomy
 
 
 def explain(
-    evidence: Evidence,
+    batch: Batch,
     taxonomy: Taxonomy,
-    document: Document,
     label: Label,
     *,
     score: float,
     topn: int,
-    encode: Encode | None,
 ) -> Explanation:
-    batch = Batch.read(evidence, [document], encode)
+    """`batch` holds the one document."""
+    evidence, [document] = batch.evidence, batch.documents
     fields: dict[str, Any] = {}
     for source in evidence.sources.values():
         fields |= source.explain(batch, evidence.index.row[label.id], topn)

@@ -19,6 +19,7 @@ from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import thread_map
 from gensim_labels.corpus import Document
 from gensim_labels.errors import warn
+from gensim_labels.tagger._calibration import MIN_TO_CALIBRATE
 from gensim_labels.tagger._documents import LabelStats, TrainingSet, row_hashes
 from gensim_labels.tagger._evidence import (
     SOURCES,
@@ -47,7 +48,6 @@ logger = logging.getLogger(__name__)
 
 HELD_OUT = 3000
 LARGE_CORPUS_SHARE = 1 / 15  # is held out where that is more, up to twice as many
-MIN_TO_CALIBRATE = 20  # distinct texts
 HELD_OUT_PAIRS = 60  # of held-out documents that are also shown as one
 HIDDEN_SHARE = 0.1
 RESTART_SHARE = 0.6  # of the first learning rate, when held-out documents and hidden labels join
@@ -181,6 +181,7 @@ def _train_spaces(
     def phase(fold: Fold, epochs: int, alpha: float, *, afresh: bool) -> TrainingPhase:
         return TrainingPhase(
             fold.labels,
+            whole.documents.undecided,
             fold.stats,
             composition(fold),
             rows=lambda _: fold.rows,
@@ -284,13 +285,15 @@ def _held_out_batches(
         extra += nearest_in_meaning(batch, hidden, HIDDEN_CANDIDATES)
         candidates = choose_candidates(batch, extra)
         gold, is_real = documents.labels.take(rows), documents is singles
+        decided = ~np.isin(candidates.keys, documents.undecided.take(rows).keys(size))
+        wanted = gold.where(~unseen[gold.values]).lengths
         return HeldOutBatch(
             features=measure(batch, candidates),
             document=first + candidates.text,
             right=np.isin(candidates.keys, gold.keys(size)),
-            judged=~whole.stats.added[candidates.label],
-            typical=is_real & candidates.nominated & ~unseen[candidates.label],
-            wanted=is_real * int((~unseen[gold.values]).sum()),
+            judged=decided & ~whole.stats.added[candidates.label],
+            typical=is_real & decided & candidates.nominated & ~unseen[candidates.label],
+            wanted=wanted if is_real else wanted[:0],
             trained_on=fold.stats.documents,
         )
 

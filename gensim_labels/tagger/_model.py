@@ -21,28 +21,36 @@ from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._base.epochs import EpochLoop
 from gensim_labels._base.model import CommonState
 from gensim_labels._base.options import Schedule, check_other_options, pop_corpus
-from gensim_labels._base.prediction import LabelPredictor, Scored
+from gensim_labels._base.prediction import LabelPredictor, Ranking, Scored
+from gensim_labels._base.resolving import unlabelled_policy
 from gensim_labels._storage.fields import State
 from gensim_labels._storage.file import PathOrFile, read_file
 from gensim_labels._storage.saveable import restore
 from gensim_labels._utils import checks
 from gensim_labels._utils.files import PathLike
 from gensim_labels._utils.seeds import stable_seed
-from gensim_labels._utils.snapshots import reads, shallow_copy, writes
+from gensim_labels._utils.snapshots import reads, shallow_copy, snapshot, writes
 from gensim_labels._utils.threads import single_threaded_blas, worker_count
-from gensim_labels.corpus import Document, as_document
+from gensim_labels.corpus import Document, as_document, as_documents
 from gensim_labels.errors import InputError
 from gensim_labels.tagger import _stemming, _update
+from gensim_labels.tagger._calibration import (
+    CANDIDATES,
+    MIN_TO_CALIBRATE,
+    Calibration,
+    ValidationSample,
+)
 from gensim_labels.tagger._documents import RawTexts
-from gensim_labels.tagger._evidence import SOURCES, Pretrained
+from gensim_labels.tagger._evidence import SOURCES, Batch, Pretrained
 from gensim_labels.tagger._explain import explain
 from gensim_labels.tagger._explanation import Explanation
-from gensim_labels.tagger._fit import MIN_TO_CALIBRATE
 from gensim_labels.tagger._predict import score
 from gensim_labels.tagger._pretrained import Encode, EncoderRun
+from gensim_labels.tagger._review import ReviewNotes
 from gensim_labels.tagger._settings import Epochs, Settings, TermSettings, TrainSettings
 from gensim_labels.tagger._state import SavedState, TaggerState
 from gensim_labels.tagger._terms import TermIndex
+from gensim_labels.tagger._thresholds import PrecisionRecallCurve
 from gensim_labels.tagger._tokenizer import DocumentReader, Tokenizer
 from gensim_labels.tagger._unknown_texts import warning_of_unknown_texts
 from gensim_labels.tagger._word_start import WordStart
@@ -63,6 +71,7 @@ class Options:
     alpha: float
     min_alpha: float
     max_documents: int
+    unlabelled: str
 
 
 @dataclass
@@ -105,6 +114,9 @@ class Tagger(LabelPredictor):
     max_documents : int
         The most training documents that the model keeps, for the neighbours, the linear
         classifiers and the record of matches. The joint space learns from all of them.
+    unlabelled : {"skip", "negative"}
+        Leave out a document without labels, or learn that none applies to it. Choose "negative"
+        if the vocabulary covers only some of the documents to be tagged.
     workers : int, optional
         Threads. The default is the number of cores, up to 8. It does not change the result.
     seed : int
@@ -149,6 +161,7 @@ class Tagger(LabelPredictor):
         alpha: float = 0.3,
         min_alpha: float | None = None,
         max_documents: int = 80_000,
+        unlabelled: str = "skip",
         workers: int | None = None,
         seed: int = 1,
         progress: bool | None = None,
@@ -178,6 +191,7 @@ class Tagger(LabelPredictor):
             min_alpha = MIN_ALPHA_SHARE * self.alpha
         self.min_alpha = checks.number("min_alpha", min_alpha)
         self.max_documents = checks.integer("max_documents", max_documents)
+        self.unlabelled = unlabelled_policy(unlabelled)
         self.losses: list[dict[str, float]] = []
         self._state: TaggerState | None = None
         if word_vectors is not None:
@@ -240,9 +254,9 @@ class Tagger(LabelPredictor):
 
     @property
     def calibrated(self) -> bool:
-        """Whether scores are probabilities. That takes 20 distinct training documents."""
+        """Whether scores are probabilities. That takes 20 documents, in training or `calibrate`."""
         state = self._state
-        return state is not None and state.ranker is not None
+        return state is not None and state.curve is not None
 
     @property
     def lv(self) -> KeyedVectors:  # type: ignore[override]
@@ -262,6 +276,7 @@ class Tagger(LabelPredictor):
         epochs: int | None = None,
         start_alpha: float | None = None,
         end_alpha: float | None = None,
+        unlabelled: str | None = None,
         callbacks: Iterable[Any] = (),
         checkpoint: PathLike | None = None,
         **others: Any,
@@ -281,6 +296,8 @@ class Tagger(LabelPredictor):
         start_alpha, end_alpha : float, optional
             This call's first and last learning rate. By default a fresh fit starts at `alpha`, and
             a trained model at 0.3 of it. Both end at `min_alpha`.
+        unlabelled : {"skip", "negative"}, optional
+            By default the model's own. "negative" lets a document correct a text to no label.
         callbacks, checkpoint
             As in `Tagger`.
         """
@@ -291,30 +308,60 @@ class Tagger(LabelPredictor):
         if start_alpha is None:
             lowest = min(schedule.start_alpha, schedule.end_alpha)
             update_alpha = max(UPDATE_ALPHA_SHARE * update_alpha, lowest)
+        unlabelled = unlabelled_policy(self.unlabelled if unlabelled is None else unlabelled)
         earlier_losses = self.losses
 
         def report_losses(losses: list[float]) -> None:
             self.losses = earlier_losses + [{"loss": loss} for loss in losses]
 
         with self._training(callbacks, checkpoint) as loop, single_threaded_blas():
-            corpus, raw = self._read(documents)
-            identity = self._run_identity(loop, corpus), schedule, update_alpha
+            corpus, raw, notes = self._read(documents)
+            identity = self._run_identity(loop, corpus), schedule, update_alpha, unlabelled
             run = self._train_settings(
                 Epochs(schedule, update_alpha, loop, identity, report_losses)
             )
+            run = replace(run, unlabelled=unlabelled)
             try:
-                state = _update.with_corpus(self._state, self.taxonomy, corpus, raw, run)
+                state = _update.with_corpus(self._state, self.taxonomy, corpus, raw, notes, run)
             except BaseException:
                 self.losses = earlier_losses
                 raise
             self._adopt(state, corpus.taxonomy)
             self.corpus_report = corpus.report
 
+    @writes
+    def calibrate(self, documents: Iterable[Any], *, unlabelled: str | None = None) -> None:
+        """Refit the scores and thresholds to labelled documents like those that will be tagged.
+
+        Use it when those are from another source or period than the training documents, or when
+        there were none. The order of the suggestions stays, and nothing else is learned. It holds
+        until the next call, or until `train` fits the model afresh.
+
+        Parameters
+        ----------
+        documents : iterable of Document
+            A random sample of a few hundred, read once. Those that were trained on are left out.
+        unlabelled : {"skip", "negative"}, optional
+            By default the model's own.
+        """
+        self._require_idle("calibrate")
+        unscaled = snapshot(self)
+        unscaled._state = replace(self._trained(), calibration=None)
+        policy = unlabelled_policy(self.unlabelled if unlabelled is None else unlabelled)
+        sample = ValidationSample(self._resolver(), self._trained_on, policy)
+        stream = sample.documents(as_documents(documents, "refuse"))
+        calibration = Calibration.fit(unscaled._scored(stream, None, CANDIDATES), sample)
+        self._state = replace(unscaled._state, calibration=calibration)
+
     @reads
     def threshold_for(
-        self, *, precision: float | None = None, recall: float | None = None
+        self,
+        *,
+        precision: float | None = None,
+        recall: float | None = None,
+        confidence: float | None = None,
     ) -> float:
-        """Choose a `threshold` for `predict`, from the held-out training documents.
+        """Choose a `threshold` for `predict`, by the held-out documents or those of `calibrate`.
 
         Parameters
         ----------
@@ -323,20 +370,27 @@ class Tagger(LabelPredictor):
         recall : float, optional
             Give the highest threshold at which this share of the right labels was suggested.
             With neither, give the threshold of the best micro-F1.
+        confidence : float, optional
+            Let the lower end of this confidence interval reach the share, such as 0.95. Without
+            it, further documents fall a little short about half the time.
         """
-        ranker = self._trained().ranker
-        if ranker is None:
+        curve = self._trained().curve
+        if curve is None:
             raise InputError(
                 "This tagger is uncalibrated, so it has no threshold to offer. Train it on at "
-                f"least {MIN_TO_CALIBRATE} distinct documents."
+                f"least {MIN_TO_CALIBRATE} distinct documents, or use calibrate(corpus)."
             )
         if precision is not None and recall is not None:
             raise InputError("Give precision or recall, not both")
+        if confidence is not None and checks.positive("confidence", confidence, 1) == 1:
+            raise InputError("confidence must be below 1")
         if precision is not None:
-            return ranker.curve.for_precision(checks.positive("precision", precision, 1))
+            return curve.for_precision(checks.positive("precision", precision, 1), confidence)
         if recall is not None:
-            return ranker.curve.for_recall(checks.positive("recall", recall, 1))
-        return ranker.curve.best_f1()
+            return curve.for_recall(checks.positive("recall", recall, 1), confidence)
+        if confidence is not None:
+            raise InputError("A confidence needs a precision or a recall to be confident of")
+        return curve.best_f1()
 
     @reads
     def explain(self, document: Any, label: str, *, topn: int = 5) -> Explanation:
@@ -353,15 +407,8 @@ class Tagger(LabelPredictor):
         evidence, document = self._trained().evidence, as_document(document)
         found, topn = self.taxonomy[label], checks.integer("topn", topn)
         scores = dict(self.predict_one(document, labels=[found.id]))
-        return explain(
-            evidence,
-            self.taxonomy,
-            document,
-            found,
-            score=scores.get(found.id, 0.0),
-            topn=topn,
-            encode=self._encode_texts(),
-        )
+        batch = Batch.read(evidence, [document], self._encode_texts())
+        return explain(batch, self.taxonomy, found, score=scores.get(found.id, 0.0), topn=topn)
 
     @property
     def _label_counts(self) -> np.ndarray:  # type: ignore[override]
@@ -416,6 +463,12 @@ class Tagger(LabelPredictor):
     ) -> Iterator[Scored]:
         return warning_of_unknown_texts(super()._scored(documents, rows, topn), self.language)
 
+    def _trained_on(self, documents: Sequence[Document]) -> np.ndarray:
+        evidence = self._trained().evidence
+        return evidence.documents.holds(
+            evidence.terms.read(documents).written, evidence.terms.tokenizer
+        )
+
     def _adopt_taxonomy(
         self, taxonomy: Taxonomy, changes: TaxonomyChanges, new_rows: np.ndarray
     ) -> None:
@@ -448,13 +501,15 @@ class Tagger(LabelPredictor):
                 return
         vars(self).setdefault(name, KeyedVectors(self.vector_size))
 
-    def _read(self, documents: Any) -> tuple[EncodedCorpus, RawTexts | None]:
+    def _read(self, documents: Any) -> tuple[EncodedCorpus, RawTexts | None, ReviewNotes]:
         """Read a corpus once, and keep its raw text if a source of evidence wants that."""
         run = self._train_settings()
         reader = DocumentReader(Tokenizer(run.term_settings.tokenizer_version, self.language))
         raw = RawTexts() if any(kind.wants_raw_text(run) for kind in SOURCES) else None
+        notes = ReviewNotes()
 
         def note(document: Document) -> tuple[list[str], list[str]]:
+            notes.append(document)
             if raw is not None:
                 raw.append(document)
             reader.append(document)  # which tokenizes many at once
@@ -464,7 +519,7 @@ class Tagger(LabelPredictor):
         corpus.tokens, corpus.title_lengths, words = reader.finish()
         corpus.words = words.tolist()
         corpus.report.without_text = int((corpus.tokens.lengths == 0).sum())
-        return corpus, raw
+        return corpus, raw, notes
 
     def _run_identity(self, loop: EpochLoop, corpus: EncodedCorpus) -> object:
         """Give what a checkpoint must match. The digest is costly, so only if there is one."""
@@ -516,3 +571,19 @@ class Tagger(LabelPredictor):
         self._signature, self._word_start = saved.encoder, saved.word_start
         self._state = None if saved.state is None else saved.state.restored(self.taxonomy.index)
         _stemming.require(self.language, trained_with=None)
+
+
+def held_out_curve(model: Tagger) -> PrecisionRecallCurve | None:
+    """Give the measurements behind `threshold_for`."""
+    state = model._state
+    return None if state is None else state.curve
+
+
+def explanations(
+    model: Tagger, document: Document, ranking: Ranking, topn: int
+) -> list[Explanation]:
+    """Explain a whole ranking of `predict`, for much less than a call of `explain` each."""
+    model = snapshot(model)
+    batch = Batch.read(model._trained().evidence, [document], model._encode_texts())
+    labels = model.taxonomy
+    return [explain(batch, labels, labels[id], score=score, topn=topn) for id, score in ranking]

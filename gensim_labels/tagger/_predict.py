@@ -52,16 +52,20 @@ def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int
         lists.append(nearest_among(batch, np.arange(size) if rows is None else rows, extra))
         lists += nearest_in_meaning(batch, rows, topn=extra)
     if corrections := evidence.documents.corrections_of(batch.tokens, evidence.terms.tokenizer):
-        given = Ragged.from_arrays([corrections.get(n, np.arange(0)) for n in range(len(batch))])
+        given = Ragged.from_lists(corrections.get(text, ()) for text in range(len(batch)))
         lists.append(given)
     candidates = choose_candidates(batch, lists)
     scores = probabilities(state.ranker, batch, candidates)
+    if state.calibration is not None:
+        scores = state.calibration.scaled(scores)
     if corrections:
         # One example cannot outweigh thousands, but its author expects it to hold for that text.
         corrected = np.isin(candidates.text, list(corrections))
-        right = np.isin(candidates.keys[corrected], given.keys(size))
+        told = np.zeros(len(candidates))
+        places = candidates.keys.searchsorted(given.keys(size))
+        told[places] = [value for by_label in corrections.values() for value in by_label.values()]
         doubt = evidence.settings.correction_doubt
-        scores[corrected] = doubt * scores[corrected] + (1 - doubt) * right
+        scores[corrected] = doubt * scores[corrected] + (1 - doubt) * told[corrected]
 
     encoded = has_meaning(batch)
     wanted = (batch.tokens.readable() | encoded)[candidates.text]

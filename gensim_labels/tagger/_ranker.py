@@ -26,8 +26,8 @@ class HeldOutBatch:
         `judged` leaves out the labels whose truth is not known.
     typical : (candidates,) bool
         Marks those that `predict` would meet: nominated, not hidden, and of a real document.
-    wanted : int
-        The number of right labels that were not hidden.
+    wanted : (documents,)
+        The number of right labels that were not hidden. It is empty unless the documents are real.
     trained_on : int
         The number of documents that the sources had learned from.
     """
@@ -37,7 +37,7 @@ class HeldOutBatch:
     right: np.ndarray
     judged: np.ndarray
     typical: np.ndarray
-    wanted: int
+    wanted: np.ndarray
     trained_on: int
 
 
@@ -68,14 +68,19 @@ class Ranker:
         validating = np.concatenate([document for _, document in samples]) % VALIDATE_EVERY == 0
         net = Perceptron.fit(data.take(~validating), data.take(validating), documents, rng)
 
-        logits, right = [], []
+        logits, right, document = [], [], []
+        first = 0
         for batch in batches:
             found = rule_logits(batch.features, settings) + net(_table(batch.features, names))
             logits.append(found[batch.typical])
             right.append(batch.right[batch.typical])
+            document.append(first + batch.document[batch.typical] - batch.document[0])
+            first += len(batch.wanted)
         scores = expit(np.concatenate(logits, dtype=float))
-        wanted = sum(batch.wanted for batch in batches)
-        curve = PrecisionRecallCurve.measure(scores, np.concatenate(right), wanted)
+        wanted = np.concatenate([batch.wanted for batch in batches])
+        curve = PrecisionRecallCurve.measure(
+            scores, np.concatenate(right), np.concatenate(document), wanted
+        )
         return cls(names, net, curve, documents)
 
     def adjustments(

@@ -119,6 +119,7 @@ class TrainSettings:
     epochs: "Epochs | None"  # None when only the taxonomy changes
     encoder: EncoderRun | None = None
     word_start: WordStart | None = None
+    unlabelled: str = "skip"
 
     def rng(self, *purpose: object) -> np.random.Generator:
         """Give each use its own generator, so that neither threads nor a resumed run shift it."""

@@ -43,12 +43,14 @@ class Minibatch:
     """Some documents, and the `pool` of labels that they are scored against.
 
     `inputs` has the documents' weights on the table's rows, and then the pooled labels'. `uses` is
-    its transpose. `labels` gives each document's places in the pool.
+    its transpose. `labels` gives each document's places in the pool, and `undecided` those of
+    the labels that are not to compete with them.
     """
 
     inputs: Sparse
     uses: Sparse
     labels: Ragged
+    undecided: Ragged
     pool: np.ndarray
 
 
@@ -67,11 +69,13 @@ class SoftmaxTrainer:
         composition: Sparse,
         stats: LabelStats,
         *,
+        undecided: Ragged,
         logit_scale: float,
         workers: int,
     ) -> None:
         self._tfidf = tfidf
         self._labels = labels
+        self._undecided = undecided
         self._composition = composition
         self._log_counts = stats.log_counts
         self._logit_scale = np.float32(logit_scale)
@@ -139,7 +143,10 @@ class SoftmaxTrainer:
         offsets, columns, weights = tagger_space.transpose(inputs)
         uses = Sparse(offsets, columns, weights, len(inputs))
         places = Ragged(labels.offsets, pool.searchsorted(labels.values))
-        return Minibatch(inputs, uses, places, pool)
+        undecided = self._undecided.take(rows)
+        undecided = undecided.where(pooled[undecided.values])
+        spared = Ragged(undecided.offsets, pool.searchsorted(undecided.values))
+        return Minibatch(inputs, uses, places, spared, pool)
 
     def _gradients(
         self, table: np.ndarray, batch: Minibatch, run: Runner
@@ -154,6 +161,9 @@ class SoftmaxTrainer:
         def for_documents(block: slice) -> float:
             np.matmul(vectors[block] * self._logit_scale, vectors[count:].T, out=slopes[block])
             labels = batch.labels.take(np.arange(block.start, block.stop))
+            if len(batch.undecided.values):
+                spared = batch.undecided.take(np.arange(block.start, block.stop))
+                slopes[block][spared.row_indices(), spared.values] = -np.inf
             loss = self._loss(slopes[block], labels, batch.pool)
             np.matmul(slopes[block], vectors[count:], out=gradients[block])
             tagger_space.through_norm(vectors[block], lengths[block], gradients[block])

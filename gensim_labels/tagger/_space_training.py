@@ -27,6 +27,7 @@ class TrainingPhase:
     """
 
     labels: Ragged
+    undecided: Ragged
     stats: LabelStats
     composition: Sparse
     rows: Callable[[np.random.Generator], np.ndarray]
@@ -63,6 +64,7 @@ def train_spaces(
             phase.labels,
             phase.composition,
             phase.stats,
+            undecided=phase.undecided,
             logit_scale=run.settings.logit_scale,
             workers=run.workers,
         )

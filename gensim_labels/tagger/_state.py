@@ -9,12 +9,14 @@ from gensim_labels._base.keyed_vectors import keyed_vectors
 from gensim_labels._storage.fields import State, from_state, to_state
 from gensim_labels._utils.caching import cached_property
 from gensim_labels.errors import ModelFileError, examples
+from gensim_labels.tagger._calibration import Calibration
 from gensim_labels.tagger._documents import LabelStats, TrainingSet
 from gensim_labels.tagger._evidence import SOURCES, Evidence, JointSpace
 from gensim_labels.tagger._lexicon import Lexicon
 from gensim_labels.tagger._ranker import Ranker
 from gensim_labels.tagger._settings import Settings
 from gensim_labels.tagger._terms import TermIndex
+from gensim_labels.tagger._thresholds import PrecisionRecallCurve
 from gensim_labels.taxonomy import LabelIndex
 
 # By id, the names that a label with examples has had. Documents go on using them.
@@ -28,6 +30,13 @@ class TaggerState:
     evidence: Evidence
     ranker: Ranker | None
     former_names: FormerNames
+    calibration: Calibration | None = None
+
+    @property
+    def curve(self) -> PrecisionRecallCurve | None:
+        """How the scores fared on documents that were not learned from."""
+        measured = self.calibration or self.ranker
+        return None if measured is None else measured.curve
 
     @cached_property
     def label_vectors(self) -> KeyedVectors:
@@ -52,6 +61,7 @@ class SavedState:
     sources: State
     ranker: Ranker | None
     former_names: FormerNames
+    calibration: Calibration | None
 
     @classmethod
     def of(cls, state: TaggerState) -> "SavedState":
@@ -65,6 +75,7 @@ class SavedState:
             sources={name: to_state(source) for name, source in evidence.sources.items()},
             ranker=state.ranker,
             former_names=state.former_names,
+            calibration=state.calibration,
         )
 
     def restored(self, index: LabelIndex) -> TaggerState:
@@ -83,4 +94,4 @@ class SavedState:
             documents=self.documents,
             sources=sources,
         )
-        return TaggerState(evidence, self.ranker, self.former_names)
+        return TaggerState(evidence, self.ranker, self.former_names, self.calibration)

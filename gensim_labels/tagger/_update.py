@@ -14,6 +14,7 @@ from gensim_labels.tagger._documents import LabelStats, RawTexts, TrainingSet, g
 from gensim_labels.tagger._evidence import DocumentChange, Evidence, TaxonomyChange
 from gensim_labels.tagger._fit import fit
 from gensim_labels.tagger._lexicon import LabelWords, Lexicon
+from gensim_labels.tagger._review import ReviewNotes
 from gensim_labels.tagger._settings import TrainSettings
 from gensim_labels.tagger._spellings import warn_of_same_names
 from gensim_labels.tagger._state import FormerNames, TaggerState
@@ -38,13 +39,15 @@ def with_corpus(
     taxonomy: Taxonomy,
     corpus: EncodedCorpus,
     raw: RawTexts | None,
+    notes: ReviewNotes,
     run: TrainSettings,
 ) -> TaggerState:
     """Learn from a corpus, whose flat labels may have added to the model's `taxonomy`."""
     index = corpus.taxonomy.index
-    usable = _usable_rows(corpus)
+    usable = _usable_rows(corpus, run.unlabelled)
     if old is None or not old.evidence.stats.documents:
-        fresh, terms = TrainingSet.read(corpus, TermIndex.empty(run.term_settings), 0)
+        fresh, terms = TrainingSet.read(corpus, TermIndex.empty(run.term_settings), 0, notes)
+        _warn_of_lost_calibration(old)
         if old is None or len(index) > len(taxonomy):
             warn_of_same_names(index.labels, terms.tokenizer)
         raw_text = None if raw is None else lambda row: raw[usable[row]]
@@ -55,7 +58,7 @@ def with_corpus(
         new_rows = row_mapping(taxonomy, corpus.taxonomy, changes)
         old = with_taxonomy(old, index, changes, new_rows, run)
     kept, stats = old.evidence.documents, old.evidence.stats
-    fresh, terms = TrainingSet.read(corpus, old.evidence.terms, stats.documents)
+    fresh, terms = TrainingSet.read(corpus, old.evidence.terms, stats.documents, notes)
     fresh = fresh.take(usable)
     stays = ~_superseded(kept, fresh, terms)
     older = int(stays.sum())
@@ -63,6 +66,9 @@ def with_corpus(
     if old.ranker and not (keeps_all and older + len(fresh) >= REFIT_GROWTH * old.ranker.documents):
         return replace(old, evidence=_with_documents(old.evidence, stays, fresh, terms, run))
 
+    _warn_of_lost_calibration(old)
+    corrects = kept.holds(fresh.words, terms.tokenizer) | (fresh.labels.lengths == 0)
+    fresh = replace(fresh, is_correction=fresh.is_correction | corrects)
     documents = kept.take(np.flatnonzero(stays)).joined(fresh)
 
     def raw_or_spelled_out(row: int) -> Document:
@@ -90,7 +96,7 @@ def with_taxonomy(
 ) -> TaggerState:
     """Move to another taxonomy, where old row `i` is `new_rows[i]`, or -1."""
     if old is None or not old.evidence.stats.documents:
-        return without_documents(index, run)
+        return replace(without_documents(index, run), calibration=old.calibration if old else None)
     before = old.evidence
     only_adds = changes == TaxonomyChanges(changes.added, (), (), (), {}, ())
     is_local = only_adds and _is_local(len(changes.added), before)
@@ -111,7 +117,7 @@ def with_taxonomy(
     evidence = Evidence(before.settings, index, terms, lexicon, stats, documents)
     for source in before.sources.values():
         evidence = evidence.with_source(source.with_taxonomy(evidence, change, run))
-    return TaggerState(evidence, old.ranker, former_names)
+    return TaggerState(evidence, old.ranker, former_names, old.calibration)
 
 
 def _is_local(changed: int, old: Evidence) -> bool:
@@ -198,16 +204,29 @@ def _with_documents(
     return evidence
 
 
-def _usable_rows(corpus: EncodedCorpus) -> np.ndarray:
-    """Give the documents that have both text and a label."""
-    usable = np.flatnonzero((corpus.labels.lengths > 0) & (corpus.tokens.lengths > 0))
-    report = corpus.report
-    lacking = f"{report.without_text:,} lack text and {report.without_labels:,} a known label"
-    if not len(usable):
+def _usable_rows(corpus: EncodedCorpus, unlabelled: str) -> np.ndarray:
+    """Give the documents that have text, and a label unless having none is an answer."""
+    report, usable = corpus.report, corpus.tokens.lengths > 0
+    lacking = f"{report.without_text:,} lack text"
+    if unlabelled == "skip":
+        usable &= corpus.labels.lengths > 0
+        lacking += f" and {report.without_labels:,} a known label"
+        if report.without_labels:
+            lacking += '. If no label applies to those, pass unlabelled="negative".'
+    if not usable.any() or not len(corpus.taxonomy):
+        lacking = lacking if not usable.any() else "none has a label"
         raise InputError(f"Nothing to train on: of {len(corpus):,} documents, {lacking}")
-    if left_out := len(corpus) - len(usable):
+    if left_out := len(corpus) - int(usable.sum()):
         warn(f"Left out {left_out:,} of {len(corpus):,} documents: {lacking}")
-    return usable
+    return np.flatnonzero(usable)
+
+
+def _warn_of_lost_calibration(old: TaggerState | None) -> None:
+    if old is not None and old.calibration is not None:
+        warn(
+            "The tagger is being fitted afresh, so its thresholds will again be those of its "
+            "training documents. To refit them, use calibrate(corpus)."
+        )
 
 
 def _superseded(kept: TrainingSet, fresh: TrainingSet, terms: TermIndex) -> np.ndarray:

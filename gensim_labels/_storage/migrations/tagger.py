@@ -69,7 +69,7 @@ def from_version_1(state: State) -> State:
     options, learned = state["options"], state["learned"]
     return {
         "common": common_from_version_1(state["common"]),
-        "options": {**options, "min_alpha": 0.1 * options["alpha"]},
+        "options": {**options, "min_alpha": 0.1 * options["alpha"], "unlabelled": "skip"},
         "losses": state["losses"],
         "encoder": None,
         "word_start": None,
@@ -84,12 +84,20 @@ def _learned_from_version_1(learned: State) -> State:
     phrases = parts["lexicon"]["phrases"]
     phrases = phrases | {"is_acronym": np.zeros(len(phrases["labels"]), bool)}
     lexicon = parts["lexicon"] | {"phrases": phrases}
+    ranker = learned["ranker"]
+    undecided = {
+        "offsets": np.zeros(len(parts["examples"]["ids"]) + 1, np.int64),
+        "columns": np.empty(0, np.int32),
+        "weights": np.empty(0, np.float32),
+        "width": 0,
+    }
     return {
         "settings": _SETTINGS_1,
         "terms": _terms_from_version_1(vocabulary),
         "lexicon": _renamed(lexicon, name_terms="bags", name_starts="bag_starts"),
         "stats": parts["usage"],
-        "documents": _renamed(parts["examples"], is_correction="settled"),
+        "documents": _renamed(parts["examples"], is_correction="settled")
+        | {"undecided": undecided},
         "sources": {
             "joint_space": {"space": parts["space"]},
             "neighbours": parts["neighbours"],
@@ -100,7 +108,8 @@ def _learned_from_version_1(learned: State) -> State:
             "hierarchy": _renamed(profiles, centroids="by_family") | {"centroid_rows": label_rows},
             "frequency": {},
         },
-        "ranker": learned["ranker"],
+        "ranker": ranker and ranker | {"curve": ranker["curve"] | {"sizes": None}},
+        "calibration": None,
         "former_names": learned["former_names"],
     }
 

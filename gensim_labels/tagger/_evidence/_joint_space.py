@@ -53,6 +53,7 @@ class JointSpace(Source):
         trained = np.flatnonzero((change.old.stats.counts > 0) & (stats.counts > 0))
         phase = TrainingPhase(
             change.documents.labels,
+            change.documents.undecided,
             stats,
             composition,
             rows=partial(_with_rehearsal, older, len(change.fresh)),

@@ -153,11 +153,14 @@ def _hard_negatives(labels: np.ndarray, counts: np.ndarray, evidence: Evidence) 
     wanted = MIN_HARD_NEGATIVES + (1 + HARD_NEGATIVES_PER_EXAMPLE) * counts
     queries = Quantized.queries(evidence[JointSpace].space.labels.take(labels).vectors())
     nearest = queries.top(evidence[Neighbours].vectors, int(wanted.max()))
+    undecided = evidence.documents.undecided
     found = []
-    for at in range(len(labels)):
+    for at, label in enumerate(labels):
         documents, scores = nearest.row(at)
         if len(documents) > wanted[at]:
             documents = documents[np.argpartition(scores, -wanted[at])[-wanted[at] :]]
+        if label in undecided.columns:
+            documents = np.setdiff1d(documents, undecided.row_indices()[undecided.columns == label])
         found.append(documents)
     return found
 

@@ -121,4 +121,4 @@ def _vote(evidence: Evidence, cosines: Sparse, scale: float) -> Vote:
 
 @cached
 def _document_labels(evidence: Evidence) -> Sparse:
-    return Sparse.ones(evidence.documents.labels, len(evidence.index))
+    return evidence.documents.soft_labels(len(evidence.index))
