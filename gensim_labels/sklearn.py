@@ -1,7 +1,9 @@
 """Tagger as a scikit-learn estimator."""
 
+import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +13,7 @@ from gensim_labels._base.prediction import scored_labels
 from gensim_labels._base.queries import label_rows
 from gensim_labels._utils import checks
 from gensim_labels.corpus import Document, as_documents
-from gensim_labels.errors import InputError, missing_extra
+from gensim_labels.errors import InputError, missing_extra, warn
 from gensim_labels.tagger import Tagger
 from gensim_labels.taxonomy import Label, Taxonomy, as_taxonomy
 
@@ -25,6 +27,8 @@ __all__ = ["TaggerClassifier"]
 
 # `predict` looks this far down each list. Scoring every label of a large vocabulary is far slower.
 _MOST_LABELS = 100
+# From `__sklearn_tags__` up to the function that asks, through a search and a few pipelines.
+_CALLERS_TO_SEARCH = 16
 
 
 class TaggerClassifier(ClassifierMixin, BaseEstimator):
@@ -47,6 +51,8 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         As in `Tagger`. None leaves its default.
     language, encoder, workers, seed, unknown_labels
         As in `Tagger`.
+    unlabelled : {"skip", "negative"}, optional
+        As in `Tagger`. By default a row of zeros is "negative", and an empty list is "skip".
     options : dict, optional
         Any other options of `Tagger`.
 
@@ -73,6 +79,7 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         workers: int | None = None,
         seed: int = 1,
         unknown_labels: str = "warn",
+        unlabelled: str | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
         self.taxonomy = taxonomy
@@ -86,7 +93,12 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         self.workers = workers
         self.seed = seed
         self.unknown_labels = unknown_labels
+        self.unlabelled = unlabelled
         self.options = options
+
+    # An estimator that an earlier release pickled lacks these.
+    unlabelled: str | None = None
+    _class_shares: np.ndarray | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train a new Tagger. Without `y`, the labels are those of the Documents in `X`."""
@@ -95,34 +107,41 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
             threshold = checks.number("threshold", threshold, high=1.0)
         documents = _documents(X)
         y = [document.labels for document in documents] if y is None else y
-        form = _form_of(y)
-        names = getattr(y, "columns", None) if self.labels is None else self.labels
         taxonomy = None if self.taxonomy is None else as_taxonomy(self.taxonomy)
-        if names is not None:
-            columns = [taxonomy[x].id if taxonomy else Label(x).id for x in names]
+        form = self._form_of(y, taxonomy)
+        if form == "one":
+            classes, codes = _classes(y)
+            taxonomy, columns = self._class_labels(classes, taxonomy)
+            sets: list[tuple[str, ...]] = [(columns[code],) for code in codes]
         else:
-            columns = _made_up_labels(y, taxonomy) if form == "matrix" else []
-        if len(set(columns)) < len(columns):
-            raise InputError("Two columns stand for the same label")
-        if columns and taxonomy is None:  # a column may have no example in this fold
-            taxonomy = Taxonomy(map(Label, columns))
-        sets = _label_sets(y, columns, len(documents))
+            names = getattr(y, "columns", None) if self.labels is None else self.labels
+            if names is not None:
+                columns = _ids(names, taxonomy)
+            else:
+                columns = _unnamed_columns(y, taxonomy) if form == "matrix" else []
+            if columns and taxonomy is None:  # a column may have no example in this fold
+                taxonomy = Taxonomy(map(Label, columns))
+            sets = _label_sets(y, form, columns)
+        _check_lengths(documents, sets)
         corpus = [replace(x, labels=labels) for x, labels in zip(documents, sets, strict=True)]
-        tagger = Tagger(corpus, taxonomy=taxonomy, **self._tagger_options())
+        tagger = Tagger(corpus, taxonomy=taxonomy, **self._tagger_options(form))
         if threshold is None:
             threshold = tagger.threshold_for() if tagger.calibrated else 0.5
         self.tagger_, self.threshold_, self._form = tagger, threshold, form
-        self._columns = columns or list(tagger.lv.index_to_key)
-        if form == "matrix" and names is None:
-            self.classes_ = np.arange(len(columns))
+        self._columns = columns or list(tagger.taxonomy.index.ids)
+        if form == "one":
+            self.classes_, self._class_shares = classes, np.bincount(codes) / len(codes)
+        elif form == "matrix" and names is None:
+            self.classes_ = _never_binary(np.arange(len(columns)))
         else:
-            self.classes_ = self._as_spelled(y)
+            self.classes_ = _never_binary(np.array(self._columns))
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Give each label's probability, as float32 of shape (samples, `classes_`).
 
-        A row need not add up to 1. It is zero for a text in which the Tagger knows no word.
+        A row adds up to 1 only if each sample has one label. For a text in which the Tagger knows
+        no word it then holds the classes' shares, and otherwise zeros.
         """
         check_is_fitted(self)
         documents, rows = _documents(X), label_rows(self.tagger_.taxonomy, self._columns)
@@ -131,6 +150,9 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
             by_row = np.zeros(len(self.tagger_.taxonomy), dtype=np.float32)
             by_row[scored[0]] = scored[1]
             result[at] = by_row[rows]
+        if self._class_shares is not None and self._form == "one":
+            result[~result.any(axis=1)] = self._class_shares
+            result /= result.sum(axis=1, keepdims=True)
         return result
 
     def predict(self, X: Any) -> Any:
@@ -150,7 +172,8 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         documents = _documents(X)
         found = [{self._columns[n] for n in row} for row in self._predicted_columns(documents)]
         y = [document.labels for document in documents] if y is None else y
-        gold = [set(map(self._id, x)) for x in _label_sets(y, self._columns, len(documents))]
+        gold = self._gold_sets(y)
+        _check_lengths(documents, gold)
         weights = np.ones(len(found)) if sample_weight is None else np.asarray(sample_weight)
         both = weights @ [len(a & b) for a, b in zip(found, gold, strict=True)]
         total = weights @ [len(a) + len(b) for a, b in zip(found, gold, strict=True)]
@@ -160,29 +183,60 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         tags.classifier_tags.multi_label = True
-        # Cross-validation inspects a classifier's y to stratify it, and rejects lists of labels.
-        # It asks before fitting, whereas the scorers, which want a classifier, ask afterwards.
-        if not hasattr(self, "tagger_"):
+        if not hasattr(self, "tagger_") and _asked_to_split_label_lists():
             tags.estimator_type = None
         return tags
 
-    def _tagger_options(self) -> dict[str, Any]:
+    def _tagger_options(self, form: str) -> dict[str, Any]:
         names = ("encoder", "vector_size", "epochs", "alpha", "workers", "seed", "unknown_labels")
         given = {name: value for name in names if (value := getattr(self, name)) is not None}
+        given["unlabelled"] = self.unlabelled or ("negative" if form == "matrix" else "skip")
         return {"language": self.language, "progress": False, **given, **(self.options or {})}
+
+    def _form_of(self, y: Any, taxonomy: Taxonomy | None) -> str:
+        """One column holds classes, unless it is named as the indicator of one label."""
+        form = _form_of(y)
+        if not _is_column(y):
+            return form
+        if self.labels is not None:
+            named = len(self.labels) == 1
+        else:
+            named = hasattr(y, "columns") and taxonomy is not None and y.columns[0] in taxonomy
+        return "matrix" if form == "matrix" and named else "one"
+
+    def _class_labels(
+        self, classes: np.ndarray, taxonomy: Taxonomy | None
+    ) -> tuple[Taxonomy, list[str]]:
+        """Give a taxonomy, and the id in it of each class."""
+        values = classes.tolist()
+        keys = [str(x) if isinstance(x, bool) else Label(x).id for x in values]
+        known = taxonomy or Taxonomy(map(Label, () if self.labels is None else self.labels))
+        # VotingClassifier and cross_val_predict replace the classes by their numbers.
+        numbered = all(isinstance(x, Real) for x in values) and not all(x in known for x in keys)
+        if not numbered:
+            if taxonomy is None:
+                return Taxonomy(map(Label, keys)), keys
+            return taxonomy, _ids(keys, taxonomy)
+        if self.labels is not None and set(values) <= set(range(len(self.labels))):
+            ids = _ids(self.labels, known)
+            return known, [ids[int(value)] for value in values]
+        if len(known):
+            warn(
+                "y holds numbers that are not labels, so the labels' names and hierarchy go "
+                "unused. Give the label that each number stands for as labels=."
+            )
+        return Taxonomy(Label(key, _made_up_name(n)) for n, key in enumerate(keys)), keys
+
+    def _gold_sets(self, y: Any) -> list[set[Any]]:
+        form = _form_of(y)
+        if self._form == "one" and (form == "one" or _is_column(y)):
+            ids = dict(zip(self.classes_.tolist(), self._columns, strict=True))
+            return [{ids.get(x) or self._id(x)} for x in np.ravel(y).tolist()]
+        return [set(map(self._id, labels)) for labels in _label_sets(y, form, self._columns)]
 
     def _id(self, key: str) -> str:
         label = self.tagger_.taxonomy.get(key) if self.taxonomy is not None else None
         return label.id if label else key
-
-    def _as_spelled(self, y: Any) -> np.ndarray:
-        """Give the columns' labels. scikit-learn compares single labels as `y` spells them."""
-        if self._form != "one":
-            return np.array(self._columns)
-        spelled = {self._id(Label(value).id): value for value in y}
-        self._columns = [id for id in self._columns if id in spelled]
-        self._columns.sort(key=spelled.__getitem__)
-        return np.array([spelled[id] for id in self._columns])
 
     def _predicted_columns(self, X: Any) -> list[list[int]]:
         check_is_fitted(self)
@@ -190,7 +244,7 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
             return self.predict_proba(X).argmax(axis=1)[:, None].tolist()
         tagger = self.tagger_
         column = {self._id(id): n for n, id in enumerate(self._columns)}
-        labels = None if column.keys() == tagger.lv.key_to_index.keys() else list(column)
+        labels = None if column.keys() == tagger.taxonomy.index.row.keys() else list(column)
         rankings = tagger.predict(
             _documents(X), topn=_MOST_LABELS, threshold=self.threshold_, labels=labels
         )
@@ -221,22 +275,77 @@ def _form_of(y: Any) -> str:
     return "lists" if several else "one"
 
 
-def _made_up_labels(y: Any, taxonomy: Taxonomy | None) -> list[str]:
+def _is_column(y: Any) -> bool:
+    """A list of lists is none: it holds each sample's labels, which happen to be one."""
+    return not sp.issparse(y) and getattr(y, "shape", ())[1:] == (1,)
+
+
+def _classes(y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Give the distinct values, rising, and each sample's place among them."""
+    values = np.ravel(np.asarray(y, dtype=object)).tolist()
+    if any(map(checks.is_missing, values)):
+        raise InputError("y lacks a sample's label. Drop that sample, or give lists of labels.")
+    return np.unique(np.array(values), return_inverse=True)
+
+
+def _ids(names: Iterable[Any], taxonomy: Taxonomy | None) -> list[str]:
+    ids = [taxonomy[name].id if taxonomy else Label(name).id for name in names]
+    if len(set(ids)) < len(ids):
+        raise InputError("Two columns stand for the same label")
+    return ids
+
+
+def _unnamed_columns(y: Any, taxonomy: Taxonomy | None) -> list[str]:
     if taxonomy is not None:
         raise InputError("With a taxonomy, give the label of each column of y as labels=")
-    # Bare numbers would match the numbers in a text.
-    return [f"column{n}" for n in range(np.shape(y)[1])]
+    return [_made_up_name(n) for n in range(np.shape(y)[1])]
 
 
-def _label_sets(y: Any, columns: list[str], samples: int) -> list[tuple[str, ...]]:
-    if _form_of(y) != "matrix":
+def _made_up_name(number: int) -> str:
+    """A bare number, or "True", would match the words of a text."""
+    return f"column{number}"
+
+
+def _label_sets(y: Any, form: str, columns: list[str]) -> list[tuple[str, ...]]:
+    if form != "matrix":
         rows = y.to_numpy() if hasattr(y, "columns") else y
-        sets = [checks.identifiers("A label", labels) for labels in rows]
-    else:
-        matrix = sp.csr_array(y if sp.issparse(y) else np.asarray(y, dtype=bool)) != 0
-        if matrix.shape[1] != len(columns):
-            raise InputError(f"y has {matrix.shape[1]:,} columns for {len(columns):,} labels")
-        sets = [tuple(columns[n] for n in row) for row in matrix.tolil().rows]
-    if len(sets) != samples:
-        raise InputError(f"X has {samples:,} samples, and y has {len(sets):,}")
-    return sets
+        return [checks.identifiers("A label", labels) for labels in rows]
+    matrix = sp.csr_array(y if sp.issparse(y) else np.asarray(y, dtype=bool)) != 0
+    if matrix.shape[1] != len(columns):
+        raise InputError(f"y has {matrix.shape[1]:,} columns for {len(columns):,} labels")
+    return [tuple(columns[n] for n in row) for row in matrix.tolil().rows]
+
+
+def _check_lengths(documents: Sequence[Document], targets: Sequence[Any]) -> None:
+    if len(targets) != len(documents):
+        raise InputError(f"X has {len(documents):,} samples, and y has {len(targets):,}")
+
+
+def _never_binary(classes: np.ndarray) -> np.ndarray:
+    """Keep the scorers from taking two label columns for the two classes of one label.
+
+    They judge by `type_of_target(classes_)`, and would then drop a column of `predict_proba`.
+    That function counts the distinct values that it finds noted on the dtype.
+    """
+    if len(classes) > 2:
+        return classes
+    return classes.view(np.dtype(classes.dtype, metadata={"unique": np.arange(3)}))
+
+
+def _asked_to_split_label_lists() -> bool:
+    """Tell whether cross-validation is choosing its folds for a `y` that holds lists of labels.
+
+    It asks `is_classifier(estimator)` without showing `y`. On a yes it stratifies classes, but
+    raises on lists. Nothing but the caller's own `y` can tell which answer serves.
+    """
+    frame = inspect.currentframe()
+    for _ in range(_CALLERS_TO_SEARCH):
+        if frame is None:
+            break
+        if "check_cv" in frame.f_code.co_names and frame.f_globals["__name__"].startswith(
+            "sklearn"
+        ):
+            y = frame.f_locals.get("y")
+            return y is not None and not _is_column(y) and _form_of(y) == "lists"
+        frame = frame.f_back
+    return False

@@ -6,13 +6,14 @@ import pytest
 import samples
 import scipy.sparse as sp
 from sklearn.base import clone, is_classifier
+from sklearn.ensemble import VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import f1_score
-from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_validate
+from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
 
-from gensim_labels import InputError
+from gensim_labels import DataWarning, InputError
 from gensim_labels.sklearn import TaggerClassifier
 
 DOCUMENTS = samples.documents(160)
@@ -20,6 +21,7 @@ TEXTS = [document.full_text for document in DOCUMENTS]
 LISTS = [list(document.labels) for document in DOCUMENTS]
 BINARIZER = MultiLabelBinarizer().fit(LISTS)
 MATRIX, COLUMNS = BINARIZER.transform(LISTS), BINARIZER.classes_.tolist()
+CLASSES = [labels[0] for labels in LISTS]
 
 
 def small(**options):
@@ -83,6 +85,50 @@ def test_one_label_for_each_sample(spell):
     scores = cross_validate(small(), TEXTS, y, cv=2, scoring=scoring, error_score="raise")
     assert scores["test_accuracy"].min() > 0.8
     assert small().fit(TEXTS, y).classes_.tolist() == sorted(set(y))
+
+
+def test_cross_validation_stratifies_classes_and_still_splits_lists():
+    texts, classes = zip(*sorted(zip(TEXTS, CLASSES, strict=True), key=lambda x: x[1]), strict=True)
+    assert is_classifier(small())
+    assert cross_val_score(small(), list(texts), list(classes), cv=2).min() > 0.8
+    assert cross_val_score(small(), TEXTS, LISTS, cv=2, error_score="raise").min() > 0.8
+
+
+def test_classes_that_scikit_learn_has_numbered():
+    names = sorted(set(CLASSES))
+    named = small(taxonomy=samples.taxonomy(), labels=names)
+    voting = VotingClassifier([("flat", small()), ("named", named)], voting="soft")
+    assert voting.fit(TEXTS, CLASSES).score(TEXTS, CLASSES) > 0.9
+    assert voting.estimators_[1].tagger_.label_counts["D2"] == CLASSES.count("D2")
+    unnamed = small(taxonomy=samples.taxonomy())
+    with pytest.warns(DataWarning, match="labels="):
+        chances = cross_val_predict(unnamed, TEXTS, CLASSES, cv=2, method="predict_proba")
+    assert chances.sum(axis=1) == pytest.approx(1, abs=1e-5)
+    assert (np.array(names)[chances.argmax(axis=1)] == CLASSES).mean() > 0.8
+
+
+@pytest.mark.parametrize(
+    "form",
+    [list, lambda y: y.astype(int)[:, None], lambda y: pd.DataFrame({"target": y})],
+    ids=["booleans", "one column", "table"],
+)
+def test_yes_or_no(form):
+    truth = np.array(CLASSES) == "D2"
+    fitted = small().fit(TEXTS[:100], form(truth[:100]))
+    assert fitted.classes_.tolist() == [False, True]
+    assert (fitted.predict(TEXTS[100:]) == truth[100:]).mean() > 0.9
+    assert fitted.score(TEXTS[100:], form(truth[100:])) > 0.9
+    assert fitted.predict_proba([""])[0, 1] == pytest.approx(truth[:100].mean())
+
+
+@pytest.mark.parametrize("labels", [None, ["D2", "T1"], ["D2"]])
+def test_ranking_scorers_on_few_label_columns(labels):
+    y = MATRIX[:, [COLUMNS.index(id) for id in labels or ["D2", "T1"]]]
+    scoring = ["average_precision", "roc_auc", "f1_micro"]
+    scores = cross_validate(
+        small(labels=labels), TEXTS, y, cv=2, scoring=scoring, error_score="raise"
+    )
+    assert all(scores[f"test_{name}"].min() > 0.85 for name in scoring)
 
 
 def test_clone_and_pickle():
