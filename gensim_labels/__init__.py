@@ -59,7 +59,16 @@ _HOMES = {
     "tokenize": "text",
     "write_taxonomy": "readers",
 }
-_MODULES = ("audit", "datasets", "distributed", "evaluation", "plots", "sklearn", "splits")
+_MODULES = (
+    "audit",
+    "datasets",
+    "distributed",
+    "evaluation",
+    "plots",
+    "service",
+    "sklearn",
+    "splits",
+)
 _SAVED_KINDS = ("AiTextML", "Label2Vec", "LabelCounts", "Tagger")
 
 # Pickles of format 1 look for CorpusReport and LabelPairs in these modules.

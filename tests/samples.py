@@ -1,6 +1,9 @@
 """A small invented vocabulary, and documents drawn from each label's own words."""
 
+import json
 import random
+from dataclasses import asdict
+from pathlib import Path
 
 from gensim_labels import Document, Label, Taxonomy
 
@@ -33,6 +36,12 @@ def taxonomy():
 def documents(count=200, seed=0):
     rng = random.Random(seed)
     return [_document(rng, f"doc{seed}-{n}") for n in range(count)]
+
+
+def write_corpus(path, documents):
+    Path(path).write_text(
+        "".join(json.dumps(asdict(x)) + "\n" for x in documents), encoding="utf-8"
+    )
 
 
 def _document(rng, id):

@@ -24,8 +24,7 @@ def test_the_demo_on_an_excerpt_of_its_data(monkeypatch, tmp_path, capsys):
     shown = capsys.readouterr()
     for part in "Mondo", "Nearest to Seizure", "neighbors", "Zero-shot", "zero-shot AP", "AiTextML":
         assert part in shown.out
-    assert "%" in shown.err
-    assert "warning" not in shown.err
+    assert shown.err == ""  # neither a warning, nor progress bars outside a terminal
     vectors = KeyedVectors.load_word2vec_format("gensim_labels_demo/signs.txt")
     assert len(vectors) == len(data.taxonomy)
     assert Tagger.load("gensim_labels_demo/tagger.model").predict_one("seizures")

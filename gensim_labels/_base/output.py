@@ -1,15 +1,17 @@
-"""Stream a corpus's suggested labels to JSON Lines or CSV."""
+"""Stream a corpus's suggested labels to JSON Lines or a table."""
 
 import csv
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from smart_open import open as open_compressed
+from smart_open.compression import get_supported_extensions
 
+from gensim_labels._base.display import Names
 from gensim_labels._utils.files import PathLike, replacing
 from gensim_labels._utils.snapshots import snapshot
 from gensim_labels._utils.spreadsheet import safe_cell
@@ -17,9 +19,15 @@ from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from gensim_labels._base.prediction import LabelPredictor
 
-FORMATS = ("jsonl", "csv")
+TEXT_FORMATS = ("jsonl", "csv", "tsv")
+FORMATS = (*TEXT_FORMATS, "xlsx", "parquet")
+# Programs open a file by its suffix, and would choke on JSON under one of these.
+_FOREIGN_SUFFIXES = ("xls", "xlsm", "xlsb", "ods", "numbers", "feather", "arrow", "xml", "zip")
+_HEADER = ("document", "rank", "label", "name", "score")
 # A batch holds at most this many documents, and about this many suggestions.
 _BATCH_DOCUMENTS, _BATCH_SUGGESTIONS = 1024, 200_000
 
@@ -28,6 +36,7 @@ _BATCH_DOCUMENTS, _BATCH_SUGGESTIONS = 1024, 200_000
 class Tagged:
     id: str
     labels: list[tuple[str, str, float]]  # id, name and score
+    document: Document = Document()  # noqa: RUF009 (it is frozen)
 
 
 def require_predictor(model: Any) -> "LabelPredictor":
@@ -37,64 +46,157 @@ def require_predictor(model: Any) -> "LabelPredictor":
 
 
 def tag_part(
-    model: "LabelPredictor", part: Iterable[Document], options: Mapping[str, Any]
+    model: "LabelPredictor",
+    part: Iterable[Document],
+    options: Mapping[str, Any],
+    names: Names | None = None,
 ) -> Iterator[Tagged]:
-    """Tag one file's documents. One without an id is named by its file and its number there."""
+    """Tag one file's documents."""
+    model = snapshot(model)
+    names = names or Names(model.taxonomy)
+    longest = max(options.get("topn") or len(model.taxonomy), 1)
+    size = max(1, min(_BATCH_DOCUMENTS, _BATCH_SUGGESTIONS // longest))
+    documents = with_ids(part)
+    while batch := list(islice(documents, size)):
+        rankings = model.predict([document for _, document in batch], **options)
+        for (id, document), ranking in zip(batch, rankings, strict=True):
+            yield Tagged(id, [(label, names[label], score) for label, score in ranking], document)
+
+
+def with_ids(part: Iterable[Document]) -> Iterator[tuple[str, Document]]:
+    """Name a document that has no id by its file and its number there."""
     path = getattr(part, "path", None)
     prefix = f"{Path(path).name}:" if path else ""
-    model = snapshot(model)
-    labels = model.taxonomy
-    longest = max(options.get("topn") or len(labels), 1)
-    size = max(1, min(_BATCH_DOCUMENTS, _BATCH_SUGGESTIONS // longest))
-    numbered = enumerate(part, 1)
-    while batch := list(islice(numbered, size)):
-        rankings = model.predict([document for _, document in batch], **options)
-        for (number, document), ranking in zip(batch, rankings, strict=True):
-            # Scores are float32, so further digits would be noise.
-            found = [(id, labels[id].name, float(f"{score:.6g}")) for id, score in ranking]
-            yield Tagged(document.id or f"{prefix}{number}", found)
+    return ((x.id or f"{prefix}{number}", x) for number, x in enumerate(part, 1))
+
+
+def format_of(path: PathLike, default: str) -> str:
+    """Give the format that a file's name promises, or `default` if it promises none."""
+    name = Path(str(path).lower())
+    compressed = name.suffix in get_supported_extensions()
+    suffix = (Path(name.stem) if compressed else name).suffix.removeprefix(".")
+    suffix = {"tab": "tsv", "pq": "parquet", "json": "jsonl"}.get(suffix, suffix)
+    if suffix in _FOREIGN_SUFFIXES:
+        raise InputError(f"Cannot write {path}: the formats are {', '.join(FORMATS)}")
+    if compressed and suffix in ("xlsx", "parquet"):
+        raise InputError(f"Cannot write {path}: {suffix} is compressed already")
+    return suffix if suffix in FORMATS else default
 
 
 def write_tags(tagged: Iterable[Tagged], file: TextIO, format: str) -> int:
-    """Write to an open file, and give the number of documents."""
-    write = _csv_writer(file) if format == "csv" else _jsonl_writer(file)
-    count = 0
-    for one in tagged:
-        write(one)
-        count += 1
-    return count
+    """Write one of the text formats to an open file, and give the number of documents."""
+    counted = _Counted(tagged)
+    if format == "jsonl":
+        _write_json_lines(map(_record, counted), file)
+    else:
+        _write_delimited(_HEADER, _rows(counted), file, format)
+    return counted.count
 
 
 def save_tags(tagged: Iterable[Tagged], path: PathLike, format: str) -> int:
     """Write a whole file or none, compressed if its suffix asks for that."""
+    if format in TEXT_FORMATS:
+        with replacing(path) as scratch, _opened(scratch, format) as file:
+            return write_tags(tagged, file, format)
+    counted = _Counted(tagged)
+    (_save_workbook if format == "xlsx" else _save_parquet)(_rows(counted), path)
+    return counted.count
+
+
+def save_table(table: "pd.DataFrame", path: PathLike, title: str) -> None:
+    """Write a DataFrame, without its index, in the format that the name asks for, or as CSV."""
+    format = format_of(path, "csv")
+    if format == "xlsx":
+        from gensim_labels._utils.workbook import write_workbook
+
+        write_workbook(path, {title: table})
+        return
+    with replacing(path) as scratch:
+        if format == "parquet":
+            table.to_parquet(scratch, index=False)
+            return
+        plain = table.astype(object).where(table.notna(), None)
+        with _opened(scratch, format) as file:
+            if format == "jsonl":
+                _write_json_lines(plain.to_dict("records"), file)
+            else:
+                _write_delimited(list(plain.columns), plain.to_numpy(), file, format)
+
+
+class _Counted:
+    def __init__(self, items: Iterable[Tagged]) -> None:
+        self.count, self._items = 0, items
+
+    def __iter__(self) -> Iterator[Tagged]:
+        for item in self._items:
+            self.count += 1
+            yield item
+
+
+def _rounded(score: float) -> float:
+    """Scores are computed in float32, so further digits would be noise."""
+    return float(f"{score:.6g}")
+
+
+def _record(one: Tagged) -> dict[str, Any]:
+    labels = [{"id": id, "name": name, "score": _rounded(score)} for id, name, score in one.labels]
+    return {"id": one.id, "labels": labels}
+
+
+def _rows(tagged: Iterable[Tagged]) -> Iterator[tuple[Any, ...]]:
+    for one in tagged:
+        for rank, (id, name, score) in enumerate(one.labels, 1):
+            yield one.id, rank, id, name, _rounded(score)
+        if not one.labels:
+            yield one.id, None, None, None, None
+
+
+def _opened(path: Path, format: str) -> Any:
     # Without the byte order mark, Excel reads a CSV file in the system's legacy encoding.
     encoding = "utf-8-sig" if format == "csv" else "utf-8"
-    with (
-        replacing(path) as scratch,
-        open_compressed(
-            scratch, "w", encoding=encoding, errors="backslashreplace", newline=""
-        ) as f,
-    ):
-        return write_tags(tagged, f, format)
+    return open_compressed(path, "w", encoding=encoding, errors="backslashreplace", newline="")
 
 
-def _jsonl_writer(file: TextIO) -> Callable[[Tagged], None]:
-    def write(one: Tagged) -> None:
-        labels = [{"id": id, "name": name, "score": score} for id, name, score in one.labels]
-        file.write(json.dumps({"id": one.id, "labels": labels}, ensure_ascii=False) + "\n")
-
-    return write
+def _write_json_lines(records: Iterable[Any], file: TextIO) -> None:
+    file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
-def _csv_writer(file: TextIO) -> Callable[[Tagged], None]:
-    writer = csv.writer(file)
-    writer.writerow(["document", "rank", "label", "name", "score"])
+def _write_delimited(
+    header: Sequence[str], rows: Iterable[Iterable[Any]], file: TextIO, format: str
+) -> None:
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        # cut and awk know no quoting, so a tab or a line break would shift their columns.
+        return safe_cell(" ".join(value.split()) if format == "tsv" else value)
 
-    def write(one: Tagged) -> None:
-        document = safe_cell(one.id)
-        for rank, (id, name, score) in enumerate(one.labels, 1):
-            writer.writerow([document, rank, safe_cell(id), safe_cell(name), score])
-        if not one.labels:
-            writer.writerow([document, "", "", "", ""])
+    writer = (
+        csv.writer(file) if format == "csv" else csv.writer(file, "excel-tab", lineterminator="\n")
+    )
+    writer.writerow(header)
+    writer.writerows(map(cell, row) for row in rows)
 
-    return write
+
+def _save_workbook(rows: Iterable[tuple[Any, ...]], path: PathLike) -> None:
+    from gensim_labels._utils.workbook import DECIMAL, GENERAL, Column, new_workbook
+
+    columns = map(Column, _HEADER, (22, 9, 36, 48, 10), ("@", GENERAL, "@", "@", DECIMAL))
+    with new_workbook(path) as workbook:
+        sheet = workbook.add_sheet("tags", list(columns))
+        for row in rows:
+            sheet.append(row, ruled=row[1] in (1, None))
+
+
+def _save_parquet(rows: Iterator[tuple[Any, ...]], path: PathLike) -> None:
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    def cell(value: Any) -> Any:
+        return value.encode(errors="backslashreplace") if isinstance(value, str) else value
+
+    types = pa.string(), pa.int32(), pa.string(), pa.string(), pa.float64()
+    schema = pa.schema(zip(_HEADER, types, strict=True))
+    with replacing(path) as scratch, ParquetWriter(scratch, schema) as writer:
+        while batch := list(islice(rows, _BATCH_SUGGESTIONS)):
+            columns = [list(map(cell, column)) for column in zip(*batch, strict=True)]
+            writer.write_table(pa.table(columns, schema=schema))

@@ -72,6 +72,20 @@ def read_file(source: PathOrFile, mmap: str | None = None) -> SavedFile:
     return SavedFile(name, header["kind"], version, header["state"])
 
 
+def is_model_file(path: PathLike) -> bool:
+    """Tell by its first bytes whether a file is one of ours."""
+    path = as_path(path)
+    if not path.is_file():
+        return False
+    with path.open("rb") as raw:
+        if raw.peek().startswith(_MAGIC):
+            return True
+        try:
+            return compression_wrapper(raw, "rb", filename=str(path)).read(len(_MAGIC)) == _MAGIC
+        except Exception:  # each compression has errors of its own
+            return False
+
+
 def fingerprint(path: PathLike) -> str:
     """Tell saved models apart by their headers, which hold a checksum of each array.
 

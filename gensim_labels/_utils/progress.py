@@ -26,7 +26,10 @@ def progress_bar(what: str, total: int | None, progress: bool | None, unit: str 
         from tqdm.auto import tqdm
 
     delay = 0 if progress else _DELAY_SECONDS
-    return tqdm(desc=what, total=total, unit=f" {unit}", unit_scale=True, delay=delay, leave=False)
+    scaled = total is None or total >= 1000  # or 3 of 16 would read 3.00/16.0
+    return tqdm(
+        desc=what, total=total, unit=f" {unit}", unit_scale=scaled, delay=delay, leave=False
+    )
 
 
 class _NoBar(ExitStack):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass
-from math import isfinite
+from math import ceil, isfinite
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +34,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # a spreadsheet reads _x0041_ as "A"
 _NARROWEST, _WIDEST = 9, 60
 _FILTER_BUTTON_WIDTH = 4
+_LINE_HEIGHT, _MAX_HEIGHT = 15, 409  # points
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Sheet:
         self._worksheet = worksheet
         self._letters = {x.header: get_column_letter(n) for n, x in enumerate(columns, 1)}
         self._last_letter = get_column_letter(max(len(columns), 1))
+        self._wrapped = [(n, column.width) for n, column in enumerate(columns) if column.wrap]
         self._cut_cells = 0
         # Looking a style up costs more than writing its cell, so each is looked up once.
         self._styles = {
@@ -75,8 +77,14 @@ class Sheet:
         """Add a row with a value for each column. `ruled` draws a line above it."""
         if self.rows == MAX_ROWS:
             raise InputError(f"A sheet holds at most {MAX_ROWS:,} rows; write CSV or Parquet")
-        cells = zip(values, self._styles[ruled], strict=True)
-        self._worksheet.append([self._cell(value, style) for value, style in cells])
+        cells = [self._cell(*pair) for pair in zip(values, self._styles[ruled], strict=True)]
+        # Not every spreadsheet fits a row to its wrapped text.
+        lines = max((_lines(cells[n].value, width) for n, width in self._wrapped), default=1)
+        dimensions, number = self._worksheet.row_dimensions, self.rows + 2
+        if lines > 1:
+            dimensions[number].height = min(_LINE_HEIGHT * lines, _MAX_HEIGHT)
+        self._worksheet.append(cells)
+        dimensions.pop(number, None)
         self.rows += 1
 
     def offer(self, header: str, choices: "Sequence[str] | Sheet", *, hint: str) -> None:
@@ -199,6 +207,12 @@ def write_workbook(path: PathLike, tables: "Mapping[str, pd.DataFrame]") -> None
     with new_workbook(path) as workbook:
         for title, table in tables.items():
             workbook.add_table(title, table)
+
+
+def _lines(value: Any, width: float) -> int:
+    if not isinstance(value, str):
+        return 1
+    return sum(max(ceil(len(line) / width), 1) for line in value.split("\n"))
 
 
 def _column_for(header: str, values: "pd.Series") -> Column:

@@ -61,7 +61,12 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"The findings go into a workbook, so {args.output} must end in .xlsx")
     most = checks.integer("--rows", args.rows, high=MAX_ROWS)
     corpus = _options.corpus(args) if args.corpus else None
-    inputs = [args.taxonomy, args.new, *(args.drift or ()), *(corpus.paths if corpus else ())]
+    inputs = [
+        *_options.taxonomy_files(args),
+        args.new,
+        *(args.drift or ()),
+        *(corpus.paths if corpus else ()),
+    ]
     _options.check_output(args.output, inputs)
 
     documents = None if corpus is None else list(corpus)

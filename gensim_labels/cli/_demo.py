@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     started = time.perf_counter()
-    options: dict[str, Any] = {"workers": worker_count(args.workers), "progress": not args.quiet}
+    options: dict[str, Any] = {"workers": worker_count(args.workers), "progress": args.progress}
     data = _load()
     args.output.mkdir(parents=True, exist_ok=True)
 

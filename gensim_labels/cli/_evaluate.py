@@ -4,6 +4,7 @@ import argparse
 
 import gensim_labels
 from gensim_labels.cli import _options
+from gensim_labels.errors import collected_warnings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="may be repeated",
     )
     parser.add_argument("--alone", action="store_true", help="rank each band's labels alone")
+    parser.add_argument(
+        "--per-label", metavar="FILE", help="also write each label's results, as .csv, .xlsx, …"
+    )
+    _options.add_unlabelled(parser, "skip")
+    _options.add_display_language(parser)
     parser.add_argument("--output-format", choices=("table", "csv", "json"), default="table")
     _options.add_taxonomy(parser, "move to this release of the vocabulary first")
     _options.add_encoder(parser)
@@ -33,9 +39,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from gensim_labels._base.output import format_of, save_table
+
     corpus = _options.corpus(args)
-    options = _options.given(args, ["k", "topn", "threshold", "bands", "alone"])
-    table = gensim_labels.evaluate(_options.predictor(args), corpus, **options)
+    options = _options.given(args, ["k", "topn", "threshold", "bands", "alone", "unlabelled"])
+    if args.per_label:
+        inputs = [args.model, *_options.taxonomy_files(args), *corpus.paths]
+        _options.check_output(args.per_label, inputs)
+        format_of(args.per_label, "csv")
+    model = _options.predictor(args)
+    names = _options.names(args, model)
+    table = gensim_labels.evaluate(model, corpus, **options)
+    if args.per_label:
+        with collected_warnings():  # they have just been given
+            options = _options.given(args, ["threshold", "unlabelled"])
+            labels = gensim_labels.evaluation.per_label(model, corpus, **options)
+        labels["name"] = [names[id] if id in names.taxonomy else id for id in labels.index]
+        save_table(labels.reset_index(), args.per_label, "labels")
     if args.output_format == "csv":
         print(table.to_csv(lineterminator="\n"), end="")
     elif args.output_format == "json":

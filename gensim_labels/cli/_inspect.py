@@ -1,4 +1,4 @@
-"""Say what a vocabulary or a corpus holds, and what is wrong with it."""
+"""Say what a vocabulary, a corpus or a saved model holds, and what is wrong with it."""
 
 import argparse
 from array import array
@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 import gensim_labels
-from gensim_labels.cli import _options
+from gensim_labels.cli import _inspect_model, _options
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, examples
 from gensim_labels.taxonomy import Taxonomy
@@ -26,8 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from gensim_labels._storage.file import is_model_file
     from gensim_labels.readers import WrongKind
 
+    if all(map(is_model_file, args.files)):
+        for path in args.files:
+            model = gensim_labels.load(path, mmap="r")
+            print(f"{path}: a saved {type(model).__name__}", *_inspect_model.lines(model), sep="\n")
+        return
     kind = args.kind or _implied_kind(args)
     if kind == "vocabulary" and (args.taxonomy or args.years):
         raise InputError("--taxonomy and --years apply to a corpus, not to a vocabulary")

@@ -9,19 +9,39 @@ import warnings
 from collections.abc import Sequence
 
 from gensim_labels._version import VERSION
-from gensim_labels.cli import _audit, _demo, _evaluate, _inspect, _predict, _similar, _train
+from gensim_labels.cli import (
+    _audit,
+    _calibrate,
+    _demo,
+    _evaluate,
+    _explain,
+    _inspect,
+    _learn,
+    _predict,
+    _serve,
+    _similar,
+    _threshold,
+    _train,
+    _update,
+)
+from gensim_labels.cli._messages import PROGRAM, for_command, say
 from gensim_labels.errors import DataWarning, InputError
 
-_PROGRAM = "gensim-labels"
 # Each has `add_arguments(parser)` and `run(args)`, and its docstring is its help.
 _COMMANDS = {
     "demo": _demo,
     "inspect": _inspect,
     "train": _train,
     "predict": _predict,
+    "explain": _explain,
     "evaluate": _evaluate,
+    "threshold": _threshold,
+    "calibrate": _calibrate,
+    "learn": _learn,
+    "update": _update,
     "similar": _similar,
     "audit": _audit,
+    "serve": _serve,
 }
 _FAILED, _INTERRUPTED, _BROKEN_PIPE = 1, 130, 141  # the last two are as a shell reports the signals
 
@@ -37,7 +57,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", DataWarning)
-            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: say(
+                f"warning: {for_command(str(message))}"
+            )
             _COMMANDS[args.command].run(args)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -45,21 +67,21 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE
     except KeyboardInterrupt:
-        _say("interrupted")
+        say("interrupted")
         return _INTERRUPTED
     except (InputError, KeyError, OSError, ImportError, MemoryError) as error:
         if args.verbose:
             raise
-        _say(f"error: {_describe(error)}")
+        say(f"error: {_describe(error)}")
         return _FAILED
     return 0
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog=_PROGRAM, description="Index documents against a controlled vocabulary."
+        prog=PROGRAM, description="Index documents against a controlled vocabulary."
     )
-    parser.add_argument("--version", action="version", version=f"{_PROGRAM} {VERSION}")
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {VERSION}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in _COMMANDS.items():
         summary = (module.__doc__ or "").partition("\n")[0]
@@ -76,8 +98,4 @@ def _describe(error: Exception) -> str:
         return str(error.args[0])
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    return str(error) or type(error).__name__
-
-
-def _say(message: str) -> None:
-    print(f"{_PROGRAM}: {' '.join(message.splitlines())}", file=sys.stderr)
+    return for_command(str(error)) or type(error).__name__

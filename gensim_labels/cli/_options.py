@@ -3,14 +3,15 @@
 import argparse
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import gensim_labels
 from gensim_labels._utils.threads import worker_count
-from gensim_labels.errors import InputError, require
+from gensim_labels.cli._messages import about_the_taxonomy
+from gensim_labels.errors import InputError, collected_warnings, require, warn
 from gensim_labels.taxonomy import Taxonomy
 
 FILE_OPTIONS = ("format", "columns", "encoding", "separator", "sheet")
@@ -36,6 +37,12 @@ def parse_years(text: str) -> tuple[int | None, int | None]:
     return int(match[1]) if match[1] else None, int(match[2]) if match[2] else None
 
 
+def parse_languages(text: str) -> list[str]:
+    if languages := text.replace(",", " ").split():
+        return languages
+    raise argparse.ArgumentTypeError("give a language such as fi or finnish, or several: fi,sv")
+
+
 def add_corpus(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
     count = "+" if required else "*"
     parser.add_argument("corpus", nargs=count, help="files of documents, or quoted globs")
@@ -44,10 +51,36 @@ def add_corpus(parser: argparse.ArgumentParser, *, required: bool = True) -> Non
 
 
 def add_taxonomy(parser: argparse.ArgumentParser, purpose: str) -> None:
-    parser.add_argument("-t", "--taxonomy", metavar="FILE", help=purpose)
+    help = f"{purpose}; repeat it for a vocabulary in several files"
+    parser.add_argument("-t", "--taxonomy", action="append", metavar="FILE", help=help)
     group = add_file_options(parser, "taxonomy", "--taxonomy-")
     group.add_argument("--taxonomy-hierarchy", choices=["codes"], help="parents by code prefix")
-    group.add_argument("--taxonomy-language", metavar="TAG", help="which names to read, as in de")
+    add_languages(group, "--taxonomy-language", "which names to read")
+
+
+def add_languages(parser: Any, flag: str, purpose: str) -> None:
+    help = f"{purpose}, as in fi, finnish or fi,sv,en"
+    parser.add_argument(flag, type=parse_languages, action="extend", metavar="LANGUAGES", help=help)
+
+
+def add_display_language(parser: argparse.ArgumentParser) -> None:
+    help = "show the labels' names in this language; it changes no score"
+    parser.add_argument("--display-language", metavar="LANGUAGE", help=help)
+
+
+def add_unlabelled(parser: argparse.ArgumentParser, default: str) -> None:
+    help = f"leave out a document without labels, or take it that none applies; default: {default}"
+    parser.add_argument("--unlabelled", choices=("skip", "negative"), help=help)
+
+
+def add_targets(parser: argparse.ArgumentParser, either: Any) -> None:
+    """Add the flags that choose a Tagger's threshold. `either` is an exclusive group."""
+    for name, share in ("precision", "suggestions are right"), ("recall", "right labels are found"):
+        help = f"the threshold at which this share of the {share}"
+        either.add_argument(f"--{name}", type=float, metavar="SHARE", help=help)
+    parser.add_argument(
+        "--confidence", type=float, metavar="SHARE", help="how sure to be of that, as in 0.95"
+    )
 
 
 def add_file_options(parser: argparse.ArgumentParser, what: str, prefix: str) -> Any:
@@ -87,24 +120,104 @@ def corpus(args: argparse.Namespace) -> Any:
     return gensim_labels.read_corpus(args.corpus, **given(args, [*FILE_OPTIONS, "years"]))
 
 
-def taxonomy(args: argparse.Namespace) -> Taxonomy | None:
+def taxonomy_files(args: argparse.Namespace) -> list[str]:
+    return args.taxonomy or []
+
+
+def taxonomy(args: argparse.Namespace, languages: Sequence[str] = ()) -> Taxonomy | None:
+    """Read --taxonomy in --taxonomy-language, or else in `languages`."""
     options = given(args, [*FILE_OPTIONS, "language", "hierarchy"], "taxonomy_")
     if args.taxonomy is not None:
-        return gensim_labels.read_taxonomy(args.taxonomy, **options)
+        return _read_taxonomy(args, args.taxonomy_language or languages)
     if options:
         raise InputError(f"--taxonomy-{next(iter(options))} needs --taxonomy")
     return None
+
+
+def _read_taxonomy(args: argparse.Namespace, languages: Sequence[str]) -> Taxonomy:
+    options = given(args, [*FILE_OPTIONS, "hierarchy"], "taxonomy_")
+    if languages:
+        options["language"] = list(languages)
+    with about_the_taxonomy():
+        return gensim_labels.read_taxonomy(args.taxonomy, **options)
+
+
+def load(args: argparse.Namespace, mmap: str | None = None) -> Any:
+    return gensim_labels.load(args.model, mmap=mmap, encoder=args.encoder)
+
+
+def configure(model: Any, args: argparse.Namespace) -> None:
+    model.workers, model.progress = worker_count(args.workers), args.progress
 
 
 def predictor(args: argparse.Namespace) -> Any:
     """Load the model that is to tag, and move it to the release given as --taxonomy."""
     from gensim_labels._base.output import require_predictor
 
-    model = require_predictor(gensim_labels.load(args.model, encoder=vars(args).get("encoder")))
-    model.workers, model.progress = worker_count(args.workers), args.progress
-    if (release := taxonomy(args)) is not None:
-        note(args, repr(model.update_taxonomy(release)))
+    model = require_predictor(load(args))
+    configure(model, args)
+    move_to_release(model, args)
     return model
+
+
+def tagger(model: Any, ability: str) -> Any:
+    if not isinstance(model, gensim_labels.Tagger):
+        raise InputError(f"Only a Tagger {ability}, and this is a {type(model).__name__}")
+    return model
+
+
+def move_to_release(model: Any, args: argparse.Namespace) -> Any:
+    """Read --taxonomy in the model's own languages, move the model to it, and give the changes."""
+    release = taxonomy(args, model.taxonomy.languages)
+    if release is None:
+        return None
+    if not model.taxonomy.languages and not args.taxonomy_language:
+        release = _in_the_same_language(model, release, args)
+    changes = model.update_taxonomy(release)
+    note(args, repr(changes))
+    return changes
+
+
+def _in_the_same_language(model: Any, release: Taxonomy, args: argparse.Namespace) -> Taxonomy:
+    """A model that does not record its vocabulary's language shows it by its labels' names."""
+    from gensim_labels._base.display import text_language
+
+    def keeps_the_names(other: Taxonomy) -> bool:
+        rows = other.index.row
+        kept = [
+            x.name == other[x.id].name for x in model.taxonomy if x.id in rows and x.name != x.id
+        ]
+        return 2 * sum(kept) >= len(kept)
+
+    if keeps_the_names(release):
+        return release
+    if language := text_language(model):
+        with suppress(InputError), collected_warnings():
+            if keeps_the_names(translation := _read_taxonomy(args, [language])):
+                return translation
+    warn(
+        "Most labels have another name now. If it is in another language, pass --taxonomy-language."
+    )
+    return release
+
+
+def names(args: argparse.Namespace, model: Any) -> Any:
+    """Give the names to show. --taxonomy may supply a language that the model does not read."""
+    from gensim_labels._base.display import Names, has_language, model_languages, names_in
+
+    if not (wanted := args.display_language):
+        return Names(model.taxonomy)
+    languages = model_languages(model)
+    if getattr(args, "taxonomy", None) and not has_language(languages, wanted):
+        return Names(_read_taxonomy(args, [wanted]))
+    return names_in(model.taxonomy, languages, wanted)
+
+
+def targets(args: argparse.Namespace) -> dict[str, Any]:
+    """Give the options of `threshold_for`."""
+    if args.confidence is not None and args.precision is None and args.recall is None:
+        raise InputError("--confidence needs --precision or --recall")
+    return given(args, ["precision", "recall", "confidence"])
 
 
 def check_output(output: str, inputs: Iterable[Any]) -> None:
@@ -134,7 +247,7 @@ def client(args: argparse.Namespace) -> Iterator[Any]:
         yield connected
 
 
-def note(args: argparse.Namespace, message: str) -> None:
+def note(args: argparse.Namespace, *lines: str) -> None:
     """Tell the user something that is not part of the output."""
     if not args.quiet:
-        print(message, file=sys.stderr)
+        print(*lines, sep="\n", file=sys.stderr)

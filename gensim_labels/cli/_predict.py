@@ -1,16 +1,18 @@
-"""Suggest labels for documents, as JSON Lines or CSV."""
+"""Suggest labels for documents, as JSON Lines, a table, or a workbook to review."""
 
 import argparse
 import io
 import sys
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
+from gensim_labels._utils import checks
 from gensim_labels._utils.progress import progress_bar
-from gensim_labels.cli import _options
+from gensim_labels.cli import _options, _quality
 from gensim_labels.corpus import Document
-from gensim_labels.errors import InputError
+from gensim_labels.errors import InputError, collected_warnings
 
 _PREDICT_OPTIONS = ("topn", "threshold", "within", "labels", "most_specific")
 
@@ -23,10 +25,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", metavar="PATH", help="default: stdout; a folder with --scheduler"
     )
     parser.add_argument(
-        "--output-format", choices=("jsonl", "csv"), help="default: by the suffix, else jsonl"
+        "--output-format",
+        choices=("jsonl", "csv", "tsv", "xlsx", "parquet"),
+        help="default: by the suffix, else jsonl",
     )
     parser.add_argument("--topn", type=int, default=10, metavar="N", help="default: 10")
-    parser.add_argument("--threshold", type=float, metavar="SCORE", help="leave out lower scores")
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--threshold", type=float, metavar="SCORE", help="leave out lower scores")
+    _options.add_targets(parser, either)
+    parser.add_argument(
+        "--review",
+        action="store_true",
+        help="write a workbook for people to decide in; --precision then only marks its rows",
+    )
+    _options.add_display_language(parser)
     parser.add_argument(
         "--within", action="append", metavar="LABEL", help="keep to this branch; may be repeated"
     )
@@ -59,22 +71,81 @@ def _here(args: argparse.Namespace, options: dict[str, Any]) -> None:
     corpus = _options.corpus(args) if args.corpus else None
     to_file = args.output not in (None, "-")
     if to_file:
-        inputs = [args.model, args.taxonomy, *(corpus.paths if corpus else ())]
+        inputs = [args.model, *_options.taxonomy_files(args), *(corpus.paths if corpus else ())]
         _options.check_output(args.output, inputs)
+    format = _format(args, to_file)
+    if format == "xlsx" and corpus and args.threshold is None:
+        _check_rows(corpus, args)
     model = _options.predictor(args)
     model.progress = False  # one bar for the corpus, not one for each batch
+    names, threshold = _options.names(args, model), _chosen_threshold(model, args)
+    if threshold is not None and not args.review:
+        options["threshold"] = threshold
     model.predict([], **options)  # refuse a bad option before any output
     parts = corpus_parts(corpus) if corpus else [map(Document, args.text)]
-    tagged = _counted((one for x in parts for one in tag_part(model, x, options)), args.progress)
-    is_csv = ".csv" in Path((args.output or "").lower()).suffixes[-2:]
-    format = args.output_format or ("csv" if is_csv else "jsonl")
-    if to_file:
+    tagged = _counted(
+        (one for x in parts for one in tag_part(model, x, options, names)), args.progress
+    )
+    if args.review:
+        from gensim_labels.cli._review_sheet import save_review
+
+        count = save_review(tagged, args.output, model, names, threshold)
+        _options.note(args, f"{args.output} holds {count:,} documents to review")
+    elif to_file:
         count = save_tags(tagged, args.output, format)
         _options.note(args, f"Tagged {count:,} documents into {args.output}")
+    else:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+        write_tags(tagged, sys.stdout, format)
+
+
+def _format(args: argparse.Namespace, to_file: bool) -> str:
+    from gensim_labels._base.output import TEXT_FORMATS, format_of
+
+    format = args.output_format or format_of(args.output or "", "jsonl")
+    if args.review and (format != "xlsx" or not to_file):
+        raise InputError("--review writes a workbook; give -o review.xlsx")
+    if format not in TEXT_FORMATS and not to_file:
+        raise InputError(f"{format} needs a file; give -o tags.{format}")
+    if args.review and _holds_decisions(args.output):
+        raise InputError(f"Will not write over the decisions in {args.output}; choose another name")
+    return format
+
+
+def _holds_decisions(path: str) -> bool:
+    from gensim_labels.cli._review_decisions import review_table
+
+    with suppress(InputError):
+        table = review_table(path)
+        return table is not None and any(x.get("decision") or x.get("add") for _, x in table.rows)
+    return False
+
+
+def _check_rows(corpus: Iterable[Document], args: argparse.Namespace) -> None:
+    """Refuse now what a sheet cannot hold. Counting is far quicker than tagging."""
+    from gensim_labels._utils.workbook import MAX_ROWS
+
+    if (args.precision or args.recall) and not args.review:
         return
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-    write_tags(tagged, sys.stdout, format)
+    each = min(args.topn, len(args.labels)) if args.labels else args.topn
+    most = MAX_ROWS // checks.integer("topn", each)
+    with collected_warnings():  # the second reading gives them
+        if next(islice(corpus, most, None), None) is not None:
+            raise InputError(
+                f"A sheet holds {MAX_ROWS:,} rows, or {most:,} documents with {each:,} suggestions "
+                "each. Split the corpus, lower --topn, or write CSV or Parquet."
+            )
+
+
+def _chosen_threshold(model: Any, args: argparse.Namespace) -> float | None:
+    """Give the threshold that the flags ask for. For a review, the default has the best F1."""
+    targets = _options.targets(args)
+    if not targets and not (args.review and getattr(model, "calibrated", False)):
+        return None
+    threshold = _options.tagger(model, "offers thresholds").threshold_for(**targets)
+    _options.note(args, _quality.at_threshold(model, threshold))
+    return threshold
 
 
 def _on_cluster(args: argparse.Namespace, options: dict[str, Any]) -> None:
@@ -82,8 +153,13 @@ def _on_cluster(args: argparse.Namespace, options: dict[str, Any]) -> None:
 
     if args.text or args.output in (None, "-"):
         raise InputError("--scheduler needs files to tag, and a folder as --output")
+    if args.review:
+        raise InputError("--review writes one workbook, so it does not go with --scheduler")
     corpus = _options.corpus(args)
-    model = _options.predictor(args) if args.taxonomy or args.encoder else args.model
+    changed = args.taxonomy or args.encoder or _options.targets(args)
+    model = _options.predictor(args) if changed else args.model
+    if (threshold := _chosen_threshold(model, args)) is not None:
+        options["threshold"] = threshold
     with _options.client(args) as client:
         parts = tag_files(
             model,
@@ -91,6 +167,7 @@ def _on_cluster(args: argparse.Namespace, options: dict[str, Any]) -> None:
             args.output,
             client=client,
             format=args.output_format or "jsonl",
+            display_language=args.display_language,
             progress=args.progress,
             **options,
         )

@@ -2,8 +2,8 @@
 
 import argparse
 
-import gensim_labels
 from gensim_labels.cli import _options
+from gensim_labels.cli._messages import one_line
 from gensim_labels.errors import InputError
 
 
@@ -19,14 +19,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--within", action="append", metavar="LABEL", help="keep to this branch; may be repeated"
     )
     _options.add_encoder(parser)
+    _options.add_display_language(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if len(args.label) not in (1, 3):
         raise InputError("Give one label, or three for an analogy. Quote a name that has spaces.")
-    model = gensim_labels.load(args.model, mmap="r", encoder=args.encoder)
+    model = _options.load(args, mmap="r")
     if not hasattr(model, "similar"):
         raise InputError(f"{args.model} holds a {type(model).__name__}, which has no vectors")
+    names = _options.names(args, model)
     query = model.similar if len(args.label) == 1 else model.analogy
     for row in query(*args.label, topn=args.topn, within=args.within).itertuples():
-        print(f"{row.score:.3f}\t{row.id}\t{row.name}")
+        print(f"{row.score:.3f}\t{one_line(row.id)}\t{one_line(names[row.id])}")

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from gensim_labels import load
+from gensim_labels._base.display import Names, model_languages, names_in
 from gensim_labels._base.output import FORMATS, require_predictor, save_tags, tag_part
 from gensim_labels._base.queries import Within
 from gensim_labels._storage.file import fingerprint
@@ -39,6 +40,7 @@ def tag_files(
     within: Within = None,
     labels: Iterable[str] | None = None,
     most_specific: bool = False,
+    display_language: str | None = None,
     progress: bool | None = None,
 ) -> list[Path]:
     """Tag a corpus on a cluster, and write one part for each of its files.
@@ -56,10 +58,12 @@ def tag_files(
         Made if need be. Every worker must see it, the corpus and a saved model at the same paths.
     client : dask.distributed.Client, optional
         Without it, worker processes are started on this machine for the call.
-    format : {"jsonl", "csv"}
+    format : {"jsonl", "csv", "tsv", "xlsx", "parquet"}
         As `gensim-labels predict` writes them.
     topn, threshold, within, labels, most_specific
         As in `predict`.
+    display_language : str, optional
+        Of the names that are written. It changes no score.
     progress : bool, optional
 
     Returns
@@ -71,15 +75,20 @@ def tag_files(
     saved = as_path(model).absolute() if isinstance(model, str | os.PathLike) else None
     model = require_predictor(load(saved, mmap="r") if saved else model)
     options = _plain_options(model, topn, threshold, within, labels, most_specific)
+    shown = {"display_language": display_language} if display_language else {}
+    if shown:
+        names_in(model.taxonomy, model_languages(model), display_language)
     folder.mkdir(parents=True, exist_ok=True)
     with _cluster.using(client, len(corpus.paths)) as client, _shared(model, saved, folder) as path:
-        job = _Job(path, fingerprint(path), format, options, _packed_encoder(model))
+        job = _Job(
+            path, fingerprint(path), format, options, _packed_encoder(model), display_language
+        )
         parts, failures = _cluster.split(corpus, client, progress)
         outputs = _folder.output_paths(folder, parts, format)
         tasks = list(zip(parts, outputs, strict=True))
         if failures:  # their revisions are unknown, so finished parts might wrongly look stale
             tasks = [(x, out) for x, out in tasks if x.path not in failures and not out.exists()]
-        made_by = {"model": job.fingerprint, "options": {**options, "format": format}}
+        made_by = {"model": job.fingerprint, "options": {**options, **shown, "format": format}}
         left = _folder.prepare(folder, made_by, tasks)
         logger.info("%i of %i parts are left to make", len(left), len(parts))
         failures |= _run(client, job, left, progress)
@@ -135,13 +144,15 @@ class _Job:
     format: str
     options: dict[str, Any]
     encoder: bytes  # pickled
+    display_language: str | None
 
     def tag(self, part: Any, output: Path) -> list[str]:
         """Write one part on a worker, and give the warnings that would be lost in its log."""
         with _loading:
             model = _model(self.model, self.fingerprint, self.encoder)
         with collected_warnings() as messages:
-            save_tags(tag_part(model, part, self.options), output, self.format)
+            names = Names(model.taxonomy, self.display_language)
+            save_tags(tag_part(model, part, self.options, names), output, self.format)
         return messages
 
 

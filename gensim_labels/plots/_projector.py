@@ -9,6 +9,7 @@ import numpy as np
 from gensim_labels._base.model import label_count_array
 from gensim_labels._base.queries import label_rows, label_vectors
 from gensim_labels._utils.files import PathLike, as_path, replacing
+from gensim_labels._utils.spreadsheet import safe_cell
 from gensim_labels.errors import InputError
 from gensim_labels.plots._labels import (
     Labels,
@@ -59,7 +60,7 @@ def export_projector(model: Any, folder: PathLike, *, labels: Labels | None = No
     for id, count in zip(ids, counts[rows], strict=True):
         cells = (display_name(taxonomy, id), id, categories.get(id, "(none)"), str(count))
         # The projector knows no quoting, so a tab or a line break in a name would shift the rows.
-        lines.append("\t".join(" ".join(cell.split()) for cell in cells) + "\n")
+        lines.append("\t".join(safe_cell(" ".join(cell.split())) for cell in cells) + "\n")
 
     target = as_path(folder)
     target.mkdir(parents=True, exist_ok=True)

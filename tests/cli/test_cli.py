@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
 import samples
@@ -15,26 +15,6 @@ import gensim_labels
 from gensim_labels import Document, Label, evaluate, write_taxonomy
 from gensim_labels._base import output
 from gensim_labels.cli import main
-
-
-def write(path, documents):
-    with open(path, "w", encoding="utf-8") as file:  # noqa: PTH123
-        file.writelines(json.dumps(asdict(document)) + "\n" for document in documents)
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Run a command in a folder that holds a corpus, a taxonomy and a Tagger."""
-    monkeypatch.chdir(tmp_path)
-    write("test.jsonl", TEST)
-    write_taxonomy(samples.taxonomy(), "labels.jsonl")
-    trained("Tagger").save("tagger")
-
-    def run(line, *more, status=0):
-        assert main([*line.split(), *more]) == status
-        return capsys.readouterr()
-
-    return run
 
 
 @pytest.mark.parametrize(
@@ -71,7 +51,7 @@ def test_train_passes_on_the_readers_options_and_a_checkpoint(run, tmp_path):
 
 def test_predict_writes_each_document_in_order(run):
     documents = [*TEST[:3], Document("", id="007"), Document("asthma")]
-    write("mixed.jsonl", documents)
+    samples.write_corpus("mixed.jsonl", documents)
     rows = list(map(json.loads, run("predict tagger mixed.jsonl --topn 2").out.splitlines()))
     assert [row["id"] for row in rows] == [*(x.id for x in documents[:4]), "mixed.jsonl:5"]
     for row, ranking in zip(rows, trained("Tagger").predict(documents, topn=2), strict=True):
@@ -87,7 +67,7 @@ def test_predict_takes_text_filters_and_a_new_release(run):
 
 def test_csv_is_safe_to_open_in_a_spreadsheet(run):
     write_taxonomy(samples.taxonomy().edit(rename={"D2": "@Asthma, é"}), "next.jsonl")
-    write("risky.jsonl", [Document("asthma", id="=1+1"), Document(id="empty")])
+    samples.write_corpus("risky.jsonl", [Document("asthma", id="=1+1"), Document(id="empty")])
     run("predict tagger risky.jsonl -t next.jsonl --label D2 -o tags.csv.gz")
     with gzip.open("tags.csv.gz", "rt", encoding="utf-8-sig", newline="") as file:
         assert [row[:4] for row in csv.reader(file)] == [
@@ -142,7 +122,7 @@ def test_similar_and_analogy(run):
 
 
 def test_a_warning_is_one_line(run):
-    write("odd.jsonl", [*TEST, replace(TEST[0], labels=["nope"], id="odd")])
+    samples.write_corpus("odd.jsonl", [*TEST, replace(TEST[0], labels=["nope"], id="odd")])
     [line] = run("train odd.jsonl -t labels.jsonl -o m --model label2vec -q").err.splitlines()
     assert line.startswith("gensim-labels: warning: Left out 1 uses")
 
@@ -161,6 +141,19 @@ def test_a_warning_is_one_line(run):
         ("predict vectors test.jsonl", "does not tag text"),
         ("similar tagger Asthmma", "error: No label 'Asthmma'. Did you mean 'Asthma'"),
         ("similar tagger Diet Therapy", "Quote a name"),
+        ("predict tagger test.jsonl -o tags.ods", "the formats are"),
+        ("predict tagger test.jsonl -o tags.xlsx.gz", "compressed already"),
+        ("predict tagger test.jsonl --output-format parquet", "needs a file"),
+        ("predict tagger test.jsonl --topn 99999 -o tags.xlsx", "A sheet holds"),
+        ("predict tagger test.jsonl --review -o review.csv", "writes a workbook"),
+        ("predict tagger test.jsonl --confidence 0.9", "needs --precision"),
+        ("predict tagger test.jsonl --display-language fi", "names in en, not in 'fi'"),
+        ("explain tagger test.jsonl --document nope", "No document has the id 'nope'"),
+        ("threshold vectors", "Only a Tagger"),
+        ("threshold tagger --precision 80", "--precision must be"),
+        ("update tagger -o m", "--taxonomy"),
+        ("learn tagger test.jsonl -o test.jsonl", "also an input"),
+        ("train -o m", "at least a vocabulary"),
         ("train test.jsonl -o absent/m", "does not exist"),
         ("train test.jsonl -o m --set size=3", "no option size"),
         ("train test.jsonl -o m --model label2vec --language german", "no option language"),
@@ -175,7 +168,23 @@ def test_an_error_is_one_line(run, line, message):
     assert message in shown.err
 
 
-@pytest.mark.parametrize("command", ["demo", "inspect", "train", "predict", "evaluate", "similar"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "demo",
+        "inspect",
+        "train",
+        "predict",
+        "explain",
+        "evaluate",
+        "threshold",
+        "calibrate",
+        "learn",
+        "update",
+        "similar",
+        "serve",
+    ],
+)
 def test_help(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([command, "--help"])

@@ -1,0 +1,156 @@
+"""Write the workbook in which people decide on suggestions. `_review_decisions` reads it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from gensim_labels._base.display import Names
+from gensim_labels._base.output import Tagged
+from gensim_labels._utils.files import PathLike
+from gensim_labels._utils.workbook import DECIMAL, Column, Sheet, Workbook, new_workbook
+from gensim_labels.cli._review_decisions import CUT
+from gensim_labels.corpus import Document
+from gensim_labels.tagger import Explanation, Tagger, explanations
+
+_TO_FILL_IN, _GREEN, _RED = "FFF9E5", "C6EFCE", "F8CBAD"
+_REVIEW_COLUMNS = [
+    Column("document", 14),
+    Column("title", 42, wrap=True),
+    Column("name", 30, wrap=True),
+    Column("decision", 12, centred=True, colour=_TO_FILL_IN),
+    Column("score", 9, DECIMAL, centred=True),
+    Column("automatic", 13, centred=True),
+    Column("evidence", 50, wrap=True),
+    Column("add", 24, wrap=True, colour=_TO_FILL_IN),
+    Column("notation", 12),
+    Column("label", 18),
+    Column("text", 100),
+]
+_TEXT_COLUMNS = [
+    Column("document", 14),
+    Column("part", 8, "0", centred=True),
+    Column("title", 42, wrap=True),
+    Column("text", 110, wrap=True),
+]
+_TITLE_LENGTH, _EXCERPT_LENGTH = 80, 2000
+_PART_LENGTH = 15_000  # fits a cell even if each character takes two of its 32,767 units
+_MOST_LISTED_LABELS = 50_000
+
+_INSTRUCTIONS = {
+    "decision": "Choose yes or no for each suggestion. A row that you leave empty teaches nothing. "
+    "If you answer no to all of a document's rows and add nothing, no label applies to it.",
+    "add": "For a label that is missing, type its name or id on any row of the document. Put a "
+    "semicolon between several. You may also add a row with the document, the name, and yes.",
+    "score": "How likely the model finds the label.",
+    "automatic": "Whether the score reaches {threshold}, from which a label would be given "
+    "without review.",
+    "evidence": "The label's names that the text mentions, and the words that point to it.",
+    "text": "Select the cell to read it. The sheet 'documents' has each text in full.",
+    "when you are done": "Save the workbook; sorting and filtering do no harm. Then run: "
+    "gensim-labels learn MODEL THIS_WORKBOOK -o MODEL",
+}
+
+
+def save_review(
+    tagged: Iterable[Tagged], path: PathLike, model: Any, names: Names, threshold: float | None
+) -> int:
+    """Write a row for each suggestion, and give the number of documents."""
+    ids = _DistinctIds()
+    with new_workbook(path) as workbook:
+        review = workbook.add_sheet("review", _REVIEW_COLUMNS, frozen_columns=3)
+        texts = workbook.add_sheet("documents", _TEXT_COLUMNS)
+        for one in tagged:
+            id = ids.add(one.id)
+            _add_suggestions(review, id, one, model, threshold)
+            _add_text(texts, id, one.document)
+        review.offer("decision", ["yes", "no"], hint="Choose yes or no, or leave the cell empty.")
+        review.highlight("decision", "yes", _GREEN)
+        review.highlight("decision", "no", _RED)
+        review.highlight("automatic", "yes", "DDEBF7")
+        if len(model.taxonomy) <= _MOST_LISTED_LABELS:
+            review.offer("add", _list_labels(workbook, model, names), hint="")
+        _add_instructions(workbook, threshold)
+    return len(ids.taken)
+
+
+class _DistinctIds:
+    """Two files may use one id, and the id is all that ties a decision to its text."""
+
+    def __init__(self) -> None:
+        self.taken: dict[str, int] = {}  # how often each was asked for
+
+    def add(self, id: str) -> str:
+        id = distinct = " ".join("".join(x if x.isprintable() else " " for x in id).split())
+        while distinct in self.taken:
+            self.taken[id] += 1
+            distinct = f"{id} ({self.taken[id]})"
+        self.taken[distinct] = 1
+        return distinct
+
+
+def _add_suggestions(
+    sheet: Sheet, id: str, one: Tagged, model: Any, threshold: float | None
+) -> None:
+    text = _body(one.document)
+    title = one.document.title or " ".join(text[:_EXCERPT_LENGTH].split())[:_TITLE_LENGTH] + CUT
+    excerpt = text if len(text) <= _EXCERPT_LENGTH else text[:_EXCERPT_LENGTH] + CUT
+    shared = {"document": id, "title": title, "text": " ".join(excerpt.split())}
+    ranking = [(label, score) for label, _, score in one.labels]
+    evidence = [""] * len(ranking)
+    if isinstance(model, Tagger):
+        evidence = [_in_words(x) for x in explanations(model, one.document, ranking, topn=3)]
+    rows: list[dict[str, Any]] = [
+        {
+            "name": name,
+            "score": round(score, 6),
+            "automatic": None if threshold is None else "yes" if score >= threshold else "no",
+            "evidence": reasons,
+            "notation": "; ".join(model.taxonomy[label].notations),
+            "label": label,
+        }
+        for (label, name, score), reasons in zip(one.labels, evidence, strict=True)
+    ]
+    for place, row in enumerate(rows or [{"evidence": "No suggestions"}]):
+        cells = shared | row
+        sheet.append([cells.get(x.header) for x in _REVIEW_COLUMNS], ruled=place == 0)
+
+
+def _in_words(explanation: Explanation) -> str:
+    phrases = list(dict.fromkeys(" ".join(x.phrase.split()).lower() for x in explanation.matches))
+    words = [word for word, weight in explanation.words if weight > 0 and word not in phrases]
+    parts = {
+        "mentions " + ", ".join(f"“{x}”" for x in phrases[:3]): phrases,
+        "words: " + ", ".join(words): words,
+        "never used before": not explanation.examples,
+    }
+    return "; ".join(part for part, applies in parts.items() if applies)
+
+
+def _add_text(sheet: Sheet, id: str, document: Document) -> None:
+    text = _body(document)
+    for part, start in enumerate(range(0, max(len(text), 1), _PART_LENGTH), 1):
+        title = document.title if part == 1 else ""
+        sheet.append([id, part, title, text[start : start + _PART_LENGTH]], ruled=part == 1)
+
+
+def _body(document: Document) -> str:
+    return document.text if isinstance(document.text, str) else " ".join(document.text)
+
+
+def _list_labels(workbook: Workbook, model: Any, names: Names) -> Sheet:
+    columns = [Column("name", 50), Column("notation", 20), Column("label", 40)]
+    sheet = workbook.add_sheet("vocabulary", columns)
+    rows = [(names[x.id], "; ".join(x.notations), x.id) for x in model.taxonomy]
+    for row in sorted(rows, key=lambda row: row[0].casefold()):
+        sheet.append(row)
+    return sheet
+
+
+def _add_instructions(workbook: Workbook, threshold: float | None) -> None:
+    sheet = workbook.add_sheet(
+        "how to", [Column("column", 20), Column("what to do", 90, wrap=True)]
+    )
+    for column, advice in _INSTRUCTIONS.items():
+        if threshold is not None:
+            sheet.append([column, advice.format(threshold=f"{threshold:.3f}")], ruled=True)
+        elif column != "automatic":
+            sheet.append([column, advice], ruled=True)

@@ -1,0 +1,75 @@
+"""Move a saved model to a new release of its vocabulary, and list the changes."""
+
+import argparse
+from collections.abc import Iterator
+from typing import Any
+
+from gensim_labels.cli import _options
+from gensim_labels.cli._messages import one_line
+from gensim_labels.errors import InputError
+from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
+
+_COLUMNS = ["change", "label", "name", "detail", "training_documents"]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", help="any saved model")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="may be the model; without it nothing is saved"
+    )
+    parser.add_argument(
+        "--changes", metavar="FILE", help="write the list as .csv, .xlsx, …; default: print it"
+    )
+    _options.add_taxonomy(parser, "the new release")
+    _options.add_workers(parser)
+    _options.add_encoder(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    import pandas as pd
+
+    from gensim_labels._base.output import format_of, save_table
+
+    if not args.taxonomy:
+        raise InputError("Give the new release as --taxonomy")
+    if args.output:
+        _options.check_output(args.output, _options.taxonomy_files(args))
+    if args.changes:
+        _options.check_output(
+            args.changes, [args.model, args.output, *_options.taxonomy_files(args)]
+        )
+        format_of(args.changes, "csv")
+    model = _options.load(args)
+    if not hasattr(model, "update_taxonomy"):
+        raise InputError(f"{args.model} holds a {type(model).__name__}, which is not a model")
+    _options.configure(model, args)
+    before, counts = model.taxonomy, model.label_counts
+    changes = _options.move_to_release(model, args)
+    rows = [(*row, counts.get(row[1], 0)) for row in _described(changes, before, model.taxonomy)]
+    if args.changes:
+        save_table(pd.DataFrame(rows, columns=_COLUMNS), args.changes, "changes")
+    if args.output:  # before the list, whose reader may leave early
+        model.save(args.output)
+    for row in () if args.changes else rows:
+        print("\t".join(one_line(str(cell)) for cell in row))
+    _options.note(args, f"Saved {model!r} to {args.output}" if args.output else "Nothing was saved")
+
+
+def _described(changes: TaxonomyChanges, old: Taxonomy, new: Taxonomy) -> Iterator[tuple[Any, ...]]:
+    def place(taxonomy: Taxonomy, id: str) -> str:
+        parents = "; ".join(taxonomy[parent].name for parent in taxonomy[id].parents)
+        return f"under {parents}" if parents else "at the top"
+
+    for id in changes.added:
+        yield "added", id, new[id].name, place(new, id)
+    for id in changes.renamed:
+        yield "renamed", id, new[id].name, f"was {old[id].name}"
+    for id in changes.reworded:
+        in_description = old[id].description != new[id].description
+        yield "reworded", id, new[id].name, "description" if in_description else "other names"
+    for id in changes.moved:
+        yield "moved", id, new[id].name, f"{place(new, id)}, was {place(old, id)}"
+    for id, heir in changes.merged.items():
+        yield "merged", id, old[id].name, f"into {new[heir].name} ({heir})"
+    for id in changes.retired:
+        yield "retired", id, old[id].name, ""

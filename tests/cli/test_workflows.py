@@ -1,0 +1,198 @@
+"""The command does what Python does."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import samples
+from contract import TEST, ids, trained
+
+from gensim_labels import Document, Label, Tagger, Taxonomy, load, write_taxonomy
+from gensim_labels.cli._messages import for_command
+from gensim_labels.evaluation import per_label
+from gensim_labels.taxonomy import language_code
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("tags.XLSX", lambda path: pd.read_excel(path, dtype={"document": str})),
+        ("tags.tsv", lambda path: pd.read_csv(path, sep="\t", dtype={"document": str})),
+        ("tags.parquet", pd.read_parquet),
+    ],
+)
+def test_a_file_holds_what_its_name_says(run, name, read):
+    documents = [replace(TEST[0], id="007"), Document(id="empty")]
+    samples.write_corpus("two.jsonl", documents)
+    run(f"predict tagger two.jsonl --topn 2 -o {name}")
+    table, ranking = read(name), trained("Tagger").predict_one(TEST[0], topn=2)
+    assert list(table) == ["document", "rank", "label", "name", "score"]
+    assert table["document"].tolist() == ["007", "007", "empty"]
+    assert dict(zip(table["label"][:2], table["score"], strict=False)) == pytest.approx(
+        dict(ranking), 1e-5
+    )
+
+
+def test_a_model_from_a_vocabulary_alone_and_then_calibrated(run):
+    run("train -t labels.jsonl -o m")
+    expected = Tagger(taxonomy=samples.taxonomy())
+    assert load("m").predict(TEST) == expected.predict(TEST)
+    assert "gensim-labels calibrate" in run("threshold m", status=1).err
+    assert "On 40 held-out documents" in run("calibrate m test.jsonl -o m").err
+    expected.calibrate(TEST)
+    assert float(run("threshold m --recall 0.5").out) == expected.threshold_for(recall=0.5)
+
+
+def test_train_reports_its_quality_and_what_it_replaces(run):
+    shown = run("train test.jsonl -t labels.jsonl -o tagger --vector-size 16").err
+    assert "tagger exists" in shown
+    assert "gensim-labels learn" in shown
+    assert f"best F1{load('tagger').threshold_for():16.3f}" in shown
+
+
+def test_predict_at_a_precision(run):
+    model = trained("Tagger")
+    threshold = model.threshold_for(precision=0.8, confidence=0.95)
+    lines = run("predict tagger test.jsonl --precision 0.8 --confidence 0.95").out.splitlines()
+    found = [[x["id"] for x in json.loads(line)["labels"]] for line in lines]
+    assert found == list(map(ids, model.predict(TEST, threshold=threshold)))
+
+
+def test_explain(run):
+    expected = trained("Tagger").explain("bad asthma", "D2")
+    shown = run("explain tagger --label Asthma --text", "bad asthma").out
+    assert [line[2:] for line in shown.splitlines()[1:]] == repr(expected).splitlines()
+    line = f"explain tagger test.jsonl --document {TEST[3].id} --topn 2 --output-format jsonl"
+    found = json.loads(run(line).out)["labels"]
+    assert [x["id"] for x in found] == ids(trained("Tagger").predict_one(TEST[3], topn=2))
+
+
+def test_update_saves_the_model_and_lists_the_changes(run):
+    release = samples.taxonomy().edit(
+        add=[Label("N", "Cough", parents="D1")], rename={"D2": "=Wheeze"}, merge={"D5": "D6"}
+    )
+    write_taxonomy(release, "next.jsonl")
+    counts = trained("Tagger").label_counts
+    lines = run("update tagger -t next.jsonl").out.splitlines()
+    assert "added\tN\tCough\tunder Lung Diseases\t0" in lines
+    assert f"merged\tD5\tArrhythmia\tinto Heart Failure (D6)\t{counts['D5']}" in lines
+    assert "N" not in load("tagger").taxonomy
+    run("update tagger -t next.jsonl -o tagger --changes changes.xlsx")
+    assert "N" in load("tagger").taxonomy
+    table = pd.read_excel("changes.xlsx").astype(str)
+    assert ["\t".join(row) for row in table.to_numpy()] == lines
+
+
+def test_evaluate_writes_each_labels_results(run):
+    run("evaluate tagger test.jsonl --threshold 0.5 --per-label labels.csv")
+    expected = per_label(trained("Tagger"), TEST, threshold=0.5)
+    pd.testing.assert_frame_equal(
+        pd.read_csv("labels.csv", index_col="label"), expected, check_dtype=False
+    )
+
+
+@pytest.mark.parametrize("kind", ["Tagger", "AiTextML", "Label2Vec"])
+def test_learn_takes_any_corpus_and_inspect_any_model(run, kind):
+    model = trained(kind)
+    model.save("m")
+    model.train(TEST)
+    run("learn m test.jsonl -o m --workers 1")
+    assert (load("m").lv.vectors == model.lv.vectors).all()
+    shown = run("inspect m").out
+    assert shown.startswith(f"m: a saved {kind}\n")
+    assert "labels: 12 (" in shown
+
+
+def test_a_name_cannot_break_a_line(run):
+    model = trained("Tagger")
+    model.update_taxonomy(samples.taxonomy().edit(rename={"T2": "a\tb\nc\x1b[0m"}))
+    model.save("m")
+    rows = [line.split("\t") for line in run("similar m D2 --topn 20").out.splitlines()]
+    assert {len(row) for row in rows} == {3}
+    assert ["T2", "a b c [0m"] in [row[1:] for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("python", "command"),
+    [
+        ("Pass columns={'labels': 'My tags'}.", 'Pass --columns "labels=My tags".'),
+        ('Pass columns=["parent", "child"].', "Pass --columns parent,child."),
+        ("pass separator='' or encoding=.", 'pass --separator "" or --encoding.'),
+        ('pass unlabelled="negative".', "pass --unlabelled negative."),
+        ('needs solver="counts"', "needs --set solver=counts"),
+        ("No label 'sheet=3' in data/years=2/a.csv", "No label 'sheet=3' in data/years=2/a.csv"),
+    ],
+)
+def test_advice_names_the_flags(python, command):
+    assert for_command(python) == command
+
+
+def test_advice_names_the_flags_of_the_file_in_question(run):
+    Path("odd.csv").write_text("foo,bar,baz\n1,2,3\n4,5,6\n")
+    for line, flag in ("odd.csv", " --columns"), ("test.jsonl -t odd.csv", " --taxonomy-columns"):
+        shown = run(f"train {line} -o m", status=1).err
+        assert flag in shown
+        assert "columns=" not in shown
+        assert "dict" not in shown
+
+
+NAMES = {
+    "cat": ("kissa", "katt", "cat"),
+    "dog": ("koira", "hund", "dog"),
+    "cow": ("lehmä", "ko", "cow"),
+}
+
+
+def write_skos(path, concepts):
+    lines = ["@prefix skos: <http://www.w3.org/2004/02/skos/core#> ."]
+    for id in concepts:
+        names = ", ".join(
+            f'"{x}"@{tag}' for x, tag in zip(NAMES[id], ("fi", "sv", "en"), strict=True)
+        )
+        lines.append(f"<urn:{id}> a skos:Concept; skos:prefLabel {names} .")
+    Path(path).write_text("\n".join(lines), encoding="utf-8")
+
+
+def best(shown):
+    return json.loads(shown.out)["labels"][0]
+
+
+@pytest.mark.parametrize(
+    "flags", ["--language finnish", "--language FI", "--language fi --taxonomy-language finnish"]
+)
+def test_a_model_keeps_its_language_in_the_next_release(run, flags):
+    write_skos("v.ttl", ["cat", "dog"])
+    write_skos("next.ttl", NAMES)
+    run(f"train -t v.ttl -o m {flags}")
+    assert (language_code(load("m").language), load("m").taxonomy["urn:cat"].name) == (
+        "fi",
+        "kissa",
+    )
+    shown = run("predict m -t next.ttl --text lehmä")
+    assert (best(shown)["name"], "1 added, 0 renamed" in shown.err) == ("lehmä", True)
+    swedish = best(run("predict m -t next.ttl --text lehmä --display-language swedish"))
+    assert swedish == best(shown) | {"name": "ko"}
+
+
+def test_several_languages_at_once(run):
+    write_skos("v.ttl", NAMES)
+    run("train -t v.ttl -o m --language fi,swedish --language en")
+    assert load("m").taxonomy.languages == ("fi", "sv", "en")
+    found = best(run("predict m --text hund"))
+    assert found["name"] == "koira"
+    assert best(run("predict m --text hund --display-language en")) == found | {"name": "dog"}
+    assert "pass --language fi" in run("train -t v.ttl -o n --taxonomy-language fi").err
+
+
+def test_a_model_that_records_no_language_shows_it_by_its_names(run):
+    write_skos("next.ttl", NAMES)
+    Tagger(taxonomy=Taxonomy([Label("urn:cat", "kissa")]), language="fi").save("m")
+    assert "2 added, 0 renamed" in run("update m -t next.ttl").err
+
+
+def test_a_vocabulary_without_the_texts_language_still_serves(run):
+    write_skos("v.ttl", NAMES)
+    assert "usual names" in run("train -t v.ttl -o m --language german").err
+    assert (load("m").language, load("m").taxonomy["urn:cat"].name) == ("german", "cat")

@@ -1,0 +1,76 @@
+import asyncio
+import socket
+import threading
+
+import pytest
+from contract import TEST, trained
+
+from gensim_labels import Document, InputError, Tagger
+from gensim_labels.cli import main
+from gensim_labels.service import create_app
+from gensim_labels.service._batching import Batcher
+from gensim_labels.service._problems import Problem
+from gensim_labels.service._project import Project
+
+CORRECTION = [Document(TEST[0].text, ["D0"])]
+
+
+@pytest.fixture
+def path(tmp_path):
+    trained("Tagger").save(tmp_path / "books.model")
+    return tmp_path / "books.model"
+
+
+def test_a_failed_save_learns_nothing(path, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    project = Project(path, workers=1)
+    monkeypatch.setattr(Tagger, "save", full)
+    with pytest.raises(Problem, match="503"):
+        asyncio.run(project.learn(CORRECTION))
+    assert project.model.predict(CORRECTION) == trained("Tagger").predict(CORRECTION)
+
+
+def test_suggestions_go_on_while_it_learns(path, monkeypatch):
+    project, saving, answered = Project(path, workers=1), threading.Event(), threading.Event()
+    monkeypatch.setattr(Tagger, "save", lambda *_: (saving.set(), answered.wait(60)))
+
+    async def meanwhile():
+        learning = asyncio.create_task(project.learn(CORRECTION))
+        await asyncio.to_thread(saving.wait, 60)
+        found = await Batcher().predict(project.model, CORRECTION, 10)
+        assert not learning.done()
+        answered.set()
+        await learning
+        return found
+
+    assert asyncio.run(meanwhile()) == trained("Tagger").predict(CORRECTION)
+    assert project.model.predict_one(CORRECTION[0])[0][0] == "D0"
+
+
+def test_requests_that_come_together_share_a_call():
+    class Model:
+        calls = ()
+
+        def predict(self, documents, topn):
+            self.calls += (len(documents),)
+            return [(document.text, topn) for document in documents]
+
+    async def ask(batcher, model):
+        asked = (batcher.predict(model, [Document(str(n))], 1 + n % 2) for n in range(70))
+        return await asyncio.gather(*asked)
+
+    model = Model()
+    assert asyncio.run(ask(Batcher(), model)) == [[(str(n), 1 + n % 2)] for n in range(70)]
+    assert model.calls == (32, 32, 3, 3)
+
+
+def test_what_cannot_be_served_is_refused_at_the_start(path, capsys):
+    with pytest.raises(InputError, match="Two files"):
+        create_app([path, path])
+    with pytest.raises(InputError, match="token is empty"):
+        create_app(path, token="\n")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert main(["serve", str(path), "--port", str(taken.getsockname()[1])]) == 1
+    assert "Cannot listen" in capsys.readouterr().err

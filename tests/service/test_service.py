@@ -1,0 +1,253 @@
+"""A real server on 127.0.0.1, asked by Annif's own client."""
+
+import http.client
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+import pytest
+import requests
+import samples
+from annif_client import AnnifClient
+from contract import TEST, build, trained
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gensim_labels import Tagger, Taxonomy
+
+TOKEN = "open-sesame"
+TEXT = TEST[0].full_text
+TAXONOMY = Taxonomy(
+    [
+        replace(x, names={"sv": f"{x.name} på svenska"}, notations=[x.id.lower()])
+        for x in samples.taxonomy()
+    ],
+    languages=["en", "sv"],
+)
+
+
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@contextmanager
+def serving(*arguments):
+    command = [sys.executable, "-m", "gensim_labels", "serve", "--port", "0", *map(str, arguments)]
+    environment = {
+        name: value for name, value in os.environ.items() if name != "GENSIM_LABELS_TOKEN"
+    }
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
+        try:
+            line = process.stderr.readline()
+            address = re.search(r"http://127\.0\.0\.1:\d+/v1/", line)
+            assert address, line + process.stderr.read()
+            yield address[0], process
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="module")
+def model():
+    return build("Tagger", taxonomy=TAXONOMY)
+
+
+@pytest.fixture(scope="module")
+def base(model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    model.save(folder / "books.model")
+    trained("AiTextML").save(folder / "paper.model.gz")
+    with serving(*sorted(folder.iterdir()), "--max-bytes", 300_000) as (address, _):
+        yield address
+
+
+def pairs(results):
+    return [(x["uri"], x["score"]) for x in results]
+
+
+def post(base, route, **options):
+    return requests.post(f"{base}projects/{route}", timeout=60, **options)
+
+
+def test_the_client_finds_the_projects(base):
+    client = AnnifClient(api_base=base)
+    assert set(client.api_info) == {"title", "version"}
+    assert [x["project_id"] for x in client.projects] == ["books", "paper"]
+    project = client.get_project("books")
+    vocabulary = {"vocab_id": "books", "languages": ["en", "sv"], "size": 12, "loaded": True}
+    assert (project["language"], project["is_trained"], project["vocab"]) == (
+        "en",
+        True,
+        vocabulary,
+    )
+    assert requests.get(f"{base}vocabs", timeout=60).json()["vocabs"][0] == vocabulary
+    with pytest.raises(ValueError, match="no project 'nope'"):
+        client.suggest("nope", TEXT)
+
+
+def test_suggestions_equal_those_in_python(base, model):
+    client = AnnifClient(api_base=base)
+    results = client.suggest("books", TEXT)
+    assert pairs(results) == model.predict_one(TEXT)
+    label = TAXONOMY[results[0]["uri"]]
+    assert (results[0]["label"], results[0]["notation"]) == (label.name, label.id.lower())
+    assert pairs(client.suggest("books", TEXT, 5, 0.5)) == model.predict_one(
+        TEXT, topn=5, threshold=0.5
+    )
+    assert pairs(client.suggest("paper", TEXT)) == trained("AiTextML").predict_one(
+        TEXT, threshold=0
+    )
+    assert client.suggest("books", TEXT, limit=0) == client.suggest("books", "") == []
+    assert len(client.suggest("books", "asthma " * 20_000, limit=10**12)) == 12
+
+
+def test_a_batch_keeps_its_order_ids_and_titles(base, model):
+    documents = [
+        {"text": x.text, "document_id": x.id, "metadata": {"title": x.title}} for x in TEST[:31]
+    ]
+    found = AnnifClient(api_base=base).suggest_batch("books", [*documents, {"text": ""}], limit=3)
+    assert [pairs(x["results"]) for x in found] == [*model.predict(TEST[:31], topn=3), []]
+    assert [x["document_id"] for x in found] == [*(x.id for x in TEST[:31]), None]
+
+
+def test_clients_at_once_get_their_own_answers(base, model):
+    client = AnnifClient(api_base=base)
+    asked = [(x.full_text, 2 + n % 3) for n, x in enumerate(TEST)]
+    with ThreadPoolExecutor(8) as pool:
+        found = list(pool.map(lambda one: pairs(client.suggest("books", *one)), asked))
+    assert found == [model.predict_one(text, topn=topn) for text, topn in asked]
+
+
+@pytest.mark.parametrize("language", ["sv", "swedish"])
+def test_a_language_changes_only_the_names(base, model, language):
+    results = post(base, "books/suggest", data={"text": TEXT, "language": language}).json()[
+        "results"
+    ]
+    assert pairs(results) == model.predict_one(TEXT)
+    assert all(x["label"].endswith("på svenska") for x in results)
+
+
+def test_explain_health_and_the_specification(base, model):
+    form = {"text": "bad asthma", "uri": "D2", "language": "sv"}
+    found = post(base, "books/explain", data=form).json()
+    assert found["score"] == model.explain("bad asthma", "D2").score
+    assert found["matches"] == [{"phrase": "asthma", "start": 4, "end": 10}]
+    assert found["paths"][0][-1] == found["label"] == "Asthma på svenska"
+    health = requests.get(f"{base}health", timeout=60).json()
+    assert (health["status"], health["projects"]["books"]["documents"]) == ("ok", 200)
+    specification = requests.get(f"{base}openapi.json", timeout=60)
+    assert "/v1/projects/{project_id}/learn" in specification.json()["paths"]
+    assert "$defs" not in specification.text
+
+
+JSON = {"Content-Type": "application/json"}
+
+
+@pytest.mark.parametrize(
+    ("route", "request_", "status", "detail"),
+    [
+        ("books/suggest", {"data": {"limit": 3}}, 400, "text"),
+        ("books/suggest", {"data": {"text": "a", "limit": -1}}, 400, "limit"),
+        ("books/suggest", {"data": {"text": "a", "threshold": "nan"}}, 400, "threshold"),
+        ("books/suggest", {"data": {"text": "a", "language": "fi"}}, 400, "en, sv"),
+        ("books/suggest", {"data": "a&" * 200}, 400, "100 fields"),
+        ("books/suggest", {"json": {"text": "a"}}, 415, "urlencoded"),
+        ("books/suggest", {"data": {"text": "a" * 300_000}}, 413, "300,000 bytes"),
+        ("books/suggest", {"data": iter([b"a" * 100_000] * 4)}, 413, "300,000 bytes"),
+        ("books/suggest-batch", {"json": {"documents": [{"text": "a"}] * 33}}, 400, "32"),
+        ("books/suggest-batch", {"json": {"documents": [{"text": 5}]}}, 400, "documents.0.text"),
+        ("books/suggest-batch", {"data": "[" * 100_000, "headers": JSON}, 400, "JSON"),
+        ("books/suggest-batch", {"data": b"\xff{", "headers": JSON}, 400, "JSON"),
+        ("books/suggest-batch?limit=x", {"json": {"documents": []}}, 400, "limit"),
+        ("books/explain", {"data": {"text": "a", "uri": "D99"}}, 400, "D99"),
+        ("paper/explain", {"data": {"text": "a", "uri": "D2"}}, 400, "Only a Tagger"),
+        ("books/learn", {"json": [], "auth": ("", "")}, 403, "no token"),
+        ("books/nothing", {}, 404, "Not Found"),
+        ("books", {}, 405, "Not Allowed"),
+    ],
+)
+def test_a_bad_request_gets_a_problem(base, route, request_, status, detail):
+    reply = post(base, route, **request_)
+    assert (reply.status_code, reply.json()["status"]) == (status, status)
+    assert reply.headers["content-type"] == "application/problem+json"
+    assert detail in reply.json()["detail"]
+
+
+def test_a_large_request_is_refused_before_it_is_sent(base):
+    connection = http.client.HTTPConnection(urlsplit(base).netloc, timeout=60)
+    connection.request(
+        "POST", "/v1/projects/books/suggest", headers={"Content-Length": "999999999"}
+    )
+    assert connection.getresponse().status == 413
+    connection.close()
+
+
+awkward = st.text(st.characters() | st.sampled_from("\0\ud800 %&=asthma"), max_size=12)
+values = st.none() | st.floats() | st.integers() | awkward
+
+
+@given(
+    form=st.dictionaries(
+        st.sampled_from(["uri", "limit", "threshold", "language"]), values, max_size=2
+    ),
+    text=awkward,
+    document=st.dictionaries(
+        st.sampled_from(["text", "document_id", "metadata"]), values, max_size=2
+    ),
+)
+def test_no_request_is_a_server_error(base, form, text, document):
+    form = {key: str(x).encode(errors="surrogatepass") for key, x in {"text": text, **form}.items()}
+    batch = json.dumps({"documents": [{"text": text, **document}]})
+    assert post(base, "books/suggest", data=form).status_code in (200, 400)
+    assert post(base, "books/explain", data={"uri": "D2", **form}).status_code in (200, 400)
+    assert post(base, "books/suggest-batch", data=batch, headers=JSON).status_code in (200, 400)
+
+
+def lesson(text, *ids):
+    return {"text": text, "subjects": [{"uri": id, "label": "ignored"} for id in ids]}
+
+
+def test_what_learn_acknowledged_survives_a_kill(model, tmp_path):
+    path = tmp_path / "books.model"
+    model.save(path)
+    (tmp_path / "token").write_text(f"{TOKEN}\n")
+    with serving(path, "--token-file", tmp_path / "token") as (base, process):
+        reader = AnnifClient(api_base=base)
+        teacher = AnnifClient(api_base=base.replace("://", f"://anyone:{TOKEN}@"))
+        bearer = {"Authorization": f"Bearer {TOKEN}"}
+        before = path.read_bytes()
+        for refused, status in [
+            ({"json": [lesson(TEXT, "T3")]}, 403),
+            ({"json": [lesson(TEXT, "T3")], "auth": ("", "wrong")}, 403),
+            ({"json": [], "headers": {"Authorization": "Basic é!"}}, 403),
+            ({"json": [lesson(TEXT, "T3", "D99")], "headers": bearer}, 400),
+            ({"json": [lesson(TEXT, "T3"), lesson("", "T3")], "headers": bearer}, 400),
+            ({"json": [{"text": TEXT}], "headers": bearer}, 400),
+            ({"json": [lesson("a", "T3")] * 1001, "headers": bearer}, 400),
+            ({"json": [], "headers": bearer}, 204),
+        ]:
+            assert post(base, "books/learn", **refused).status_code == status
+        assert path.read_bytes() == before
+        assert pairs(reader.suggest("books", TEXT)) == model.predict_one(TEXT)
+
+        # Someone teaches the file while it is being served.
+        other = Tagger.load(path)
+        other.train([replace(TEST[1], labels=["D7"])])
+        other.save(path)
+        lessons = [[lesson(TEXT, "D0")], [lesson(TEST[2].full_text)]]
+        with ThreadPoolExecutor(2) as pool:
+            learning = [pool.submit(teacher.learn, "books", one) for one in lessons]
+            assert all(reader.suggest("books", TEXT) for _ in range(10))
+            assert [one.result().status_code for one in learning] == [204, 204]
+        served = pairs(reader.suggest("books", TEXT))
+        process.kill()
+    saved = Tagger.load(path)
+    assert saved.predict_one(TEXT) == served
+    found = saved.predict([TEXT, TEST[1], TEST[2].full_text], threshold=0.5)
+    assert [[id for id, _ in ranking] for ranking in found] == [["D0"], ["D7"], []]
