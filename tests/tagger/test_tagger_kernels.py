@@ -80,7 +80,13 @@ def test_one_step_of_the_space_follows_the_reference_loss():
     labels = Ragged.from_lists([[0], [1, 2], [0, 3], [4], [2], [1, 3, 4]])
     stats = LabelStats(labels.counts(5), np.zeros(5, bool), 6)
     trainer = SoftmaxTrainer(
-        packed(tfidf), labels, packed(composition), stats, logit_scale=LOGIT_SCALE, workers=1
+        packed(tfidf),
+        labels,
+        packed(composition),
+        stats,
+        undecided=Ragged.from_lists([[]] * 6),
+        logit_scale=LOGIT_SCALE,
+        workers=1,
     )
     trainer._importance = rng.uniform(1, 3, 5).astype(np.float32)
     table, squares = rng.normal(size=(18, 40)).astype(np.float32), np.full(18, 0.5, np.float32)

@@ -11,7 +11,7 @@ from contract import TEST, build, every_predictor, ids, trained
 from scipy.stats import binomtest
 
 from gensim_labels import DataWarning, Document, InputError, Label, Tagger, evaluate
-from gensim_labels.tagger import Reviewed
+from gensim_labels.tagger import Reviewed, _update
 from gensim_labels.tagger._thresholds import PrecisionRecallCurve
 
 
@@ -51,6 +51,16 @@ def test_a_correction_to_no_label(size):
     model.train([replace(corpus[0], labels=[])], unlabelled="negative")
     assert model.predict_one(corpus[0], threshold=0.02) == []
     assert model.label_counts == {id: n - (id in corpus[0].labels) for id, n in before.items()}
+
+
+def test_a_review_of_a_large_model(monkeypatch):
+    monkeypatch.setattr(_update, "_is_local", lambda *_: True)
+    model = trained("Tagger")
+    model.train([Document("something else entirely")], unlabelled="negative")
+    model.train([Reviewed(replace(TEST[0], labels=["D0"]), {"T1": 0.5})])
+    assert model.predict_one("something else entirely", threshold=0.02) == []
+    found = dict(model.predict_one(TEST[0], threshold=0.02))
+    assert found == pytest.approx({"D0": 1, "T1": 0.5}, abs=0.011)
 
 
 def test_undecided_labels_are_not_learned_as_wrong():

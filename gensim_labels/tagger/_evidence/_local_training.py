@@ -59,6 +59,7 @@ def train_locally(
     own = own_weights(excerpt_stats, evidence.settings)
     phase = TrainingPhase(
         labels=Ragged(documents.labels.offsets, label_places[documents.labels.values]),
+        undecided=documents.undecided.renumbered(label_places, len(labels)),
         stats=excerpt_stats,
         composition=composition,
         rows=lambda _: np.arange(len(rows)),
