@@ -127,7 +127,8 @@ def _packed_encoder(model: Any) -> bytes:
 @contextmanager
 def _shared(model: Any, saved: Path | None, folder: Path) -> Iterator[Path]:
     """Give a file from which the workers can load the model."""
-    path = saved or folder / f"{SCRATCH_PREFIX}{uuid.uuid4().hex[:12]}-model"
+    # Not named like a writer's scratch file, which the next writer would take for abandoned.
+    path = saved or folder / f"{SCRATCH_PREFIX}model-{uuid.uuid4().hex[:12]}"
     try:
         if not saved:
             model.save(path)

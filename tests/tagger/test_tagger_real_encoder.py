@@ -35,12 +35,14 @@ def folder(tmp_path_factory):
 def test_a_file_and_a_pickle_open_the_encoder_by_name(tmp_path):
     documents = [Document(f"{text} {n}", [id]) for text, id in TEXTS.items() for n in range(10)]
     model = Tagger(documents, taxonomy=TAXONOMY, encoder=ENGLISH, workers=1)
+    texts = ["terrier", "Jupiter's moons"]
+    assert best(model, texts) == ["dogs", "astronomy"]
     model.save(tmp_path / "model")
     pickled = pickle.dumps(model)
     assert len(pickled) < 5_000_000
     for copy in (Tagger.load(tmp_path / "model"), pickle.loads(pickled)):
         assert copy.encoder == ENGLISH
-        assert best(copy, ["a terrier", "Jupiter's moons"]) == ["dogs", "astronomy"]
+        assert copy.predict(texts) == model.predict(texts)
     with pytest.raises(InputError, match="other vectors"):
         Tagger.load(tmp_path / "model", encoder=MULTILINGUAL)
 
