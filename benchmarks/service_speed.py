@@ -2,7 +2,7 @@
 
     python benchmarks/service_speed.py --annif PATH/TO/ANNIFS/VENV --cache FOLDER
 
-Annif needs an environment of its own: pip install "annif[omikuji]". Both models are trained once,
+Annif needs an environment of its own: pip install "annif[omikuji]". Its models are trained once,
 and kept in the cache. Each server runs alone, as one process on 127.0.0.1. Linux only.
 """
 
@@ -47,8 +47,7 @@ def uri(id):
 
 def train_ours(task, folder):
     path = folder / "tagger.model"
-    if not path.exists():
-        Tagger(records.documents(task.train), taxonomy=records.taxonomy(task.labels)).save(path)
+    Tagger(records.documents(task.train), taxonomy=records.taxonomy(task.labels)).save(path)
     return path
 
 

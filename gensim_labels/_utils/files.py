@@ -60,6 +60,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, scratch)
         scratch.replace(target)
+    with suppress(OSError):  # Windows and some file systems cannot flush a folder
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)  # or a power cut could bring the old file back
+        finally:
+            os.close(folder)
 
 
 @contextmanager

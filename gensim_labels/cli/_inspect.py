@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="or the parts of one; or globs")
     parser.add_argument("--kind", choices=["vocabulary", "corpus"], help="detected unless given")
     group = _options.add_file_options(parser, "file", "--")
-    group.add_argument("--language", metavar="TAG", help="which names to read, as in de")
+    _options.add_languages(group, "--language", "which names to read")
     group.add_argument("--hierarchy", choices=["codes"], help="parents by code prefix")
     group.add_argument("--years", type=_options.parse_years, metavar="FIRST-LAST", help="keep to")
     _options.add_taxonomy(parser, "list the corpus's labels that this vocabulary lacks")

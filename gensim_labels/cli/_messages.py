@@ -28,6 +28,8 @@ _PHRASES = {
     "Use read_corpus": "Give it as the corpus",
     "Use read_taxonomy": "Give it as --taxonomy",
     "call read_corpus again": "run the command again",
+    "give a list to join several": "repeat the role to join several",
+    "load(path, --encoder …)": "--encoder",
     "; see help(Tagger)": "",
     "calibrate(corpus)": f"{PROGRAM} calibrate",
 }
@@ -52,6 +54,7 @@ def for_command(message: str, prefix: str = "--") -> str:
     message = _NUMBER_CHECK.sub(lambda x: flag(x[0]) if x[0] in _FLAGS else x[0], message)
     for phrase, replacement in _PHRASES.items():
         message = message.replace(phrase, replacement)
+    message = re.sub(r"(?<=if not, )\{[^}]*\}", lambda x: _argument(x[0]), message)
     return re.sub(rf"(?<=such as ){_LIST.pattern}", lambda x: _argument(x[0]), message)
 
 

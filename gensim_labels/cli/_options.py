@@ -18,15 +18,24 @@ FILE_OPTIONS = ("format", "columns", "encoding", "separator", "sheet")
 _SCHEDULER_TIMEOUT_SECONDS = 10
 
 
-def parse_columns(text: str) -> list[str] | dict[str, str]:
-    """Read "child,parent" as a list of roles, and "text=Abstract,id=PMID" as a dict."""
-    items = [item.strip() for item in text.split(",")]
+def parse_columns(text: str) -> list[str | None] | dict[str, Any]:
+    """Read "child,parent" as a list of roles, and "text=Abstract,id=PMID" as a dict.
+
+    "None" is Python's, and a role that is repeated gets a list.
+    """
+
+    def value(word: str) -> str | None:
+        return None if word.strip() == "None" else word.strip()
+
+    items = text.split(",")
     if "=" not in text:
-        return items
+        return list(map(value, items))
     if not all("=" in item for item in items):
         raise argparse.ArgumentTypeError("give either ROLE,ROLE or ROLE=HEADER,ROLE=HEADER")
-    pairs = (item.split("=", 1) for item in items)
-    return {role.strip(): header.strip() for role, header in pairs}
+    headers: dict[str, list[str | None]] = {}
+    for role, header in (item.split("=", 1) for item in items):
+        headers.setdefault(role.strip(), []).append(value(header))
+    return {role: found if len(found) > 1 else found[0] for role, found in headers.items()}
 
 
 def parse_years(text: str) -> tuple[int | None, int | None]:

@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="URL",
         help="let this site's pages call the service, or with '*' any; may be repeated",
     )
+    _options.add_encoder(parser)
     _options.add_workers(parser)
 
 
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     from gensim_labels.service import create_app
 
     token = _token(args.token_file)
-    options = _options.given(args, ["max_bytes", "allow_origins", "workers"])
+    options = _options.given(args, ["max_bytes", "allow_origins", "encoder", "workers"])
     with _bound(args.host, args.port) as listener:  # a port in use shows before the long load
         app = create_app(args.models, token=token, **options)
         config = uvicorn.Config(

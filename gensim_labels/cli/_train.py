@@ -69,6 +69,8 @@ def run(args: argparse.Namespace) -> None:
     model_class = getattr(gensim_labels, _MODELS[args.model])
     options = _options.given(args, _FLAGS) | dict(args.set) | {"progress": args.progress}
     known = set(inspect.getfullargspec(model_class).kwonlyargs) - {"taxonomy"}
+    if [language.lower() for language in args.language or ()] == ["none"]:
+        args.language, options["language"] = None, None
     if args.language and ("language" in known or not args.taxonomy):
         options.setdefault("language", args.language[0])
     if unknown := options.keys() - known:

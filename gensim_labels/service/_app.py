@@ -34,6 +34,7 @@ def create_app(
     token: str | None = None,
     max_bytes: int = requests.MAX_BYTES,
     allow_origins: Iterable[str] = (),
+    encoder: Any = None,
     workers: int | None = None,
 ) -> FastAPI:
     """Load saved models, and give an ASGI application that serves each as a project.
@@ -49,6 +50,8 @@ def create_app(
         The largest body of a request.
     allow_origins : list of str
         The sites whose pages may call the service from a browser, or "*".
+    encoder : str, Path or object, optional
+        As in `Tagger.load`, for every model.
     workers : int, optional
         Threads for learning.
     """
@@ -62,7 +65,7 @@ def create_app(
     app.state.batcher = Batcher()
     app.state.projects = {}
     for path in [models] if isinstance(models, str | os.PathLike) else models:
-        project = Project(as_path(path).absolute(), worker_count(workers))
+        project = Project(as_path(path).absolute(), worker_count(workers), encoder)
         if app.state.projects.setdefault(project.id, project) is not project:
             raise InputError(f"Two files would be the project {project.id!r}; rename one")
     app.include_router(router)

@@ -1,6 +1,7 @@
 """Score together the requests that arrive together."""
 
 import asyncio
+import logging
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,6 +10,9 @@ from typing import Any
 
 from gensim_labels._base.prediction import Ranking
 from gensim_labels.corpus import Document
+from gensim_labels.errors import collected_warnings
+
+logger = logging.getLogger(__name__)
 
 _BATCH_DOCUMENTS = 32
 # A request with more text gets a call of its own, so that short ones do not wait behind it.
@@ -37,7 +41,7 @@ class Batcher:
 
     async def predict(self, model: Any, documents: list[Document], topn: int) -> list[Ranking]:
         if sum(len(x.text) + len(x.title) for x in documents) > _LONG_CHARACTERS:
-            return await asyncio.to_thread(model.predict, documents, topn=topn)
+            return await asyncio.to_thread(_quietly_predict, model, documents, topn)
         answer = asyncio.get_running_loop().create_future()
         self._waiting.append(_Request(model, topn, documents, answer))
         if self._scoring is None or self._scoring.done():
@@ -48,7 +52,7 @@ class Batcher:
         while self._waiting:
             batch = self._next_batch()
             documents = [document for request in batch for document in request.documents]
-            predict = partial(batch[0].model.predict, documents, topn=batch[0].topn)
+            predict = partial(_quietly_predict, batch[0].model, documents, batch[0].topn)
             try:
                 rankings = await asyncio.get_running_loop().run_in_executor(self._thread, predict)
             except Exception as error:
@@ -76,3 +80,12 @@ class Batcher:
                 others.append(request)
         self._waiting = others
         return batch
+
+
+def _quietly_predict(model: Any, documents: list[Document], topn: int) -> list[Ranking]:
+    """Python remembers each distinct warning for good, so clients' odd texts would fill memory."""
+    with collected_warnings() as messages:
+        rankings = model.predict(documents, topn=topn)
+    for message in messages:
+        logger.info("%s", message)
+    return rankings

@@ -31,10 +31,10 @@ class Project:
     model: Any
     _file_state: tuple[int, int, int]
 
-    def __init__(self, path: Path, workers: int) -> None:
+    def __init__(self, path: Path, workers: int, encoder: Any = None) -> None:
         compressed = path.suffix in get_supported_extensions()
         self.id = Path(path.stem).stem if compressed else path.stem
-        self._path, self._workers = path, workers
+        self._path, self._workers, self._encoder = path, workers, encoder
         self._learner = ThreadPoolExecutor(1, thread_name_prefix="gensim_labels-learn")
         self._waiting_to_learn = 0
         self._load()
@@ -89,7 +89,7 @@ class Project:
                 model.train(documents)
         if wordless := model.corpus_report.without_text:
             raise InputError(f"{wordless} of the documents have no words; nothing was learned")
-        model.predict([])  # fills the caches
+        model.predict(documents[:1])  # fills the caches
         model.save(self._path)
         self.model, self._file_state = model, self._state_of_file()
         for message in messages:
@@ -97,9 +97,10 @@ class Project:
 
     def _load(self) -> None:
         state = self._state_of_file()
-        model = require_predictor(gensim_labels.load(self._path))
+        model = require_predictor(gensim_labels.load(self._path, encoder=self._encoder))
         model.workers, model.progress = self._workers, False
-        model.predict(["Fill the caches before the first request."])
+        with collected_warnings():
+            model.predict(["Fill the caches before the first request."])
         self._languages = model_languages(model)
         self.model, self._file_state = model, state
 

@@ -11,6 +11,7 @@ from contract import TEST, ids, trained
 
 from gensim_labels import Document, Label, Tagger, Taxonomy, load, write_taxonomy
 from gensim_labels.cli._messages import for_command
+from gensim_labels.cli._options import parse_columns
 from gensim_labels.evaluation import per_label
 from gensim_labels.taxonomy import language_code
 
@@ -127,6 +128,13 @@ def test_a_name_cannot_break_a_line(run):
 )
 def test_advice_names_the_flags(python, command):
     assert for_command(python) == command
+
+
+def test_the_flags_can_say_all_that_the_advice_asks_for(run):
+    assert parse_columns("labels=A, labels=B,id=None") == {"labels": ["A", "B"], "id": None}
+    assert parse_columns("text,None") == ["text", None]
+    assert "warning" not in run("train -t labels.jsonl -o m --language None").err
+    assert load("m").language is None
 
 
 def test_advice_names_the_flags_of_the_file_in_question(run):

@@ -82,14 +82,14 @@ def test_a_hierarchy_shows_every_path_up_and_counts_what_it_omits():
 
 @pytest.mark.parametrize("kind", ["Label2Vec", "AiTextML", "Tagger"])
 def test_the_projector_gets_each_models_vectors_and_names(kind, tmp_path):
-    taxonomy = samples.taxonomy().edit(rename={"D2": "Asthma\tand\nwheeze é"})
+    taxonomy = samples.taxonomy().edit(rename={"D2": "=Asthma\tand\nwheeze é"})
     documents = samples.documents(60)
     model = getattr(gensim_labels, kind)(documents, taxonomy=taxonomy, epochs=1, workers=1)
     folder = plots.export_projector(model, tmp_path / "new" / "folder")
     with (folder / "metadata.tsv").open(encoding="utf-8") as file:
         rows = {row["id"]: row for row in csv.DictReader(file, delimiter="\t")}
     uses = str(sum("D2" in document.labels for document in documents))
-    expected = {"name": "Asthma and wheeze é", "id": "D2", "category": "Diseases", "uses": uses}
+    expected = {"name": "'=Asthma and wheeze é", "id": "D2", "category": "Diseases", "uses": uses}
     assert rows["D2"] == expected
     np.testing.assert_allclose(np.loadtxt(folder / "vectors.tsv"), model.lv[list(rows)], rtol=1e-6)
     assert 'tensor_path: "vectors.tsv"' in (folder / "projector_config.pbtxt").read_text()
