@@ -32,7 +32,9 @@ def execute(path: Path, folder: str, timeout: int | None) -> nbformat.NotebookNo
 
 def save(notebook: nbformat.NotebookNode, path: Path) -> None:
     """Write a notebook, without the kernel's temporary file names that warnings cite."""
-    text = re.sub(r'[^\s"]*ipykernel_\d+[^\s"]*\.py', "<cell>", nbformat.writes(notebook))
+    text = re.sub(
+        r'(?<![^\s"])[^\s"]*ipykernel_\d+[^\s"]*\.py', "<cell>", nbformat.writes(notebook)
+    )
     path.write_text(text + "\n", encoding="utf-8")
 
 

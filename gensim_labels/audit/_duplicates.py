@@ -47,12 +47,14 @@ WEIGHTS = {
     "synonyms' spelling": 2.5,
     "respelled": 6.0,
     "another number": -3.0,
+    "another order": -9.0,
     "one more word": -0.5,
     "another word": -1.0,
     "words": 2.0,
     "words, ahead": 2.0,
     "description": 1.5,
     "description, ahead": 5.0,
+    "contrast": -6.0,
     "named in the description": 1.0,
     "encoder": 1.0,
     "encoder, ahead": 6.0,
@@ -171,6 +173,10 @@ class PairEvidence:
             features[f"{name}, ahead"] = (
                 cosines - np.maximum(crowding[labels], crowding[others])
             ).clip(0)
+        if (alike := features.get("description")) is not None:
+            # Siblings such as "Left…" and "Right…" have one description, but for that very word.
+            differs = features["another word"] | features["one more word"]
+            features["contrast"] = alike * (differs & (alike < 0.99) | features["another order"])
         mentions = [
             texts.name_shares.take(one).dots_at(self._in_description, one_each(another))
             for one, another in ((labels, others), (others, labels))
@@ -203,6 +209,8 @@ class PairEvidence:
 
     def _by_name(self, label: int, other: int, evidence: dict[str, float]) -> str:
         one, another = self._index.labels[label], self._index.labels[other]
+        if evidence["another order"]:
+            return "the names have the same words, in another order"
         if evidence["same name"]:
             return (
                 "the same name"

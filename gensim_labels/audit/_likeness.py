@@ -149,7 +149,10 @@ class Names:
         only_own = [texts.stems[stem] for stem in own if stem not in others]
         only_others = [texts.stems[stem] for stem in others if stem not in own]
         if not only_own and not only_others:
-            return ""
+            # "Pain, Chronic" is "Chronic Pain", but "left to right" is not "right to left".
+            is_inverted = any("," in texts.labels[row].name for row in (label, other))
+            is_turned = any(own[n:] + own[:n] == others for n in range(len(own) + 1))
+            return "" if is_inverted or is_turned else "another order"
         has_number = any(len(x) == 1 or _is_number(x) for x in only_own + only_others)
         if self._unspaced[label] == self._unspaced[other] and not has_number:
             return "respelled"
@@ -163,7 +166,7 @@ class Names:
         return "respelled" if _is_respelled(a, b) else "another word"
 
 
-DIFFERENCES = ("respelled", "another number", "one more word", "another word")
+DIFFERENCES = ("respelled", "another number", "another order", "one more word", "another word")
 
 
 def _is_number(word: str) -> bool:

@@ -31,6 +31,7 @@ from gensim_labels.audit._usage import without_diagonal
 CANDIDATES = 25  # by the text, and as many by the other labels where there is no text
 CONTEXT = 40  # a record's rarest labels; the cost grows with their square
 COMPANIONS = 50
+SHRINKAGE = 3  # records, added to a label's count so that one coincidence is no rule
 
 Named = Iterator[tuple[str, np.ndarray]]
 
@@ -86,7 +87,7 @@ class RecordFeatures:
         # The last entry answers for pairs that never occur.
         self._pair_keys = np.append(together.keys(self._size)[order], self._size**2)
         self._pair_counts = np.append(together.weights[order], 0)
-        shares = together.weights / (self.counts[together.row_indices()] + 3)
+        shares = together.weights / (self.counts[together.row_indices()] + SHRINKAGE)
         self._companions = together.with_weights(shares).largest(COMPANIONS)
 
         scores = entries_at(held_out.scores, counted)
@@ -113,6 +114,11 @@ class RecordFeatures:
         has_text = by_text.lengths > 0
         textless = Sparse.ones(label_sets, self._size).where(~has_text[label_sets.row_indices()])
         by_company = textless.product_top(self._companions, min(2 * CANDIDATES, self._size))
+        # A hidden label must not be found through the very record from which it was hidden.
+        own = self._is_counted(records, textless) / (self.counts[textless.columns] + SHRINKAGE)
+        own = np.repeat(row_sums(textless, own), by_company.lengths)
+        shares = by_company.weights - own * self._is_counted(records, by_company)
+        by_company = by_company.with_weights(shares).where(shares > 1e-6)
         keys = []
         for found in (by_text, by_company):
             found = found.where(entries_at(Sparse.ones(label_sets, self._size), found) == 0)

@@ -38,6 +38,11 @@ def test_parent_and_child_and_mere_siblings_are_no_duplicates():
     series = [Label(f"Diabetes type {n}", parents="Diabetes") for n in (1, 2)]
     sides = [Label(f"{side} ventricle", parents="Diabetes") for side in ("Left", "Right")]
     opposites = [Label(name, parents="Diabetes") for name in ("Hypertension", "Hypotension")]
+    for a, b in (("left", "right"), ("right", "left")):
+        shunt = f"Blood flows from the {a} side of the heart to the {b} side."
+        sides.append(Label(f"{a} to {b} shunt", description=shunt, parents="Diabetes"))
+        twin = f"Both atria have the shape and the appendage of the {a} one."
+        sides.append(Label(f"{a} atrial isomerism", description=twin, parents="Diabetes"))
     child = Label("child", "Diabetes", parents="Diabetes")
     taxonomy = Taxonomy(
         [*catalogues.taxonomy(), Label("Diabetes"), child, *series, *sides, *opposites]
