@@ -132,7 +132,8 @@ def _folds(labels: Ragged, tfidf: Sparse, stats: LabelStats, run: TrainSettings)
         return []
     size = min(HELD_OUT, texts // (5 if texts < HELD_OUT else 8))
     turns = min(round(HELD_OUT / size), 5 if texts < HELD_OUT else 3)
-    if (more := int(LARGE_CORPUS_SHARE * texts)) > HELD_OUT:
+    # An encoder must read each held-out text, and that is the largest part of its work.
+    if run.encoder is None and (more := int(LARGE_CORPUS_SHARE * texts)) > HELD_OUT:
         size = min(more, 2 * HELD_OUT)
     rng = run.rng("hold out")
     shuffled = rng.permutation(texts)
