@@ -16,11 +16,6 @@ from gensim_labels.cli import main
 TAXONOMY = samples.taxonomy().edit(
     rename={"D4": "Cardiovascular Diseases", "D1": "Respiration Disorders"}
 )
-DOCUMENTS = [
-    replace(document, id=str(number), labels=[TAXONOMY[id].name for id in document.labels])
-    for number, document in enumerate(samples.documents(120), 1)
-]
-LATER = samples.documents(120, seed=1)
 URI = "http://example.org/"
 
 
@@ -42,7 +37,17 @@ def provide(path, *, is_vocabulary):
         write_taxonomy(TAXONOMY, path)
     else:
         with open_compressed(path, "w", encoding="utf-8") as file:
-            file.write((VOCABULARIES if is_vocabulary else CORPORA)[suffix]())
+            file.write(
+                VOCABULARIES[suffix]() if is_vocabulary else CORPORA[suffix](_documents(path))
+            )
+
+
+def _documents(path):
+    """Each file has texts of its own."""
+    return [
+        replace(document, id=str(number), labels=[TAXONOMY[id].name for id in document.labels])
+        for number, document in enumerate(samples.documents(120, seed=path.name), 1)
+    ]
 
 
 def accept_first_suggestion(path):
@@ -91,7 +96,7 @@ def _mesh():
     return f"<DescriptorRecordSet>{''.join(map(record, TAXONOMY))}</DescriptorRecordSet>"
 
 
-def _pubmed():
+def _pubmed(documents):
     def article(document):
         headings = "".join(
             f'<MeshHeading><DescriptorName UI="{TAXONOMY[x].id}">{x}</DescriptorName></MeshHeading>'
@@ -104,15 +109,15 @@ def _pubmed():
             f"<MeshHeadingList>{headings}</MeshHeadingList></MedlineCitation></PubmedArticle>"
         )
 
-    return f"<PubmedArticleSet>{''.join(map(article, DOCUMENTS))}</PubmedArticleSet>"
+    return f"<PubmedArticleSet>{''.join(map(article, documents))}</PubmedArticleSet>"
 
 
-def _records():
-    return [{"id": x.id, "title": x.title, "text": x.text, "labels": x.labels} for x in DOCUMENTS]
+def _records(documents):
+    return [{"id": x.id, "title": x.title, "text": x.text, "labels": x.labels} for x in documents]
 
 
-def _table(separator):
-    table = pd.DataFrame(_records())
+def _table(documents, separator):
+    table = pd.DataFrame(_records(documents))
     return table.assign(labels=table["labels"].map("|".join)).to_csv(sep=separator, index=False)
 
 
@@ -123,8 +128,8 @@ VOCABULARIES = {
     ".tsv": lambda: "".join(f"<{URI}{label.id}>\t{label.name}\n" for label in TAXONOMY),
 }
 CORPORA = {
-    ".csv": lambda: _table(","),
-    ".tsv": lambda: _table("\t"),
-    ".jsonl": lambda: "\n".join(map(json.dumps, _records())),
+    ".csv": lambda documents: _table(documents, ","),
+    ".tsv": lambda documents: _table(documents, "\t"),
+    ".jsonl": lambda documents: "\n".join(map(json.dumps, _records(documents))),
     ".xml": _pubmed,
 }

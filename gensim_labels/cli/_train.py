@@ -49,14 +49,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="any other option of the model, as in hierarchy_weight=1; may be repeated",
     )
     parser.add_argument(
-        "--mode",
-        type=lambda mode: ("mode", mode.lower()),
-        action="append",
-        dest="set",
-        metavar="{paper,words}",
-        help="of an AiTextML; words tags far better. default: paper",
-    )
-    parser.add_argument(
         "--checkpoint", metavar="FILE", help="save each epoch here; the same command then resumes"
     )
     _options.add_workers(parser)

@@ -31,7 +31,7 @@ def test_train_gives_the_librarys_model(run, flag, name):
 
 
 def test_train_takes_aitextmls_mode(run):
-    run("train test.jsonl -t labels.jsonl -o m --model aitextml --mode words --epochs 1")
+    run("train test.jsonl -t labels.jsonl -o m --model aitextml --set mode=words --epochs 1")
     assert gensim_labels.load("m").mode == "words"
 
 
