@@ -30,9 +30,6 @@ def provide(path, *, is_vocabulary):
     elif suffix == ".xlsx":
         provide(path.with_name("to-review.csv"), is_vocabulary=False)
         assert main(["predict", "books.model", "to-review.csv", "--review", "-o", str(path)]) == 0
-    elif path.stem == "this-year":  # to calibrate on, so none of the training documents
-        later = [{"text": x.full_text, "labels": _names(x)} for x in LATER]
-        pd.DataFrame(later).to_csv(path, index=False)
     elif is_vocabulary and suffix in (".csv", ".jsonl"):
         write_taxonomy(TAXONOMY, path)
     else:
@@ -56,10 +53,6 @@ def accept_first_suggestion(path):
     header = [cell.value for cell in sheet[1]]
     sheet.cell(2, header.index("decision") + 1, "yes")
     workbook.save(path)
-
-
-def _names(document):
-    return "|".join(TAXONOMY[id].name for id in document.labels)
 
 
 def _skos():
