@@ -97,9 +97,9 @@ def compare(corpus, pythons):
 
 
 def kernel():
-    """The limit is taken from BLAS, whose float32 FMA does 16 products where ours do 32.
+    """Take the limit to be twice BLAS's rate in float32.
 
-    An 8-bit product takes two instructions, a multiplication and an addition, for 64 bytes.
+    A register holds four times as many bytes as floats, but their products take two instructions.
     """
     from threadpoolctl import threadpool_limits
 
