@@ -1,7 +1,7 @@
 # Find every phrase in a batch of texts.
 
 cdef enum:  # the columns of a match
-    TEXT, PHRASE, FIRST, LENGTH, INSIDE, EXACTNESS, DOUBTFUL
+    TEXT, PHRASE, FIRST, LENGTH, INSIDE, EXACTNESS, DOUBTFUL, REPEATS
 
 cdef enum:
     READINGS = 3  # of a token: its stem, its variant, and the solid word that it makes with the next
@@ -31,6 +31,7 @@ cdef class Matcher:
     cdef const uint8_t[::1] flags, is_acronym
     cdef int32_t[:, ::1] out
     cdef int64_t[::1] last_match  # by label, so that two spellings of one mention count once
+    cdef int64_t[::1] latest, earlier  # by phrase and by row: a chain of its rows, counted from 1
     cdef int64_t first_content_word, found, text, token, stop, longest
 
     def __init__(self, tokens, phrases, int64_t label_count):
@@ -42,14 +43,15 @@ cdef class Matcher:
         self.by_first, self.seconds = phrases.by_first, phrases.seconds
         self.is_acronym = phrases.is_acronym.view(np.uint8)
         self.last_match = np.zeros(label_count, np.int64)
+        self.latest = np.zeros(len(phrases), np.int64)
 
-    def find(self, int32_t[:, ::1] out):
-        """Write a row of `Matches` for each match, and give their number.
+    def find(self, int32_t[:, ::1] out, int64_t label):
+        """Write the rows of `Matches`, and give their number. `label` is as in `Phrases.find`, or -1.
 
         If that exceeds the rows of `out`, start again with a new matcher and more rows.
         """
         cdef int64_t text, token, first_here, reach, i, start
-        self.out = out
+        self.out, self.earlier = out, np.empty(out.shape[0], np.int64)
         with nogil:
             for text in range(self.offsets.shape[0] - 1):
                 reach, start = 0, self.offsets[text]
@@ -60,10 +62,44 @@ cdef class Matcher:
                         self.stop = self.offsets[text + 1]
                     for i in range(READINGS):
                         self.starting_with(self.reading(token, i), token + 1 + (i == 2))
-                    for i in range(first_here, min(self.found, out.shape[0])):
+                    if self.found > out.shape[0]:
+                        break
+                    for i in range(first_here, self.found):
                         out[i, INSIDE] = out[i, LENGTH] < self.longest or token + out[i, LENGTH] <= reach
                     reach = max(reach, token + self.longest)
+                    self.thin_out(first_here, label)
+                if self.found > out.shape[0]:
+                    break
         return self.found
+
+    cdef inline void thin_out(self, int64_t first, int64_t label) noexcept nogil:
+        """Of the rows from `first` on, keep the label's, or without one those that repeat no other."""
+        cdef int64_t row, phrase, kept = first
+        cdef int column
+        for row in range(first, self.found):
+            phrase = self.out[row, PHRASE]
+            if (self.labels[phrase] != label) if label >= 0 else self.counted_as_repeat(row):
+                continue
+            for column in range(REPEATS):
+                self.out[kept, column] = self.out[row, column]
+            self.out[kept, REPEATS] = 1
+            self.earlier[kept] = self.latest[phrase]
+            kept += 1
+            self.latest[phrase] = kept
+        self.found = kept
+
+    cdef inline bint counted_as_repeat(self, int64_t row) noexcept nogil:
+        cdef int64_t other = self.latest[self.out[row, PHRASE]] - 1
+        cdef int column
+        while other >= 0 and self.out[other, TEXT] == self.text:
+            for column in range(LENGTH, REPEATS):
+                if self.out[other, column] != self.out[row, column]:
+                    break
+            else:
+                self.out[other, REPEATS] += 1
+                return True
+            other = self.earlier[other] - 1
+        return False
 
     cdef inline int32_t reading(self, int64_t token, int number) noexcept nogil:
         """Give a term that the text has here, or -1. The last reading takes two tokens."""

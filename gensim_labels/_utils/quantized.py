@@ -66,7 +66,9 @@ class Quantized:
         return Quantized(np.asarray(codes), np.asarray(scales))
 
     def replaced(self, rows: np.ndarray, new: "Quantized") -> "Quantized":
-        return self.gathered(np.arange(len(self)), rows, new)
+        codes, scales = np.array(self.codes), np.array(self.scales)
+        codes[rows], scales[rows] = new.codes, new.scales
+        return Quantized(codes, scales)
 
     def __len__(self) -> int:
         return len(self.scales)

@@ -152,7 +152,9 @@ class Spool:
 
     def extend(self, values: Iterable[Any] | np.ndarray) -> None:
         if isinstance(values, np.ndarray):
-            self._buffer.frombytes(values.astype(self._buffer.typecode, copy=False).tobytes())
+            self._buffer.frombytes(
+                np.ascontiguousarray(values, self._buffer.typecode).view(np.uint8).data
+            )
         else:
             self._buffer.fromlist(list(values))
         if len(self._buffer) * self._buffer.itemsize >= SPILL_BYTES:

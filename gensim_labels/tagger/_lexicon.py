@@ -110,7 +110,9 @@ class LabelWords:
 
 
 class Matches(NamedTuple):
-    """One entry per occurrence of a phrase. `start` and `length` count tokens.
+    """Occurrences of phrases. `start` and `length` count tokens.
+
+    An entry stands for `repeats` occurrences that differ only in their start, and has the first.
 
     `inside` marks a match within a longer one. `exactness` is 2 for the very words, 1 if they had
     an HTML entity, and 0 for the stems alone. `doubtful` marks a single word that is probably no
@@ -124,6 +126,7 @@ class Matches(NamedTuple):
     inside: np.ndarray
     exactness: np.ndarray
     doubtful: np.ndarray
+    repeats: np.ndarray
 
     def where(self, keep: np.ndarray) -> "Matches":
         return Matches(*(column[keep] for column in self))
@@ -211,14 +214,15 @@ class Phrases:
         by_first = offsets_of(np.bincount(firsts, minlength=count))
         return Phrases(both.take(order), words.take(order).values, by_first=by_first, **by_phrase)
 
-    def find(self, tokens: TokenBatch) -> Matches:
+    def find(self, tokens: TokenBatch, label: int = -1) -> Matches:
+        """Give all labels' matches, or one `label`'s with an entry for every occurrence."""
         room = len(tokens.terms)
         while True:
             out = np.empty((room, len(Matches._fields)), np.int32)
-            found = tagger_text.Matcher(tokens, self, self._label_count).find(out)
+            found = tagger_text.Matcher(tokens, self, self._label_count).find(out, label)
             if found <= room:
                 return Matches(*out[:found].T.astype(np.int64))
-            room = found
+            room = 4 * found
 
 
 @dataclass(frozen=True)

@@ -188,7 +188,7 @@ class TermIndex:
         waiting = markers + np.flatnonzero(self.word_terms[markers:, STEM] < 0)
         sizes = len(documents), label_count or len(labels)
         if only is not None:
-            waiting = np.intersect1d(waiting, only)
+            waiting = np.unique(only[np.isin(only, waiting)])
             marked = np.zeros(len(self.words), bool)
             marked[waiting] = marked[acronyms] = True
             if not marked.any():

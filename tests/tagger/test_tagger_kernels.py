@@ -58,7 +58,7 @@ def test_the_matcher_finds_every_occurrence_and_no_other(names, title, text):
     spelled, terms = LabelWords.read(labels, {}, TermIndex.empty(TermSettings(None, None)))
     terms = terms.with_terms(Ragged.from_lists([]), spelled.by_label, 1)
     phrases = Lexicon.build(spelled, terms, Settings()).phrases
-    found = phrases.find(terms.read([Document(text, title=title)]))
+    tokens = terms.read([Document(text, title=title)])
     spans = [
         (label, base + at, base + at + len(name))
         for base, tokens in ((0, title.split()), (len(title.split()), text.split()))
@@ -70,8 +70,16 @@ def test_the_matcher_finds_every_occurrence_and_no_other(names, title, text):
         (label, start, any(a <= start and end <= b and b - a > end - start for _, a, b in spans))
         for label, start, end in spans
     ]
-    got = zip(phrases.labels[found.phrase], found.start, found.inside, strict=True)
+    each = [phrases.find(tokens, label) for label in range(len(names))]
+    got = [x for m in each for x in zip(phrases.labels[m.phrase], m.start, m.inside, strict=True)]
     assert sorted(got) == sorted(expected)
+    # All labels together have one entry for each kind of match, however often it repeats.
+    kinds = {}
+    for label, start, inside in sorted(expected):
+        kinds.setdefault((label, inside), []).append(start)
+    m = phrases.find(tokens)
+    got = zip(phrases.labels[m.phrase], m.inside, m.start, m.repeats, strict=True)
+    assert sorted(got) == sorted((*kind, x[0], len(x)) for kind, x in kinds.items())
 
 
 def test_one_step_of_the_space_follows_the_reference_loss():

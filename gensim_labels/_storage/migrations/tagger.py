@@ -79,7 +79,6 @@ def from_version_1(state: State) -> State:
 
 def _learned_from_version_1(learned: State) -> State:
     parts = learned["knowledge"]
-    label_rows = np.arange(len(parts["usage"]["counts"]), dtype=np.int32)
     vocabulary, mentions, profiles = parts["vocabulary"], parts["mentions"], parts["profiles"]
     phrases = parts["lexicon"]["phrases"]
     phrases = phrases | {"is_acronym": np.zeros(len(phrases["labels"]), bool)}
@@ -105,7 +104,7 @@ def _learned_from_version_1(learned: State) -> State:
             "lexical": _renamed(
                 mentions | profiles, mentioned="by_document", centroids="by_mention"
             ),
-            "hierarchy": _renamed(profiles, centroids="by_family") | {"centroid_rows": label_rows},
+            "hierarchy": profiles | _family_centroids(profiles["by_family"]),
             "frequency": {},
         },
         "ranker": ranker and ranker | {"curve": ranker["curve"] | {"sizes": None}},
@@ -128,6 +127,15 @@ def _string_table(strings: list[str]) -> State:
     encoded = [string.encode() for string in strings]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
     return {"offsets": offsets, "data": np.frombuffer(b"".join(encoded), np.uint8)}
+
+
+def _family_centroids(by_label: State) -> State:
+    """Keep only the first of the rows of zeros, which labels without relatives have."""
+    is_zero = ~by_label["codes"].any(axis=1)
+    sources = np.where(is_zero, is_zero.argmax(), np.arange(len(is_zero)))
+    kept, rows = np.unique(sources, return_inverse=True)
+    centroids = {name: values[kept] for name, values in by_label.items()}
+    return {"centroids": centroids, "centroid_rows": rows.astype(np.int32)}
 
 
 def _renamed(state: State, **old_names: str) -> State:

@@ -149,12 +149,11 @@ class Lexical(Source):
 
     def explain(self, batch: Batch, label: int, topn: int) -> dict[str, Any]:
         """Give the label's matches in order, without those inside another of its own."""
-        phrases, found = batch.evidence.lexicon.phrases, _matches(batch)
+        found = batch.evidence.lexicon.phrases.find(batch.tokens, label).certain()
         text = batch.documents[0].full_text
         spans = batch.evidence.terms.tokenizer.document_spans(batch.documents[0])
-        own = phrases.labels[found.phrase] == label
-        firsts = found.start[own]
-        lasts = firsts + found.length[own] - 1
+        firsts = found.start
+        lasts = firsts + found.length - 1
         ranges = set(zip(spans[firsts, 0].tolist(), spans[lasts, 1].tolist(), strict=True))
         matches: list[Match] = []
         for start, end in sorted(ranges, key=lambda pair: (pair[0], -pair[1])):
@@ -174,8 +173,8 @@ class Lexical(Source):
         in_title = found.start < tokens.title_lengths[found.text]
         alone = found.inside == 0
 
-        def log_count(marked: np.ndarray) -> np.ndarray:
-            return np.log1p(np.bincount(places, marked, len(candidates)).astype(np.float32))
+        def log_count(counts: np.ndarray) -> np.ndarray:
+            return np.log1p(np.bincount(places, counts, len(candidates)).astype(np.float32))
 
         def largest(values: np.ndarray) -> np.ndarray:
             best = np.zeros(len(candidates), np.float32)
@@ -191,8 +190,8 @@ class Lexical(Source):
         at, label = candidates.by_text, candidates.label
         named_nearby = dense_vote(batch).shares.product_at(self._mention_matrix, at)
         return {
-            "matches": log_count(np.ones(len(places))),
-            "matches_alone": log_count(alone),
+            "matches": log_count(found.repeats),
+            "matches_alone": log_count(alone * found.repeats),
             "match_in_title": largest(in_title * (1 + alone)),
             "match_of_name": largest(phrases.preferred[found.phrase]),
             "match_exact": largest(found.exactness / 2),
