@@ -232,8 +232,8 @@ def test_bad_arguments_are_refused_before_any_work(client, files, model, tmp_pat
 
 def test_a_worker_killed_midway_loses_and_doubles_nothing(client, files, model, tmp_path):
     def die_once_in_a_part(mark):
-        def tag_part(model, part, options, real=_tagging.tag_part):
-            for number, tagged in enumerate(real(model, part, options)):
+        def tag_part(model, part, *others, real=_tagging.tag_part):
+            for number, tagged in enumerate(real(model, part, *others)):
                 if part.path.endswith("3.jsonl.gz") and number == 25 and not mark.exists():
                     mark.write_text(str(os.getpid()))
                     psutil.Process().kill()

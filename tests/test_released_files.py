@@ -15,7 +15,7 @@ from gensim_labels.sklearn import TaggerClassifier
 FIXTURES = Path(__file__).with_name("fixtures")
 FILES = sorted(FIXTURES.glob("format*/*.model"))
 PICKLES = sorted(FIXTURES.glob("format*/pickled_*.pickle"))
-VERSIONS = range(1, FORMAT_VERSION)
+VERSIONS = range(1, FORMAT_VERSION + 1)
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
