@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gensim_labels._utils.perceptron import Perceptron, RankerData
 from gensim_labels._utils.threads import thread_map
 from gensim_labels.audit._settings import Settings
-from gensim_labels.tagger import Perceptron, RankerData
 
 MIN_GROUPS = 30  # with examples of each class; below this the fixed rule decides alone
 MAX_EXAMPLES = 200_000

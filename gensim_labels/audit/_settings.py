@@ -7,12 +7,12 @@ from typing import TypeVar
 import numpy as np
 
 from gensim_labels._base.encoders import Encoder, EncoderLike, excerpt, open_encoder
+from gensim_labels._base.stemming import stemmer_language
 from gensim_labels._utils import checks
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.progress import progress_bar, progress_option
 from gensim_labels._utils.seeds import stable_seed
 from gensim_labels._utils.threads import thread_map, worker_count
-from gensim_labels.tagger import stemmer_language
 from gensim_labels.taxonomy import Label
 
 ENCODED_CHARACTERS = 250  # the name and the start of the description

@@ -7,12 +7,12 @@ from itertools import chain, count, islice, pairwise
 import numpy as np
 import scipy.sparse as sp
 
+from gensim_labels._base.stemming import stems
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies, tfidf
 from gensim_labels.audit._findings import listed
-from gensim_labels.tagger import stems
 from gensim_labels.taxonomy import Label
 from gensim_labels.text import tokenize
 

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from gensim_labels._base.encoding import EncodedCorpus, encode_corpus
 from gensim_labels._base.queries import label_vectors
 from gensim_labels._base.resolving import LabelResolver
+from gensim_labels._base.stemming import stems
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.ragged import Ragged, row_blocks
@@ -19,7 +20,6 @@ from gensim_labels.audit._settings import Settings, centred
 from gensim_labels.audit._spaces import Matrix
 from gensim_labels.corpus import Document, as_documents
 from gensim_labels.label2vec import Label2Vec
-from gensim_labels.tagger import stems
 from gensim_labels.taxonomy import Taxonomy
 from gensim_labels.text import tokenize
 

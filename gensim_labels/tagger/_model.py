@@ -23,6 +23,7 @@ from gensim_labels._base.model import CommonState
 from gensim_labels._base.options import Schedule, check_other_options, pop_corpus
 from gensim_labels._base.prediction import LabelPredictor, Ranking, Scored
 from gensim_labels._base.resolving import unlabelled_policy
+from gensim_labels._base.stemming import stemmer_language
 from gensim_labels._storage.fields import State
 from gensim_labels._storage.file import PathOrFile, read_file
 from gensim_labels._storage.saveable import restore
@@ -183,7 +184,7 @@ class Tagger(LabelPredictor):
             checkpoint=checkpoint,
             comment=comment,
         )
-        self.language = _stemming.stemmer_language(language)
+        self.language = stemmer_language(language)
         self.vector_size = checks.integer("vector_size", vector_size, low=1, high=4096)
         self.epochs = checks.integer("epochs", epochs)
         self.alpha = checks.positive("alpha", alpha, high=MAX_ALPHA)

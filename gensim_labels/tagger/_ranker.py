@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
+from gensim_labels._utils.perceptron import Perceptron, RankerData
 from gensim_labels.tagger._evidence import Batch, Candidates, Features, measure
-from gensim_labels.tagger._perceptron import Perceptron, RankerData
 from gensim_labels.tagger._settings import Settings
 from gensim_labels.tagger._thresholds import PrecisionRecallCurve
 

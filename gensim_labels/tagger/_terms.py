@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gensim_labels._base import stemming
 from gensim_labels._ext import tagger_words
 from gensim_labels._ext.tagger_words import ACRONYM, CAPITALS, COLUMNS, END, START, STEM, VARIANT
 from gensim_labels._utils.caching import cached_property
@@ -299,14 +300,14 @@ class TermIndex:
         words, language = table.tolist(), self.settings.language
         if self.settings.tokenizer_version == 1:
             return (
-                StringTable.of(_stemming.stems(words, language)),
+                StringTable.of(stemming.stems(words, language)),
                 _NO_WORDS,
                 StringTable.of([]),
                 {},
             )
         stems, variants = _word_forms.stems_and_variants(words, language, self._function_terms)
         signed = table.ending_in(_word_forms.SIGNS).tolist()
-        bare = _stemming.stems([words[at].rstrip(_word_forms.SIGNS) for at in signed], language)
+        bare = stemming.stems([words[at].rstrip(_word_forms.SIGNS) for at in signed], language)
         varied = np.array(list(variants), np.int64)
         unsigned = dict(zip(signed, bare, strict=True))
         return StringTable.of(stems), varied, StringTable.of(list(variants.values())), unsigned

@@ -8,7 +8,7 @@ from functools import cache
 import stop_words
 from gensim.parsing.preprocessing import STOPWORDS
 
-from gensim_labels.tagger._stemming import stems as snowball
+from gensim_labels._base.stemming import stems as snowball
 from gensim_labels.taxonomy import language_name
 from gensim_labels.text import fold
 

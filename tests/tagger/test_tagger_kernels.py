@@ -9,11 +9,11 @@ from reference.tagger import numeric_gradient, space_loss
 
 from gensim_labels import Document, Label
 from gensim_labels._ext import tagger_hierarchy, tagger_linear, tagger_space
+from gensim_labels._utils.perceptron import Layers, Perceptron, RankerData, _shapes
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels.tagger._documents import LabelStats
 from gensim_labels.tagger._lexicon import LabelWords, Lexicon
-from gensim_labels.tagger._perceptron import Layers, Perceptron, RankerData, _shapes
 from gensim_labels.tagger._settings import Settings, TermSettings
 from gensim_labels.tagger._softmax import SoftmaxTrainer
 from gensim_labels.tagger._terms import TermIndex
