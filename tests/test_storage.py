@@ -199,3 +199,19 @@ def test_a_killed_writers_file_is_cleared_up_but_not_a_live_ones(saved):
         writer.kill()
     Box().save(saved)
     assert set(saved.parent.iterdir()) == {saved, *others}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs file locks")
+def test_a_large_folder_is_cleared_up_without_being_listed_for_every_write(tmp_path, monkeypatch):
+    for number in range(1000):
+        (tmp_path / str(number)).touch()
+    listings, iterdir = [], Path.iterdir
+    monkeypatch.setattr(Path, "iterdir", lambda folder: listings.append(folder) or iterdir(folder))
+    abandoned = tmp_path / ".partial-0123456789ab-box"
+    for number in range(20):
+        with replacing(tmp_path / str(number)):
+            pass
+        if number == 0:
+            abandoned.touch()
+    assert len(listings) == 2
+    assert not abandoned.exists()

@@ -1,5 +1,6 @@
 """Write a file so that a failure leaves the old one whole."""
 
+import fnmatch
 import os
 import shutil
 import sys
@@ -17,6 +18,12 @@ PathLike = str | os.PathLike[str]
 
 SCRATCH_PREFIX = ".partial-"
 _TOKEN_LENGTH = 12
+_SCRATCH_PATTERN = f"{SCRATCH_PREFIX}{'[0-9a-f]' * _TOKEN_LENGTH}-*"
+
+# Listing a folder for every write would make thousands of writes to it quadratic. So after a
+# listing, one write goes without for each so many files that it found.
+_FILES_PER_SKIPPED_LISTING = 100
+_listings_to_skip: dict[Path, int] = {}
 
 
 def as_path(path: PathLike) -> Path:
@@ -93,8 +100,18 @@ def _remove_abandoned(folder: Path) -> None:
     """Delete the scratch files of killed writers: those on which nobody holds the lock."""
     if sys.platform == "win32":
         return
-    pattern = f"{SCRATCH_PREFIX}{'[0-9a-f]' * _TOKEN_LENGTH}-*"
-    for scratch in filter(Path.is_file, folder.glob(pattern)):
+    if skips := _listings_to_skip.pop(folder, 0):
+        _listings_to_skip[folder] = skips - 1
+        return
+    names = []
+    with suppress(OSError):  # a folder may allow writing and no listing
+        names = [path.name for path in folder.iterdir()]
+    if len(names) >= _FILES_PER_SKIPPED_LISTING:
+        _listings_to_skip[folder] = len(names) // _FILES_PER_SKIPPED_LISTING
+    for name in fnmatch.filter(names, _SCRATCH_PATTERN):
+        scratch = folder / name
+        if not scratch.is_file():  # opening a pipe could wait for good
+            continue
         with suppress(OSError), scratch.open("rb+") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             scratch.unlink()
