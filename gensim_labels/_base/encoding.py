@@ -1,20 +1,20 @@
 """Read a corpus once, into compact arrays that every epoch can walk."""
 
-import hashlib
 import logging
 from array import array
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Any
 
 import numpy as np
 
 from gensim_labels._base.resolving import LabelResolver
+from gensim_labels._utils.numbering import numbering
 from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.ragged import Ragged, RaggedBuilder
-from gensim_labels.corpus import Document, as_documents
+from gensim_labels._utils.seeds import digest
+from gensim_labels.corpus import MAX_LABELS_PER_DOCUMENT, Document, as_document, as_documents
+from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy
 
 logger = logging.getLogger(__name__)
@@ -71,15 +71,16 @@ class EncodedCorpus:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def digest(self) -> str:
+    @property
+    def uses(self) -> np.ndarray:
+        """The number of documents with each label, of shape (labels,)."""
+        return self.labels.counts(len(self.taxonomy))
+
+    def digest(self) -> int:
         """Fingerprint the content, so that a checkpoint can tell its own corpus."""
-        content = self.taxonomy.index.labels, self.words, self.ids
-        digest = hashlib.sha256(ascii(content).encode())
-        digest.update(self.title_lengths.data)
-        for rows in (self.labels, self.tokens):
-            digest.update(rows.offsets.data)
-            digest.update(rows.values.data)
-        return digest.hexdigest()
+        labels = self.taxonomy.index.labels, self.labels.offsets, self.labels.values
+        texts = self.words, self.tokens.offsets, self.tokens.values, self.title_lengths
+        return digest(self.ids, *labels, *texts)
 
 
 def encode_corpus(
@@ -93,31 +94,58 @@ def encode_corpus(
 
     Without a `tokenizer` the text is ignored, and items may be plain label lists.
     """
-    documents = as_documents(corpus, "refuse" if tokenizer else "labels")
-    label_numbers: dict[str, int] = defaultdict(count().__next__)
-    word_numbers: dict[str, int] = defaultdict(count().__next__)
-    labels, tokens, title_lengths, ids = RaggedBuilder(), RaggedBuilder(), array("i"), []
+    documents = as_documents(corpus, "refuse")  # this also refuses a path or a table
+    label_numbers, word_numbers = _LabelNumbers(resolver), numbering()
+    labels, tokens = RaggedBuilder(), RaggedBuilder()
+    title_lengths, ids = array("i"), []
     total = len(corpus) if isinstance(corpus, Sequence) else None
     with progress_bar("reading", total, progress) as bar:
-        for position, document in enumerate(documents):
-            found = resolver.resolve(document, position)
-            labels.append(map(label_numbers.__getitem__, found))
+        for position, item in enumerate(documents if tokenizer else corpus):
+            labels.append(label_numbers.of(item, position))
             if tokenizer:
-                title, text = tokenizer(document)
+                title, text = tokenizer(item)
                 tokens.append(map(word_numbers.__getitem__, [*title, *text]))
                 title_lengths.append(len(title))
-                ids.append(document.id)
+                ids.append(item.id)
             bar.update()
     resolver.warn()
-    taxonomy = resolver.taxonomy_with(label_numbers)
+    taxonomy = resolver.taxonomy_with(label_numbers.by_id)
     label_rows, token_rows = labels.finish(), tokens.finish()
-    label_rows.renumber(taxonomy.index.rows(label_numbers))
+    label_rows.renumber(taxonomy.index.rows(label_numbers.by_id))
     report = CorpusReport(
         documents=len(label_rows),
         without_labels=int((label_rows.lengths == 0).sum()),
         without_text=int((token_rows.lengths == 0).sum()),
         unknown_labels=dict(resolver.unknown.most_common()),
     )
-    logger.info("read %i documents with %i distinct labels", len(label_rows), len(label_numbers))
+    logger.info("read %i documents with %i labels", len(label_rows), len(label_numbers.by_id))
     titles = np.array(title_lengths, dtype=np.int32)
     return EncodedCorpus(taxonomy, label_rows, ids, list(word_numbers), token_rows, titles, report)
+
+
+class _LabelNumbers:
+    """Numbers a corpus's labels in the order of their first use."""
+
+    def __init__(self, resolver: LabelResolver) -> None:
+        self.by_id = numbering()
+        self._by_spelling: dict[str, int] = {}
+        self._resolver = resolver
+
+    def of(self, item: Any, position: int) -> Iterable[int]:
+        """Give the distinct numbers of a document's or a list's known labels, in its order."""
+        # Checking an item takes several times longer than this look-up, so it is spared where
+        # every label has been met before. The resolver must see all that may be TaggedDocuments.
+        labels = item.labels if type(item) is Document and type(item.text) is str else item
+        if type(labels) in (list, tuple) and len(labels) <= MAX_LABELS_PER_DOCUMENT:
+            try:
+                return dict.fromkeys(map(self._by_spelling.__getitem__, labels))
+            except (KeyError, TypeError):
+                pass
+        try:
+            document = as_document(item, "labels")
+        except InputError as error:
+            raise InputError(f"Item {position} of the corpus: {error}") from None
+        numbers = [self.by_id[id] for id in self._resolver.resolve(document, position)]
+        if len(numbers) == len(document.labels):  # none was unknown or said twice, so they line up
+            self._by_spelling.update(zip(document.labels, numbers, strict=True))
+        return numbers

@@ -3,45 +3,91 @@
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gensim_labels._base.epochs import EpochLoop, Resumable
 from gensim_labels._base.model import LabelModel
-from gensim_labels._base.options import Schedule
+from gensim_labels._base.options import Schedule, refused
 from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.threads import single_threaded_blas, worker_count
 
-# Trains on some documents (int64 positions), at a rate, in an epoch counted over the model's life.
-# It gives an array of sums, such as losses and their weights, which are added up over the epoch.
-Job = Callable[[np.ndarray, float, int], np.ndarray]
+_ONE_STEP = "build_vocab(corpus) does all the steps together"
+
+
+class Epoch(NamedTuple):
+    """One pass over the documents, which changes the weights in place.
+
+    Attributes
+    ----------
+    order : ndarray of int64
+        The positions of the documents to visit.
+    train : callable (positions, rate, stopped) -> ndarray
+        One job, of which several run at once. It should end soon once `stopped()` is true. It gives
+        sums, such as losses and their weights.
+    finish : callable (sums)
+        Receives the total of all jobs' sums.
+    """
+
+    order: np.ndarray
+    train: Callable[[np.ndarray, float, Callable[[], bool]], np.ndarray]
+    finish: Callable[[np.ndarray], None]
 
 
 @dataclass
-class Run:
-    """One call of `train`.
+class _Jobs:
+    """What the threads of one epoch share."""
 
-    `sizes` is each document's cost. gensim cuts a job when their sum passes `batch_words`, and a
-    job cannot be interrupted, so it should take well under a second. `order` gives the positions
-    that an epoch visits, and `finish_epoch` receives that epoch's sums.
-    """
-
-    job: Job
+    epoch: Epoch
     sizes: np.ndarray
-    order: Callable[[int], np.ndarray]
-    finish_epoch: Callable[[np.ndarray], None]
     schedule: Schedule
+    bar: Any
+    sums: Any = 0.0
+    lock: Any = field(default_factory=threading.Lock)
+    stopped: threading.Event = field(default_factory=threading.Event)
+    errors: list[BaseException] = field(default_factory=list)
 
-    stopped: threading.Event = field(default_factory=threading.Event, init=False)
-    errors: list[BaseException] = field(default_factory=list, init=False)
-    lock: Any = field(default_factory=threading.Lock, init=False)
-    sums: Any = field(default=0.0, init=False)
-    work: int = field(default=0, init=False)
-    bar: Any = field(default=None, init=False)
+    def positions(self) -> Iterator[int]:
+        return takewhile(lambda _: not self.stopped.is_set(), self.epoch.order)
 
-    def fail(self, error: BaseException) -> None:
+    def train(self, positions: list[int], rate: float) -> None:
+        try:
+            sums = self.epoch.train(np.array(positions, np.int64), rate, self.stopped.is_set)
+            with self.lock:
+                self.sums = self.sums + sums
+                self.bar.update(len(positions))
+        except BaseException as error:
+            self._fail(error)
+
+    def run(self, gensim_epoch: Callable[[], object]) -> None:
+        """Run gensim's epoch in a thread, so that after Ctrl-C it still drains its queues."""
+        finished = threading.Event()
+
+        def guarded() -> None:
+            try:
+                if not self.stopped.is_set():
+                    gensim_epoch()
+            except BaseException as error:
+                self._fail(error)
+            finally:
+                finished.set()
+
+        thread = threading.Thread(target=guarded, daemon=True)
+        try:
+            thread.start()  # it waits too, so Ctrl-C may arrive here
+            while not finished.wait(0.2):  # a wait without a limit ignores Ctrl-C on Windows
+                pass
+        finally:
+            if not finished.is_set():
+                self.stopped.set()
+            if thread.is_alive():
+                thread.join()
+        if self.errors:
+            raise self.errors[0]
+
+    def _fail(self, error: BaseException) -> None:
         self.errors.append(error)
         self.stopped.set()
 
@@ -56,99 +102,87 @@ class GensimTraining(LabelModel):
     train_count: int
     min_alpha_yet_reached: float
     _epochs_trained = 0  # part of the saved state, as it seeds each epoch
-    _run: Run
+    _jobs: _Jobs  # during an epoch
 
-    def _train_run(self, run: Run, loop: EpochLoop, identity: Callable[[], object]) -> int:
-        """Train, and give the work done in the units of `run.sizes`.
+    add_null_word = refused("add_null_word", _ONE_STEP)
+    build_vocab_from_freq = refused("build_vocab_from_freq", _ONE_STEP)
+    create_binary_tree = refused("create_binary_tree", _ONE_STEP)
+    init_weights = refused("init_weights", _ONE_STEP)
+    prepare_vocab = refused("prepare_vocab", _ONE_STEP)
+    prepare_weights = refused("prepare_weights", _ONE_STEP)
+    scan_vocab = refused("scan_vocab", _ONE_STEP)
+    reset_from = refused("reset_from", "to share labels, pass taxonomy=other.taxonomy")
+    update_weights = refused("update_weights", "use build_vocab(corpus, update=True)")
 
-        A checkpoint holds the whole model, so `run.job` must read the weights from the model.
+    def __str__(self) -> str:
+        return repr(self)
+
+    def _train_on_threads(
+        self,
+        begin_epoch: Callable[[int], Epoch],
+        sizes: np.ndarray,
+        schedule: Schedule,
+        loop: EpochLoop,
+        identity: Callable[[], object],
+    ) -> int:
+        """Run the epochs, and give the work done in the units of `sizes`.
+
+        `begin_epoch` gets the number of epochs in the model's life so far. It must take the weights
+        from the model each time, as a checkpoint or a callback may have replaced them. `sizes`
+        (documents,) is each document's cost: gensim cuts a job when their sum passes `batch_words`.
+        `identity` is as in `Resumable`.
         """
         self.workers = worker_count(self.workers)
+        work = 0
+
+        def train_epoch(number: int) -> None:
+            nonlocal work
+            epoch = begin_epoch(self._epochs_trained)
+            sums = self._run_jobs(epoch, number, sizes, schedule)
+            self._epochs_trained += 1
+            epoch.finish(sums)
+            work += int(sizes[epoch.order].sum())
+
         resumable = Resumable(identity, self._state_class, self._get_state, self._resume)
-        self._run = run
-        try:
-            loop.run(run.schedule.epochs, partial(self._run_epoch, run), resumable)
-        finally:
-            vars(self).pop("_run", None)
+        loop.run(schedule.epochs, train_epoch, resumable)
         self.train_count += 1
-        return run.work
+        return work
 
     def _resume(self, state: Any) -> None:
         workers = self.workers
         self._set_state(state)
         self.workers = workers
 
-    def _run_epoch(self, run: Run, epoch: int) -> None:
-        order = run.order(self._epochs_trained)
-        run.sums = 0.0
-        title = f"epoch {epoch + 1}/{run.schedule.epochs}"
-        try:
-            with single_threaded_blas(), progress_bar(title, len(order), self.progress) as run.bar:
-                self._wait_for(run, lambda: self._gensim_epoch(run, order, epoch))
-        finally:
-            self._clear_post_train()
-        self._epochs_trained += 1
-        run.finish_epoch(run.sums)
-        run.work += int(run.sizes[order].sum())
-
-    def _gensim_epoch(self, run: Run, order: np.ndarray, epoch: int) -> None:
-        def positions() -> Iterator[int]:
-            for position in order:
-                if run.stopped.is_set():
-                    return
-                yield position
-
-        self._train_epoch(positions(), cur_epoch=epoch, total_examples=len(order))  # type: ignore[attr-defined]
-
-    @staticmethod
-    def _wait_for(run: Run, epoch: Callable[[], None]) -> None:
-        """Run gensim's epoch aside, so that after Ctrl-C it still drains its queues and ends."""
-        finished = threading.Event()
-
-        def guarded() -> None:
+    def _run_jobs(self, epoch: Epoch, number: int, sizes: np.ndarray, schedule: Schedule) -> Any:
+        """Give the total of the jobs' sums."""
+        title, total = f"epoch {number + 1}/{schedule.epochs}", len(epoch.order)
+        gensim_epoch = self._train_epoch  # type: ignore[attr-defined]
+        with single_threaded_blas(), progress_bar(title, total, self.progress) as bar:
+            jobs = self._jobs = _Jobs(epoch, sizes, schedule, bar)
             try:
-                if not run.stopped.is_set():
-                    epoch()
-            except BaseException as error:
-                run.fail(error)
+                jobs.run(
+                    lambda: gensim_epoch(jobs.positions(), cur_epoch=number, total_examples=total)
+                )
             finally:
-                finished.set()
-
-        thread = threading.Thread(target=guarded, daemon=True)
-        try:
-            thread.start()  # it waits too, so Ctrl-C may arrive here
-            while not finished.wait(0.2):  # a wait without a limit ignores Ctrl-C on Windows
-                pass
-        finally:
-            if not finished.is_set():
-                run.stopped.set()
-            if thread.is_alive():
-                thread.join()
-        if run.errors:
-            raise run.errors[0]
+                del self._jobs
+                self._clear_post_train()
+        return jobs.sums
 
     # gensim's threads call the remaining methods.
 
     def _do_train_job(self, positions: list[int], alpha: float, inits: object) -> tuple[int, int]:
-        run = self._run
-        if not positions or run.stopped.is_set():
+        if not positions or self._jobs.stopped.is_set():
             return 0, 0
-        try:
-            sums = run.job(np.array(positions, dtype=np.int64), alpha, self._epochs_trained)
-            with run.lock:
-                run.sums = run.sums + sums
-                run.bar.update(len(positions))
-        except BaseException as error:
-            run.fail(error)
-        size = int(run.sizes[positions].sum())
+        self._jobs.train(positions, alpha)
+        size = int(self._jobs.sizes[positions].sum())
         return size, size
 
     def _raw_word_count(self, job: list[int]) -> int:
-        return sum(map(self._run.sizes.item, job))
+        return sum(map(self._jobs.sizes.item, job))
 
     def _get_next_alpha(self, epoch_progress: float, cur_epoch: int) -> float:
         """Follow the run's own schedule. gensim's would overwrite `alpha` and `epochs`."""
-        schedule = self._run.schedule
+        schedule = self._jobs.schedule
         share = (cur_epoch + epoch_progress) / schedule.epochs
         self.min_alpha_yet_reached = schedule.alpha_at(share)
         return self.min_alpha_yet_reached

@@ -76,14 +76,21 @@ def attach(target: KeyedVectors, saved: dict[str, Any]) -> None:
         target.expandos[name] = np.array(values) if is_array else np.fromiter(values, object)
 
 
+def row_locks(source: KeyedVectors) -> np.ndarray:
+    """Give `vectors_lockf` with a factor for each row. gensim repeats a shorter array."""
+    return np.resize(np.asarray(source.vectors_lockf, np.float32), len(source.vectors))
+
+
 def _user_attributes(source: KeyedVectors) -> dict[str, np.ndarray]:
     return {name: x for name, x in source.expandos.items() if name not in _MODEL_ATTRIBUTES}
 
 
 def _locks(source: KeyedVectors) -> np.ndarray:
-    """Give `vectors_lockf`: one factor, or one for each key. gensim repeats a shorter array."""
+    """Give `vectors_lockf`: one factor for all keys, or one for each."""
     locks = np.asarray(getattr(source, "vectors_lockf", 1), np.float32).ravel()
-    return np.resize(locks, len(source)) if 1 < len(locks) != len(source) > 0 else locks
+    if len(source) and len(locks) not in (0, 1, len(source)):
+        return row_locks(source)
+    return locks
 
 
 def _moved(values: np.ndarray, old_rows: np.ndarray, fill: int) -> np.ndarray:
@@ -98,14 +105,16 @@ def spaceless_keys(keys: Sequence[str]) -> list[str]:
     keep their underscores.
     """
     plain = [re.sub(r"\s", "_", key) for key in keys]
-    result, taken, used = list(plain), set(plain), set()
+    result = list(plain)
+    taken = set(plain)  # what an escaped key must avoid
+    claimed = set()  # of keys that collide, the one with the fewest underscores stays plain
     for row in sorted(range(len(keys)), key=lambda row: (keys[row].count("_"), keys[row])):
-        if plain[row] in used:
+        if plain[row] in claimed:
             result[row] = re.sub(r"\s", "_", keys[row].replace("_", "\\_"))
             while result[row] in taken:
                 result[row] += "_"
             taken.add(result[row])
-        used.add(plain[row])
+        claimed.add(plain[row])
     return result
 
 

@@ -1,9 +1,9 @@
-"""Check the options that the models take over from gensim."""
+"""Check the options that the models take over from gensim, and refuse what they cannot do."""
 
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from inspect import signature
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
@@ -44,6 +44,17 @@ def pop_corpus(corpus: Any, others: dict[str, Any]) -> Any:
         if given is not None:
             corpus = given
     return corpus
+
+
+def refused(name: str, reason: str) -> Callable[..., NoReturn]:
+    """Make a method that says why a model lacks this one of its gensim class."""
+
+    def method(self: object, *args: Any, **options: Any) -> NoReturn:
+        raise NotImplementedError(f"{type(self).__name__} has no {name}: {reason}")
+
+    method.__name__ = name
+    method.__doc__ = f"Not supported: {reason}."
+    return method
 
 
 def check_other_options(

@@ -10,7 +10,7 @@ from gensim_labels._base.keyed_vectors import keyed_vectors, spaceless_keys
 from gensim_labels._utils import checks
 from gensim_labels._utils.dense import best_first, unit_rows
 from gensim_labels._utils.files import PathLike, replacing
-from gensim_labels._utils.snapshots import Shared, reads
+from gensim_labels._utils.snapshots import Shared, reads, snapshot
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy, branch_rows
 
@@ -103,13 +103,16 @@ class LabelQueries(Shared):
         self, plus: list[str], minus: list[str], topn: int, within: Within, exclude_query: bool
     ) -> "pd.DataFrame":
         vectors = label_vectors(self)
-        up, down = label_rows(self.taxonomy, plus), label_rows(self.taxonomy, minus)
-        query = unit_rows(unit_rows(vectors[up]).sum(axis=0) - unit_rows(vectors[down]).sum(axis=0))
+        plus_rows = label_rows(self.taxonomy, plus)
+        minus_rows = label_rows(self.taxonomy, minus)
+        added = unit_rows(vectors[plus_rows]).sum(axis=0)
+        subtracted = unit_rows(vectors[minus_rows]).sum(axis=0)
+        query = unit_rows(added - subtracted)
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         cosines = np.einsum("ij,j->i", vectors, query) / np.where(lengths > 0, lengths, 1)
         allowed = branch_mask(self.taxonomy, within)
         if exclude_query:
-            allowed[up] = allowed[down] = False
+            allowed[plus_rows] = allowed[minus_rows] = False
         return ranked_table(self.taxonomy, cosines, allowed, topn)
 
 
@@ -120,6 +123,12 @@ def label_vectors(model: Any) -> np.ndarray:
     if not len(model.lv):
         raise InputError("The model has no labels yet; train it first")
     return model.lv.vectors
+
+
+def snapshot_with_vectors(model: Any) -> Any:
+    """Take a snapshot of a model, or refuse what has no label vectors."""
+    label_vectors(model)
+    return snapshot(model)
 
 
 def label_rows(taxonomy: Taxonomy, labels: Iterable[Any]) -> np.ndarray:

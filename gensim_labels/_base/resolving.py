@@ -42,7 +42,8 @@ class LabelResolver:
         self.unknown_labels = unknown_policy(unknown_labels)
         self._ids: dict[str, str | None] = {}
         self._tagged_documents = 0
-        # The places among a TaggedDocument's tags that have so far always held a new label.
+        # Doc2Vec's users put a document's id first or last among its tags. These are the places
+        # that have so far always held a label never seen before, as an id would be.
         self._id_places: tuple[int, ...] = (0, -1) if self.open_vocabulary else ()
 
     def id_of(self, key: str) -> str | None:
@@ -53,7 +54,8 @@ class LabelResolver:
 
     def resolve(self, document: Document, position: int) -> Sequence[str]:
         """Give the document's distinct known ids, in its order."""
-        if self._id_places and document.labels and isinstance(document.text, tuple):
+        may_be_tagged = isinstance(document.text, tuple)  # a TaggedDocument brings tokens
+        if self._id_places and document.labels and may_be_tagged:
             self._watch_for_ids(document)
         found: dict[str, None] = {}
         for key in document.labels:
@@ -76,7 +78,10 @@ class LabelResolver:
     def taxonomy_with(self, ids: Iterable[str]) -> Taxonomy:
         """Give the taxonomy, with a flat label for each of these resolved ids that it lacks."""
         new = [Label(id) for id in ids if id not in self.taxonomy.index.row]
-        return self.taxonomy.edit(add=new) if new else self.taxonomy
+        if not new:
+            return self.taxonomy
+        # `edit` is quick for a few labels among many, and far slower for all of them.
+        return self.taxonomy.edit(add=new) if len(self.taxonomy) else Taxonomy(new)
 
     def warn(self) -> None:
         warn_unknown(self.unknown)
@@ -103,7 +108,7 @@ class LabelResolver:
 
     @cached_property
     def _aliases(self) -> dict[str, str]:
-        """The only other spellings of an open vocabulary, in which "us" is no way to write "US"."""
+        """Exact names and retired ids. A looser match would take a new "us" for the known "US"."""
         names = {name: id for id, name in self.taxonomy.index.names.items()}
         return names | {old: heir for old, heir in self.taxonomy.retired.items() if heir}
 

@@ -35,11 +35,18 @@ def choice(name: str, value: Any, allowed: Sequence[str]) -> str:
 
 def callbacks(given: Any) -> list[Any]:
     events = ("on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end")
-    listed = list(given) if isinstance(given, Iterable) else [given] * (given is not None)
+    if given is None:
+        return []
+    listed = one_or_many(given)
     for one in listed:
         if isinstance(one, type) or not all(hasattr(one, event) for event in events):
             raise InputError(f"callbacks must be gensim CallbackAny2Vec objects, not {one!r}")
     return listed
+
+
+def one_or_many(given: Any) -> list[Any]:
+    """Give a list. A string, or whatever cannot be iterated, is one item."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def is_missing(value: Any) -> bool:

@@ -9,6 +9,11 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.where(lengths > 0, lengths, 1)
 
 
+def clipped_rows(vectors: np.ndarray) -> np.ndarray:
+    """Shorten the rows of `vectors` (..., size) that are longer than 1."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1)
+
+
 def best_first(scores: np.ndarray, topn: int | None) -> np.ndarray:
     """Give the positions of the highest `scores` (n,). Of equal ones, the earlier comes first."""
     if topn is None or len(scores) <= max(topn, 300):  # sorting so few beats two steps

@@ -7,12 +7,12 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from gensim_labels._base.starts import label_start, word_start
+from gensim_labels._utils.dense import clipped_rows
+from gensim_labels._utils.seeds import random_vectors
 from gensim_labels.aitextml._corpus import TrainingCorpus
 from gensim_labels.aitextml._documents import DocumentIndex, extended
-from gensim_labels.aitextml._labels import with_labels_moved
 from gensim_labels.aitextml._mode import Mode
 from gensim_labels.aitextml._space import Space
-from gensim_labels.aitextml._vectors import limited, random_rows
 from gensim_labels.aitextml._words import Vocabulary
 
 
@@ -44,11 +44,11 @@ def first_space(
     space = with_words(empty_space(mode, len(taxonomy)), mode, corpus, min_count)
     if word_vectors is not None:
         rows, given = word_start(word_vectors, space.vocabulary.words)
-        space.wv[rows] = limited(given)
-    labels = mode.start_labels(space, taxonomy.index.labels, corpus.label_counts())
+        space.wv[rows] = clipped_rows(given)
+    labels = mode.start_labels(space, taxonomy.index.labels, corpus.encoded.uses)
     if label_vectors is not None:
         rows, given = label_start(label_vectors, taxonomy)
-        labels[rows] = limited(given)
+        labels[rows] = clipped_rows(given)
     return replace(space, lv=labels)
 
 
@@ -77,9 +77,30 @@ def with_documents(
     return space, rows
 
 
+def with_labels_moved(space: Space, new_rows: np.ndarray, label_count: int) -> Space:
+    """Move the labels to `new_rows` (old labels,), where -1 drops one.
+
+    Merged labels weigh in by their examples. Rows that no label moves to are zero.
+    """
+    kept = np.flatnonzero(new_rows >= 0)
+    targets, old_counts = new_rows[kept], space.label_counts[kept]
+    counts = np.zeros(label_count, np.int64)
+    np.add.at(counts, targets, old_counts)
+    totals = counts[targets]
+    shares = np.where(totals > 0, old_counts / np.maximum(totals, 1), 1).astype(np.float32)
+
+    def moved(values: np.ndarray) -> np.ndarray:
+        means = np.zeros((label_count, *values.shape[1:]), np.float32)
+        np.add.at(means, targets, (shares * values[kept].T).T)
+        return means
+
+    extras = {name: moved(extra) for name, extra in space.label_extras.items()}
+    return replace(space, label_counts=counts, lv=moved(space.lv), label_extras=extras)
+
+
 def with_flat_labels(space: Space, new_rows: np.ndarray, label_count: int, seed: int) -> Space:
     """Make room for the labels that a corpus brought. The known ones move to `new_rows`."""
-    vectors = random_rows(label_count, space.lv.shape[1], seed, "labels")
+    vectors = random_vectors(label_count, space.lv.shape[1], seed, "labels")
     vectors[new_rows] = space.lv
     return replace(with_labels_moved(space, new_rows, label_count), lv=vectors)
 

@@ -1,6 +1,5 @@
 """Read a corpus into arrays, and judge whether it can be trained on."""
 
-import zlib
 from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from gensim_labels._base.encoding import EncodedCorpus, Tokenizer
-from gensim_labels._utils.seeds import stable_seed
+from gensim_labels._utils.seeds import digest
 from gensim_labels.aitextml._documents import fingerprint
 from gensim_labels.aitextml._words import Vocabulary, document_tokens
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, warn
 from gensim_labels.taxonomy import Taxonomy
 
-_DOCUMENTS_TO_JUDGE_TAGS = 10  # fewer than this may well have a label each
 _COUNTING_BLOCK = 100_000  # documents whose labels are copied at a time
 
 
@@ -47,29 +45,20 @@ class TrainingCorpus:
             raise InputError("No document of the corpus has both text and a known label")
         if encoded.report.without_text:
             warn(f"Left out {encoded.report.without_text:,} documents that have no text")
-        digest = stable_seed(encoded.digest(), zlib.crc32(fingerprints))
-        return cls(encoded, np.array(fingerprints, dtype=np.uint64), digest)
+        by_document = np.array(fingerprints, np.uint64)
+        return cls(encoded, by_document, digest(encoded.digest(), by_document))
 
     @property
     def has_text(self) -> np.ndarray:
         return self.encoded.tokens.lengths > 0
 
-    def label_counts(self, chosen: np.ndarray | None = None) -> np.ndarray:
+    def label_counts(self, chosen: np.ndarray) -> np.ndarray:
         """Count each label's documents (labels,), among those marked in `chosen` (documents,)."""
         labels, label_count = self.encoded.labels, len(self.encoded.taxonomy)
-        if chosen is None:
-            return labels.counts(label_count)
         counts = np.zeros(label_count, np.int64)
         for block in np.array_split(np.flatnonzero(chosen), 1 + len(chosen) // _COUNTING_BLOCK):
             counts += labels.take(block).counts(label_count)
         return counts
-
-    def warn_if_tags_are_ids(self) -> None:
-        if len(self.encoded) >= _DOCUMENTS_TO_JUDGE_TAGS and self.label_counts().max() == 1:
-            warn(
-                "No label occurs twice. If the tags are document ids, as for Doc2Vec, pass "
-                "Document(text, labels, id=…) instead: here a tag is a label."
-            )
 
     def renumber_words(self, vocabulary: Vocabulary) -> None:
         """Turn the tokens into the vocabulary's rows, in place."""

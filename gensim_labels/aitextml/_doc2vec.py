@@ -1,7 +1,4 @@
-"""Help for the methods that AiTextML inherits from Doc2Vec, and must adapt or refuse."""
-
-from collections.abc import Callable
-from typing import Any, NoReturn
+"""Help for the methods that AiTextML inherits from Doc2Vec, and must adapt."""
 
 import numpy as np
 from gensim.models import KeyedVectors
@@ -10,19 +7,7 @@ from gensim_labels._base.keyed_vectors import keyed_vectors, spaceless_keys
 from gensim_labels._utils.files import PathLike, replacing
 from gensim_labels.errors import InputError
 
-ONE_STEP = "build_vocab(corpus) sets up the words, documents and labels together"
-NO_TREE = "it needs hierarchical softmax, and this model trains by negative sampling"
 BYTES_PER_KEY = 200  # gensim's own estimate for a str with its list and dict entries
-
-
-def refused(name: str, reason: str) -> Callable[..., NoReturn]:
-    """Make a method that says why the model has no such step."""
-
-    def method(self: Any, *args: Any, **kwargs: Any) -> NoReturn:
-        raise NotImplementedError(f"AiTextML has no {name}: {reason}")
-
-    method.__name__, method.__doc__ = name, f"Not supported: {reason}."
-    return method
 
 
 def give_each_key_a_lock(vectors: KeyedVectors) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from gensim_labels._utils.files import replacing
 from gensim_labels._utils.ragged import blocks
-from gensim_labels.aitextml._vectors import random_rows
+from gensim_labels._utils.seeds import random_vectors
 from gensim_labels.errors import examples, warn
 
 _BLOCK = 1 << 15  # rows written at a time
@@ -63,7 +63,7 @@ class DocumentIndex:
     def were_counted(self, fingerprints: np.ndarray) -> np.ndarray:
         """Mark those of `fingerprints` whose documents have been trained on."""
         rows = self._find(fingerprints)
-        return np.append(self.counted, False)[rows]
+        return np.append(self.counted, False)[rows]  # row -1 takes the False
 
     def _find(self, fingerprints: np.ndarray) -> np.ndarray:
         """Give the n-th copy of a document the n-th row with its fingerprint, or -1."""
@@ -105,7 +105,7 @@ def extended(vectors: np.ndarray, count: int, seed: int, mapfile: Path | None) -
     known, size = vectors.shape
     old = (vectors[block] for block in blocks(known, _BLOCK))
     new = (
-        random_rows(block.stop - block.start, size, seed, "documents", known + block.start)
+        random_vectors(block.stop - block.start, size, seed, "documents", known + block.start)
         for block in blocks(count - known, _BLOCK)
     )
     if mapfile is not None:

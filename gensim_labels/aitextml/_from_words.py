@@ -5,6 +5,7 @@ plus a vector of its own. Both are scaled to length 1, and a score is their cosi
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
@@ -14,19 +15,17 @@ from gensim_labels._base.options import Schedule
 from gensim_labels._ext import aitextml_kernels as kernels
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.ragged import row_blocks
+from gensim_labels._utils.seeds import random_vectors
 from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels._utils.tfidf import tfidf
-from gensim_labels.aitextml._mode import Embedded, Epoch, Mode, TrainingData
+from gensim_labels.aitextml._mode import Embedded, Mode, Steps, TrainingData
 from gensim_labels.aitextml._space import Locks, Space
-from gensim_labels.aitextml._vectors import random_rows, spelling_vectors
+from gensim_labels.aitextml._word_scoring import WordScoring
 from gensim_labels.aitextml._words import Vocabulary, document_tokens, text_tokens
 from gensim_labels.corpus import Document
 from gensim_labels.taxonomy import Label
 
-START_LENGTH = 0.6  # random vectors this long let equal words match before any training
-TITLE_WEIGHT = 2.0  # a title's word counts so many times
-# A label's name, synonyms and description weigh this much, by the `new_labels` option.
-FIELD_WEIGHTS = {"infer": (1, 0.4, 0.5), "names": (1, 0, 0), "descriptions": (1, 0, 0.5)}
+# These bear on training alone. What decides a score is in `WordScoring`.
 MIN_TRAINED_WEIGHT = 0.12  # training leaves out a label's fainter words, which would only cost time
 WORD_DROPOUT = 0.25
 
@@ -35,16 +34,13 @@ DESCRIPTION_RATE = 0.4
 OWN_RATE = 0.3  # times the log of the label's count, so that a rare label stays near its text
 BIAS_RATE = 0.08
 
-# A label's bias is what it learned plus a multiple of the log of its count. Common labels are drawn
-# as negatives more often, which lowers their scores in training; prediction gives that back.
-TRAINING_PRIOR = 0.03
-SAMPLING_CORRECTION = 0.05  # times `ns_exponent`
-MIN_PRIOR_COUNT = 2  # a label without examples ranks beside those that have this many
-
 NEGATIVE_SLOTS_PER_LABEL = 8  # on average, in the table that negatives are drawn from
 
 
+@dataclass(frozen=True)
 class WordsMode(Mode):
+    scoring: WordScoring
+
     max_unknown_share = 0.02
     word_extras = ("squares",)  # Adagrad's sums
     # "length" is that of the label's sum, or 0 before training. It lets `lv` hold unit vectors.
@@ -55,12 +51,12 @@ class WordsMode(Mode):
         return 0
 
     def start_words(self, words: list[str], known: int) -> np.ndarray:
-        return START_LENGTH * spelling_vectors(words[known:], self.options.vector_size, self.seed)
+        return self.scoring.start_vectors(words[known:], self.options.vector_size, self.seed)
 
     def start_labels(self, space: Space, labels: Sequence[Label], uses: np.ndarray) -> np.ndarray:
         size, used = self.options.vector_size, np.flatnonzero(uses)
-        vectors = random_rows(len(labels), size, self.seed, "labels")
-        vectors[used] = random_rows(len(used), size, self.seed, "labels in use")
+        vectors = random_vectors(len(labels), size, self.seed, "labels")
+        vectors[used] = random_vectors(len(used), size, self.seed, "labels in use")
         if self.options.label_weight:
             used_labels = [labels[row] for row in used.tolist()]
             vectors[used] += self.embed_labels(space, used_labels).vectors
@@ -69,17 +65,18 @@ class WordsMode(Mode):
     def training_words(
         self, space: Space, corpus: EncodedCorpus, described: Sequence[Label | None]
     ) -> tuple[Sparse, Sparse]:
+        vocabulary, title_weight = space.vocabulary, self.scoring.title_weight
+
         def weighted(rows: np.ndarray) -> Sparse:
             tokens, titles = corpus.tokens.take(rows), corpus.title_lengths[rows]
-            return tfidf(tokens, vocabulary.idf, title_lengths=titles, title_weight=TITLE_WEIGHT)
+            return tfidf(tokens, vocabulary.idf, title_lengths=titles, title_weight=title_weight)
 
-        vocabulary = space.vocabulary
         texts = Sparse.stacked(map(weighted, row_blocks(len(corpus))), len(vocabulary))
-        bags, _ = _label_bags(vocabulary, described, FIELD_WEIGHTS["infer"])
-        trained = (bags.weights >= MIN_TRAINED_WEIGHT) & (bags.columns < len(vocabulary))
-        return texts, bags.where(trained).resized(width=len(vocabulary))
+        labels, _ = _label_tfidf(vocabulary, described, self.scoring.field_weights("infer"))
+        trained = (labels.weights >= MIN_TRAINED_WEIGHT) & (labels.columns < len(vocabulary))
+        return texts, labels.where(trained).resized(width=len(vocabulary))
 
-    def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Epoch:
+    def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Steps:
         options, counts, extras = self.options, space.label_counts, space.label_extras
         texts, descriptions = cast(Sparse, data.texts), cast(Sparse, data.descriptions)
         # A partly locked label follows its words only that far.
@@ -88,10 +85,10 @@ class WordsMode(Mode):
         )
         own = _own_vectors(space, descriptions)
         own_rates = (OWN_RATE * np.log1p(counts)).astype(np.float32)
-        prior = TRAINING_PRIOR * _log_counts(counts)
+        prior = self.scoring.prior_weight * self.scoring.log_counts(counts)
         bias = prior + extras["bias"]
         table = _negative_table(counts, options.ns_exponent)
-        seen_count = np.count_nonzero(counts)
+        seen_count = int(np.count_nonzero(counts))
 
         def train(positions: np.ndarray, alpha: float) -> np.ndarray:
             layer = kernels.BagLayer(
@@ -112,9 +109,9 @@ class WordsMode(Mode):
                 locks=locks.lv,
                 bilinear=space.bilinear,
                 table=table,
-                seen_count=int(seen_count),
+                seen_count=seen_count,
                 margin=options.margin,
-                max_draws=options.max_draws or int(seen_count),
+                max_draws=options.max_draws or seen_count,
                 bias=bias,
             )
             return kernels.train_bags(
@@ -138,7 +135,7 @@ class WordsMode(Mode):
             space.lv[moved] = unit_rows(sums)
             return {"rank": float(losses[0]), "total": float(losses[0])}
 
-        return Epoch(train, finish)
+        return Steps(train, finish)
 
     def finish_run(self, space: Space, locks: Locks, data: TrainingData) -> None:
         """Sum the documents afresh: until now `dv` held what dropout had left of them."""
@@ -152,19 +149,20 @@ class WordsMode(Mode):
     ) -> Embedded:
         tokens = list(map(document_tokens, documents))
         texts, unknown = space.vocabulary.encode_open(title + body for title, body in tokens)
-        bags = tfidf(
+        weights = tfidf(
             texts,
             space.vocabulary.idf_with_unknown(len(unknown)),
             title_lengths=np.array([len(title) for title, _ in tokens], np.int32),
-            title_weight=TITLE_WEIGHT,
+            title_weight=self.scoring.title_weight,
         )
-        vectors, known = self._embed(space, bags, unknown)
+        vectors, known = self._embed(space, weights, unknown)
         vectors[~known] = 0
         return Embedded(vectors, known)
 
     def embed_labels(self, space: Space, labels: Sequence[Label]) -> Embedded:
-        weights = FIELD_WEIGHTS[self.options.new_labels]
-        return self._embed(space, *_label_bags(space.vocabulary, labels, weights))
+        field_weights = self.scoring.field_weights(self.options.new_labels)
+        weights, unknown = _label_tfidf(space.vocabulary, labels, field_weights)
+        return self._embed(space, weights, unknown)
 
     def merged_labels(self, means: np.ndarray) -> np.ndarray:
         return unit_rows(means)
@@ -174,30 +172,31 @@ class WordsMode(Mode):
         return space.wv @ self.embed_documents(space, [Document(context)], schedule).vectors[0]
 
     def scores(self, space: Space, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        prior = TRAINING_PRIOR + SAMPLING_CORRECTION * self.options.ns_exponent
-        bias = prior * _log_counts(space.label_counts) + space.label_extras["bias"]
+        scoring = self.scoring
+        prior = scoring.prior_weight + scoring.sampling_correction * self.options.ns_exponent
+        bias = prior * scoring.log_counts(space.label_counts) + space.label_extras["bias"]
         return super().scores(space, vectors, rows) + bias[rows]
 
-    def _embed(self, space: Space, bags: Sparse, unknown: list[str]) -> Embedded:
-        """Sum `bags` (texts, words + unknown) to unit vectors.
+    def _embed(self, space: Space, weights: Sparse, unknown: list[str]) -> Embedded:
+        """Sum `weights` (texts, words + unknown) to unit vectors.
 
         An unknown word has the vector that it would start from, so a new label's rare name still
         matches a text that holds it.
         """
         words = len(space.vocabulary)
-        known, others = bags.where(bags.columns < words), bags.where(bags.columns >= words)
-        others = Sparse(others.offsets, others.columns - words, others.weights, len(unknown))
-        sums = _sums(known.resized(width=words), space.wv)
+        known = weights.column_range(0, words)
+        others = weights.column_range(words, words + len(unknown))
+        sums = _sums(known, space.wv)
         sums += _sums(others, self.start_words(unknown, 0))
         return Embedded(unit_rows(sums), known.lengths > 0)
 
 
-def _sums(bags: Sparse, vectors: np.ndarray) -> np.ndarray:
-    """Multiply `bags` (texts, words) by `vectors` (words, size), each row in its own order."""
-    return bags.to_scipy() @ vectors
+def _sums(weights: Sparse, vectors: np.ndarray) -> np.ndarray:
+    """Multiply `weights` (texts, words) by `vectors` (words, size), each row in its own order."""
+    return weights.to_scipy() @ vectors
 
 
-def _label_bags(
+def _label_tfidf(
     vocabulary: Vocabulary, labels: Sequence[Label | None], field_weights: Sequence[float]
 ) -> tuple[Sparse, list[str]]:
     """Give each label's weights (labels, words + unknown) of length 1, and the unknown words."""
@@ -206,8 +205,9 @@ def _label_bags(
         for label in labels
     )
     texts, unknown = vocabulary.encode_open(text_tokens(text) for three in fields for text in three)
-    bags = tfidf(texts, vocabulary.idf_with_unknown(len(unknown))).to_scipy()
-    name, synonyms, description = (weight * bags[n::3] for n, weight in enumerate(field_weights))
+    weights = tfidf(texts, vocabulary.idf_with_unknown(len(unknown))).to_scipy()
+    # Each label has three rows in turn.
+    name, synonyms, description = (weights[n::3] * weight for n, weight in enumerate(field_weights))
     return Sparse.from_scipy(unit_sparse(name + synonyms + description)), unknown
 
 
@@ -221,10 +221,6 @@ def _own_vectors(space: Space, descriptions: Sparse) -> np.ndarray:
     first_lengths = np.maximum(np.linalg.norm(from_words, axis=1), 1)
     lengths = np.where(trained_lengths > 0, trained_lengths, first_lengths)
     return lengths[:, None] * space.lv - from_words
-
-
-def _log_counts(counts: np.ndarray) -> np.ndarray:
-    return np.log(np.maximum(counts, MIN_PRIOR_COUNT)).astype(np.float32)
 
 
 def _negative_table(counts: np.ndarray, exponent: float) -> np.ndarray:

@@ -11,12 +11,12 @@ import numpy as np
 from scipy.special import softmax
 
 from gensim_labels._base.options import Schedule
-from gensim_labels._utils.dense import best_first
+from gensim_labels._utils.dense import best_first, clipped_rows
 from gensim_labels._utils.progress import progress_bar
+from gensim_labels._utils.seeds import random_vectors
 from gensim_labels._utils.threads import thread_map, worker_count
 from gensim_labels.aitextml._mode import Embedded, Mode
 from gensim_labels.aitextml._space import Space
-from gensim_labels.aitextml._vectors import limited, random_rows
 from gensim_labels.aitextml._words import PADDING, document_tokens
 from gensim_labels.corpus import as_document, as_documents
 from gensim_labels.taxonomy import LabelIndex
@@ -42,9 +42,9 @@ class Embedder:
     def labels(
         self, space: Space, index: LabelIndex, rows: np.ndarray, locked: Mapping[str, np.ndarray]
     ) -> tuple[Space, list[str]]:
-        """Place those of these label rows that have no examples by their text.
+        """Among these label rows, place those without examples by their text.
 
-        The `locked` ids get the vectors given. Also gives the ids that have no known word.
+        The `locked` ids get the vectors given. Also gives the ids whose text has no known word.
         """
         vectors = np.array(space.lv)
         locked_ids = [id for id in locked if id in index.row]
@@ -83,8 +83,8 @@ def _add_parents(vectors: np.ndarray, rows: np.ndarray, index: LabelIndex, seed:
         parents = vectors[index.parents[row]]
         mean = parents.sum(axis=0) / max(len(parents), 1)
         # The noise keeps siblings apart, and gensim's cosines defined for a root.
-        noise = random_rows(1, vectors.shape[1], seed, index.ids[row])[0]
-        vectors[row] = limited(vectors[row] + noise + mean)
+        noise = random_vectors(1, vectors.shape[1], seed, index.ids[row])[0]
+        vectors[row] = clipped_rows(vectors[row] + noise + mean)
 
 
 def likely_words(

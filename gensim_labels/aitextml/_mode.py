@@ -13,7 +13,6 @@ from gensim_labels._ext import aitextml_kernels as kernels
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels.aitextml._options import Options
 from gensim_labels.aitextml._space import Locks, Space
-from gensim_labels.aitextml._words import NoiseTable
 from gensim_labels.corpus import Document
 from gensim_labels.taxonomy import Label
 
@@ -22,18 +21,19 @@ from gensim_labels.taxonomy import Label
 class TrainingData:
     """What one call of `train` goes over in each epoch. A mode may weigh the words."""
 
+    sizes: np.ndarray  # (documents,) tokens
     texts: Ragged  # word rows, by document
     labels: Ragged  # label rows, by document
     document_rows: np.ndarray  # (documents,) rows of dv
     descriptions: Ragged  # word rows, by label; empty for a label whose text is not trained on
 
 
-class Epoch(NamedTuple):
-    """One pass, which changes a space in place.
+class Steps(NamedTuple):
+    """A mode's part of one epoch, which changes a space in place.
 
-    Several threads call `train` with some documents' positions and a rate. It gives sums
-    (2, losses): the losses, above their numbers of terms. `finish` takes the epoch's mean losses,
-    and names them.
+    Several threads call `train` with some documents' positions and a rate. It gives an array
+    (2, losses): each loss's sum in the first row, and its number of terms in the second. `finish`
+    takes the epoch's mean losses, and names them.
     """
 
     train: Callable[[np.ndarray, float], np.ndarray]
@@ -51,7 +51,6 @@ class Mode(ABC):
 
     options: Options
     seed: int
-    noise: NoiseTable
 
     # The default `min_count` gives way rather than make more of a corpus's tokens UNK.
     max_unknown_share: ClassVar[float]
@@ -78,7 +77,7 @@ class Mode(ABC):
         """Give the `texts` and `descriptions` of `TrainingData`. Tokens are rows of `wv`."""
 
     @abstractmethod
-    def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Epoch: ...
+    def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Steps: ...
 
     @abstractmethod
     def embed_documents(

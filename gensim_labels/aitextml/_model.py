@@ -1,7 +1,6 @@
 """AiTextML: words, documents and labels in one space."""
 
 import logging
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -11,38 +10,35 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gensim.models import Doc2Vec, KeyedVectors
 
-from gensim_labels._base.gensim_threads import GensimTraining
-from gensim_labels._base.options import check_other_options, pop_corpus
+from gensim_labels._base.gensim_threads import Epoch, GensimTraining
+from gensim_labels._base.options import check_other_options, pop_corpus, refused
 from gensim_labels._base.prediction import LabelPredictor, Scored
 from gensim_labels._base.queries import label_rows
 from gensim_labels._base.starts import given_vectors
 from gensim_labels._utils import checks
 from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.files import PathLike, writable_path
-from gensim_labels._utils.seeds import stable_seed
+from gensim_labels._utils.seeds import digest
 from gensim_labels._utils.snapshots import reads, writes
-from gensim_labels.aitextml import _building, _doc2vec, _labels
+from gensim_labels.aitextml import _building, _doc2vec, _training
 from gensim_labels.aitextml._corpus import TrainingCorpus
-from gensim_labels.aitextml._doc2vec import NO_TREE, ONE_STEP, refused
 from gensim_labels.aitextml._documents import fingerprint
 from gensim_labels.aitextml._from_words import WordsMode
 from gensim_labels.aitextml._inference import Embedder, likely_words
-from gensim_labels.aitextml._mode import Mode
+from gensim_labels.aitextml._mode import Mode, TrainingData
 from gensim_labels.aitextml._options import FIXED, NEW_LABEL_METHODS, Options
 from gensim_labels.aitextml._paper import PaperMode
 from gensim_labels.aitextml._space import PLAIN_ATTRIBUTES, AiTextMLState, Locks, Space
-from gensim_labels.aitextml._training import Training, training_data
+from gensim_labels.aitextml._word_scoring import WordScoring
 from gensim_labels.aitextml._words import NoiseTable, document_tokens, lowered_min_count
 from gensim_labels.corpus import Document, as_document
-from gensim_labels.errors import InputError
+from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
 
 if TYPE_CHECKING:
     import pandas as pd
 
 logger = logging.getLogger(__name__)
-
-_MODES: dict[str, type[Mode]] = {"paper": PaperMode, "words": WordsMode}
 
 
 class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
@@ -125,9 +121,10 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     _state_class = AiTextMLState
 
     losses: list[dict[str, float]]
-    _stored: Space  # its public arrays may be out of date: `_space` gives the present ones
-    _cache: dict[str, np.ndarray]  # readers fill it, and their snapshots share it
-    _adapt_min_count: bool
+    _stored: Space  # a caller may since have replaced an array, so read it through `_space()`
+    _cache: dict[str, np.ndarray]  # for `_current_space`; snapshots share the dict
+    _word_scoring = WordScoring()
+    _adapt_min_count: bool  # the caller gave no `min_count`
     _lineage: int  # a hash of what shaped the weights, by which a checkpoint knows them
     _new_labels_stale: bool  # the words have moved since the new labels got their vectors
 
@@ -135,7 +132,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     dv_mapfile: Path | None = None
     _word_starts: KeyedVectors | None = None
     _label_starts: KeyedVectors | None = None
-    _spent: tuple[object, TrainingCorpus] | None = None  # a generator that build_vocab has read
+    _read_ahead: tuple[object, TrainingCorpus] | None = None  # build_vocab's generator
 
     def __init__(
         self,
@@ -184,7 +181,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
             comment=comment,
         )
         self._adapt_min_count = min_count is None
-        self._configure(Options.with_defaults(locals()))
+        self._configure(Options.with_defaults(locals()))  # it picks the arguments by name
         self._word_starts = given_vectors("word_vectors", word_vectors, "wv", self.vector_size)
         self._label_starts = given_vectors("label_vectors", label_vectors, "lv", self.vector_size)
         self.dv_mapfile = writable_path("dv_mapfile", dv_mapfile)
@@ -194,7 +191,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     def _configure(self, options: Options) -> None:
         """Make an empty model with these options, once the common ones are set."""
         self.mode = options.mode  # Doc2Vec logs the repr
-        comment = self.comment  # and forgets this
+        comment = self.comment  # Doc2Vec resets it
         Doc2Vec.__init__(
             self,
             dm=1,
@@ -228,8 +225,6 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
             f"{len(self.dv):,} documents, {self.vector_size} dimensions, "
             f"{self._epochs_trained} epochs trained, mode={self.mode!r}>"
         )
-
-    __str__ = __repr__
 
     # Training
 
@@ -265,9 +260,9 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
             self._start_weights(corpus)
         self._add_documents(corpus)
         if self._epochs_trained:  # the new labels' texts may hold some of the new words
-            self._new_labels_stale = True
+            self._mark_new_labels_stale()
             self._renew_new_labels()
-        self._spent = (documents, corpus) if isinstance(documents, Iterator) else None
+        self._read_ahead = (documents, corpus) if isinstance(documents, Iterator) else None
 
     @writes
     def train(
@@ -306,33 +301,41 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         options = self._mode().options
         schedule = options.training_schedule(epochs, start_alpha, end_alpha)
         with self._training(callbacks, checkpoint) as loop:
-            if self._spent is not None and self._spent[0] is documents:
-                corpus = self._spent[1]
-                corpus.renumber_labels(self.taxonomy)
-            else:
-                corpus = TrainingCorpus.read(documents, self._encode)
-            if len(self.wv):  # other threads' readers keep the old arrays
-                self._set_space(_building.copied(self._space(), self.dv_mapfile))
-            else:
-                self._start_weights(corpus)
-            rows = self._add_documents(corpus)
-            self._set_space(_building.with_examples(self._space(), corpus, rows))
-            mode, space, locks = self._parts()
-            data = training_data(mode, space, corpus, self.taxonomy.index.labels, rows)
-            sizes = corpus.encoded.tokens.lengths
-            training = Training(data, sizes, schedule, self._parts, self._record_losses)
+            corpus = self._read(documents)
+            data = self._prepare_training(corpus)
+
+            def begin_epoch(number: int) -> Epoch:
+                mode, space, locks = self._mode(), self._space(), self._locks()
+                return _training.epoch(mode, space, locks, data, number, self._record_losses)
+
             logger.info("training %s with %i workers", self, self.workers)
-            run_id = self._lineage, corpus.digest, schedule, options, locks.digest()
-            tokens = self._train_run(training.run, loop, lambda: run_id)
-            mode.finish_run(self._space(), self._locks(), data)
+            run_id = digest(self._lineage, corpus.digest, schedule, options, *self._locks())
+            tokens = self._train_on_threads(begin_epoch, data.sizes, schedule, loop, lambda: run_id)
+            self._mode().finish_run(self._space(), self._locks(), data)
             self._renew_new_labels()
-            self._lineage = stable_seed(run_id)
-            self._spent = self._word_starts = self._label_starts = None
+            self._lineage = run_id
+            self._read_ahead = self._word_starts = self._label_starts = None
             self.add_lifecycle_event("train", msg=f"trained {self}")
         return tokens, tokens
 
+    def _read(self, documents: Iterable[Any]) -> TrainingCorpus:
+        if self._read_ahead is None or self._read_ahead[0] is not documents:
+            return TrainingCorpus.read(documents, self._encode)
+        corpus = self._read_ahead[1]
+        corpus.renumber_labels(self.taxonomy)
+        return corpus
+
+    def _prepare_training(self, corpus: TrainingCorpus) -> TrainingData:
+        if len(self.wv):  # other threads' readers keep the old arrays
+            self._set_space(_building.copied(self._space(), self.dv_mapfile))
+        else:
+            self._start_weights(corpus)
+        rows = self._add_documents(corpus)
+        space = _building.with_examples(self._space(), corpus, rows)
+        self._set_space(space)
+        return _training.training_data(self._mode(), space, corpus, rows)
+
     def _start_weights(self, corpus: TrainingCorpus) -> None:
-        corpus.warn_if_tags_are_ids()
         mode, min_count = self._mode(), self.min_count
         if self._adapt_min_count:
             min_count = lowered_min_count(corpus.encoded, min_count, mode.max_unknown_share)
@@ -342,15 +345,14 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         self._set_space(space, corpus.encoded.taxonomy)
         self.make_cum_table()
         self.effective_min_count = min_count
-        starts = zlib.crc32(space.wv.data), zlib.crc32(space.lv.data)
-        self._lineage = stable_seed(starts, corpus.digest)
+        self._lineage = digest(space.wv, space.lv, corpus.digest)
 
     def _add_words(self, corpus: TrainingCorpus) -> None:
         min_count = self.effective_min_count if self._adapt_min_count else self.min_count
         self._set_space(_building.with_words(self._space(), self._mode(), corpus, min_count))
         self.make_cum_table()
         self.effective_min_count = min_count
-        self._lineage = stable_seed(self._lineage, corpus.digest)
+        self._lineage = digest(self._lineage, corpus.digest)
 
     def _add_documents(self, corpus: TrainingCorpus) -> np.ndarray:
         """Give vectors to the corpus's documents and labels that have none. Give its `dv` rows."""
@@ -379,7 +381,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
     def _clear_post_train(self) -> None:
         self.wv.norms = self.dv.norms = self.lv.norms = None
-        self._new_labels_stale, self._cache = True, {}
+        self._mark_new_labels_stale()
 
     # Queries
 
@@ -503,8 +505,12 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         """
         self._require_trained()
         self.new_labels = checks.choice("method", method, NEW_LABEL_METHODS)
-        self._new_labels_stale, self._cache = True, {}
+        self._mark_new_labels_stale()
         self._renew_new_labels()
+
+    def _mark_new_labels_stale(self) -> None:
+        self._new_labels_stale = True
+        self._cache = {}
 
     def _renew_new_labels(self) -> None:
         self._set_space(self._current_space())
@@ -516,11 +522,13 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         A reader needs that after an interrupted run, and leaves the model as it is.
         """
         space = self._space()
-        if self._new_labels_stale and "lv" not in self._cache:
+        if not self._new_labels_stale:
+            return space
+        if "lv" not in self._cache:
             rows, locked = np.arange(len(space.lv)), self._locked_labels()
             renewed, _ = self._embedder().labels(space, self.taxonomy.index, rows, locked)
             self._cache["lv"] = renewed.lv
-        return replace(space, lv=self._cache["lv"]) if self._new_labels_stale else space
+        return replace(space, lv=self._cache["lv"])
 
     def _adopt_taxonomy(
         self, taxonomy: Taxonomy, changes: TaxonomyChanges, new_rows: np.ndarray
@@ -528,13 +536,20 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         if not len(self.wv):
             self._set_space(_building.empty_space(self._mode(), len(taxonomy)), taxonomy)
             return
-        space = _labels.with_labels_moved(self._space(), new_rows, len(taxonomy))
+        space = _building.with_labels_moved(self._space(), new_rows, len(taxonomy))
         heirs = taxonomy.index.rows(changes.merged.values())
         space.lv[heirs] = self._mode().merged_labels(space.lv[heirs])
         if self._epochs_trained:
-            rows, locked = _labels.changed_rows(taxonomy.index, changes), self._locked_labels()
+            changed = [*changes.added, *changes.renamed, *changes.reworded, *changes.moved]
+            rows = np.append(taxonomy.index.rows(changed), heirs)
+            locked = self._locked_labels()
             space, textless = self._embedder().labels(space, taxonomy.index, rows, locked)
-            _labels.warn_textless(textless)
+            if textless:
+                warn(
+                    f"The model knows no word in the text of {len(textless):,} labels: "
+                    f"{examples(textless)}. Each takes the mean vector of its parents, or scores "
+                    "near 0 if it has none. Give them descriptions in the words of the corpus."
+                )
         self._set_space(space, taxonomy)
 
     def _locked_labels(self) -> dict[str, np.ndarray]:
@@ -546,16 +561,15 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
     def _mode(self) -> Mode:
         options = self._options.updated(vars(self))
-        return _MODES[options.mode](options, self.seed, self._noise)
+        if options.mode == "words":
+            return WordsMode(options, self.seed, self._word_scoring)
+        return PaperMode(options, self.seed, self._noise)
 
     def _embedder(self) -> Embedder:
         return Embedder(self._mode(), self.workers, self.progress)
 
     def _locks(self) -> Locks:
         return Locks.of(self.wv, self.dv, self.lv)
-
-    def _parts(self) -> tuple[Mode, Space, Locks]:
-        return self._mode(), self._space(), self._locks()
 
     def _space(self) -> Space:
         space = replace(
@@ -589,10 +603,17 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
     def _get_state(self) -> AiTextMLState:
         attributes = {name.lstrip("_"): getattr(self, name) for name in PLAIN_ATTRIBUTES}
-        return AiTextMLState(self._common_state(), self._mode().options, attributes, self._space())
+        return AiTextMLState(
+            common=self._common_state(),
+            options=self._mode().options,
+            attributes=attributes,
+            space=self._space(),
+            word_scoring=self._word_scoring if self.mode == "words" else None,
+        )
 
     def _set_state(self, state: AiTextMLState) -> None:
         self._set_common_state(state.common)
+        self._word_scoring = state.word_scoring or WordScoring()
         options = Options.of(vars(state.options))
         if "_stored" in vars(self):  # a run resumes, and `wv`, `dv` and `lv` must stay
             self._set_options(options)
@@ -607,16 +628,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
     # Doc2Vec's other methods
 
-    add_null_word = refused("add_null_word", ONE_STEP)
-    build_vocab_from_freq = refused("build_vocab_from_freq", ONE_STEP)
-    init_weights = refused("init_weights", ONE_STEP)
-    prepare_vocab = refused("prepare_vocab", ONE_STEP)
-    prepare_weights = refused("prepare_weights", ONE_STEP)
-    reset_from = refused("reset_from", ONE_STEP)
-    scan_vocab = refused("scan_vocab", ONE_STEP)
-    update_weights = refused("update_weights", "use build_vocab(corpus, update=True)")
-    create_binary_tree = refused("create_binary_tree", NO_TREE)
-    score = refused("score", f"{NO_TREE}; to score labels, use predict")
+    score = refused("score", "it needs hierarchical softmax; to score labels, use predict")
 
     @writes
     def make_cum_table(self, domain: int = 2**31 - 1) -> None:

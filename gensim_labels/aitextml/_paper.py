@@ -1,6 +1,7 @@
 """`mode="paper"`: Algorithm 1, and the inference of Section 3.4."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,17 +10,19 @@ from gensim_labels._base.options import Schedule
 from gensim_labels._ext import aitextml_kernels as kernels
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.ragged import Ragged
-from gensim_labels._utils.seeds import stable_seed
-from gensim_labels.aitextml._mode import Embedded, Epoch, Mode, TrainingData
+from gensim_labels._utils.seeds import random_vectors, stable_seed
+from gensim_labels.aitextml._mode import Embedded, Mode, Steps, TrainingData
 from gensim_labels.aitextml._space import Locks, Space
-from gensim_labels.aitextml._vectors import random_rows
-from gensim_labels.aitextml._words import PADDING, document_tokens, text_tokens
+from gensim_labels.aitextml._words import PADDING, NoiseTable, document_tokens, text_tokens
 from gensim_labels.corpus import Document
 from gensim_labels.taxonomy import Label
 
 
+@dataclass(frozen=True)
 class PaperMode(Mode):
     """A text's vector is a parameter, fitted so that it helps to predict the text's words."""
+
+    noise: NoiseTable
 
     max_unknown_share = 1 / 3
 
@@ -28,10 +31,10 @@ class PaperMode(Mode):
         return (2 * self.options.window + 1) * self.options.vector_size
 
     def start_words(self, words: list[str], known: int) -> np.ndarray:
-        return random_rows(len(words), self.options.vector_size, self.seed, "words")[known:]
+        return random_vectors(len(words), self.options.vector_size, self.seed, "words")[known:]
 
     def start_labels(self, space: Space, labels: Sequence[Label], uses: np.ndarray) -> np.ndarray:
-        drawn = random_rows(len(labels), self.options.vector_size, self.seed, "labels")
+        drawn = random_vectors(len(labels), self.options.vector_size, self.seed, "labels")
         vectors = np.empty_like(drawn)
         # Those in use draw first, so that the rest of the taxonomy has no effect on training.
         vectors[np.argsort(uses == 0, kind="stable")] = drawn
@@ -43,7 +46,7 @@ class PaperMode(Mode):
         descriptions = (text_tokens(label.text) if label else [] for label in described)
         return corpus.tokens, space.vocabulary.encode(descriptions)
 
-    def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Epoch:
+    def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Steps:
         options = self.options
         seen = np.flatnonzero(space.label_counts).astype(np.int32)
 
@@ -78,7 +81,7 @@ class PaperMode(Mode):
             total = losses @ [options.rank_weight, options.doc_weight, options.label_weight]
             return {"rank": rank, "document": document, "label": label, "total": float(total)}
 
-        return Epoch(train, finish)
+        return Steps(train, finish)
 
     def embed_documents(
         self, space: Space, documents: Sequence[Document], schedule: Schedule

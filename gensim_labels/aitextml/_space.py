@@ -1,15 +1,16 @@
 """What AiTextML learns, and what it saves. The fields' names are part of the file format."""
 
-import zlib
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from gensim.models import KeyedVectors
 
+from gensim_labels._base.keyed_vectors import row_locks
 from gensim_labels._base.model import CommonState
 from gensim_labels.aitextml._documents import DocumentIndex
 from gensim_labels.aitextml._options import Options
+from gensim_labels.aitextml._word_scoring import WordScoring
 from gensim_labels.aitextml._words import Vocabulary
 from gensim_labels.errors import InputError
 
@@ -59,17 +60,12 @@ class Locks(NamedTuple):
 
     @classmethod
     def of(cls, *parts: KeyedVectors) -> "Locks":
-        """Read those of `wv`, `dv` and `lv`. A short array is repeated, as in gensim."""
-        locks = []
-        for name, part in zip(cls._fields, parts, strict=True):
-            factors = np.asarray(part.vectors_lockf, np.float32)
+        """Read those of `wv`, `dv` and `lv`."""
+        locks = cls(*map(row_locks, parts))
+        for name, factors in locks._asdict().items():
             if not np.isfinite(factors).all():
                 raise InputError(f"{name}.vectors_lockf holds values that are not finite")
-            locks.append(np.resize(factors, len(part)))
-        return cls(*locks)
-
-    def digest(self) -> list[int]:
-        return [zlib.crc32(factors.data) for factors in self]
+        return locks
 
 
 # The model's attributes that are saved as they are.
@@ -94,3 +90,4 @@ class AiTextMLState:
     options: Options
     attributes: dict[str, Any]  # the plain ones, without a leading underscore
     space: Space
+    word_scoring: WordScoring | None  # None in the paper's mode

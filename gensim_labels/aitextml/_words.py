@@ -100,7 +100,8 @@ class Vocabulary:
         corpus_counts = corpus.tokens.counts(len(corpus.words))
         frequent = _frequent_words(corpus.words, corpus_counts, min_count)
         if self.words:
-            room = max_words and max(max_words + 2 - len(self), 0)  # UNK and PADDING are extra
+            known = len(self) - 2  # UNK and PADDING do not count
+            room = None if max_words is None else max(max_words - known, 0)
             added = [word for word in frequent if word not in self.row_of][:room]
         else:
             added = [*frequent[:max_words], UNK, PADDING]

@@ -1,7 +1,7 @@
 """All that Label2Vec's objective needs to know of a corpus."""
 
-import hashlib
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from gensim_labels._base.encoding import CorpusReport, EncodedCorpus
+from gensim_labels._base.encoding import CorpusReport, EncodedCorpus, encode_corpus
+from gensim_labels._base.resolving import LabelResolver
 from gensim_labels._ext.label2vec_kernels import count_rows
 from gensim_labels._storage.saveable import Saveable
 from gensim_labels._utils.progress import progress_bar, progress_option
 from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
-from gensim_labels._utils.seeds import stable_seed
+from gensim_labels._utils.seeds import generator
 from gensim_labels._utils.threads import thread_map, worker_count
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec._linalg import row_map
-from gensim_labels.label2vec._reading import SetReader
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ MAX_DOCUMENTS = 2**64 // UNIT
 CHUNK_LABELS = 1 << 24  # label uses that are counted at once
 TASK_PAIRS = 1 << 22
 # A set's pairs grow with the square of its size, but weigh 1 together. So a set of over 200 labels
-# stands for itself with a random sample of about so many.
+# is counted by a random sample of about this many pairs.
 SET_PAIRS = 40_000
 MIN_PARTNERS = 8
 
@@ -97,8 +97,9 @@ class LabelCounts(Saveable):
         progress: bool | None = None,
     ) -> None:
         workers, progress = worker_count(workers), progress_option(progress)
-        reader = SetReader(None if taxonomy is None else as_taxonomy(taxonomy), unknown_labels)
-        self._count(*reader.read(corpus, progress), workers, progress)
+        taxonomy = None if taxonomy is None else as_taxonomy(taxonomy)
+        resolver = LabelResolver(taxonomy, unknown_labels)
+        self._count(encode_corpus(corpus, resolver, progress=progress), workers, progress)
 
     @property
     def documents(self) -> int:
@@ -136,7 +137,11 @@ class LabelCounts(Saveable):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, LabelCounts):
             return NotImplemented
-        return self.corpus_report == other.corpus_report and self._digest() == other._digest()
+        return (
+            self.corpus_report == other.corpus_report
+            and self.labels == other.labels
+            and all(map(np.array_equal, self._arrays(), other._arrays()))
+        )
 
     def __repr__(self) -> str:
         sizes = f"{len(self.labels):,} labels, {self._pairs.nnz:,} pairs"
@@ -145,22 +150,20 @@ class LabelCounts(Saveable):
     @classmethod
     def _of(cls, encoded: EncodedCorpus, workers: int, progress: bool | None) -> "LabelCounts":
         counts = cls.__new__(cls)
-        counts._count(encoded.taxonomy.index.ids, encoded.labels, encoded.report, workers, progress)
+        counts._count(encoded, workers, progress)
         return counts
 
-    def _count(
-        self, ids: list[str], corpus: Ragged, report: CorpusReport, workers: int, progress: Any
-    ) -> None:
-        self.corpus_report = _joined(report, CorpusReport())
-        uses = corpus.counts(len(ids))
+    def _count(self, encoded: EncodedCorpus, workers: int, progress: bool | None) -> None:
+        self.corpus_report = _joined(encoded.report)
+        ids, uses = encoded.taxonomy.index.ids, encoded.uses
         self.labels = [ids[row] for row in np.flatnonzero(uses)]
         self.uses = uses[uses > 0]
         size = len(self.labels)
-        renumbered = (np.cumsum(uses > 0) - 1).astype(np.int32)
+        renumbered = (np.cumsum(uses > 0) - 1).astype(np.int32)  # from rows to places in `labels`
         self._shares = np.zeros(size, dtype=np.uint64)
         self._pairs = sp.csr_array((size, size), dtype=np.uint64)
-        with progress_bar("counting", len(corpus), progress) as bar:
-            for sets in _chunks(corpus, renumbered, size):
+        with progress_bar("counting", len(encoded), progress) as bar:
+            for sets in _chunks(encoded.labels, renumbered, size):
                 self._shares += sets.T @ _in_units(np.diff(sets.indptr))
                 self._pairs = self._pairs + _pair_weights(sets, self.labels, workers)
                 bar.update(sets.shape[0])
@@ -181,13 +184,8 @@ class LabelCounts(Saveable):
         renamed._pairs = sp.triu(pairs + pairs.T, k=1, format="csr")
         return renamed
 
-    def _digest(self) -> str:
-        digest = hashlib.sha256(ascii(self.labels).encode())
-        pairs = self._pairs
-        for array in (self.uses, self._shares, pairs.indptr, pairs.indices, pairs.data):
-            for block in blocks(len(array), 1 << 22):
-                digest.update(array[block].astype(np.uint64).data)
-        return digest.hexdigest()
+    def _arrays(self) -> tuple[np.ndarray, ...]:
+        return self.uses, self._shares, self._pairs.indptr, self._pairs.indices, self._pairs.data
 
     @classmethod
     def _from_state(cls, state: CountsState) -> "LabelCounts":
@@ -227,15 +225,17 @@ def square_matrix(values: np.ndarray, columns: np.ndarray, offsets: np.ndarray) 
     return sp.csr_array((values, columns, offsets), shape=(len(offsets) - 1,) * 2)
 
 
-def _joined(a: CorpusReport, b: CorpusReport) -> CorpusReport:
-    if a.documents + b.documents > MAX_DOCUMENTS:
+def _joined(*reports: CorpusReport) -> CorpusReport:
+    """Add reports up. The order of the unknown labels does not depend on how a corpus was split."""
+    documents = sum(report.documents for report in reports)
+    if documents > MAX_DOCUMENTS:
         raise InputError(f"LabelCounts holds at most {MAX_DOCUMENTS:,} documents")
-    unknown = dict(a.unknown_labels)
-    for label, uses in b.unknown_labels.items():
-        unknown[label] = unknown.get(label, 0) + uses
+    unknown: Counter[str] = Counter()
+    for report in reports:
+        unknown.update(report.unknown_labels)
     return CorpusReport(
-        documents=a.documents + b.documents,
-        without_labels=a.without_labels + b.without_labels,
+        documents=documents,
+        without_labels=sum(report.without_labels for report in reports),
         unknown_labels=dict(sorted(unknown.items(), key=lambda item: (-item[1], item[0]))),
     )
 
@@ -250,12 +250,13 @@ def _spread(pairs: sp.csr_array, rows: np.ndarray, size: int) -> sp.csr_array:
 
 
 def _in_units(divisors: np.ndarray) -> np.ndarray:
+    """Give 1 / `divisors` in fixed point, as the nearest multiples of 1 / UNIT."""
     divisors = np.maximum(divisors, 1).astype(np.int64)
     return ((UNIT + divisors // 2) // divisors).astype(np.uint64)
 
 
 def _cuts(offsets: np.ndarray, step: int) -> list[tuple[int, int]]:
-    """Part rows into runs of about `step` values."""
+    """Split rows into ranges (first, end) that hold about `step` values each."""
     starts = np.searchsorted(offsets, np.arange(step, offsets[-1], step)).tolist()
     return list(pairwise(sorted({0, *starts, len(offsets) - 1})))
 
@@ -292,7 +293,7 @@ def _sampled_pairs(members: np.ndarray, ids: list[str]) -> tuple[np.ndarray, ...
     The labels stand in several random rings, and each pairs with its two neighbours. The rings
     depend on the set alone, so that counts still add up exactly.
     """
-    rng = np.random.default_rng(stable_seed([ids[member] for member in members.tolist()]))
+    rng = generator([ids[member] for member in members.tolist()])
     ring_count = int(partner_counts(np.array(len(members)))) // 2
     rings = np.array([rng.permutation(members) for _ in range(ring_count)])
     labels = rings.ravel()
@@ -302,13 +303,15 @@ def _sampled_pairs(members: np.ndarray, ids: list[str]) -> tuple[np.ndarray, ...
 
 
 def _all_pairs(sets: sp.csr_array, workers: int) -> sp.csr_array:
+    """Do as `_pair_weights` does, without sampling."""
     size = sets.shape[1]
     members = Ragged(sets.indptr, sets.indices)
     transposed = sets.tocsc()
     sets_by_label = Ragged(transposed.indptr, transposed.indices)
     set_weights = _in_units(members.lengths * (members.lengths - 1))
     # A row holds no more than the labels of its sets, nor than there are later labels.
-    room = offsets_of(np.minimum(sets.T @ members.lengths, np.arange(size, 0, -1)))
+    longest_rows = np.minimum(sets.T @ members.lengths, np.arange(size, 0, -1))
+    room = offsets_of(longest_rows)
     lengths = np.zeros(size, dtype=np.int64)
 
     def count(run: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,34 +1,35 @@
 """Label2Vec. The arithmetic lies in the other modules of this package."""
 
-import hashlib
 import logging
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
-from gensim_labels._base.encoding import encode_corpus
+from gensim_labels._base.encoding import EncodedCorpus, encode_corpus
 from gensim_labels._base.epochs import EpochLoop, Resumable
-from gensim_labels._base.gensim_threads import GensimTraining, Run
-from gensim_labels._base.options import Schedule, check_other_options, pop_corpus
+from gensim_labels._base.gensim_threads import Epoch, GensimTraining
+from gensim_labels._base.keyed_vectors import row_locks
+from gensim_labels._base.options import Schedule, check_other_options, pop_corpus, refused
 from gensim_labels._base.queries import Within, branch_mask, label_rows, label_vectors, ranked_table
 from gensim_labels._base.resolving import LabelResolver
 from gensim_labels._base.starts import given_vectors
 from gensim_labels._utils import checks
 from gensim_labels._utils.files import PathLike
 from gensim_labels._utils.progress import progress_bar
-from gensim_labels._utils.seeds import stable_seed
+from gensim_labels._utils.seeds import digest, generator, stable_seed
 from gensim_labels._utils.snapshots import reads, writes
 from gensim_labels._utils.threads import worker_count
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec import _settings, _sgd
 from gensim_labels.label2vec._counts import LabelCounts
-from gensim_labels.label2vec._data import Corpus, LabelSets, Totals, TrainingData, require_pairs
-from gensim_labels.label2vec._full_batch import SolverState
+from gensim_labels.label2vec._data import Corpus, Pairs, Totals, TrainingData, read, require_pairs
+from gensim_labels.label2vec._full_batch import CountsSolver, SolverState
 from gensim_labels.label2vec._graphs import LabelGraphs
 from gensim_labels.label2vec._pairs import LabelPairs
 from gensim_labels.label2vec._placement import place_by_relatives
@@ -36,17 +37,15 @@ from gensim_labels.label2vec._settings import FIXED_OPTIONS, Settings
 from gensim_labels.label2vec._state import Label2VecState, Tallies
 from gensim_labels.label2vec._trainer import Trainer
 from gensim_labels.label2vec._tree import HuffmanTree
-from gensim_labels.label2vec._updating import with_taxonomy
+from gensim_labels.label2vec._updating import with_corpus, with_taxonomy
 from gensim_labels.label2vec._weighted_pairs import WeightedPairs
-from gensim_labels.label2vec._weights import Weights, random_for
+from gensim_labels.label2vec._weights import Weights
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
 
 if TYPE_CHECKING:
     import pandas as pd
 
 logger = logging.getLogger(__name__)
-
-Pairs = Iterable[tuple[Any, Any, float]]
 
 
 class Label2Vec(GensimTraining, Word2Vec):
@@ -123,8 +122,12 @@ class Label2Vec(GensimTraining, Word2Vec):
     _trained: np.ndarray
     _history = 0  # a hash of the finished runs, by which a checkpoint knows its model
     _totals: Totals | None = None  # all that the counts solver has trained on
-    _given: KeyedVectors | None = None  # `label_vectors`, until the first run ends
+    _label_starts: KeyedVectors | None = None  # `label_vectors`, until the first run ends
     _read_ahead: tuple[Iterator[Any], TrainingData] | None = None  # build_vocab's generator
+
+    init_sims = refused("init_sims", "gensim has retired it; use wv.get_normed_vectors()")
+    make_cum_table = refused("make_cum_table", "it uses no negative sampling")
+    seeded_vector = refused("seeded_vector", "its first vectors come from the seed option")
 
     def __init__(
         self,
@@ -175,15 +178,13 @@ class Label2Vec(GensimTraining, Word2Vec):
             init=init,
         )
         self._configure(settings)
-        self._given = given_vectors("label_vectors", label_vectors, "lv", self.vector_size)
+        self._label_starts = given_vectors("label_vectors", label_vectors, "lv", self.vector_size)
         if corpus is not None or pairs is not None:
             self.train(corpus, pairs=pairs)
 
     def __repr__(self) -> str:
         sizes = f"{len(self.wv):,} labels, vector_size={self.vector_size}"
         return f"Label2Vec<{sizes}, solver={self.solver!r}, {len(self.losses)} epochs trained>"
-
-    __str__ = __repr__
 
     @property
     def lv(self) -> KeyedVectors:  # type: ignore[override]
@@ -261,7 +262,7 @@ class Label2Vec(GensimTraining, Word2Vec):
                 work = self._train_counts(data, schedule, loop)
             else:
                 work = self._train_sgd(data, schedule, loop)
-            self._read_ahead = self._given = None
+            self._read_ahead = self._label_starts = None
             self._history = stable_seed(self.losses)
         return work, work
 
@@ -336,7 +337,8 @@ class Label2Vec(GensimTraining, Word2Vec):
         """
         weights = self._checked_weights()
         resolver = LabelResolver(self.taxonomy, self.unknown_labels)
-        return self._trainer().loss(weights, corpus, pairs, resolver)
+        data = read(corpus, pairs, resolver, self.progress)
+        return self._trainer().tiles(data, weights.tree).loss(weights.vectors, weights.syn1)
 
     @reads
     def score(self, sentences: Iterable[Any], **word2vec_options: Any) -> np.ndarray:
@@ -344,7 +346,7 @@ class Label2Vec(GensimTraining, Word2Vec):
         check_other_options(self.score, word2vec_options, FIXED_OPTIONS)
         weights = self._checked_weights()
         resolver = LabelResolver(self.taxonomy, self.unknown_labels)
-        sets = LabelSets(encode_corpus(sentences, resolver, progress=self.progress))
+        sets = encode_corpus(sentences, resolver, progress=self.progress)
         return -_sgd.set_losses(sets, weights, self.hierarchy_weight)
 
     @reads
@@ -355,14 +357,19 @@ class Label2Vec(GensimTraining, Word2Vec):
     # Starting, and changing the labels
 
     def _trainer(self) -> Trainer:
-        return Trainer(
-            self._current_settings(), self.seed, worker_count(self.workers), self.progress
-        )
+        workers = worker_count(self.workers)
+        return Trainer(self._current_settings(), self.seed, workers, self.progress)
 
     def _read(self, corpus: Corpus | None, pairs: Pairs | None) -> TrainingData:
-        if self._read_ahead and self._read_ahead[0] is (pairs if corpus is None else corpus):
+        """Read a corpus or pairs into the form that the solver takes."""
+        source = pairs if corpus is None else corpus
+        if self._read_ahead and self._read_ahead[0] is source:
             return self._read_ahead[1]
-        data = self._trainer().read(corpus, pairs, self._resolver())
+        data = read(corpus, pairs, self._resolver(), self.progress)
+        if self.solver == "counts":
+            data = self._trainer().totals(data)
+        elif isinstance(data, Totals):
+            raise InputError('LabelCounts need solver="counts"; the SGD solver walks the documents')
         require_pairs(data.uses.sum(), data.report)
         return data
 
@@ -373,18 +380,19 @@ class Label2Vec(GensimTraining, Word2Vec):
         return None
 
     def _start(self, data: TrainingData) -> LabelGraphs | None:
-        weights, graphs = self._trainer().first_weights(data, self._given)
-        self.losses, self._totals, self._epochs_trained, self._history = [], None, 0, 0
-        if self._given is not None:
-            self._history = stable_seed(hashlib.sha256(weights.vectors.data).digest())
+        weights, graphs = self._trainer().first_weights(data, self._label_starts)
+        self.losses = []
+        self._totals = None
+        self._epochs_trained = 0
+        self._history = 0 if self._label_starts is None else digest(weights.vectors)
         self._adopt_data(data, weights)
         return graphs
 
     def _extend(self, data: TrainingData, *, add_uses: bool) -> None:
         old = self._checked_weights()
-        weights = self._trainer().extended(old, self.taxonomy, data, add_uses=add_uses)
+        new_rows = data.taxonomy.index.rows(self.taxonomy.index.ids)
+        weights = with_corpus(old, new_rows, data.uses, self.seed, add_uses=add_uses)
         if self._totals and data.taxonomy is not self.taxonomy:
-            new_rows = data.taxonomy.index.rows(self.taxonomy.index.ids)
             self._totals = self._totals.moved(data.taxonomy, new_rows)
         self._adopt_data(data, weights)
 
@@ -411,7 +419,7 @@ class Label2Vec(GensimTraining, Word2Vec):
     # Training
 
     def _train_sgd(
-        self, data: LabelSets | WeightedPairs, schedule: Schedule, loop: EpochLoop
+        self, data: EncodedCorpus | WeightedPairs, schedule: Schedule, loop: EpochLoop
     ) -> int:
         examples = _sgd.examples_of(data, self.hierarchy_weight, schedule)
         require_pairs(examples.sizes.sum(), data.report)
@@ -421,15 +429,13 @@ class Label2Vec(GensimTraining, Word2Vec):
             examples, self._tree, epochs=schedule.epochs, workers=workers, seed=self.seed
         )
 
-        def begin_epoch(epoch: int) -> np.ndarray:
+        def begin_epoch(number: int) -> Epoch:
             self._restore_key_orders()  # a callback may have sorted or changed the weights
             weights = self._checked_weights().for_training()
             self._set_weights(weights)
-            solver.weights = weights.damped(data.uses) if self.smoothing else weights
-            return solver.shuffled(epoch)
-
-        def job(positions: np.ndarray, rate: float, epoch: int) -> np.ndarray:
-            return solver.train(positions, rate, epoch, run.stopped.is_set)
+            if self.smoothing:  # without it, SGD is the published method
+                weights = weights.damped(data.uses)
+            return solver.epoch(weights, number, finish_epoch)
 
         def finish_epoch(sums: np.ndarray) -> None:
             loss, weight = sums
@@ -437,8 +443,8 @@ class Label2Vec(GensimTraining, Word2Vec):
             self._record(float(loss / weight), weights)
             self._place_untrained(weights)
 
-        run = Run(job, examples.sizes, begin_epoch, finish_epoch, schedule)
-        work = self._train_run(run, loop, lambda: self._identity(schedule, data.digest()))
+        identity = partial(self._identity, schedule, data)
+        work = self._train_on_threads(begin_epoch, examples.sizes, schedule, loop, identity)
         self._restore_key_orders()
         weights = self._checked_weights()
         if smoothed := self._trainer().smoothed_after_sgd(weights, data, graphs, schedule.epochs):
@@ -450,7 +456,12 @@ class Label2Vec(GensimTraining, Word2Vec):
         totals = data if self._totals is None else self._totals + data
         trainer = self._trainer()
         graphs = graphs or trainer.graphs(totals, self._tree)
-        solver = trainer.counts_solver(self._checked_weights(), graphs, schedule.epochs)
+        solver = CountsSolver(
+            graphs,
+            self._checked_weights().for_training(),
+            epochs=schedule.epochs,
+            smoothing=trainer.smoothing(schedule.epochs),
+        )
 
         def resume(state: SolverState) -> None:
             solver.state = state
@@ -461,7 +472,7 @@ class Label2Vec(GensimTraining, Word2Vec):
             self.min_alpha_yet_reached = schedule.alpha_at(epoch / max(schedule.epochs - 1, 1))
             loss = solver.step(epoch, self.min_alpha_yet_reached)
             self._record(loss, solver.weights)
-            if loop.callbacks:
+            if loop.callbacks:  # placing is slow, so it waits unless somebody may look
                 self._place_untrained(solver.weights.for_training())
             else:
                 self._set_weights(solver.weights)
@@ -471,7 +482,7 @@ class Label2Vec(GensimTraining, Word2Vec):
             bar.update()
 
         resumable = Resumable(
-            identity=lambda: self._identity(schedule, totals.digest()),
+            identity=partial(self._identity, schedule, totals),
             state_class=SolverState,
             get_state=lambda: replace(solver.state, losses=self.losses),
             set_state=resume,
@@ -483,9 +494,11 @@ class Label2Vec(GensimTraining, Word2Vec):
         self.train_count += 1
         return graphs.tiles.pairs * epochs
 
-    def _identity(self, schedule: Schedule, digest: str) -> object:
+    def _identity(self, schedule: Schedule, data: TrainingData) -> object:
+        """Give all that decides a run's result, by which a checkpoint knows it."""
         hierarchy = [(label.id, label.parents) for label in self.taxonomy.index.labels]
-        return self._current_settings(), self.seed, self._history, schedule, hierarchy, digest
+        settings = self._current_settings()
+        return settings, self.seed, self._history, schedule, hierarchy, data.digest()
 
     def _record(self, loss: float, weights: Weights) -> None:
         if not np.isfinite(loss) or not weights.are_finite():
@@ -496,9 +509,9 @@ class Label2Vec(GensimTraining, Word2Vec):
         self.losses = [*self.losses, {"loss": loss}]
 
     def _place_untrained(self, weights: Weights) -> None:
-        """Adopt weights that no reader has seen, and place the labels that nothing trains."""
+        """Place the labels that nothing trains, in `weights` itself, and adopt those."""
         fixed = weights.trained | (weights.locks == 0)
-        rng = random_for(self.seed, "place")
+        rng = generator(self.seed, "place")
         place_by_relatives(weights.vectors, fixed, self.taxonomy.index, rng)
         self._set_weights(weights)
 
@@ -512,8 +525,7 @@ class Label2Vec(GensimTraining, Word2Vec):
         vectors = label_vectors(self)
         if self.wv.index_to_key != self.taxonomy.index.ids:
             raise InputError("The keys of wv were changed; work on a copy, such as named_vectors()")
-        # gensim repeats a short array of locks.
-        locks = np.resize(np.asarray(self.wv.vectors_lockf, dtype=np.float32), len(vectors))
+        locks = row_locks(self.wv)
         return Weights(vectors, self.syn1, self._tree, self._label_counts, self._trained, locks)
 
     def _checked_weights(self) -> Weights:
@@ -577,6 +589,3 @@ class Label2Vec(GensimTraining, Word2Vec):
         if state.counts:
             counts = LabelCounts._from_state(state.counts)
             self._totals = Totals(self.taxonomy, self.corpus_report, counts, state.pair_sums)
-
-
-_settings.refuse_word_methods(Label2Vec)

@@ -1,19 +1,18 @@
 """Vectors for the labels that no document has trained."""
 
-from collections import defaultdict
-from itertools import count
-
 import numpy as np
 import scipy.sparse as sp
 
 from gensim_labels._utils.dense import unit_rows
+from gensim_labels._utils.numbering import numbering
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies, tfidf
 from gensim_labels.label2vec._linalg import lengths
-from gensim_labels.taxonomy import LabelIndex
+from gensim_labels.taxonomy import Label, LabelIndex
 from gensim_labels.text import tokenize
 
-SPREAD = 0.1  # of its length, so that unused siblings differ from each other and their parent
+# Noise, as a share of a vector's length, keeps unused siblings and their parent apart.
+SPREAD = 0.1
 TEXT_NEIGHBOURS = 10
 TEXT_POWER = 2  # on the cosines of their texts
 TEXT_WEIGHT = 0.75  # against the relatives' 1
@@ -85,14 +84,13 @@ def place_new_labels(
 
 def _text_neighbours(index: LabelIndex, rows: np.ndarray, sources: np.ndarray) -> sp.csr_array:
     """Weigh the `sources` whose texts are nearest to those of `rows`: (rows, sources)."""
-    numbers: dict[str, int] = defaultdict(count().__next__)
+    numbers = numbering()
 
     def terms(text: str) -> list[int]:
         return [numbers[token[:STEM_LENGTH]] for token in tokenize(text)]
 
     labels = [index.labels[row] for row in (*rows.tolist(), *sources.tolist())]
-    # A label without a name goes by its id, which resembles other ids by chance.
-    names = [terms(x.name) if x.name != x.id or not _has_digit(x.id) else [] for x in labels]
+    names = [[] if _is_named_by_code(label) else terms(label.name) for label in labels]
     others = (terms(" ".join([*x.synonyms, x.description])) for x in labels)
     texts = Ragged.from_lists(name + other for name, other in zip(names, others, strict=True))
     if not numbers:
@@ -106,5 +104,6 @@ def _text_neighbours(index: LabelIndex, rows: np.ndarray, sources: np.ndarray) -
     return cosines.with_weights(cosines.weights**TEXT_POWER).to_scipy()
 
 
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
+def _is_named_by_code(label: Label) -> bool:
+    """A label without a name goes by its id, and codes resemble each other by chance."""
+    return label.name == label.id and any(map(str.isdigit, label.id))

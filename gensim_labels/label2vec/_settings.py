@@ -1,8 +1,7 @@
-"""Label2Vec's hyperparameters, and its answers to the options and methods of Word2Vec."""
+"""Label2Vec's hyperparameters, and the options of Word2Vec that it cannot take."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn
+from typing import Any
 
 from gensim_labels._base.options import Fixed, Schedule
 from gensim_labels._utils import checks
@@ -86,35 +85,3 @@ def checked_settings(solver: Any, vector_size: Any, **options: Any) -> Settings:
         vector_size=checks.integer("vector_size", vector_size, high=4096),
         init=checks.choice("init", chosen.init, ("spectral", "random")),
     )
-
-
-_ONE_STEP = "build_vocab does this along with the other steps"
-_REFUSED_METHODS = {
-    "scan_vocab": _ONE_STEP,
-    "prepare_vocab": _ONE_STEP,
-    "prepare_weights": _ONE_STEP,
-    "init_weights": _ONE_STEP,
-    "update_weights": "use build_vocab(corpus, update=True)",
-    "create_binary_tree": "the weights belong to the tree that build_vocab made",
-    "build_vocab_from_freq": "its labels come from a taxonomy or a corpus; use build_vocab",
-    "reset_from": "to share labels, pass taxonomy=other.taxonomy",
-    "add_null_word": "label sets need no padding",
-    "make_cum_table": "it uses no negative sampling",
-    "seeded_vector": "its first vectors come from the seed option",
-    "init_sims": "gensim has retired it; use wv.get_normed_vectors()",
-}
-
-
-def refuse_word_methods(cls: type) -> None:
-    """Make the methods of Word2Vec that have no meaning for labels raise, with the reason."""
-    for name, reason in _REFUSED_METHODS.items():
-        setattr(cls, name, _refusal(name, reason))
-
-
-def _refusal(name: str, reason: str) -> Callable[..., NoReturn]:
-    def method(self: object, *args: Any, **options: Any) -> NoReturn:
-        raise NotImplementedError(f"Label2Vec does not offer {name}: {reason}")
-
-    method.__name__ = name
-    method.__doc__ = f"Not offered: {reason}."
-    return method

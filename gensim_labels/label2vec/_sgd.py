@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gensim_labels._base.encoding import EncodedCorpus
+from gensim_labels._base.gensim_threads import Epoch
 from gensim_labels._base.options import Schedule
 from gensim_labels._ext.label2vec_kernels import SgdJob
 from gensim_labels._utils.ragged import Spool, blocks, offsets_of
-from gensim_labels._utils.seeds import stable_seed
+from gensim_labels._utils.seeds import generator, stable_seed
 from gensim_labels.label2vec._counts import SET_PAIRS, partner_counts
-from gensim_labels.label2vec._data import LabelSets
 from gensim_labels.label2vec._tree import HuffmanTree
 from gensim_labels.label2vec._weighted_pairs import BLOCK, WeightedPairs
 from gensim_labels.label2vec._weights import Weights
@@ -25,7 +26,7 @@ JOB_PAIRS = 50_000
 MEASURED_PAIRS = 100_000  # an epoch's loss is taken on a random sample of about this many
 SCORED_PAIRS = 1_000_000  # a set's score is exact up to so many pairs
 BUSY_NODES = 2048  # with several workers, each job has its own copy of so many tree nodes
-UNSHARED_VISITS = 64  # the steps on such a node that all workers together may keep to themselves
+UNSHARED_VISITS = 64  # the copies of a node are merged after so many steps of all workers
 LONG_RUN = 500_000_000  # pairs; several minutes of one core
 
 # For a caller's own pairs, whose weights may be on any scale.
@@ -67,8 +68,8 @@ class SetExamples:
         Which labels are the input of some pair.
     """
 
-    def __init__(self, data: LabelSets, hierarchy_weight: float, most: int = SET_PAIRS) -> None:
-        self._sets = sets = data.corpus.labels
+    def __init__(self, data: EncodedCorpus, hierarchy_weight: float, most: int = SET_PAIRS) -> None:
+        self._sets = sets = data.labels
         self._ancestors = data.taxonomy.index.ancestors
         self._hierarchy_weight = hierarchy_weight
         self._partners_by_size = partner_counts(np.arange(sets.lengths.max(initial=0) + 1), most)
@@ -150,7 +151,7 @@ Examples = SetExamples | PairExamples
 
 
 def examples_of(
-    data: LabelSets | WeightedPairs, hierarchy_weight: float, schedule: Schedule
+    data: EncodedCorpus | WeightedPairs, hierarchy_weight: float, schedule: Schedule
 ) -> Examples:
     if isinstance(data, WeightedPairs):
         return PairExamples(data, max(schedule.start_alpha, schedule.end_alpha))
@@ -158,9 +159,7 @@ def examples_of(
 
 
 class SgdSolver:
-    """One run. `GensimTraining` calls `shuffled` for each epoch and `train` for each job."""
-
-    weights: Weights  # set before each epoch, and changed in place
+    """One run."""
 
     def __init__(
         self, examples: Examples, tree: HuffmanTree, *, epochs: int, workers: int, seed: int
@@ -179,28 +178,27 @@ class SgdSolver:
                 f"{pairs * epochs:,}",
             )
 
-    def shuffled(self, epoch: int) -> np.ndarray:
-        """Give an epoch's order. A corpus often comes sorted by year or topic."""
-        rng = np.random.default_rng(stable_seed(self._seed, "order", epoch))
-        return rng.permutation(len(self._examples.sizes))
+    def epoch(self, weights: Weights, number: int, finish: Callable[[np.ndarray], None]) -> Epoch:
+        """Its jobs change `weights` in place. Their sums are a sample's loss and its weight."""
 
-    def train(
-        self, positions: np.ndarray, rate: float, epoch: int, stopped: Callable[[], bool]
-    ) -> np.ndarray:
-        """Train on some examples, and give the loss and the weight of the pairs measured."""
-        job = SgdJob(
-            self.weights,
-            self._busy,
-            rate=rate,
-            max_step=MAX_STEP,
-            measure_one_in=self._measure_one_in,
-            seed=stable_seed(self._seed, epoch, int(positions[0])),
-        )
-        self._examples.feed(job, positions, stopped)
-        return np.array([job.loss, job.weight])
+        def train(positions: np.ndarray, rate: float, stopped: Callable[[], bool]) -> np.ndarray:
+            job = SgdJob(
+                weights,
+                self._busy,
+                rate=rate,
+                max_step=MAX_STEP,
+                measure_one_in=self._measure_one_in,
+                seed=stable_seed(self._seed, number, int(positions[0])),
+            )
+            self._examples.feed(job, positions, stopped)
+            return np.array([job.loss, job.weight])
+
+        # A corpus often comes sorted by year or topic.
+        order = generator(self._seed, "order", number).permutation(len(self._examples.sizes))
+        return Epoch(order, train, finish)
 
 
-def set_losses(data: LabelSets, weights: Weights, hierarchy_weight: float) -> np.ndarray:
+def set_losses(data: EncodedCorpus, weights: Weights, hierarchy_weight: float) -> np.ndarray:
     """Give each set's summed loss, of shape (sets,), without training."""
     examples = SetExamples(data, hierarchy_weight, SCORED_PAIRS)
     no_copies = BusyNodes.of(weights.tree, None, workers=1)

@@ -6,15 +6,16 @@ import numpy as np
 import scipy.linalg
 
 from gensim_labels._base.starts import Start
+from gensim_labels._utils.seeds import generator
 from gensim_labels._utils.threads import single_threaded_blas
 from gensim_labels.label2vec._graphs import REGION_PULL, LabelGraphs
 from gensim_labels.label2vec._linalg import principal, unit, whitening
-from gensim_labels.label2vec._weights import Weights, random_for
+from gensim_labels.label2vec._weights import Weights
 
 logger = logging.getLogger(__name__)
 
 LENGTH = 1.5
-NOISE = 0.05  # parts equal rows, and fills the directions that the SVD lacks
+NOISE = 0.05  # separates equal rows, and fills the directions that the SVD lacks
 OVERSAMPLING = 32
 POWER_ITERATIONS = 2
 
@@ -22,7 +23,7 @@ POWER_ITERATIONS = 2
 def start_spectrally(weights: Weights, graphs: LabelGraphs, seed: int, *, regions: bool) -> None:
     """Set the vectors of the labels that have pairs."""
     logger.info("finding first vectors from %i distinct label pairs", graphs.tiles.pairs)
-    rng = random_for(seed, "start")
+    rng = generator(seed, "start")
     size = weights.vectors.shape[1]
     with single_threaded_blas():
         factors = _left_factors(graphs, size, rng)

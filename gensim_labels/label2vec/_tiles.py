@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 BLOCK_ROWS = 256  # their vectors and gradients fit a core's second-level cache
 BANDS = 8  # so many threads can work at once
-SMALL = 100_000  # pairs that are not worth sharing out
+SMALL = 100_000  # up to this many pairs, threads would cost more than they save
 STRIP = 64  # the kernel's rows are a multiple of this long
 
 
@@ -157,6 +157,7 @@ class PairTiles:
         return product
 
     def _each(self, work: Callable[[Tile], Result]) -> Iterator[Result]:
+        """Run `work` on every tile, round by round of the Latin square."""
         bands = len(self._grid)
         for turn in range(bands):
             tasks = [self._grid[band][(band + turn) % bands] for band in range(bands)]
@@ -205,14 +206,14 @@ def _deal_rows(sizes: np.ndarray, bands: int) -> tuple[np.ndarray, list[tuple[in
     Gives them band after band, and for each block of them its band and its place.
     """
     largest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    hands = [largest_first[band::bands] for band in range(bands)]
-    starts = offsets_of([len(hand) for hand in hands])
+    by_band = [largest_first[band::bands] for band in range(bands)]
+    starts = offsets_of([len(rows) for rows in by_band])
     spans = [
         (band, slice(starts[band] + block.start, starts[band] + block.stop))
-        for band, hand in enumerate(hands)
-        for block in blocks(len(hand), BLOCK_ROWS)
+        for band, rows in enumerate(by_band)
+        for block in blocks(len(rows), BLOCK_ROWS)
     ]
-    return np.concatenate(hands), spans
+    return np.concatenate(by_band), spans
 
 
 def _as_tile(rows: slice, block: sp.csc_array) -> Tile:
@@ -222,6 +223,7 @@ def _as_tile(rows: slice, block: sp.csc_array) -> Tile:
 
 
 def _balanced_cuts(row_blocks: list[Tile], leaves: int, bands: int) -> np.ndarray:
+    """Give the bounds (bands + 1,) of bands of leaves that hold about equally many pairs."""
     load = np.zeros(leaves, dtype=np.int64)
     for block in row_blocks:
         load[block.leaves] += np.diff(block.offsets)

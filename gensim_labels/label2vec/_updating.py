@@ -4,21 +4,28 @@ from dataclasses import replace
 
 import numpy as np
 
+from gensim_labels._utils.seeds import generator
 from gensim_labels.errors import examples, warn
 from gensim_labels.label2vec._linalg import row_map
 from gensim_labels.label2vec._placement import place_new_labels
 from gensim_labels.label2vec._tree import HuffmanTree, tree_by_descendants
-from gensim_labels.label2vec._weights import Weights, random_for, random_vectors, require_labels
+from gensim_labels.label2vec._weights import Weights, random_inputs, require_labels
 from gensim_labels.taxonomy import LabelIndex
 
 
-def with_flat_labels(old: Weights, new_rows: np.ndarray, uses: np.ndarray, seed: int) -> Weights:
-    """Make room for a corpus's new labels, which start at random. Row `i` becomes `new_rows[i]`.
+def with_corpus(
+    old: Weights, new_rows: np.ndarray, corpus_uses: np.ndarray, seed: int, *, add_uses: bool
+) -> Weights:
+    """Take in a further corpus's `corpus_uses` (labels,), where old row `i` is `new_rows[i]`.
 
-    `uses` (labels,) gives those of the new labels.
+    The labels that it adds to an open vocabulary start at random. Without `add_uses` it may have
+    been counted before, so it counts only for the labels that have no uses yet.
     """
-    uses = uses.copy()
-    uses[new_rows] = old.uses
+    is_added = add_uses | (old.uses == 0)
+    uses = corpus_uses.copy()
+    uses[new_rows] = old.uses + is_added * corpus_uses[new_rows]
+    if len(uses) == len(new_rows):
+        return replace(old, uses=uses)
     syn1 = np.pad(old.syn1, ((0, len(uses) - len(new_rows)), (0, 0)))
     tree = old.tree.grown(new_rows, uses)
     return replace(_moved(old, new_rows, uses, seed), syn1=syn1, tree=tree)
@@ -38,7 +45,7 @@ def with_taxonomy(
     tree, nodes = _changed_tree(old.tree, heirs, new, index, uses)
     syn1 = np.pad(old.syn1[nodes], ((0, len(index) - 1 - len(nodes)), (0, 0)))
     if len(new) and weights.trained.any():
-        rng = random_for(seed, f"new labels {index.ids[new[0]]}")
+        rng = generator(seed, f"new labels {index.ids[new[0]]}")
         found = place_new_labels(weights.vectors, new, weights.trained, index, rng)
         weights.trained[new] = found  # or training would place them by their relatives alone
         if not found.all():
@@ -55,7 +62,9 @@ def _one_row_per_heir(old: Weights, new_rows: np.ndarray, kept_ids: np.ndarray) 
 
     The heir's own weights go first if they are trained, and else those of the most used label.
     """
-    best_first = np.lexsort((~kept_ids, -old.uses, ~(kept_ids & old.trained), ~old.trained))
+    is_trained_heir = kept_ids & old.trained
+    # The last key decides first, and False sorts before True.
+    best_first = np.lexsort((~kept_ids, -old.uses, ~is_trained_heir, ~old.trained))
     rows, first = np.unique(new_rows[best_first], return_index=True)
     heirs = np.full(len(new_rows), -1)
     heirs[best_first[first]] = rows
@@ -66,7 +75,7 @@ def _moved(old: Weights, new_rows: np.ndarray, uses: np.ndarray, seed: int) -> W
     """Move the arrays that have a row for each label. Those of the tree stay as they are."""
     kept = new_rows >= 0
     rows = new_rows[kept]
-    vectors = random_vectors(len(uses), old.vectors.shape[1], seed)
+    vectors = random_inputs(len(uses), old.vectors.shape[1], seed)
     vectors[rows] = old.vectors[kept]
     trained = np.zeros(len(uses), dtype=bool)
     trained[rows] = old.trained[kept]

@@ -1,6 +1,5 @@
 """A caller's `(label, target, weight)` pairs: read once into arrays, and summed."""
 
-import hashlib
 from array import array
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -15,8 +14,10 @@ from gensim_labels._base.encoding import CorpusReport
 from gensim_labels._base.resolving import LabelResolver
 from gensim_labels._utils import checks
 from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.numbering import numbering
 from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.ragged import Spool, blocks
+from gensim_labels._utils.seeds import digest
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.errors import InputError, warn
 from gensim_labels.label2vec._linalg import row_map
@@ -66,23 +67,20 @@ class WeightedPairs:
         counts = (np.bincount(rows[block], minlength=size) for block in blocks(len(rows), BLOCK))
         return sum(counts, np.zeros(size, np.int64))
 
-    def sums(self, share: float = 1.0, rng: np.random.Generator | None = None) -> PairSums:
-        """Sum the weights of equal pairs. With `rng`, keep to a random `share` of the pairs."""
+    def sums(self, share: float, rng: np.random.Generator) -> PairSums:
+        """Sum the weights of equal pairs, in a random `share` of all."""
         shape = len(self.taxonomy), len(self.taxonomy)
         total = sp.csr_array(shape, dtype=np.float64)
         for block in blocks(len(self), BLOCK):
             kept = np.arange(block.start, block.stop)
-            if rng is not None:
+            if share < 1:
                 kept = kept[rng.random(len(kept)) < share]
             entries = self.weights[kept], (self.labels[kept], self.targets[kept])
             total = total + sp.csr_array(entries, shape=shape, dtype=np.float64)
         return PairSums(Sparse.from_scipy(total), self.uses)
 
-    def digest(self) -> str:
-        digest = hashlib.sha256()
-        for values in (self.labels, self.targets, self.weights):
-            digest.update(values.data)
-        return digest.hexdigest()
+    def digest(self) -> int:
+        return digest(self.labels, self.targets, self.weights)
 
 
 class _LabelNumbers(dict[Any, int]):
@@ -90,11 +88,11 @@ class _LabelNumbers(dict[Any, int]):
 
     def __init__(self, resolver: LabelResolver) -> None:
         self._resolver = resolver
-        self.by_id: dict[str, int] = {}
+        self.by_id = numbering()
 
     def __missing__(self, key: Any) -> int:
         id = self._resolver.id_of(checks.identifier("A label", key))
-        self[key] = -1 if id is None else self.by_id.setdefault(id, len(self.by_id))
+        self[key] = -1 if id is None else self.by_id[id]
         return self[key]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gensim_labels._utils.dense import unit_rows
-from gensim_labels._utils.seeds import stable_seed
+from gensim_labels._utils.seeds import random_vectors
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec._linalg import aligned_copy, aligned_zeros
 from gensim_labels.label2vec._tree import HuffmanTree, tree_by_descendants
@@ -30,7 +30,7 @@ class Weights:
         return replace(self, vectors=aligned_copy(self.vectors), syn1=aligned_copy(self.syn1))
 
     def damped(self, corpus_uses: np.ndarray) -> "Weights":
-        """Shorten each vector's steps to a corpus's share of its uses, so it forgets little."""
+        """Scale each vector's steps by the corpus's share of its uses, so it forgets little."""
         shares = np.minimum(corpus_uses / np.maximum(self.uses, 1), 1)
         return replace(self, locks=self.locks * shares.astype(np.float32))
 
@@ -64,18 +64,13 @@ class Weights:
         return (direction * np.linalg.norm(vectors, axis=1).mean()).astype(np.float32)
 
 
-def random_for(seed: int, purpose: str) -> np.random.Generator:
-    """Give each purpose its own stream, so that one's draws never shift another's."""
-    return np.random.default_rng(stable_seed(seed, purpose))
-
-
 def random_weights(
     index: LabelIndex, uses: np.ndarray, *, vector_size: int, seed: int, use_hierarchy: bool
 ) -> Weights:
     """Start as Word2Vec does, with small random inputs and zero outputs."""
     require_labels(index)
     return Weights(
-        vectors=random_vectors(len(index), vector_size, seed),
+        vectors=random_inputs(len(index), vector_size, seed),
         syn1=aligned_zeros(len(index) - 1, vector_size),
         tree=tree_by_descendants(index, keep_relatives_close=use_hierarchy),
         uses=uses,
@@ -89,6 +84,5 @@ def require_labels(index: LabelIndex) -> None:
         raise InputError(f"Label2Vec needs at least two labels, and found {len(index)}")
 
 
-def random_vectors(count: int, size: int, seed: int) -> np.ndarray:
-    draws = random_for(seed, f"vectors {count}").random((count, size), dtype=np.float32)
-    return (2 * draws - 1) / size
+def random_inputs(labels: int, size: int, seed: int) -> np.ndarray:
+    return random_vectors(labels, size, seed, f"vectors {labels}")

@@ -82,11 +82,11 @@ def test_tagged_documents_train_like_documents(make, weights):
     assert m.dv.index_to_key[:2] == ["0", "1"]
 
 
-@pytest.mark.filterwarnings("ignore:Each of the 60 documents")
-def test_tags_that_never_repeat_bring_a_warning(make):
+def test_tags_that_never_repeat_bring_one_warning(make):
     tagged = [TaggedDocument(d.text.split(), [n]) for n, d in enumerate(CORPUS)]
-    with pytest.warns(DataWarning, match="No label occurs twice"):
+    with pytest.warns(DataWarning, match="If these are document ids") as caught:
         make(tagged, taxonomy=None)
+    assert len(caught) == 1
 
 
 def test_labels_added_between_build_vocab_and_train(make):

@@ -1,6 +1,6 @@
 """mode="words": what sets it apart from the paper's. The contract tests cover the rest."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -8,6 +8,7 @@ import samples
 
 from gensim_labels import AiTextML, DataWarning, Document, InputError, Label, Taxonomy, evaluate
 from gensim_labels._utils.dense import unit_rows
+from gensim_labels.aitextml._word_scoring import WordScoring
 
 CORPUS = samples.documents()
 TEST = samples.documents(60, seed=1)
@@ -141,3 +142,19 @@ def test_given_label_vectors_are_the_start(make, model):
     started = make(CORPUS, label_vectors=model, alpha=1e-6, seed=2)
     used = [id for id, count in model.label_counts.items() if count]
     np.testing.assert_allclose(started.lv[used], model.lv[used], atol=1e-3)
+
+
+@pytest.mark.parametrize("constant", fields(WordScoring), ids=lambda field: field.name)
+def test_a_saved_model_keeps_its_scoring_constants(make, constant, monkeypatch, tmp_path):
+    def answers(path):
+        loaded = AiTextML.load(path)
+        loaded.add_labels([Label("N1", "Zebrafish fever", "A cough.", synonyms=["lung trouble"])])
+        return loaded.predict_one(Document("zebrafinch with a cough", title="fever"), topn=None)
+
+    make(CORPUS[:40], epochs=1).save(tmp_path / "before")
+    expected = answers(tmp_path / "before")
+    other = 3 if constant.type is int else constant.default / 2
+    monkeypatch.setattr(AiTextML, "_word_scoring", WordScoring(**{constant.name: other}))
+    make(CORPUS[:40], epochs=1).save(tmp_path / "after")
+    assert answers(tmp_path / "after") != expected
+    assert answers(tmp_path / "before") == expected

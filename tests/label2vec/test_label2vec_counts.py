@@ -9,7 +9,7 @@ from label_sets import small_worlds, topical_world
 
 import gensim_labels
 from gensim_labels import DataWarning, Document, InputError, Label2Vec, LabelCounts, LabelPairs
-from gensim_labels.label2vec import _counts, _reading
+from gensim_labels.label2vec import _counts
 
 
 @given(small_worlds())
@@ -106,9 +106,14 @@ def test_wrong_uses_are_refused(monkeypatch):
         counts + counts
 
 
-def test_labels_seen_before_are_read_like_new_ones(monkeypatch):
-    monkeypatch.setattr(_reading, "BATCH", 2)
+def test_labels_seen_before_are_read_like_new_ones():
     sets = [["1", "a", "b"], [1, " a"], ("a", "a", "b"), "a", Document(labels=["b", "1"])]
     assert LabelCounts(sets) == sum(LabelCounts([labels]) for labels in sets)
     with pytest.raises(InputError, match="Item 1"):
         LabelCounts([["a"], ["a", ["b"]]])
+
+
+@pytest.mark.filterwarnings("error::gensim_labels.DataWarning")
+def test_token_lists_whose_labels_repeat_are_not_taken_for_tagged_with_ids():
+    corpus = [Document(["a", "word"], f"label {n % 12}") for n in range(36)]
+    assert LabelCounts(corpus).uses.tolist() == [3] * 12

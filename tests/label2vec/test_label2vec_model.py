@@ -13,7 +13,7 @@ from label_sets import paths, topical_world
 
 from gensim_labels import DataWarning, Document, InputError, Label, Label2Vec, LabelCounts, Taxonomy
 from gensim_labels.evaluation import evaluate_vectors
-from gensim_labels.label2vec import _data, _sgd, _tiles
+from gensim_labels.label2vec import _sgd, _tiles, _trainer
 
 TAXONOMY, SETS = topical_world()
 PAPER = {"hierarchy_weight": 1.0, "alpha": 0.1, "min_alpha": 0.1}
@@ -160,7 +160,7 @@ def test_an_interrupted_run_resumes_in_a_new_model_or_the_same(make, tmp_path, a
 
 
 def test_the_spectral_start_of_sgd_samples_a_large_corpus(monkeypatch):
-    monkeypatch.setattr(_data, "SAMPLED_SETS", 300)
+    monkeypatch.setattr(_trainer, "SAMPLED_SETS", 300)
     model = Label2Vec(taxonomy=TAXONOMY, hierarchy_weight=0)
     model.build_vocab(SETS)
     assert model.wv.similarity("b0t3", "b1t3") > model.wv.similarity("b0t3", "b1t4") + 0.1

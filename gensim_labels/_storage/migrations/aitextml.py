@@ -26,6 +26,7 @@ def from_version_1(state: dict[str, Any]) -> dict[str, Any]:
     return {
         "common": common_from_version_1(state),
         "options": {**state["options"], "mode": "paper"},
+        "word_scoring": None,
         "attributes": {name: state[name] for name in _ATTRIBUTES},
         "space": {
             "vocabulary": {
