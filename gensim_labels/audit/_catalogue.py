@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from gensim_labels._base.encoders import EncoderLike, excerpt
-from gensim_labels._utils.ragged import Ragged, row_blocks
+from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import single_threaded_blas
-from gensim_labels.audit._classifier import CrossFitted, Examples, rule_logits
+from gensim_labels.audit._classifier import CrossFitted, Examples, Rule
 from gensim_labels.audit._copies import copy_groups
 from gensim_labels.audit._damage import with_a_label_hidden, with_wrong_labels
 from gensim_labels.audit._findings import (
@@ -26,7 +26,7 @@ from gensim_labels.audit._held_out import score_held_out
 from gensim_labels.audit._parent_features import Hierarchy
 from gensim_labels.audit._record_features import RecordFeatures, Versions
 from gensim_labels.audit._record_reasons import why_missing, why_wrong
-from gensim_labels.audit._settings import Settings
+from gensim_labels.audit._settings import Settings, concatenated
 from gensim_labels.audit._spaces import entries_at
 from gensim_labels.audit._usage import Usage, read_labelled
 from gensim_labels.corpus import Document, as_documents
@@ -45,11 +45,10 @@ MIN_WRONG, MIN_MISSING = 0.0, 1.0
 NO_EVIDENCE = "with no readable text and too few labels"
 
 # The perceptrons correct these rules, which decide alone for a handful of records.
-_WRONG_RULE = {"lift": -0.5, "against its usual logit": -0.2, "mean lift": -1.0}
-_MISSING_RULE = {"lift": 0.5, "score": 2.0, "mean lift": 1.0}
-_WRONG_BIAS, _MISSING_BIAS = -0.5, -1.5
+_WRONG_RULE = Rule({"lift": -0.5, "against its usual logit": -0.2, "mean lift": -1.0}, bias=-0.5)
+_MISSING_RULE = Rule({"lift": 0.5, "score": 2.0, "mean lift": 1.0}, bias=-1.5)
 
-Rule = tuple[dict[str, float], float]
+Classify = Callable[[Versions], np.ndarray]  # the log likelihood ratio of a fault, by asked label
 
 
 @dataclass(frozen=True, repr=False)
@@ -109,7 +108,8 @@ def catalogue(
     settings = Settings.of(encoder, language, workers, seed, progress)
     documents = list(as_documents(corpus, "labels"))
     encoded = read_labelled(documents, taxonomy, settings)
-    label_sets, index, groups = encoded.labels, encoded.taxonomy.index, copy_groups(encoded)
+    label_sets, index = encoded.labels, encoded.taxonomy.index
+    groups = copy_groups(encoded)
     labelled = np.flatnonzero(label_sets.lengths)
     if (distinct := len(np.unique(groups[labelled]))) < 2:
         raise InputError(
@@ -121,6 +121,7 @@ def catalogue(
     sample = np.sort(rng.permutation(labelled)[:TRAINING_RECORDS])
     damaged = np.repeat(sample, min(DECOYS // len(sample), MAX_DECOYS_PER_RECORD))
     decoys = with_wrong_labels(damaged, label_sets, index, rng)
+    # The Taggers' scores are kept for each record's own labels and its decoys.
     decoy_keys = decoys.records * len(index) + decoys.asked.values
     keys = np.append(label_sets.keys(len(index)), decoy_keys)
     asked = Ragged.from_keys(keys, len(documents), len(index))
@@ -148,11 +149,10 @@ class _Audit:
             sets = self.label_sets.take(records)
             return Versions(records, sets, sets)
 
-        rule = _WRONG_RULE, _WRONG_BIAS
-        classifier = self._fit(decoys, assigned(sample), rule)
+        classify = self._fit(decoys, assigned(sample), _WRONG_RULE)
         can_judge = self._has_text() | (self.label_sets.lengths > 1)
         reasons = partial(why_wrong, self.features)
-        return self._table(can_judge, assigned, classifier, rule, MIN_WRONG, reasons)
+        return self._table(can_judge, assigned, classify, MIN_WRONG, reasons)
 
     def missing(self, sample: np.ndarray, gaps: Versions) -> pd.DataFrame:
         def candidates(records: np.ndarray) -> Versions:
@@ -162,58 +162,62 @@ class _Audit:
         # Only a hidden label that the search finds is like the candidates that are to be judged.
         nominated = self.features.nominate(gaps.records, gaps.label_sets)
         is_found = entries_at(Sparse.ones(nominated, len(self.features.counts)), gaps.asked) > 0
-        rule = _MISSING_RULE, _MISSING_BIAS
-        classifier = self._fit(gaps.take(np.flatnonzero(is_found)), candidates(sample), rule)
+        classify = self._fit(gaps.take(np.flatnonzero(is_found)), candidates(sample), _MISSING_RULE)
         can_judge = self._has_text() | (self.label_sets.lengths > 0)
         reasons = partial(why_missing, self.features, documents=self.documents)
-        return self._table(can_judge, candidates, classifier, rule, MIN_MISSING, reasons)
+        return self._table(can_judge, candidates, classify, MIN_MISSING, reasons)
 
     def _has_text(self) -> np.ndarray:
         return self.features.held_out.scores.lengths > 0
 
-    def _examples(self, versions: Versions, rule: Rule) -> Examples:
-        features = self.features.describe(versions)
-        logits = rule_logits(features, *rule)
-        return Examples.of(features, logits, versions.spread(self.groups[versions.records]))
+    def _fit(self, faults: Versions, others: Versions, rule: Rule) -> Classify:
+        """Learn to tell the labels that `faults` asks about from those of `others`."""
 
-    def _fit(self, faults: Versions, others: Versions, rule: Rule) -> CrossFitted:
-        def examples(versions: Versions) -> Examples:
-            parts = row_blocks(len(versions.records), BLOCK) or [np.empty(0, int)]
-            described = self.settings.map(
-                "learning", lambda rows: self._examples(versions.take(rows), rule), parts, "docs"
+        def describe(versions: Versions) -> Examples:
+            features = self.features.describe(versions)
+            groups = versions.spread(self.groups[versions.records])
+            return Examples.of(features, rule.logits(features), groups)
+
+        def describe_all(versions: Versions) -> Examples:
+            rows = np.arange(len(versions.records))
+            return self.settings.in_blocks(
+                lambda block: describe(versions.take(block)), rows, BLOCK, "learning", "docs"
             )
-            return Examples.joined(list(described))
 
-        positive, negative = examples(faults), examples(others)
+        positive, negative = describe_all(faults), describe_all(others)
         # The top of the list is decided among the few right pairs that look wrong, so keep those.
         hardness = np.exp(0.7 * negative.rule.clip(-2, 4))
-        kept = np.minimum(hardness * EXAMPLES_OF_NO_FAULT / max(hardness.sum(), 1), 1)
-        chosen = self.settings.rng("no fault").random(len(kept)) < kept
+        p_keep = np.minimum(hardness * EXAMPLES_OF_NO_FAULT / max(hardness.sum(), 1), 1)
+        chosen = self.settings.rng("no fault").random(len(p_keep)) < p_keep
         is_fault = np.repeat([True, False], [len(positive.rule), chosen.sum()])
-        weights = np.append(np.ones(len(positive.rule)), 1 / kept[chosen])
-        both = Examples.joined([positive, negative.take(chosen)])
-        return CrossFitted(both, is_fault, weights, self.settings, ratio=True)
+        weights = np.append(np.ones(len(positive.rule)), 1 / p_keep[chosen])
+        examples = concatenated([positive, negative.take(chosen)])
+        classifier = CrossFitted(examples, is_fault, weights, self.settings, ratio=True)
+        return lambda versions: classifier.logits(describe(versions))
 
     def _table(
         self,
         can_judge: np.ndarray,
         versions_of: Callable[[np.ndarray], Versions],
-        classifier: CrossFitted,
-        rule: Rule,
-        least: float,
+        classify: Classify,
+        min_log_ratio: float,
         reasons_for: Callable[[Versions], list[str]],
     ) -> pd.DataFrame:
-        def judge(records: np.ndarray) -> tuple[np.ndarray, ...]:
+        def judge(records: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
             versions = versions_of(records)
-            logits = classifier.logits(self._examples(versions, rule))
-            listed = replace(versions, asked=versions.asked.where(logits > least))
-            reasons = np.array(reasons_for(listed), object)
-            return listed.spread(records), listed.asked.values, logits[logits > least], reasons
+            logits = classify(versions)
+            is_listed = logits > min_log_ratio
+            listed = replace(versions, asked=versions.asked.where(is_listed))
+            return (
+                listed.spread(records),
+                listed.asked.values,
+                logits[is_listed],
+                reasons_for(listed),
+            )
 
-        judged = np.flatnonzero(can_judge)
-        parts = [judged[rows] for rows in row_blocks(len(judged), BLOCK)] or [judged]
-        found = self.settings.map("judging", judge, parts, "docs")
-        records, labels, logits, reasons = map(np.concatenate, zip(*found, strict=True))
+        records, labels, logits, reasons = self.settings.in_blocks(
+            judge, np.flatnonzero(can_judge), BLOCK, "judging", "docs"
+        )
         listed = [self.documents[record] for record in records.tolist()]
         columns = {
             "document": pd.Series(self._ids(records)) if len(records) else texts([]),
@@ -221,7 +225,7 @@ class _Audit:
             **label_columns("label", self.features.hierarchy.index, labels),
         }
         unjudged = {NO_EVIDENCE: self._ids(np.flatnonzero(~can_judge))}
-        return findings(columns, fault_probability(logits), reasons.tolist(), unjudged)
+        return findings(columns, fault_probability(logits), reasons, unjudged)
 
     def _ids(self, records: np.ndarray) -> list[str | int]:
         return [self.documents[record].id or record for record in records.tolist()]

@@ -10,11 +10,27 @@ from gensim_labels.audit._settings import Settings
 
 MIN_GROUPS = 30  # with examples of each class; below this the fixed rule decides alone
 MAX_EXAMPLES = 200_000
+MAX_VALIDATION_EXAMPLES = 10_000
 FOLDS = 3
 SMALL_DATA = 20_000  # fewer examples than this take more folds, so each fold learns from more
 SMALL_DATA_FOLDS = 5
 
 Features = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A fixed linear model over named features."""
+
+    weights: dict[str, float]
+    bias: float
+
+    def logits(self, features: Features) -> np.ndarray:
+        """A feature that the data does not support, such as an encoder's, is left out."""
+        terms = [
+            weight * features[name] for name, weight in self.weights.items() if name in features
+        ]
+        return np.sum(terms, axis=0) + self.bias
 
 
 @dataclass
@@ -30,11 +46,6 @@ class Examples:
         rows = np.stack(list(features.values()), axis=1, dtype=np.float32)
         return cls(rows, rule.astype(np.float32), groups)
 
-    @classmethod
-    def joined(cls, parts: list["Examples"]) -> "Examples":
-        columns = zip(*(vars(part).values() for part in parts), strict=True)
-        return cls(*map(np.concatenate, columns))
-
     def take(self, chosen: np.ndarray) -> "Examples":
         return Examples(self.rows[chosen], self.rule[chosen], self.groups[chosen])
 
@@ -42,6 +53,7 @@ class Examples:
 class CrossFitted:
     """Perceptrons that correct a fixed rule. Each group is scored by one that never saw it.
 
+    `right` (n,) marks the positive examples, and `weights` (n,) says how many each stands for.
     With `ratio`, the rule and the result are log likelihood ratios, free of the classes' shares.
     """
 
@@ -56,7 +68,8 @@ class CrossFitted:
     ) -> None:
         self._members: list[Perceptron] = []
         self._seen = np.unique(examples.groups)
-        if min(len(np.unique(examples.groups[side])) for side in (right, ~right)) < MIN_GROUPS:
+        groups_by_class = [len(np.unique(examples.groups[side])) for side in (right, ~right)]
+        if min(groups_by_class) < MIN_GROUPS:
             return
         count = SMALL_DATA_FOLDS if len(right) < SMALL_DATA else FOLDS
         self._folds = settings.rng("folds").permutation(len(self._seen)) % count
@@ -68,8 +81,10 @@ class CrossFitted:
         folds = self._folds_of(examples.groups)
 
         def fit(fold: int) -> Perceptron:
-            training, held_out = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            validation = data.take(held_out[:: len(held_out) // 10_000 + 1])
+            training = np.flatnonzero(folds != fold)
+            held_out = np.flatnonzero(folds == fold)
+            stride = len(held_out) // MAX_VALIDATION_EXAMPLES + 1
+            validation = data.take(held_out[::stride])
             rng = settings.rng("fit", fold)
             return Perceptron.fit(data.take(training), validation, len(self._seen), rng)
 
@@ -87,21 +102,17 @@ class CrossFitted:
         return logits
 
     def _folds_of(self, groups: np.ndarray) -> np.ndarray:
+        """Give each group's fold, or -1 for one that took no part in the fit."""
         places = np.searchsorted(self._seen, groups).clip(max=len(self._seen) - 1)
         return np.where(self._seen[places] == groups, self._folds[places], -1)
-
-
-def rule_logits(features: Features, weights: dict[str, float], bias: float) -> np.ndarray:
-    """Give the weighted sum of those features that the data supports."""
-    terms = [weight * features[name] for name, weight in weights.items() if name in features]
-    return np.sum(terms, axis=0) + bias
 
 
 def _balanced_sample(
     right: np.ndarray, weights: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Keep at most half of `MAX_EXAMPLES` of each class, reweighted to stand for all."""
-    kept = np.minimum(MAX_EXAMPLES / 2 / np.where(right, right.sum(), (~right).sum()), 1)
-    chosen = np.flatnonzero(rng.random(len(right)) < kept)
-    weights = (weights / kept)[chosen]
+    class_sizes = np.where(right, right.sum(), (~right).sum())
+    p_keep = np.minimum(MAX_EXAMPLES / 2 / class_sizes, 1)
+    chosen = np.flatnonzero(rng.random(len(right)) < p_keep)
+    weights = (weights / p_keep)[chosen]
     return chosen, (weights / weights.mean()).astype(np.float32)

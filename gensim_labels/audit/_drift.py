@@ -4,6 +4,7 @@ Two models' axes have nothing to do with each other, so only cosines within a mo
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,8 @@ import pandas as pd
 from scipy.special import expit
 
 from gensim_labels._base.model import label_count_array
-from gensim_labels._base.queries import label_vectors
+from gensim_labels._base.queries import label_vectors, snapshot_with_vectors
 from gensim_labels._utils.dense import best_first
-from gensim_labels._utils.ragged import row_blocks
-from gensim_labels._utils.snapshots import snapshot
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import single_threaded_blas
 from gensim_labels.audit._findings import (
@@ -37,6 +36,8 @@ NEIGHBOURS = 15
 PEERS = 200  # the labels, used about as often, that show what noise looks like
 NOISE_LIMIT = 3.0  # robust standard deviations
 LEAST_NOISE = 0.02
+MAX_BANDS = 30
+BLOCK = 1024
 
 
 @dataclass
@@ -68,9 +69,7 @@ def drift(
         it is near 0 for a change within their noise. `attrs["unjudged"]` has the other labels.
     """
     settings = Settings.of(None, None, workers, 1, progress)
-    for model in (old_model, new_model):
-        label_vectors(model)
-    old_model, new_model = snapshot(old_model), snapshot(new_model)
+    old_model, new_model = map(snapshot_with_vectors, (old_model, new_model))
     old, index = old_model.taxonomy, new_model.taxonomy.index
     new_rows = row_mapping(old, new_model.taxonomy, compare(old, new_model.taxonomy))
     sources = _sources(old.index, index, new_rows)
@@ -86,29 +85,33 @@ def drift(
     rows = np.flatnonzero(is_judged)
 
     with single_threaded_blas():
-        both = [centred(label_vectors(old_model)[sources[rows]])]
-        both.append(centred(label_vectors(new_model)[rows]))
-        enough = np.sort(uses[rows])[-MIN_LANDMARKS:].min(initial=LANDMARK_USES)
-        spaces = [DenseSpace(scaled_rows(vectors, uses[rows] >= enough)) for vectors in both]
-        parts = list(
-            settings.map(
-                "comparing", lambda at: _compare(both, spaces, at), row_blocks(len(rows)), "labels"
-            )
+        vectors = [label_vectors(old_model)[sources[rows]], label_vectors(new_model)[rows]]
+        vectors = list(map(centred, vectors))
+        # A small corpus lowers the bar, so that there are enough landmarks.
+        landmark_uses = np.sort(uses[rows])[-MIN_LANDMARKS:].min(initial=LANDMARK_USES)
+        is_landmark = uses[rows] >= landmark_uses
+        landmarks = [DenseSpace(scaled_rows(one, is_landmark)) for one in vectors]
+        found = settings.in_blocks(
+            partial(_compare, vectors, landmarks),
+            np.arange(len(rows)),
+            BLOCK,
+            "comparing",
+            "labels",
         )
-    changes = np.concatenate([np.empty(0), *(part.changes for part in parts)])
+    changes = found.changes
     usual, spread = _noise(changes, 1 / old_counts[rows] + 1 / new_counts[rows])
     excess = (changes - usual) / spread
     scores = (changes - usual).clip(0) * expit(2 * (excess - NOISE_LIMIT))
 
-    gained = (rows[labels] for part in parts for labels in part.gained)
-    lost = (rows[labels] for part in parts for labels in part.lost)
-    reasons = [_reason(index, *one) for one in zip(gained, lost, excess, strict=True)]
+    reasons = [
+        _reason(index, rows[gained], rows[lost], deviations)
+        for gained, lost, deviations in zip(found.gained, found.lost, excess, strict=True)
+    ]
+    too_rare = np.flatnonzero(is_shared & ~is_judged)
     unjudged = {
         "only in the old model": ids_of(old.index, np.setdiff1d(np.arange(len(old)), sources)),
         "only in the new model": ids_of(index, np.flatnonzero(~is_shared)),
-        "used too little in one of the models": ids_of(
-            index, np.flatnonzero(is_shared & ~is_judged)
-        ),
+        "used too little in one of the models": ids_of(index, too_rare),
     }
     columns = label_columns("label", index, rows)
     columns |= {"old_count": old_counts[rows], "new_count": new_counts[rows]}
@@ -123,20 +126,22 @@ def _sources(old: LabelIndex, new: LabelIndex, new_rows: np.ndarray) -> np.ndarr
     return np.where(own >= 0, own, sources)
 
 
-def _compare(both: list[np.ndarray], spaces: list[DenseSpace], labels: np.ndarray) -> _Comparison:
-    """Measure, from either side, how far the nearest neighbours of `labels` fall in the other."""
-    size = len(both[0])
-    topn = int(np.clip(size // 4, 2, NEIGHBOURS))
-    falls, fallen = [], []
+def _compare(
+    vectors: list[np.ndarray], landmarks: list[DenseSpace], labels: np.ndarray
+) -> _Comparison:
+    """Measure, from either model, how far the cosines of `labels`' neighbours fall in the other."""
+    topn = int(np.clip(len(vectors[0]) // 4, 2, NEIGHBOURS))
+    mean_falls, fallen = [], []
     for here, there in ((0, 1), (1, 0)):
-        near = spaces[here].nearest(both[here][labels], topn + 1)
+        near = landmarks[here].nearest(vectors[here][labels], topn + 1)
         near = near.where(near.columns != labels[near.row_indices()])
         near = near.where(ranks_in_rows(near.row_indices(), near.weights) < topn)
-        fall = near.weights - spaces[there].dots(both[there][labels], near)
-        falls.append(row_sums(near, fall * near.weights) / (row_sums(near, near.weights) + 1e-9))
-        moved = near.with_weights(fall * near.weights).where(fall > 0)
+        falls = near.weights - landmarks[there].dots(vectors[there][labels], near)
+        weighted = falls * near.weights  # the nearest neighbours count most
+        mean_falls.append(row_sums(near, weighted) / (row_sums(near, near.weights) + 1e-9))
+        moved = near.with_weights(weighted).where(falls > 0)
         fallen.append([_strongest(moved, row) for row in range(len(labels))])
-    return _Comparison((falls[0] + falls[1]) / 2, gained=fallen[1], lost=fallen[0])
+    return _Comparison((mean_falls[0] + mean_falls[1]) / 2, gained=fallen[1], lost=fallen[0])
 
 
 def _strongest(matrix: Sparse, row: int) -> np.ndarray:
@@ -152,12 +157,13 @@ def _noise(changes: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.n
     if not len(changes):
         return changes, changes
     levels = np.log(variances)
-    bands = np.array_split(
-        np.argsort(levels), min(len(changes) // PEERS, 30) or len(changes) // 50 or 1
-    )
+    peers = PEERS if len(changes) >= PEERS else PEERS // 4
+    band_count = int(np.clip(len(changes) // peers, 1, MAX_BANDS))
+    bands = np.array_split(np.argsort(levels), band_count)
     middles = [np.median(levels[band]) for band in bands]
     low, usual = np.transpose([np.quantile(changes[band], [0.16, 0.5]) for band in bands])
-    # The lower half holds no drift, but is narrower than the upper half would be without it.
+    # Drift only raises a change, so the deviation is taken below the median: the 16th percentile
+    # lies one away. Noise itself is skewed upwards, hence the factor.
     spread = 1.3 * (usual - low) + LEAST_NOISE
     return np.interp(levels, middles, usual), np.interp(levels, middles, spread)
 

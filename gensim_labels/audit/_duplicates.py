@@ -12,10 +12,9 @@ import scipy.sparse as sp
 from scipy.special import expit
 
 from gensim_labels._base.encoders import EncoderLike
-from gensim_labels._utils.ragged import row_blocks
 from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels._utils.threads import single_threaded_blas
-from gensim_labels.audit._classifier import Features, rule_logits
+from gensim_labels.audit._classifier import Features, Rule
 from gensim_labels.audit._findings import (
     findings,
     ids_of,
@@ -24,7 +23,7 @@ from gensim_labels.audit._findings import (
     names_of,
     warn_unjudged,
 )
-from gensim_labels.audit._likeness import Names, Neighbourhood, Use, second_nearest
+from gensim_labels.audit._likeness import NameLikeness, Neighbourhood, UsageLikeness, second_nearest
 from gensim_labels.audit._parent_features import Hierarchy
 from gensim_labels.audit._settings import Settings
 from gensim_labels.audit._spaces import one_each
@@ -33,7 +32,8 @@ from gensim_labels.audit._usage import Usage
 from gensim_labels.taxonomy import LabelIndex, Taxonomy, as_taxonomy, loose
 
 MIN_SCORE = 0.02
-BLOCK = 8192
+PAIRS_PER_BLOCK = 8192
+LABELS_PER_BLOCK = 1024
 
 NO_EVIDENCE = "with no word and too little use"
 
@@ -66,7 +66,7 @@ WEIGHTS = {
     "always together": 1.3,
     "profile, ahead": 2.0,
 }
-BIAS = -7.0
+RULE = Rule(WEIGHTS, bias=-7.0)
 
 
 def near_duplicates(
@@ -104,34 +104,21 @@ def near_duplicates(
     index = taxonomy.index
     with single_threaded_blas():
         evidence = PairEvidence(index, Usage.read(corpus, taxonomy, settings), settings)
-        pairs = evidence.nominate()
-
-        def judge(rows: np.ndarray) -> tuple[np.ndarray, ...]:
-            labels, others = pairs[rows].T
-            features = evidence.describe(labels, others)
-            scores = expit(rule_logits(features, WEIGHTS, BIAS))
-            chosen = np.flatnonzero(scores >= MIN_SCORE)
-            reasons = [
-                evidence.reason(labels[n], others[n], {x: v[n] for x, v in features.items()})
-                for n in chosen
-            ]
-            return labels[chosen], others[chosen], scores[chosen], np.array(reasons, object)
-
-        parts = row_blocks(len(pairs), BLOCK) or [np.empty(0, int)]
-        found = settings.map("comparing", judge, parts, "pairs")
-        labels, others, scores, reasons = map(np.concatenate, zip(*found, strict=True))
+        labels, others, scores, reasons = settings.in_blocks(
+            evidence.judge, evidence.nominate(), PAIRS_PER_BLOCK, "comparing", "pairs"
+        )
     columns = label_columns("label", index, labels) | label_columns("other", index, others)
-    table = findings(
-        columns, scores, reasons.tolist(), {NO_EVIDENCE: ids_of(index, evidence.mute())}
-    )
+    table = findings(columns, scores, reasons, {NO_EVIDENCE: ids_of(index, evidence.unjudged())})
     return warn_unjudged(table, "whether some labels are duplicates")
 
 
 class PairEvidence:
+    """Finds pairs of similar labels, and weighs what speaks for and against each."""
+
     def __init__(self, index: LabelIndex, usage: Usage, settings: Settings) -> None:
         self._index, self._settings, self._hierarchy = index, settings, Hierarchy(index)
         self._texts = texts = LabelTexts(list(index.labels), len(index), settings.language)
-        self._names = Names(texts)
+        self._names = NameLikeness(texts)
         self._in_description = Sparse.from_scipy(texts.in_description)
         self._views = {"words": Neighbourhood(texts.words)}
         if texts.in_description.nnz:
@@ -139,9 +126,11 @@ class PairEvidence:
             self._views["description"] = Neighbourhood(descriptions)
         if settings.encoder is not None and len(index):
             self._views["encoder"] = Neighbourhood(settings.encode(texts.labels))
-        self._use = Use(usage) if usage.counts.any() else None
+        self._use = UsageLikeness(usage) if usage.counts.any() else None
         if self._use is not None:
             self._views["profile"] = self._use.neighbourhood
+        # The cosine of each label's second nearest, which a true duplicate should be ahead of.
+        # `nominate` fills these in.
         self._crowding = {name: np.zeros(len(index), np.float32) for name in self._views}
 
     def nominate(self) -> np.ndarray:
@@ -160,9 +149,24 @@ class PairEvidence:
             keys = np.minimum(own, others) * size + np.maximum(own, others)
             return keys[~within(own, others) & ~within(others, own)]
 
-        keys = list(self._settings.map("searching", search, row_blocks(size), "labels"))
-        distinct = np.unique(np.concatenate([np.empty(0, np.int64), *keys]))
-        return np.column_stack(np.divmod(distinct, max(size, 1)))
+        if not size:
+            return np.empty((0, 2), np.int64)
+        keys = self._settings.in_blocks(
+            search, np.arange(size), LABELS_PER_BLOCK, "searching", "labels"
+        )
+        return np.column_stack(np.divmod(np.unique(keys), size))
+
+    def judge(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
+        """Give the labels, others, scores and reasons of those `pairs` that are worth listing."""
+        labels, others = pairs.T
+        features = self.describe(labels, others)
+        scores = expit(RULE.logits(features))
+        chosen = np.flatnonzero(scores >= MIN_SCORE)
+        reasons = []
+        for pair in chosen:
+            evidence = {name: values[pair] for name, values in features.items()}
+            reasons.append(self.reason(labels[pair], others[pair], evidence))
+        return labels[chosen], others[chosen], scores[chosen], reasons
 
     def describe(self, labels: np.ndarray, others: np.ndarray) -> Features:
         texts, parents = self._texts, self._hierarchy.parents
@@ -170,9 +174,8 @@ class PairEvidence:
         for name, view in self._views.items():
             cosines, crowding = view.cosines(labels, others), self._crowding[name]
             features[name] = cosines
-            features[f"{name}, ahead"] = (
-                cosines - np.maximum(crowding[labels], crowding[others])
-            ).clip(0)
+            runner_up = np.maximum(crowding[labels], crowding[others])
+            features[f"{name}, ahead"] = (cosines - runner_up).clip(0)
         if (alike := features.get("description")) is not None:
             # Siblings such as "Left…" and "Right…" have one description, but for that very word.
             differs = features["another word"] | features["one more word"]
@@ -191,7 +194,7 @@ class PairEvidence:
             features |= self._use.features(labels, others)
         return features
 
-    def mute(self) -> np.ndarray:
+    def unjudged(self) -> np.ndarray:
         is_known = np.diff(self._texts.words.indptr) > 0
         if self._use is not None:
             is_known |= self._use.is_known
@@ -212,11 +215,8 @@ class PairEvidence:
         if evidence["another order"]:
             return "the names have the same words, in another order"
         if evidence["same name"]:
-            return (
-                "the same name"
-                if loose(one.name) == loose(another.name)
-                else "the names have the same words"
-            )
+            is_equal = loose(one.name) == loose(another.name)
+            return "the same name" if is_equal else "the names have the same words"
         if evidence["name is a synonym"]:
             return "the name of one is a synonym of the other"
         if evidence["shared synonym"]:
@@ -241,9 +241,8 @@ class PairEvidence:
         if evidence["same use"]:
             others = set(usage.companions(other, 8).tolist())
             shared = np.array([x for x in usage.companions(label, 8) if x in others][:2], int)
-            company = (
-                f"both with {names_of(self._index, shared)}" if len(shared) else "on similar texts"
-            )
+            names = names_of(self._index, shared)
+            company = f"both with {names}" if names else "on similar texts"
             return f"used alike, {company} ({counts})"
         return f"used on different documents ({counts})" if evidence["other use"] > 2 else ""
 

@@ -27,12 +27,10 @@ def findings(
     scores: np.ndarray,
     reasons: Sequence[str],
     unjudged: Mapping[str, Iterable[Any]],
-    *,
-    order: np.ndarray | None = None,
 ) -> pd.DataFrame:
     """Make a table with the surest rows first. `unjudged` has the ids left out, by reason."""
     table = pd.DataFrame(columns | {"score": np.asarray(scores, float), "reason": texts(reasons)})
-    table = table.iloc[np.argsort(-scores, kind="stable") if order is None else order]
+    table = table.iloc[np.argsort(-scores, kind="stable")]
     table = table.reset_index(drop=True)
     left_out = {reason: Ids(ids) for reason, ids in unjudged.items()}
     table.attrs["unjudged"] = {reason: ids for reason, ids in left_out.items() if ids}

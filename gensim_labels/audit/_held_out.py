@@ -54,11 +54,11 @@ def score_held_out(
     distinct, places = np.unique(groups, return_inverse=True)
     folds = (settings.rng("folds").permutation(len(distinct)) % FOLDS)[places]
     has_text = corpus.tokens.lengths > 0
-    teaches = has_text & (corpus.labels.lengths > 0)
+    is_example = has_text & (corpus.labels.lengths > 0)
     scores = sp.csr_array((len(corpus), len(corpus.taxonomy)), dtype=np.float32)
     vectors = []
     for fold in range(FOLDS):
-        training = np.flatnonzero(teaches & (folds != fold))
+        training = np.flatnonzero(is_example & (folds != fold))
         held_out = np.flatnonzero(has_text & (folds == fold))
         if len(training) and len(held_out):
             tagger = _tagger(documents, corpus, training, settings)
@@ -78,7 +78,6 @@ def _tagger(
         Document(documents[n].text, ids_of(index, corpus.labels[n]), title=documents[n].title)
         for n in records.tolist()
     )
-    options = {} if settings.encoder is None else {"encoder": settings.encoder.model}
     with collected_warnings():  # they would speak of a part of the catalogue, once for each fold
         return Tagger(
             training,
@@ -87,7 +86,7 @@ def _tagger(
             workers=settings.workers,
             seed=settings.seed,
             progress=settings.progress,
-            **options,
+            encoder=settings.encoder and settings.encoder.model,
         )
 
 

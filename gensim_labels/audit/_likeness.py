@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from difflib import SequenceMatcher
-from itertools import count
 
 import numpy as np
 import scipy.sparse as sp
 
+from gensim_labels._utils.numbering import numbering
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels._utils.tfidf import inverse_document_frequencies
@@ -26,6 +26,7 @@ from gensim_labels.text import tokenize
 
 NEIGHBOURS = 5
 MAX_VARIANTS = 20  # of a label's names; comparing two labels costs the product of their numbers
+MAX_NAMESAKES = 8  # a name that many labels share, such as "Other", pairs each with only a few
 MIN_USES = 3
 PROFILE_TERMS = 20
 MIN_PROFILE = 6  # with fewer companions and words than this, equal use may be chance
@@ -52,12 +53,12 @@ def second_nearest(near: Sparse) -> np.ndarray:
     return row_maxima(near, near.weights * (ranks_in_rows(near.row_indices(), near.weights) == 1))
 
 
-class Names:
+class NameLikeness:
     """Compares every name and synonym of one label with those of another."""
 
     def __init__(self, texts: LabelTexts) -> None:
         self._texts = texts
-        numbers: dict[str, int] = defaultdict(count().__next__)
+        numbers = numbering()
         spelled = [*map(character_ngrams, texts.stems), []]
         ngrams = Ragged.from_lists(map(numbers.__getitem__, row) for row in spelled)
         counts = texts.variants.to_csr(texts.width) @ ngrams.to_csr(len(numbers) + 1)
@@ -66,8 +67,7 @@ class Names:
         self._space = SparseSpace(unit_sparse(counts @ sp.diags_array(idf)))
         owned = texts.variants_of
         self._owners = owned.transposed(len(texts.variants))
-        places = np.arange(len(owned.values)) - owned.offsets[owned.row_indices()]
-        self._compared = owned.where(places < MAX_VARIANTS)
+        self._compared = _first_of_each_row(owned, MAX_VARIANTS)
         self._preferred = owned.values[owned.offsets[:-1]]
         self._initials = [_initials(label.name) for label in texts.labels]
         self._by_initials: dict[str, list[int]] = defaultdict(list)
@@ -84,23 +84,19 @@ class Names:
         own = texts.variants_of.take(labels)
         keys = []
         for variants in (alike.where(alike.weights > 0.4), own):
-            owners = self._owners.take(variants.values)
-            # A name that many labels share, such as "Other", pairs each with only a few.
-            is_first = np.arange(len(owners.values)) - owners.offsets[owners.row_indices()] < 8
-            keys.append(
-                (variants.row_indices()[owners.row_indices()] * size + owners.values)[is_first]
-            )
+            owners = _first_of_each_row(self._owners.take(variants.values), MAX_NAMESAKES)
+            asking = variants.row_indices()[owners.row_indices()]
+            keys.append(asking * size + owners.values)
         respaced = [self._by_letters.get(self._unspaced[row], row) for row in labels.tolist()]
         keys.append(one_each(np.array(respaced)).keys(size))
         spelled_out = [
             place * size + other
             for place, label in enumerate(labels.tolist())
             if (short := self._short_names[label])
-            for other in self._by_initials.get(short, [])[:8]
+            for other in self._by_initials.get(short, [])[:MAX_NAMESAKES]
         ]
-        return Ragged.from_keys(
-            np.concatenate([*keys, np.array(spelled_out, int)]), len(labels), size
-        )
+        keys.append(np.array(spelled_out, int))
+        return Ragged.from_keys(np.concatenate(keys), len(labels), size)
 
     def features(self, labels: np.ndarray, others: np.ndarray) -> Features:
         texts, space = self._texts, self._space
@@ -169,6 +165,11 @@ class Names:
 DIFFERENCES = ("respelled", "another number", "another order", "one more word", "another word")
 
 
+def _first_of_each_row(rows: Ragged, count: int) -> Ragged:
+    places = np.arange(len(rows.values)) - rows.offsets[rows.row_indices()]
+    return rows.where(places < count)
+
+
 def _is_number(word: str) -> bool:
     return any(map(str.isdigit, word)) or (len(word) < 5 and not word.strip("ivx"))
 
@@ -188,13 +189,12 @@ def _initials(name: str) -> str:
 
 def _acronym(name: str) -> str:
     letters = name.replace(".", "")
-    return (
-        letters.casefold() if letters.isupper() and letters.isalpha() and len(letters) > 1 else ""
-    )
+    is_acronym = letters.isupper() and letters.isalpha() and len(letters) > 1
+    return letters.casefold() if is_acronym else ""
 
 
-class Use:
-    """Tests whether two labels' documents could have been drawn from one pile.
+class UsageLikeness:
+    """Tests whether two labels' documents could come from one distribution.
 
     If so, a document of one is as like a document of the other as it is like another of its own.
     Both means follow from the sums of the documents' vectors, and neither depends on the counts.
@@ -206,20 +206,20 @@ class Use:
         idf = inverse_document_frequencies(counts, documents)
         marks = usage.label_sets.to_csr(len(counts))
         # One scale for all documents, as a document's own length depends on the label in question.
-        self._scale = COMPANY_SHARE / max(float((counts * idf**2).sum() / documents), 1e-9)
-        self._company = usage.together @ sp.diags_array(idf * np.float32(np.sqrt(self._scale)))
+        scale = COMPANY_SHARE / max(float((counts * idf**2).sum() / documents), 1e-9)
+        company = usage.together @ sp.diags_array(idf * np.float32(np.sqrt(scale)))
         self._together = Sparse.from_scipy(usage.together)
-        sums = sp.hstack([self._company, usage.term_sums], format="csr")
-        own_squares = usage.documents_of @ (
-            self._scale * (marks @ idf**2) + (usage.terms.lengths > 0)
-        )
-        own_squares -= self._scale * counts * idf**2
+        # A document's vector is its other labels and its words. These are the sums by label.
+        sums = sp.hstack([company, usage.term_sums], format="csr")
         self._sums = SparseSpace(sums)
-        self._own_squares = own_squares
-        is_used = counts >= MIN_USES
-        self._within = (self._sums.lengths**2 - own_squares) / np.maximum(counts * (counts - 1), 1)
-        self.is_known = is_used & (self._within > 1e-6)
-        parts = [strongest(part, PROFILE_TERMS) for part in (self._company, usage.term_sums)]
+        squares_by_document = scale * (marks @ idf**2) + (usage.terms.lengths > 0)
+        self._own_squares = usage.documents_of @ squares_by_document
+        self._own_squares -= scale * counts * idf**2
+        # The mean dot product of two different documents of a label.
+        pairs = np.maximum(counts * (counts - 1), 1)
+        self._within = (self._sums.lengths**2 - self._own_squares) / pairs
+        self.is_known = (counts >= MIN_USES) & (self._within > 1e-6)
+        parts = [strongest(part, PROFILE_TERMS) for part in (company, usage.term_sums)]
         profiles = sp.diags_array(self.is_known.astype(np.float32)) @ sp.hstack(parts, format="csr")
         self.neighbourhood = Neighbourhood(unit_sparse(profiles))
         self._richness = np.minimum(np.diff(sums.indptr) / MIN_PROFILE, 1)
@@ -238,14 +238,11 @@ class Use:
         is_known = self.is_known[labels] & self.is_known[others]
         within = np.sqrt((self._within[labels] * self._within[others]).clip(1e-12))
         ratio = np.where(is_known, across / within, 0).clip(0, 1)
-        # Under the hypothesis, 1 − ratio is noise that shrinks with the counts.
-        noise = (
-            0.02
-            + np.sqrt(own / within).clip(1, 30)
-            * 0.12
-            * (1 / np.maximum(a, 1) + 1 / np.maximum(b, 1)) ** 0.75
-        )
-        evidence = np.log(0.02 + 0.3 / noise * np.exp(-(1 - ratio) / noise)) * is_known
+        # For duplicates, 1 − ratio is exponential noise that shrinks with the counts.
+        scatter = np.sqrt(own / within).clip(1, 30)
+        noise = 0.02 + scatter * 0.12 * (1 / np.maximum(a, 1) + 1 / np.maximum(b, 1)) ** 0.75
+        likelihood_ratio = 0.02 + 0.3 / noise * np.exp(-(1 - ratio) / noise)
+        evidence = np.log(likelihood_ratio) * is_known
         evidence *= np.minimum(self._richness[labels], self._richness[others])
         overlap = both / np.sqrt(np.maximum(a * b, 1))
         return {

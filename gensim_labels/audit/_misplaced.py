@@ -28,7 +28,7 @@ from gensim_labels.audit._findings import (
     warn_unjudged,
 )
 from gensim_labels.audit._parent_features import Hierarchy, Pairs, best_above
-from gensim_labels.audit._placement import NO_EVIDENCE, Placement, in_blocks, training_labels
+from gensim_labels.audit._placement import BLOCK, NO_EVIDENCE, Placement, training_labels
 from gensim_labels.audit._settings import Settings
 from gensim_labels.audit._spaces import entries_at, one_each, one_of_each, ranks_in_rows, row_maxima
 from gensim_labels.audit._usage import Usage
@@ -48,9 +48,9 @@ class _Edges:
 
     examples: Examples  # its groups are the labels
     parents: np.ndarray
-    better: np.ndarray  # -1 where no label is nominated
+    better: np.ndarray
     is_decoy: np.ndarray
-    is_outdone: np.ndarray
+    is_outdone: np.ndarray  # `better` scores higher than the parent
     reasons: np.ndarray
 
 
@@ -86,7 +86,7 @@ def misplaced(
     index = taxonomy.index
     with_parents = np.flatnonzero(index.parents.lengths)
     if not len(with_parents):
-        none = with_parents
+        none = np.empty(0, int)
         return _table(index, none, none, none, np.empty(0), [], {FLAT: index.ids})
     with single_threaded_blas():
         usage = Usage.read(corpus, taxonomy, settings)
@@ -95,21 +95,21 @@ def misplaced(
         placement.fit(training_labels(index, settings))
         per_label = int(np.clip(DECOYS // len(with_parents), 1, MAX_DECOYS_PER_LABEL))
         describe = partial(_describe, placement, _Decoys(placement.hierarchy, per_label), settings)
-        parts = list(settings.map("checking", describe, in_blocks(with_parents), "labels"))
-        examples = Examples.joined([part.examples for part in parts])
-        parents, better, is_decoy, is_outdone, reasons = (
-            np.concatenate([getattr(part, name) for part in parts])
-            for name in ("parents", "better", "is_decoy", "is_outdone", "reasons")
-        )
-        del parts
-        classifier = CrossFitted(examples, is_decoy, np.ones(len(is_decoy)), settings, ratio=True)
-        doubtful = np.flatnonzero(is_outdone & ~is_decoy)
-        log_ratios = classifier.logits(examples.take(doubtful))
-    doubtful, scores = doubtful[log_ratios > 0], fault_probability(log_ratios[log_ratios > 0])
-    mute = np.setdiff1d(with_parents, examples.groups)
-    rows = examples.groups[doubtful], parents[doubtful], better[doubtful]
-    unjudged = {NO_EVIDENCE: ids_of(index, mute)}
-    return _table(index, *rows, scores, reasons[doubtful].tolist(), unjudged)
+        edges = settings.in_blocks(describe, with_parents, BLOCK, "checking", "labels")
+        examples, weights = edges.examples, np.ones(len(edges.parents))
+        classifier = CrossFitted(examples, edges.is_decoy, weights, settings, ratio=True)
+        outdone = np.flatnonzero(edges.is_outdone & ~edges.is_decoy)
+        log_ratios = classifier.logits(examples.take(outdone))
+    doubtful = outdone[log_ratios > 0]
+    return _table(
+        index,
+        labels=examples.groups[doubtful],
+        parents=edges.parents[doubtful],
+        better=edges.better[doubtful],
+        scores=fault_probability(log_ratios[log_ratios > 0]),
+        reasons=edges.reasons[doubtful].tolist(),
+        unjudged={NO_EVIDENCE: ids_of(index, np.setdiff1d(with_parents, examples.groups))},
+    )
 
 
 def _table(
@@ -154,6 +154,7 @@ class _Decoys:
 def _describe(
     placement: Placement, decoys: _Decoys, settings: Settings, labels: np.ndarray
 ) -> _Edges:
+    """Describe the real edges of these labels, and some decoys for each."""
     size, rng = len(placement.index), settings.rng("decoys", int(labels[0]))
     real, wrong = placement.index.parents.take(labels), decoys.draw(labels, rng)
     keys = np.concatenate([real.keys(size), wrong.keys(size)])
@@ -164,15 +165,16 @@ def _describe(
     is_decoy = ~pairs.is_parent[edges]
     keeps_parents = ~is_decoy | (rng.random(len(edges)) < EXTRA_PARENT_SHARE)
 
-    # Each edge beside all of its label's pairs.
+    # Set each edge beside all of its label's pairs, to find the best other parent. A decoy that
+    # replaces the real parents has those among its alternatives, as a misplaced label would.
     beside = Ragged(pairs.parents.offsets, np.arange(len(logits))).take(asking[edges])
     edge, other = beside.row_indices(), beside.values
     is_other = other != edges[edge]
     is_kept = is_other & pairs.is_parent[other] & keeps_parents[edge]
-    is_rival = is_other & ~is_kept & pairs.is_nominated[other]
-    rival_fits = np.where(is_rival, logits[other].clip(NO_FIT), NO_FIT - 1)
-    is_best = ranks_in_rows(edge, rival_fits) == 0
-    best, best_fits = other[is_best], rival_fits[is_best]
+    is_alternative = is_other & ~is_kept & pairs.is_nominated[other]
+    other_fits = np.where(is_alternative, logits[other].clip(NO_FIT), NO_FIT - 1)
+    is_best = ranks_in_rows(edge, other_fits) == 0
+    best, best_fits = other[is_best], other_fits[is_best]
 
     fits = logits[edges].clip(NO_FIT)
     parents, better = pairs.parents.values[edges], pairs.parents.values[best]

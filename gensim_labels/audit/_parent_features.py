@@ -32,13 +32,16 @@ VOTE_POWER = 3  # of a neighbour's cosine, so that the nearest few decide
 
 
 class Hierarchy:
-    """A taxonomy's edges as sparse matrices (labels, labels), from each label upwards."""
+    """A taxonomy's edges as sparse matrices (labels, labels), from each label upwards.
+
+    `lineage` holds a label and its ancestors, and `branches` a label and its descendants.
+    """
 
     def __init__(self, index: LabelIndex) -> None:
         self.index, size = index, len(index)
-        self.itself = sp.eye_array(size, dtype=np.float32, format="csr")
+        self.identity = sp.eye_array(size, dtype=np.float32, format="csr")
         self.parents = Sparse.ones(index.parents, size)
-        self.lineage_matrix = index.ancestors.to_csr(size) + self.itself
+        self.lineage_matrix = index.ancestors.to_csr(size) + self.identity
         self.lineage = Sparse.from_scipy(self.lineage_matrix)
         self.branches = self.lineage.transpose()
         self._lineage_keys = np.sort(self.lineage.keys(size))
@@ -168,7 +171,8 @@ class ParentFeatures:
         self._in_description = Sparse.from_scipy(texts.in_description)
         self._heads = Sparse.ones(one_each(texts.heads), texts.width).where(texts.heads >= 0)
         self._children_heads = Sparse.from_scipy(up.T @ self._heads.to_scipy()[: len(index)])
-        self._to_candidates = 0.7 * hierarchy.itself + up + 0.3 * (up @ up)
+        # A neighbour votes for itself, its parents and its grandparents.
+        self._to_candidates = 0.7 * hierarchy.identity + up + 0.3 * (up @ up)
 
     def describe(
         self, queries: np.ndarray, origins: np.ndarray, asked: Ragged | None = None
@@ -194,7 +198,7 @@ class ParentFeatures:
         found = Sparse.from_scipy(votes)
         is_below = self.hierarchy.is_within(found.columns, origins[found.row_indices()])
         found = found.where(self._placed[found.columns] & ~is_below & (found.weights > 0))
-        return found.product_top(Sparse.from_scipy(self.hierarchy.itself), min(CANDIDATES, size))
+        return found.product_top(Sparse.from_scipy(self.hierarchy.identity), min(CANDIDATES, size))
 
     def _pairs(
         self,
@@ -242,13 +246,10 @@ class ParentFeatures:
         heads = pairs.spread(texts.heads[pairs.queries])
         yield "same noun", (heads >= 0) & (heads == texts.heads[at.values])
         with_head = self._heads.take(pairs.queries).dots_at(self._children_heads, at)
-        with_head -= (
-            pairs.is_parent & (heads >= 0) & (heads == pairs.spread(texts.heads[pairs.origins]))
-        )
-        yield (
-            "children with the noun",
-            with_head / (self._children[at.values] - pairs.is_parent + 1),
-        )
+        origin_has_head = (heads >= 0) & (heads == pairs.spread(texts.heads[pairs.origins]))
+        with_head -= pairs.is_parent & origin_has_head
+        other_children = self._children[at.values] - pairs.is_parent
+        yield "children with the noun", with_head / (other_children + 1)
         opening = Sparse.from_scipy(texts.early_in_description[pairs.queries])
         yield "parent's noun in opening", opening.dots_at(self._heads, at)
 

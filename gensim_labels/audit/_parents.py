@@ -1,6 +1,6 @@
 """Where does a new label belong?"""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from statistics import fmean
 from typing import Any
@@ -13,7 +13,7 @@ from gensim_labels._base.encoders import EncoderLike
 from gensim_labels._utils import checks
 from gensim_labels._utils.threads import single_threaded_blas
 from gensim_labels.audit._findings import findings, joined, label_columns, texts, warn_unjudged
-from gensim_labels.audit._placement import NO_EVIDENCE, Placement, in_blocks, training_labels
+from gensim_labels.audit._placement import BLOCK, NO_EVIDENCE, Placement, training_labels
 from gensim_labels.audit._settings import Settings
 from gensim_labels.audit._spaces import ranks_in_rows
 from gensim_labels.audit._usage import Usage
@@ -66,52 +66,53 @@ def suggest_parents(
     new = [replace(x, parents=()) for x in asked if x.id not in taxonomy.index.row]
     with single_threaded_blas():
         placement = _fitted(taxonomy, new, asked, corpus, settings)
-        first = len(placement.index)
+        first = len(placement.index)  # the asked labels' queries follow the taxonomy's own
 
-        def best(queries: np.ndarray) -> tuple[np.ndarray, ...]:
+        def best(queries: np.ndarray) -> tuple[Any, ...]:
             pairs, features, logits = placement.score(queries)
             ranks = ranks_in_rows(pairs.parents.row_indices(), logits)
             chosen = np.flatnonzero(ranks < topn)
             reasons = [joined(*clauses) for clauses in placement.reasons(pairs, features, chosen)]
-            columns = pairs.spread(queries) - first, pairs.parents.values, ranks + 1, logits
-            return *(column[chosen] for column in columns), np.array(reasons, object)
+            places = pairs.spread(queries - first)[chosen]  # in `asked`
+            return places, pairs.parents.values[chosen], ranks[chosen] + 1, logits[chosen], reasons
 
-        queries = first + np.arange(len(asked))
-        parts = settings.map("placing", best, in_blocks(queries) or [queries], "labels")
-        places, parents, ranks, logits, reasons = map(np.concatenate, zip(*parts, strict=True))
+        places, parents, ranks, logits, reasons = settings.in_blocks(
+            best, first + np.arange(len(asked)), BLOCK, "placing", "labels"
+        )
     columns = {
         "label": texts(asked[place].id for place in places),
         "label_name": texts(asked[place].name for place in places),
         **label_columns("parent", placement.index, parents),
         "rank": ranks,
     }
-    mute = [asked[place].id for place in np.setdiff1d(np.arange(len(asked)), places)]
-    table = findings(columns, expit(logits.astype(float)), reasons.tolist(), {NO_EVIDENCE: mute})
+    unjudged = [asked[place].id for place in np.setdiff1d(np.arange(len(asked)), places)]
+    table = findings(columns, expit(logits.astype(float)), reasons, {NO_EVIDENCE: unjudged})
     return warn_unjudged(table, "the place of some labels")
 
 
 def _as_labels(taxonomy: Taxonomy, given: Any) -> list[Label]:
     if hasattr(given, "columns"):
         raise InputError("Expected labels, not a table. Convert it with read_taxonomy(table).")
-    items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     labels: dict[str, Label] = {}
-    for item in items:
-        try:
-            label = (
-                item if isinstance(item, Label) else taxonomy[checks.identifier("A label", item)]
-            )
-        except KeyError as error:
-            hint = "Give a new label as Label(id, name, description)."
-            raise InputError(f"{error.args[0].rstrip('.')}. {hint}".replace("?.", "?")) from None
+    for item in checks.one_or_many(given):
+        label = item if isinstance(item, Label) else _known_label(taxonomy, item)
         if labels.setdefault(label.id, label) != label:
             raise InputError(f"Two different labels have the id {examples([label.id])}")
     return list(labels.values())
 
 
+def _known_label(taxonomy: Taxonomy, key: Any) -> Label:
+    try:
+        return taxonomy[checks.identifier("A label", key)]
+    except KeyError as error:
+        reason = error.args[0] if error.args[0].endswith((".", "?")) else f"{error.args[0]}."
+        raise InputError(f"{reason} Give a new label as Label(id, name, description).") from None
+
+
 def _fitted(
     taxonomy: Taxonomy, new: list[Label], asked: list[Label], corpus: Any, settings: Settings
 ) -> Placement:
-    """Fit on labels that have as little as the asked ones, which become the first variants.
+    """Fit on labels that have as little text and use as the asked ones, the first variants.
 
     A model that has always had a description to read does badly on a bare name.
     """
@@ -119,34 +120,36 @@ def _fitted(
     retired = {old: heir for old, heir in taxonomy.retired.items() if old not in new_ids}
     extended = Taxonomy([*taxonomy, *new], retired=retired) if new else taxonomy
     index = extended.index
-    asked_rows, training = index.rows(x.id for x in asked), training_labels(index, settings)
-    teachers = [index.labels[row] for row in training.tolist()]
+    asked_rows = index.rows(label.id for label in asked)
+    training_rows = training_labels(index, settings)
+    training = [index.labels[row] for row in training_rows.tolist()]
+    usage = Usage.read(corpus, extended, settings)
     rng = settings.rng("thinning")
 
-    def thinned(has: list[bool], wanted: list[bool]) -> list[bool]:
-        share = fmean(wanted or [1]) / max(fmean(has or [1]), 1e-9)
-        return (rng.random(len(has)) < share).tolist()
+    def keeps(has: Callable[[Label], object]) -> list[bool]:
+        """Draw the training labels that keep a trait, to make it as rare as among the asked."""
+        wanted = fmean([bool(has(label)) for label in asked] or [1])
+        present = fmean([bool(has(label)) for label in training] or [1])
+        return (rng.random(len(training)) < wanted / max(present, 1e-9)).tolist()
 
-    keeps_description = thinned(*([bool(x.description) for x in xs] for xs in (teachers, asked)))
-    keeps_synonyms = thinned(*([bool(x.synonyms) for x in xs] for xs in (teachers, asked)))
-    teachers = [
-        replace(x, description=x.description * description, synonyms=x.synonyms * synonyms)
-        for x, description, synonyms in zip(
-            teachers, keeps_description, keeps_synonyms, strict=True
+    keeps_description = keeps(lambda label: label.description)
+    keeps_synonyms = keeps(lambda label: label.synonyms)
+    keeps_usage = keeps(lambda label: usage.counts[index.row[label.id]])
+    thinned = [
+        replace(
+            label,
+            description=label.description if keeps_description[place] else "",
+            synonyms=label.synonyms if keeps_synonyms[place] else (),
         )
+        for place, label in enumerate(training)
     ]
-    usage: Usage | None = Usage.read(corpus, extended, settings)
-    assert usage is not None
-    keeps_usage = thinned(*((usage.counts[rows] > 0).tolist() for rows in (training, asked_rows)))
-    if not usage.counts[asked_rows].any():
-        usage = None
     placement = Placement(
         index,
-        usage,
+        usage if usage.counts[asked_rows].any() else None,
         settings,
         placed=np.array([id not in new_ids for id in index.ids]),
-        variants=asked + teachers,
-        variant_origins=[*asked_rows.tolist(), *training.tolist()],
+        variants=asked + thinned,
+        variant_origins=[*asked_rows.tolist(), *training_rows.tolist()],
         has_usage=[True] * len(asked) + keeps_usage,
     )
     placement.fit(len(index) + len(asked) + np.arange(len(training)))

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
-from gensim_labels.audit._classifier import CrossFitted, Examples, Features, rule_logits
+from gensim_labels.audit._classifier import CrossFitted, Examples, Features, Rule
 from gensim_labels.audit._findings import names_of
 from gensim_labels.audit._parent_features import Hierarchy, Pairs, ParentFeatures
 from gensim_labels.audit._settings import Settings
@@ -22,7 +22,7 @@ BLOCK = 500
 NO_EVIDENCE = "with no word or use in common with another label"
 
 # The perceptron corrects this rule, which decides alone where there are few edges to learn from.
-_RULE = {
+_WEIGHTS = {
     "nomination": 1.0,
     "words: parent": 3.0,
     "words: children": 2.5,
@@ -39,7 +39,7 @@ _RULE = {
     "together: parent": 1.0,
     "documents: branch": 1.0,
 }
-_RULE_BIAS = -4.0
+_RULE = Rule(_WEIGHTS, bias=-4.0)
 
 
 class Placement:
@@ -83,20 +83,15 @@ class Placement:
             pairs, features = self.features.describe(block, self.origins[block])
             examples = _examples(pairs, features)
             # Most candidates are plainly wrong, and a few of those can stand for the rest.
-            kept = np.where(pairs.is_parent, 1, np.clip(8 * expit(examples.rule), 0.12, 1))
-            chosen = self._settings.rng("sample", block[:1].tolist()).random(len(kept)) < kept
-            return examples.take(chosen), pairs.is_parent[chosen], 1 / kept[chosen]
+            p_keep = np.where(pairs.is_parent, 1, np.clip(8 * expit(examples.rule), 0.12, 1))
+            rng = self._settings.rng("sample", block[:1].tolist())
+            chosen = rng.random(len(p_keep)) < p_keep
+            return examples.take(chosen), pairs.is_parent[chosen], 1 / p_keep[chosen]
 
-        parts = in_blocks(queries) or [queries]
-        examples, right, weights = zip(
-            *self._settings.map("learning", sample, parts, "labels"), strict=True
+        examples, right, weights = self._settings.in_blocks(
+            sample, queries, BLOCK, "learning", "labels"
         )
-        self._classifier = CrossFitted(
-            Examples.joined(list(examples)),
-            np.concatenate(right),
-            np.concatenate(weights),
-            self._settings,
-        )
+        self._classifier = CrossFitted(examples, right, weights, self._settings)
 
     def score(
         self, queries: np.ndarray, asked: Ragged | None = None
@@ -109,6 +104,7 @@ class Placement:
         """Say what speaks for the parent of each chosen pair, the plainest evidence first."""
         asking = pairs.parents.row_indices()
         near = Sparse.from_scipy(sum(found.to_scipy() for found in pairs.neighbours))
+        overlaps = features.get("together: parent")
         reasons = []
         for pair in chosen.tolist():
             query, parent = asking[pair], int(pairs.parents.values[pair])
@@ -122,11 +118,9 @@ class Placement:
                 clauses.append(f"shares {words} with {name}")
             if len(alike := self._nearest_children(*near.row(query), parent)):
                 clauses.append(f"resembles {names_of(self.index, alike)}, under {name}")
-            if self.usage is not None and "together: parent" in features:
-                share = features["together: parent"][pair]
-                if share > 0.1:
-                    both = self.usage.together[pairs.origins[query], parent]
-                    clauses.append(f"used with {name} on {both:,.0f} of its documents")
+            if self.usage is not None and overlaps is not None and overlaps[pair] > 0.1:
+                both = self.usage.together[pairs.origins[query], parent]
+                clauses.append(f"used with {name} on {both:,.0f} of its documents")
             reasons.append(clauses or [f"its nearest labels are in the branch of {name}"])
         return reasons
 
@@ -142,10 +136,5 @@ def training_labels(index: LabelIndex, settings: Settings) -> np.ndarray:
     return np.sort(settings.rng("training").permutation(with_parents)[:TRAINING_LABELS])
 
 
-def in_blocks(rows: np.ndarray) -> list[np.ndarray]:
-    return [rows[block] for block in blocks(len(rows), BLOCK)]
-
-
 def _examples(pairs: Pairs, features: Features) -> Examples:
-    rule = rule_logits(features, _RULE, _RULE_BIAS)
-    return Examples.of(features, rule, pairs.spread(pairs.origins))
+    return Examples.of(features, _RULE.logits(features), pairs.spread(pairs.origins))

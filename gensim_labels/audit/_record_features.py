@@ -6,6 +6,7 @@ described alike.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import scipy.sparse as sp
@@ -33,7 +34,7 @@ CONTEXT = 40  # a record's rarest labels; the cost grows with their square
 COMPANIONS = 50
 SHRINKAGE = 3  # records, added to a label's count so that one coincidence is no rule
 
-Named = Iterator[tuple[str, np.ndarray]]
+NamedFeatures = Iterator[tuple[str, np.ndarray]]
 
 
 @dataclass
@@ -53,7 +54,7 @@ class Versions:
 
 
 @dataclass
-class Company:
+class Cooccurrences:
     """Each asked label beside each other label of its version, with counts from other records."""
 
     others: Ragged  # a row for each asked label
@@ -82,6 +83,8 @@ class RecordFeatures:
         self.total = max(int((counted.lengths > 0).sum()) - 1, 1)
         self.counts = counted.counts(self._size)
         marks = counted.to_csr(self._size)
+
+        # Co-occurrence.
         together = Sparse.from_scipy(without_diagonal(sp.csr_array(marks.T) @ marks))
         order = np.argsort(together.keys(self._size))
         # The last entry answers for pairs that never occur.
@@ -90,6 +93,7 @@ class RecordFeatures:
         shares = together.weights / (self.counts[together.row_indices()] + SHRINKAGE)
         self._companions = together.with_weights(shares).largest(COMPANIONS)
 
+        # What the Taggers usually give each label, where it is assigned and overall.
         scores = entries_at(held_out.scores, counted)
         has_text = held_out.scores.lengths[counted.row_indices()] > 0
         self._logits = self._counted.with_weights(_logits(scores)).where(has_text)
@@ -97,16 +101,18 @@ class RecordFeatures:
         self._logit_counts = self._logits.counts(self._size)
         first_scores = held_out.scores.where(is_first[held_out.scores.row_indices()])
         self._expected = np.bincount(first_scores.columns, first_scores.weights, self._size)
+
         self._terms = terms
         self._centroids = SparseSpace(sp.csr_array(marks.T) @ terms.to_scipy())
-        self._roots = _first_roots(hierarchy)
+        self._spaces = [DenseSpace(vectors) for vectors in held_out.vectors]
+
+        self._roots = _root_numbers(hierarchy)
         by_root = Sparse.from_scipy(marks @ one_each(self._roots).to_csr(self._size))
         # For each root, how many records have 0, 1, 2… of its labels.
         amounts = np.minimum(by_root.weights, CONTEXT + 1).astype(int)
         self._amounts = np.zeros((self._roots.max() + 1, CONTEXT + 2), np.float32)
         np.add.at(self._amounts, (by_root.columns, amounts), 1)
         self._amounts[:, 0] = self.total + 1 - self._amounts.sum(axis=1)
-        self._spaces = [DenseSpace(vectors) for vectors in held_out.vectors]
 
     def nominate(self, records: np.ndarray, label_sets: Ragged) -> Ragged:
         """Give the labels that each of these label sets may lack."""
@@ -128,12 +134,15 @@ class RecordFeatures:
 
     def describe(self, versions: Versions) -> Features:
         company = self.company(versions)
-        features = dict(self._by_text(versions, company)) | dict(
-            self._by_company(versions, company)
+        return dict(
+            chain(
+                self._by_text(versions),
+                self._by_company(company),
+                self._by_relatives(versions, company),
+                self._by_centroid(versions),
+                self._by_vectors(versions),
+            )
         )
-        features |= dict(self._by_relatives(versions, company))
-        features |= dict(self._by_centroid(versions))
-        return features | dict(self._by_vectors(versions, company))
 
     def uses(self, records: np.ndarray, at: Ragged) -> np.ndarray:
         """Count the other records that have each label of `at`, which has a row per record."""
@@ -145,7 +154,7 @@ class RecordFeatures:
         number = self._logit_counts[at.values] - entries_at(Sparse.ones(own, self._size), at)
         return (self._logit_sums[at.values] - entries_at(own, at)) / np.maximum(number, 1), number
 
-    def company(self, versions: Versions) -> Company:
+    def company(self, versions: Versions) -> Cooccurrences:
         sets, asked = versions.label_sets, versions.asked
         sets = sets.where(ranks_in_rows(sets.row_indices(), -self.counts[sets.values]) < CONTEXT)
         places = Ragged(sets.offsets, np.arange(len(sets.values))).take(asked.row_indices())
@@ -157,7 +166,7 @@ class RecordFeatures:
         keys = labels.astype(np.int64) * self._size + others
         found = np.searchsorted(self._pair_keys, keys)
         together = self._pair_counts[found] * (self._pair_keys[found] == keys)
-        return Company(
+        return Cooccurrences(
             Ragged(places.offsets, others),
             labels,
             uses=self.counts[labels] - is_own,
@@ -174,6 +183,7 @@ class RecordFeatures:
         return scores.where(is_sibling & (labels != scores.columns))
 
     def _is_counted(self, records: np.ndarray, at: Ragged) -> np.ndarray:
+        """Give 1 for each label of `at` whose counts include this record or a copy, else 0."""
         return entries_at(self._counted.take(self._groups[records]), at)
 
     def _unassigned(self, versions: Versions) -> Sparse:
@@ -184,7 +194,7 @@ class RecordFeatures:
         parents = self.hierarchy.parents
         return parents.take(labels).dots_at(parents, one_each(others)) > 0
 
-    def _by_text(self, versions: Versions, company: Company) -> Named:
+    def _by_text(self, versions: Versions) -> NamedFeatures:
         records, asked = versions.records, versions.asked
         scores = self.held_out.scores.take(records)
         has_text = versions.spread(scores.lengths > 0)
@@ -222,7 +232,7 @@ class RecordFeatures:
         yield "prior", prior
         yield "other labels", np.log1p(others)
 
-    def _by_company(self, versions: Versions, company: Company) -> Named:
+    def _by_company(self, company: Cooccurrences) -> NamedFeatures:
         rows = company.others
         number = np.maximum(rows.lengths, 1)
         expected = (company.uses + 0.5) * company.other_uses / self.total
@@ -242,21 +252,20 @@ class RecordFeatures:
         yield "rarest other", row_maxima(rows, rarity)
         yield "others' rarity", row_sums(rows, rarity) / number
 
-    def _by_relatives(self, versions: Versions, company: Company) -> Named:
+    def _by_relatives(self, versions: Versions, company: Cooccurrences) -> NamedFeatures:
         rows, within = company.others, self.hierarchy.is_within
         yield "has an ancestor", row_maxima(rows, within(company.labels, rows.values))
         yield "has a descendant", row_maxima(rows, within(rows.values, company.labels))
         yield "has a sibling", row_maxima(rows, self._are_siblings(company.labels, rows.values))
         # Many catalogues give a record one place, or up to five topics.
         roots = self._roots[versions.asked.values]
-        fellows = row_sums(rows, self._roots[company.labels] == self._roots[rows.values]).astype(
-            int
-        )
-        yield "others under its root", np.log1p(fellows)
-        with_it, without = self._amounts[roots, fellows + 1], self._amounts[roots, fellows]
+        has_same_root = self._roots[company.labels] == self._roots[rows.values]
+        under_root = row_sums(rows, has_same_root).astype(int)
+        yield "others under its root", np.log1p(under_root)
+        with_it, without = self._amounts[roots, under_root + 1], self._amounts[roots, under_root]
         yield "room under its root", np.log((with_it + 10) / (without + 10))
 
-    def _by_centroid(self, versions: Versions) -> Named:
+    def _by_centroid(self, versions: Versions) -> NamedFeatures:
         """Compare the text with the label's records, a third of which its Tagger did not see."""
         records, asked, sums = versions.records, versions.asked, self._centroids
         own, counted = (self._terms.take(rows) for rows in (records, self._groups[records]))
@@ -264,16 +273,13 @@ class RecordFeatures:
         overlap = versions.spread(own.dots_at(self._terms, one_each(self._groups[records])))
         dots = sums.dots(own.to_scipy(), asked) - is_own * overlap
         squares = sums.lengths[asked.values] ** 2
-        squares += is_own * (
-            versions.spread(counted.lengths > 0) - 2 * sums.dots(counted.to_scipy(), asked)
-        )
+        own_squares = versions.spread(counted.lengths > 0)  # a text has length 1, or no terms
+        squares += is_own * (own_squares - 2 * sums.dots(counted.to_scipy(), asked))
         yield "like its records", np.sqrt(dots.clip(0) / np.sqrt(np.maximum(squares, 1)))
-        yield (
-            "mean likeness",
-            np.log(dots.clip(0) / np.maximum(self.uses(records, asked), 1) + 0.001),
-        )
+        mean_dots = dots.clip(0) / np.maximum(self.uses(records, asked), 1)
+        yield "mean likeness", np.log(mean_dots + 0.001)
 
-    def _by_vectors(self, versions: Versions, company: Company) -> Named:
+    def _by_vectors(self, versions: Versions) -> NamedFeatures:
         """Compare the label with the sum of the other labels, and with that of the suggestions."""
         asked, scores = versions.asked, self.held_out.scores.take(versions.records)
         rarity = np.log((self.total + 2) / (self.counts + 1)).astype(np.float32)
@@ -296,7 +302,7 @@ class RecordFeatures:
         yield "like the suggestions", by_suggestions
 
 
-def _first_roots(hierarchy: Hierarchy) -> np.ndarray:
+def _root_numbers(hierarchy: Hierarchy) -> np.ndarray:
     """Give the number of a root above each label. Labels outside any tree share one."""
     index, lineage = hierarchy.index, hierarchy.lineage
     is_root = (index.parents.lengths == 0) & (index.children.lengths > 0)

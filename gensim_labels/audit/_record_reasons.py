@@ -24,14 +24,14 @@ def why_wrong(features: RecordFeatures, versions: Versions) -> list[str]:
         if scored[n] > 2 and (usual := expit(typical[n])) > max(2 * score, 0.01):
             text += f", where its other records get about {_percent(usual)}"
         span = slice(*company.others.offsets[n : n + 2])
-        is_stranger = company.together[span] == 0
-        commonest = best_first(company.other_uses[span][is_stranger], 2)
-        strangers = names_of(index, company.others[n][is_stranger][commonest], "or")
+        is_never_with = company.together[span] == 0
+        commonest = best_first(company.other_uses[span][is_never_with], 2)
+        never_with = names_of(index, company.others[n][is_never_with][commonest], "or")
         others = counted(uses[n], "other record")
         if not uses[n]:
             use = "no other record has it"
-        elif strangers:
-            use = f"on {others}, never with {strangers}"
+        elif never_with:
+            use = f"on {others}, never with {never_with}"
         elif len(company.others[n]):
             rarest = company.together[span].argmin()
             name = names_of(index, company.others[n][[rarest]])

@@ -1,14 +1,14 @@
 """The words of labels as vectors: what they say, how they are spelled, and whom they mention."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import chain, count, islice, pairwise
+from itertools import chain, islice, pairwise
 
 import numpy as np
 import scipy.sparse as sp
 
 from gensim_labels._base.stemming import stems
 from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.numbering import numbering
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies, tfidf
@@ -37,24 +37,25 @@ class LabelTexts:
 
     def __init__(self, labels: Sequence[Label], counted: int, language: str | None) -> None:
         self.labels, self._counted = labels, counted
-        self._word_numbers: dict[str, int] = defaultdict(count().__next__)
+        self._word_numbers = numbering()
         names = self._numbered(label.name for label in labels)
         descriptions = self._numbered(label.description for label in labels)
         spellings = [dict.fromkeys([x.name, *x.synonyms, *x.names.values()]) for x in labels]
         all_names = self._numbered(chain.from_iterable(spellings))
 
-        numbers: dict[str, int] = defaultdict(count().__next__)
+        numbers = numbering()
         found = stems(list(self._word_numbers), language)
         self._stem_of = np.array([numbers[stem] for stem in found], np.int32)
-        self.stems, self.width = list(numbers), len(numbers) + 1
+        self.stems = list(numbers)
+        self.width = len(numbers) + 1  # so that no matrix is without columns
         self._words = list(self._word_numbers)
-        self._plain = names, descriptions
+        self._unstemmed = names, descriptions
         self.names, self.descriptions, all_names = (
             Ragged(rows.offsets, self._stem_of[rows.values])
             for rows in (names, descriptions, all_names)
         )
 
-        variants: dict[tuple[int, ...], int] = defaultdict(count().__next__)
+        variants = numbering()
         sets = (variants[tuple(sorted(set(name)))] for name in all_names.tolist())
         self.variants_of = Ragged.from_lists(
             dict.fromkeys(islice(sets, len(own))) for own in spellings
@@ -68,7 +69,7 @@ class LabelTexts:
     def shared_words(self, label: int, other: int) -> str:
         """Quote the rarest words that both labels' name or description have, if any is rare."""
         own, others = (
-            [word for rows in self._plain for word in rows[x].tolist()] for x in (label, other)
+            [word for rows in self._unstemmed for word in rows[x].tolist()] for x in (label, other)
         )
         spelled = dict(zip(self._stem_of[own].tolist(), own, strict=True))
         shared = [x for x in spelled.keys() & self._stem_of[others].tolist() if self._is_key[x]]
@@ -155,7 +156,7 @@ class LabelTexts:
         return self._weighed(chain(start, pairwise(start)) for start in starts)
 
     def _weighed(self, rows: Iterable[Iterable[Hashable]]) -> sp.csr_array:
-        numbers: dict[Hashable, int] = defaultdict(count().__next__)
+        numbers = numbering()
         terms = Ragged.from_lists(map(numbers.__getitem__, row) for row in rows)
         counted = terms.take(np.arange(self._counted))
         frequencies = document_frequencies(counted, len(numbers) + 1)

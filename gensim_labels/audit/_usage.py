@@ -1,7 +1,5 @@
 """How a corpus uses each label: how often, with which others, and on what kind of text."""
 
-from collections import defaultdict
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ from gensim_labels._base.resolving import LabelResolver
 from gensim_labels._base.stemming import stems
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.dense import best_first
+from gensim_labels._utils.numbering import numbering
 from gensim_labels._utils.ragged import Ragged, row_blocks
 from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies, tfidf
@@ -74,11 +73,10 @@ class Usage:
     """
 
     def __init__(self, corpus: EncodedCorpus, settings: Settings) -> None:
-        taxonomy = corpus.taxonomy
-        self._corpus, self._taxonomy, self._settings = corpus, taxonomy, settings
-        self.label_sets = self._corpus.labels
-        self.counts = self.label_sets.counts(len(taxonomy))
-        self.documents_of = sp.csr_array(self.label_sets.to_csr(len(taxonomy)).T)
+        self._corpus, self._settings = corpus, settings
+        self.label_sets = corpus.labels
+        self.counts = corpus.uses
+        self.documents_of = sp.csr_array(corpus.labels.to_csr(len(self.counts)).T)
 
     @classmethod
     def read(cls, corpus: Any, taxonomy: Taxonomy, settings: Settings) -> "Usage":
@@ -89,7 +87,7 @@ class Usage:
         """Give each kind of vector that the corpus supports, with a row for each label."""
         views = {}
         if (self.label_sets.lengths > 1).any():
-            views["company"] = usage_vectors(self.label_sets, self._taxonomy, self._settings)
+            views["company"] = usage_vectors(self.label_sets, self._corpus.taxonomy, self._settings)
             views["together"] = unit_sparse(self.documents_of)
         if self.term_sums.nnz:
             views["documents"] = strongest(self.term_sums, PROFILE_TERMS)
@@ -98,7 +96,7 @@ class Usage:
     @cached_property
     def terms(self) -> Sparse:
         """Each document's strongest stems, as unit TF-IDF vectors: (documents, stems)."""
-        corpus, numbers = self._corpus, defaultdict(count().__next__)  # type: ignore[var-annotated]
+        corpus, numbers = self._corpus, numbering()
         found = [numbers[stem] for stem in stems(corpus.words, self._settings.language)]
         word_terms, width = np.array(found, np.int32).reshape(-1, 1), len(numbers) + 1
         frequencies = document_frequencies(corpus.tokens, width, word_terms=word_terms)

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     corpus = _options.corpus(args)
     _options.check_output(args.output, corpus.paths)
-    model = _options.tagger(_options.load(args), "can be calibrated")
+    model = _options.require_tagger(_options.load(args), "can be calibrated")
     _options.configure(model, args)
     model.calibrate(corpus, **_options.given(args, ["unlabelled"]))
     model.save(args.output)

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _options.add_unlabelled(parser, "skip")
     _options.add_display_language(parser)
     parser.add_argument("--output-format", choices=("table", "csv", "json"), default="table")
-    _options.add_taxonomy(parser, "move to this release of the vocabulary first")
+    _options.add_taxonomy(parser)
     _options.add_encoder(parser)
     _options.add_workers(parser)
 
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
         _options.check_output(args.per_label, inputs)
         format_of(args.per_label, "csv")
     model = _options.predictor(args)
-    names = _options.names(args, model)
+    names = _options.display_names(args, model)
     table = gensim_labels.evaluate(model, corpus, **options)
     if args.per_label:
         with collected_warnings():  # they have just been given

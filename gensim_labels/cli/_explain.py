@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--topn", type=int, default=3, metavar="N", help="how many; default: 3")
     parser.add_argument("--output-format", choices=("text", "jsonl"), default="text")
     _options.add_display_language(parser)
-    _options.add_taxonomy(parser, "move to this release of the vocabulary first")
+    _options.add_taxonomy(parser)
     _options.add_workers(parser)
     _options.add_encoder(parser)
 
@@ -39,8 +39,8 @@ def run(args: argparse.Namespace) -> None:
     if bool(args.corpus) == bool(args.text):
         raise InputError("Give either the files to explain or --text")
     topn = checks.integer("topn", args.topn)
-    model = _options.tagger(_options.predictor(args), "explains its scores")
-    names = _options.names(args, model)
+    model = _options.require_tagger(_options.predictor(args), "explains its scores")
+    names = _options.display_names(args, model)
     asked = [model.taxonomy[label].id for label in args.labels or ()]
     for id, document in _documents(args):
         labels = asked or [label for label, _ in model.predict_one(document, topn=topn)]
@@ -63,8 +63,9 @@ def _documents(args: argparse.Namespace) -> Iterator[tuple[str, Document]]:
     parts = corpus_parts(_options.corpus(args)) if args.corpus else [map(Document, args.text)]
     wanted, found = set(args.ids or ()), set()
     for id, document in (one for part in parts for one in with_ids(part)):
+        if id in wanted:
+            found.add(id)
         if id in wanted or not wanted:
-            found |= wanted & {id}
             yield id, document
     if wanted - found:
         raise InputError(f"No document has the id {examples(sorted(wanted - found))}")

@@ -81,7 +81,8 @@ class _Noted:
 
     def add(self, name: str) -> None:
         self._count += 1
-        self._first += [name] * (self._count <= 4)
+        if self._count <= 4:  # one more than is shown, which brings the ellipsis
+            self._first.append(name)
 
     def __str__(self) -> str:
         return _counted(self._first, self._count)
@@ -118,15 +119,16 @@ class _Tally:
     def lines(self) -> list[str]:
         total, years = self.uses.total(), self._years
         commonest = [label for label, _ in self.uses.most_common(4)]
+        span = "none"
+        if years:
+            span = f"{min(years)} to {max(years)} ({self._documents - years.total():,} without)"
         lines = [
             f"documents: {self._documents:,}",
             f"labels: {_counted(commonest, len(self.uses))}",
             f"assignments: {total:,} ({total / max(1, self._documents):.1f} a document, "
             f"at most {self._most_labels:,})",
             f"labels used once: {_counted([x for x, uses in self.uses.items() if uses == 1])}",
-            f"years: {min(years)} to {max(years)} ({self._documents - years.total():,} without)"
-            if years
-            else "years: none",
+            f"years: {span}",
             f"without labels: {self._unlabelled}",
             f"empty texts: {self._empty}",
             f"duplicate texts: {_repeats(self._texts):,}",

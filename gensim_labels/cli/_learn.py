@@ -6,7 +6,7 @@ from typing import Any
 from gensim_labels.cli import _options
 from gensim_labels.cli._review_decisions import Decisions, ReviewReader, ReviewTable, review_table
 from gensim_labels.corpus import Document
-from gensim_labels.errors import InputError, warn
+from gensim_labels.errors import warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="may be the model")
     parser.add_argument("--epochs", type=int, metavar="N", help="default: as in training")
     _options.add_unlabelled(parser, "as in training")
-    _options.add_taxonomy(parser, "move to this release of the vocabulary first")
+    _options.add_taxonomy(parser)
     _options.add_workers(parser)
     _options.add_encoder(parser)
 
@@ -26,15 +26,13 @@ def run(args: argparse.Namespace) -> None:
     args.corpus = [path for path, table in tables.items() if table is None]
     corpus = _options.corpus(args) if args.corpus else None
     _options.check_output(args.output, corpus.paths if corpus else ())
-    model = _options.load(args)
-    if not hasattr(model, "train"):
-        raise InputError(f"{args.model} holds a {type(model).__name__}, which is not a model")
+    model = _options.load_to_change(args)
     if args.unlabelled:
-        _options.tagger(model, "takes --unlabelled")
-    _options.configure(model, args)
+        _options.require_tagger(model, "takes --unlabelled")
     _options.move_to_release(model, args)
     # A fault in a review shows before any training.
-    reviewed = [one for x in tables.values() if x is not None for one in _decided(x, model, args)]
+    reviews = [table for table in tables.values() if table is not None]
+    reviewed = [one for table in reviews for one in _decided(table, model, args)]
     if corpus is not None:
         model.train(corpus, **_options.given(args, ["epochs", "unlabelled"]))
         _options.note(args, f"Learned from {model.corpus_report.documents:,} documents")

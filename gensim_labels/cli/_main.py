@@ -57,9 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", DataWarning)
-            warnings.showwarning = lambda message, *_, **__: say(
-                f"warning: {for_command(str(message))}"
-            )
+            warnings.showwarning = _show_warning
             _COMMANDS[args.command].run(args)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -91,6 +89,10 @@ def _parser() -> argparse.ArgumentParser:
         noise.add_argument("-q", "--quiet", action="store_true", help="show no progress")
         noise.add_argument("-v", "--verbose", action="store_true", help="log, and show tracebacks")
     return parser
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    say(f"warning: {for_command(str(message))}")
 
 
 def _describe(error: Exception) -> str:

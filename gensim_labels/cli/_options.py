@@ -59,7 +59,9 @@ def add_corpus(parser: argparse.ArgumentParser, *, required: bool = True) -> Non
     group.add_argument("--years", type=parse_years, metavar="FIRST-LAST", help="keep to these")
 
 
-def add_taxonomy(parser: argparse.ArgumentParser, purpose: str) -> None:
+def add_taxonomy(
+    parser: argparse.ArgumentParser, purpose: str = "move to this release of the vocabulary first"
+) -> None:
     help = f"{purpose}; repeat it for a vocabulary in several files"
     parser.add_argument("-t", "--taxonomy", action="append", metavar="FILE", help=help)
     group = add_file_options(parser, "taxonomy", "--taxonomy-")
@@ -155,6 +157,15 @@ def load(args: argparse.Namespace, mmap: str | None = None) -> Any:
     return gensim_labels.load(args.model, mmap=mmap, encoder=args.encoder)
 
 
+def load_to_change(args: argparse.Namespace) -> Any:
+    """Load any model, for a command that trains it or moves it to another release."""
+    model = load(args)
+    if not hasattr(model, "train"):
+        raise InputError(f"{args.model} holds a {type(model).__name__}, which is not a model")
+    configure(model, args)
+    return model
+
+
 def configure(model: Any, args: argparse.Namespace) -> None:
     model.workers, model.progress = worker_count(args.workers), args.progress
 
@@ -169,7 +180,7 @@ def predictor(args: argparse.Namespace) -> Any:
     return model
 
 
-def tagger(model: Any, ability: str) -> Any:
+def require_tagger(model: Any, ability: str) -> Any:
     if not isinstance(model, gensim_labels.Tagger):
         raise InputError(f"Only a Tagger {ability}, and this is a {type(model).__name__}")
     return model
@@ -192,10 +203,8 @@ def _in_the_same_language(model: Any, release: Taxonomy, args: argparse.Namespac
     from gensim_labels._base.display import text_language
 
     def keeps_the_names(other: Taxonomy) -> bool:
-        rows = other.index.row
-        kept = [
-            x.name == other[x.id].name for x in model.taxonomy if x.id in rows and x.name != x.id
-        ]
+        named = [x for x in model.taxonomy if x.id in other.index.row and x.name != x.id]
+        kept = [label.name == other[label.id].name for label in named]
         return 2 * sum(kept) >= len(kept)
 
     if keeps_the_names(release):
@@ -210,7 +219,7 @@ def _in_the_same_language(model: Any, release: Taxonomy, args: argparse.Namespac
     return release
 
 
-def names(args: argparse.Namespace, model: Any) -> Any:
+def display_names(args: argparse.Namespace, model: Any) -> Any:
     """Give the names to show. --taxonomy may supply a language that the model does not read."""
     from gensim_labels._base.display import Names, has_language, model_languages, names_in
 
@@ -230,7 +239,7 @@ def targets(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def check_output(output: str, inputs: Iterable[Any]) -> None:
-    """Fail before the long work, and not after it."""
+    """Refuse before the long work a path that cannot be written, or is one of `inputs`."""
     path = Path(output).expanduser()
     if path.is_dir():
         raise InputError(f"Cannot write {output}: it is a folder")

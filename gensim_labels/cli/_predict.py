@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--most-specific", action="store_true", help="leave out a suggestion's ancestors"
     )
-    _options.add_taxonomy(parser, "move to this release of the vocabulary first")
+    _options.add_taxonomy(parser)
     _options.add_encoder(parser)
     _options.add_workers(parser)
     _options.add_scheduler(parser, "tag each file")
@@ -78,7 +78,7 @@ def _here(args: argparse.Namespace, options: dict[str, Any]) -> None:
         _check_rows(corpus, args)
     model = _options.predictor(args)
     model.progress = False  # one bar for the corpus, not one for each batch
-    names, threshold = _options.names(args, model), _chosen_threshold(model, args)
+    names, threshold = _options.display_names(args, model), _chosen_threshold(model, args)
     if threshold is not None and not args.review:
         options["threshold"] = threshold
     model.predict([], **options)  # refuse a bad option before any output
@@ -143,7 +143,7 @@ def _chosen_threshold(model: Any, args: argparse.Namespace) -> float | None:
     targets = _options.targets(args)
     if not targets and not (args.review and getattr(model, "calibrated", False)):
         return None
-    threshold = _options.tagger(model, "offers thresholds").threshold_for(**targets)
+    threshold = _options.require_tagger(model, "offers thresholds").threshold_for(**targets)
     _options.note(args, _quality.at_threshold(model, threshold))
     return threshold
 

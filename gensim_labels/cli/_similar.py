@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
     model = _options.load(args, mmap="r")
     if not hasattr(model, "similar"):
         raise InputError(f"{args.model} holds a {type(model).__name__}, which has no vectors")
-    names = _options.names(args, model)
+    names = _options.display_names(args, model)
     query = model.similar if len(args.label) == 1 else model.analogy
     for row in query(*args.label, topn=args.topn, within=args.within).itertuples():
         print(f"{row.score:.3f}\t{one_line(row.id)}\t{one_line(names[row.id])}")

@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    model = _options.tagger(_options.load(args, mmap="r"), "offers thresholds")
+    model = _options.require_tagger(_options.load(args, mmap="r"), "offers thresholds")
     threshold = model.threshold_for(**_options.targets(args))
     print(repr(threshold))  # in full, since rounding could let a wrong suggestion through
     _options.note(args, _quality.at_threshold(model, threshold))

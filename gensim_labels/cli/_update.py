@@ -39,10 +39,7 @@ def run(args: argparse.Namespace) -> None:
             args.changes, [args.model, args.output, *_options.taxonomy_files(args)]
         )
         format_of(args.changes, "csv")
-    model = _options.load(args)
-    if not hasattr(model, "update_taxonomy"):
-        raise InputError(f"{args.model} holds a {type(model).__name__}, which is not a model")
-    _options.configure(model, args)
+    model = _options.load_to_change(args)
     before, counts = model.taxonomy, model.label_counts
     changes = _options.move_to_release(model, args)
     rows = [(*row, counts.get(row[1], 0)) for row in _described(changes, before, model.taxonomy)]
@@ -50,8 +47,9 @@ def run(args: argparse.Namespace) -> None:
         save_table(pd.DataFrame(rows, columns=_COLUMNS), args.changes, "changes")
     if args.output:  # before the list, whose reader may leave early
         model.save(args.output)
-    for row in () if args.changes else rows:
-        print("\t".join(one_line(str(cell)) for cell in row))
+    if not args.changes:
+        for row in rows:
+            print("\t".join(one_line(str(cell)) for cell in row))
     _options.note(args, f"Saved {model!r} to {args.output}" if args.output else "Nothing was saved")
 
 

@@ -75,9 +75,10 @@ def tag_files(
     saved = as_path(model).absolute() if isinstance(model, str | os.PathLike) else None
     model = require_predictor(load(saved, mmap="r") if saved else model)
     options = _plain_options(model, topn, threshold, within, labels, most_specific)
-    shown = {"display_language": display_language} if display_language else {}
-    if shown:
-        names_in(model.taxonomy, model_languages(model), display_language)
+    recorded_options = {**options, "format": format}
+    if display_language:
+        names_in(model.taxonomy, model_languages(model), display_language)  # it refuses others
+        recorded_options["display_language"] = display_language
     folder.mkdir(parents=True, exist_ok=True)
     with _cluster.using(client, len(corpus.paths)) as client, _shared(model, saved, folder) as path:
         job = _Job(
@@ -88,7 +89,7 @@ def tag_files(
         tasks = list(zip(parts, outputs, strict=True))
         if failures:  # their revisions are unknown, so finished parts might wrongly look stale
             tasks = [(x, out) for x, out in tasks if x.path not in failures and not out.exists()]
-        made_by = {"model": job.fingerprint, "options": {**options, **shown, "format": format}}
+        made_by = {"model": job.fingerprint, "options": recorded_options}
         left = _folder.prepare(folder, made_by, tasks)
         logger.info("%i of %i parts are left to make", len(left), len(parts))
         failures |= _run(client, job, left, progress)
@@ -113,8 +114,8 @@ def _plain_options(
 def _keys(labels: Any) -> list[str] | None:
     if labels is None:
         return None
-    listed = labels if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
-    return sorted(checks.identifiers("A label", [getattr(one, "id", one) for one in listed]))
+    keys = [getattr(label, "id", label) for label in checks.one_or_many(labels)]
+    return sorted(checks.identifiers("A label", keys))
 
 
 def _packed_encoder(model: Any) -> bytes:

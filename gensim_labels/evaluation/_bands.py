@@ -23,7 +23,7 @@ _RULES: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
 
 @dataclass(frozen=True)
 class Band:
-    """`members` marks the source's rows, and its one further item every row beyond them."""
+    """`members` (size + 1,) marks the source's rows. Its last item is for all rows beyond them."""
 
     members: np.ndarray
 

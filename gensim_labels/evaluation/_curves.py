@@ -9,7 +9,7 @@ from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
 from gensim_labels.evaluation._bands import named_band
 from gensim_labels.evaluation._measures import hits, ratio, threshold_curve
-from gensim_labels.evaluation._outcomes import HEAD, Tally, collect
+from gensim_labels.evaluation._outcomes import Tally, collect, collect_tops
 from gensim_labels.evaluation._sources import as_source
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def calibration(
     min_score = checks.number("min_score", min_score, high=1.0)
     edges = np.linspace(min_score, 1, checks.integer("bins", bins, high=10_000) + 1).round(12)
     source = as_source(model)
-    [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)], unlabelled)
+    outcomes = collect_tops(source, corpus, unlabelled)
     found = outcomes.suggestions
     if ((found.score < 0) | (found.score > 1)).any():
         raise InputError(
@@ -142,7 +142,7 @@ def precision_coverage(
     import pandas as pd
 
     points, source = checks.integer("points", points), as_source(model)
-    [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)], unlabelled)
+    outcomes = collect_tops(source, corpus, unlabelled)
     found = outcomes.suggestions
     scores, taken, right = threshold_curve(found)
     if len(scores) > points:

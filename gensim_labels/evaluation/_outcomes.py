@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import islice
 from typing import Any
 
@@ -15,7 +15,7 @@ from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.ragged import Spool
 from gensim_labels.corpus import Document, as_documents
 from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.evaluation._bands import Band
+from gensim_labels.evaluation._bands import Band, named_band
 from gensim_labels.evaluation._indicators import label_lists
 from gensim_labels.evaluation._sources import Source
 
@@ -84,8 +84,8 @@ class Tally:
         self._threshold = threshold
         self._documents = self._without_gold = 0
         self._list_lengths = Spool("i")
-        self._gold = [Spool("i") for _ in range(6)]
-        self._suggestions = [Spool(code) for code in "iidb"]
+        self._gold = [Spool("i") for _ in fields(Gold)]
+        self._suggestions = [Spool(code) for code in "iidb"]  # the fields of Suggestions
         self._shown = {k: np.zeros(len(band.members)) for k in ks}
         self._ever_ranked = np.zeros(len(band.members), dtype=bool)
         self._lengths: set[int] = set()
@@ -112,6 +112,7 @@ class Tally:
 
     def finish(self) -> Outcomes:
         ranked = int(self._ever_ranked.sum())
+        # Some list was as long as allowed, though the band has more labels.
         cut = self.topn in self._lengths and self.topn != self.band.members[:-1].sum()
         document, row, score, right = (spool.finish() for spool in self._suggestions)
         return Outcomes(
@@ -128,12 +129,15 @@ class Tally:
     def _add_gold(
         self, gold: np.ndarray, found: np.ndarray, scores: np.ndarray, rising: np.ndarray
     ) -> None:
-        table = np.zeros((len(self._gold), len(gold)), dtype=np.int32)
-        table[0], table[1], table[5] = self._documents, gold, len(rising) - len(found)
+        """`found` are the gold rows that the list holds, and `rising` all the list's scores."""
+        above, through, gold_through = np.zeros((3, len(gold)), np.int32)
         at = np.searchsorted(gold, found)
-        table[2:4, at] = _places(rising, scores)
-        table[4, at] = _places(np.sort(scores), scores)[1]
-        for spool, column in zip(self._gold, table, strict=True):
+        above[at], through[at] = _places(rising, scores)
+        gold_through[at] = _places(np.sort(scores), scores)[1]
+        document = np.full(len(gold), self._documents)
+        wrong = np.full(len(gold), len(rising) - len(found))
+        columns = document, gold, above, through, gold_through, wrong
+        for spool, column in zip(self._gold, columns, strict=True):
             spool.extend(column)
 
     def _add_suggestions(self, rows: np.ndarray, scores: np.ndarray, right: np.ndarray) -> None:
@@ -170,10 +174,17 @@ def collect(
     topn = tallies[0].topn if len(tallies) == 1 else None
     for scored in source.scored(labels.watch(corpus), rows, topn):
         gold = labels.waiting.popleft()
-        for tally in tallies if len(gold) or labels.none_is_an_answer else ():
-            tally.add(gold, *scored)
+        if len(gold) or labels.none_is_an_answer:
+            for tally in tallies:
+                tally.add(gold, *scored)
     labels.report()
     return [tally.finish() for tally in tallies]
+
+
+def collect_tops(source: Source, corpus: Iterable[Any], unlabelled: str) -> Outcomes:
+    """Look at the first `HEAD` labels of each list, among all labels."""
+    [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)], unlabelled)
+    return outcomes
 
 
 class _GoldLabels:

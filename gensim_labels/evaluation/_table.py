@@ -10,7 +10,7 @@ from gensim_labels._utils import checks
 from gensim_labels.errors import InputError
 from gensim_labels.evaluation import _measures as measures
 from gensim_labels.evaluation._bands import Band, Bands, choose_bands, named_band
-from gensim_labels.evaluation._outcomes import HEAD, Outcomes, Tally, collect
+from gensim_labels.evaluation._outcomes import Outcomes, Tally, collect, collect_tops
 from gensim_labels.evaluation._sources import Source, as_source
 
 if TYPE_CHECKING:
@@ -74,9 +74,9 @@ def evaluate(
         threshold = checks.number("threshold", threshold, low=-math.inf)
     source = as_source(model)
     chosen = choose_bands(source, bands, rare)
-    contests = list(chosen.values()) if alone else [named_band(source, "all")]
+    ranked_together = list(chosen.values()) if alone else [named_band(source, "all")]
     cut = None if threshold is None else float(source.rounded(threshold))
-    tallies = [Tally(band, topn, [1, *ks], cut) for band in contests]
+    tallies = [Tally(band, topn, [1, *ks], cut) for band in ranked_together]
     found = collect(source, corpus, tallies, unlabelled)
     cuts = [measures.best_threshold(x.gold, x.suggestions) if cut is None else cut for x in found]
     lineages = measures.lineage(source)
@@ -110,7 +110,7 @@ def per_label(
     import pandas as pd
 
     source = as_source(model)
-    [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)], unlabelled)
+    outcomes = collect_tops(source, corpus, unlabelled)
     gold, suggestions = outcomes.gold, outcomes.suggestions
     if threshold is None:
         threshold = measures.best_threshold(gold, suggestions)
@@ -123,13 +123,13 @@ def per_label(
         for rows in (gold.row, taken.row, taken.row[taken.right])
     )
     names = [label.name for label in taxonomy.index.labels] + ids[len(taxonomy) :]
-    counts = source.counts
+    counts = np.full(len(ids), math.nan)
+    if source.counts is not None:
+        counts = np.pad(source.counts, (0, len(ids) - len(source.counts)))
     columns = {
         "label": ids,
         "name": names,
-        "training_documents": math.nan
-        if counts is None
-        else np.pad(counts, (0, len(ids) - len(counts))),
+        "training_documents": counts,
         "support": support,
         "true_positives": right,
         "false_positives": suggested - right,

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gensim_labels._base.encoding import encode_corpus
+from gensim_labels._base.keyed_vectors import keys_of_labels
 from gensim_labels._base.resolving import LabelResolver
 from gensim_labels._utils import checks
+from gensim_labels._utils.dense import best_first, unit_rows
 from gensim_labels._utils.ragged import blocks
 from gensim_labels._utils.threads import single_threaded_blas
 from gensim_labels.errors import InputError, examples, warn
@@ -85,19 +87,15 @@ def evaluate_vectors(
     completion_topn = checks.integer("completion_topn", completion_topn)
     min_count = checks.integer("min_count", min_count, low=0)
     ids = taxonomy.index.ids
-    uses = (
-        None
-        if train is None
-        else encode_corpus(train, LabelResolver(taxonomy)).labels.counts(len(ids))
-    )
-    wanted = ids if uses is None else [ids[row] for row in np.flatnonzero(uses >= min_count)]
+    uses, wanted = None, ids
+    if train is not None:
+        uses = encode_corpus(train, LabelResolver(taxonomy)).uses
+        wanted = [ids[row] for row in np.flatnonzero(uses >= min_count)]
     space = _Space(vectors, taxonomy, wanted)
     asked = {}
     if test is not None:
-        asked[f"completion R@{completion_topn}"] = (
-            _completions(test, taxonomy, space, uses),
-            completion_topn,
-        )
+        completions = _completions(test, taxonomy, space, uses)
+        asked[f"completion R@{completion_topn}"] = completions, completion_topn
     asked[f"parent-child analogy R@{topn}"] = _parent_child(taxonomy, space, sample, rng), topn
     named = analogies if isinstance(analogies, Mapping) else {"analogy": analogies}
     for name, questions in named.items():
@@ -114,9 +112,6 @@ class _Space:
     """The unit vectors of the labels that take part."""
 
     def __init__(self, vectors: Any, taxonomy: Taxonomy, wanted: list[str]) -> None:
-        from gensim_labels._base.keyed_vectors import keys_of_labels
-        from gensim_labels._utils.dense import unit_rows
-
         if not hasattr(vectors, "key_to_index"):
             raise InputError(
                 f"Expected KeyedVectors, such as model.lv, not {type(vectors).__name__}"
@@ -138,14 +133,11 @@ class _Space:
     def purity(
         self, groups: dict[str, set[str]], topn: int, sample: int, rng: random.Random
     ) -> list[float]:
-        from gensim_labels._utils.dense import best_first
-
         probes = [id for id in self.ids if groups.get(id)]
         probes = rng.sample(probes, min(sample, len(probes)))
+        questions = [Question([id], [], id) for id in probes]
         shares = []
-        for id, cosines in zip(
-            probes, self._cosines([Question([x], [], x) for x in probes]), strict=True
-        ):
+        for id, cosines in zip(probes, self._cosines(questions), strict=True):
             nearest = best_first(cosines, min(topn, len(self.ids) - 1))
             shared = [not groups[id].isdisjoint(groups.get(self.ids[n], ())) for n in nearest]
             shares.append(sum(shared) / len(shared))
@@ -153,16 +145,22 @@ class _Space:
 
     def solved(self, questions: list[Question], topn: int) -> list[float]:
         """A tie counts against the answer, or equal vectors would solve everything."""
-        pairs = zip(questions, self._cosines(questions), strict=True)
-        return [float(np.count_nonzero(x >= x[self.row[q.answer]]) <= topn) for q, x in pairs]
+        hits = []
+        for question, cosines in zip(questions, self._cosines(questions), strict=True):
+            rank = np.count_nonzero(cosines >= cosines[self.row[question.answer]])
+            hits.append(float(rank <= topn))
+        return hits
 
     def _cosines(self, questions: list[Question]) -> Iterable[np.ndarray]:
+        """Yield each question's cosines (labels,) up to a factor, with -inf for its own labels."""
         for block in blocks(len(questions), max(1, (1 << 22) // len(self.ids))):
-            rows = [[[self.row[x] for x in side] for side in q[:2]] for q in questions[block]]
-            sums = [self._unit[up].sum(axis=0) - self._unit[down].sum(axis=0) for up, down in rows]
-            for (up, down), cosines in zip(rows, np.array(sums) @ self._unit.T, strict=True):
-                cosines[up + down] = -np.inf
+            queries = np.array([self._sum(x.plus) - self._sum(x.minus) for x in questions[block]])
+            for question, cosines in zip(questions[block], queries @ self._unit.T, strict=True):
+                cosines[[self.row[id] for id in question.plus + question.minus]] = -np.inf
                 yield cosines
+
+    def _sum(self, ids: list[str]) -> np.ndarray:
+        return self._unit[[self.row[id] for id in ids]].sum(axis=0)
 
 
 def _groups(taxonomy: Taxonomy, categories: Iterable[str] | None) -> dict[str, set[str]]:
@@ -177,10 +175,10 @@ def _groups(taxonomy: Taxonomy, categories: Iterable[str] | None) -> dict[str, s
 def _completions(
     test: Iterable[Any], taxonomy: Taxonomy, space: _Space, uses: np.ndarray | None
 ) -> list[Question]:
-    ids, sets = taxonomy.index.ids, encode_corpus(test, LabelResolver(taxonomy)).labels
-    counts = (sets.counts(len(ids)) if uses is None else uses).tolist()
+    ids, corpus = taxonomy.index.ids, encode_corpus(test, LabelResolver(taxonomy))
+    counts = (corpus.uses if uses is None else uses).tolist()
     questions = []
-    for rows in sets.tolist():
+    for rows in corpus.labels.tolist():
         ordered = (ids[row] for row in sorted(rows, key=lambda row: (-counts[row], row)))
         if len(known := [id for id in ordered if id in space.row]) > 1:
             questions.append(Question(known[:-1], [], known[-1]))
