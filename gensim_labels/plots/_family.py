@@ -6,10 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from gensim_labels._base.queries import label_vectors
+from gensim_labels._base.queries import label_vectors, snapshot_with_vectors
 from gensim_labels._utils import checks
 from gensim_labels._utils.dense import best_first, unit_rows
-from gensim_labels._utils.snapshots import snapshot
 from gensim_labels.plots._style import COLOURS, FONT_SIZE, GREY, INK, PLAIN_TEXT, axes, wrapped
 from gensim_labels.taxonomy import LabelIndex
 
@@ -47,8 +46,8 @@ def label_family(
     -------
     Axes
     """
-    label_vectors(model)
-    model, topn = snapshot(model), checks.integer("topn", topn, high=50)
+    model = snapshot_with_vectors(model)
+    topn = checks.integer("topn", topn, high=50)
     index, vectors = model.taxonomy.index, label_vectors(model)
     row = index.row[model.taxonomy[label].id]
     cosines = unit_rows(vectors) @ unit_rows(vectors[row])

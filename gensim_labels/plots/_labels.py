@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from gensim_labels._utils import checks
 from gensim_labels.taxonomy import Label, Taxonomy
 
 Labels = str | Iterable[str | Label]
@@ -9,8 +10,7 @@ Labels = str | Iterable[str | Label]
 
 def label_ids(taxonomy: Taxonomy, labels: Labels) -> list[str]:
     """Look up one label or several, and keep each once."""
-    listed = labels if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
-    return list(dict.fromkeys(taxonomy[label].id for label in listed))
+    return list(dict.fromkeys(taxonomy[label].id for label in checks.one_or_many(labels)))
 
 
 def display_name(taxonomy: Taxonomy, id: str) -> str:

@@ -11,15 +11,17 @@ from matplotlib.patches import FancyArrowPatch
 from threadpoolctl import threadpool_limits
 
 from gensim_labels._base.model import label_count_array
-from gensim_labels._base.queries import Within, branch_mask, label_rows, label_vectors
-from gensim_labels._utils import checks
-from gensim_labels._utils.dense import unit_rows
-from gensim_labels.errors import InputError, require
-from gensim_labels.plots._labels import (
-    Labels,
-    display_name,
-    label_ids,
+from gensim_labels._base.queries import (
+    Within,
+    branch_mask,
+    label_rows,
+    label_vectors,
+    snapshot_with_vectors,
 )
+from gensim_labels._utils import checks
+from gensim_labels._utils.dense import best_first, unit_rows
+from gensim_labels.errors import InputError, require
+from gensim_labels.plots._labels import Labels, display_name, label_ids
 from gensim_labels.plots._names import Names
 from gensim_labels.plots._style import COLOURS, FONT_SIZE, GREY, INK, PLAIN_TEXT, axes, wrapped
 from gensim_labels.taxonomy import top_categories
@@ -53,7 +55,7 @@ def label_map(
     topn : int
     categories : list of str, optional
         The branches to colour by. By default MeSH's top categories, or else the roots, with any
-        root that holds nearly all the labels replaced by its children.
+        root that holds over half of the labels replaced by its children.
     names : list of str, optional
         Labels to mark and name. A map without categories names its 30 most used labels.
     legend : bool
@@ -65,6 +67,7 @@ def label_map(
     -------
     Axes
     """
+    model = snapshot_with_vectors(model)
     vectors, taxonomy = label_vectors(model), model.taxonomy
     seed = checks.integer("seed", seed, low=0, high=2**32 - 1)
     if labels is None:
@@ -81,7 +84,7 @@ def label_map(
     if names is None and not groups:
         named = ids[:_NAMED_WITHOUT_CATEGORIES]
     _check_names(named)
-    points = _tsne(unit_rows(vectors[label_rows(model.taxonomy, ids)]), seed, model.workers)
+    points = _tsne(unit_rows(vectors[label_rows(taxonomy, ids)]), seed, model.workers)
     places = dict(zip(ids, points, strict=True))
 
     ax = axes(ax, (9.0, 6.0))
@@ -122,13 +125,14 @@ def label_pca(
     -------
     Axes
     """
+    model = snapshot_with_vectors(model)
     vectors, taxonomy = label_vectors(model), model.taxonomy
     pairs = [[taxonomy[label].id for label in _pair(arrow)] for arrow in arrows]
     ids = list(dict.fromkeys(label_ids(taxonomy, labels) + [id for pair in pairs for id in pair]))
     if len(ids) < 2:
         raise InputError(f"Give at least 2 different labels, not {len(ids)}")
     _check_names(ids)
-    points, shares = _pca(unit_rows(vectors[label_rows(model.taxonomy, ids)]))
+    points, shares = _pca(unit_rows(vectors[label_rows(taxonomy, ids)]))
     places = dict(zip(ids, points, strict=True))
 
     ax = axes(ax, (6.0, 4.5) if len(ids) <= 15 else (10.0, 7.5))
@@ -167,11 +171,10 @@ def _check_names(ids: list[str]) -> None:
 
 def _most_used(model: Any, within: Within, topn: int, seed: int) -> list[str]:
     # Ids often follow the hierarchy, so equally used labels are drawn at random.
-    rows = np.random.default_rng(seed).permutation(
-        np.flatnonzero(branch_mask(model.taxonomy, within))
-    )
-    rows = rows[np.argsort(-label_count_array(model)[rows].astype(float), kind="stable")[:topn]]
-    return [model.lv.index_to_key[row] for row in rows]
+    allowed = np.flatnonzero(branch_mask(model.taxonomy, within))
+    rows = np.random.default_rng(seed).permutation(allowed)
+    most_used = rows[best_first(label_count_array(model)[rows], topn)]
+    return [model.taxonomy.index.ids[row] for row in most_used]
 
 
 def _sole_members(categories: dict[str, set[str]]) -> dict[str, list[str]]:

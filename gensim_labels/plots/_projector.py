@@ -7,15 +7,12 @@ from typing import Any
 import numpy as np
 
 from gensim_labels._base.model import label_count_array
-from gensim_labels._base.queries import label_rows, label_vectors
+from gensim_labels._base.queries import label_rows, label_vectors, snapshot_with_vectors
+from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.files import PathLike, as_path, replacing
 from gensim_labels._utils.spreadsheet import safe_cell
 from gensim_labels.errors import InputError
-from gensim_labels.plots._labels import (
-    Labels,
-    display_name,
-    label_ids,
-)
+from gensim_labels.plots._labels import Labels, display_name, label_ids
 from gensim_labels.taxonomy import top_categories
 
 _FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
@@ -45,14 +42,15 @@ def export_projector(model: Any, folder: PathLike, *, labels: Labels | None = No
     Path
         The folder.
     """
+    model = snapshot_with_vectors(model)
     vectors, taxonomy, counts = label_vectors(model), model.taxonomy, label_count_array(model)
     if labels is None:
-        rows = np.argsort(-counts.astype(float), kind="stable")
+        rows = best_first(counts, None)
     else:
-        rows = label_rows(model.taxonomy, label_ids(taxonomy, labels))
+        rows = label_rows(taxonomy, label_ids(taxonomy, labels))
     if not len(rows):
         raise InputError("There are no labels to export")
-    ids = [model.lv.index_to_key[row] for row in rows]
+    ids = [taxonomy.index.ids[row] for row in rows]
     categories: dict[str, str] = {}
     for name, members in top_categories(taxonomy, ids).items():
         categories.update({id: "(several)" if id in categories else name for id in members})

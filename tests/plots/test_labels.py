@@ -8,6 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import samples
+from contract import every_model, trained
 from sklearn.decomposition import PCA
 
 import gensim_labels
@@ -128,3 +129,16 @@ def test_without_matplotlib_the_error_names_the_extra():
     code = "import sys; sys.modules['matplotlib'] = None; import gensim_labels.plots"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "'plot' extra" in result.stderr
+
+
+@every_model
+def test_sorting_the_vectors_changes_no_picture(kind, tmp_path):
+    def pictures():
+        points = plots.label_pca(model, ["D2", "D6", "T1"]).collections[0].get_offsets()
+        folder = plots.export_projector(model, tmp_path, labels=["D2", "T1"])
+        return points.tolist(), [path.read_text() for path in sorted(folder.iterdir())]
+
+    model = trained(kind)
+    before = pictures()
+    model.lv.sort_by_descending_frequency()
+    assert pictures() == before
