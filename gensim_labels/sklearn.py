@@ -1,17 +1,18 @@
 """Tagger as a scikit-learn estimator."""
 
-import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
 
 from gensim_labels._base.prediction import scored_labels
 from gensim_labels._base.queries import label_rows
+from gensim_labels._base.sklearn_compat import as_label_columns, target_being_split
 from gensim_labels._utils import checks
+from gensim_labels._utils.snapshots import snapshot
 from gensim_labels.corpus import Document, as_documents
 from gensim_labels.errors import InputError, missing_extra, warn
 from gensim_labels.tagger import Tagger
@@ -27,8 +28,16 @@ __all__ = ["TaggerClassifier"]
 
 # `predict` looks this far down each list. Scoring every label of a large vocabulary is far slower.
 _MOST_LABELS = 100
-# From `__sklearn_tags__` up to the function that asks, through a search and a few pipelines.
-_CALLERS_TO_SEARCH = 16
+
+
+class _Targets(NamedTuple):
+    """`y`, as a Tagger learns it."""
+
+    taxonomy: Taxonomy | None
+    sets: list[tuple[str, ...]]  # each sample's labels
+    columns: list[str]  # the id of each column of `predict_proba`; empty for all labels
+    classes: np.ndarray | None = None  # `classes_`, where those are not the ids
+    class_shares: np.ndarray | None = None  # where each sample has one class
 
 
 class TaggerClassifier(ClassifierMixin, BaseEstimator):
@@ -110,31 +119,22 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         taxonomy = None if self.taxonomy is None else as_taxonomy(self.taxonomy)
         form = self._form_of(y, taxonomy)
         if form == "one":
-            classes, codes = _classes(y)
-            taxonomy, columns = self._class_labels(classes, taxonomy)
-            sets: list[tuple[str, ...]] = [(columns[code],) for code in codes]
+            targets = self._class_targets(y, taxonomy)
         else:
-            names = getattr(y, "columns", None) if self.labels is None else self.labels
-            if names is not None:
-                columns = _ids(names, taxonomy)
-            else:
-                columns = _unnamed_columns(y, taxonomy) if form == "matrix" else []
-            if columns and taxonomy is None:  # a column may have no example in this fold
-                taxonomy = Taxonomy(map(Label, columns))
-            sets = _label_sets(y, form, columns)
-        _check_lengths(documents, sets)
-        corpus = [replace(x, labels=labels) for x, labels in zip(documents, sets, strict=True)]
-        tagger = Tagger(corpus, taxonomy=taxonomy, **self._tagger_options(form))
+            targets = self._label_targets(y, form, taxonomy)
+        _check_lengths(documents, targets.sets)
+        corpus = [replace(x, labels=ids) for x, ids in zip(documents, targets.sets, strict=True)]
+        tagger = Tagger(corpus, taxonomy=targets.taxonomy, **self._tagger_options(form))
         if threshold is None:
             threshold = tagger.threshold_for() if tagger.calibrated else 0.5
-        self.tagger_, self.threshold_, self._form = tagger, threshold, form
-        self._columns = columns or list(tagger.taxonomy.index.ids)
-        if form == "one":
-            self.classes_, self._class_shares = classes, np.bincount(codes) / len(codes)
-        elif form == "matrix" and names is None:
-            self.classes_ = _never_binary(np.arange(len(columns)))
-        else:
-            self.classes_ = _never_binary(np.array(self._columns))
+        self.tagger_ = tagger
+        self.threshold_ = threshold
+        self._form = form
+        self._class_shares = targets.class_shares
+        self._columns = targets.columns or list(tagger.taxonomy.index.ids)
+        self.classes_ = np.array(self._columns) if targets.classes is None else targets.classes
+        if form != "one":
+            self.classes_ = as_label_columns(self.classes_)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -144,13 +144,14 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         no word it then holds the classes' shares, and otherwise zeros.
         """
         check_is_fitted(self)
-        documents, rows = _documents(X), label_rows(self.tagger_.taxonomy, self._columns)
+        documents, tagger = _documents(X), snapshot(self.tagger_)
+        rows = label_rows(tagger.taxonomy, self._columns)
         result = np.zeros((len(documents), len(rows)), dtype=np.float32)
-        for at, scored in enumerate(scored_labels(self.tagger_, documents, np.unique(rows), None)):
-            by_row = np.zeros(len(self.tagger_.taxonomy), dtype=np.float32)
+        for at, scored in enumerate(scored_labels(tagger, documents, np.unique(rows), None)):
+            by_row = np.zeros(len(tagger.taxonomy), dtype=np.float32)
             by_row[scored[0]] = scored[1]
             result[at] = by_row[rows]
-        if self._class_shares is not None and self._form == "one":
+        if self._class_shares is not None:
             result[~result.any(axis=1)] = self._class_shares
             result /= result.sum(axis=1, keepdims=True)
         return result
@@ -183,7 +184,9 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         tags.classifier_tags.multi_label = True
-        if not hasattr(self, "tagger_") and _asked_to_split_label_lists():
+        # For a classifier, `cv=5` stratifies classes and raises on lists of labels.
+        y = None if hasattr(self, "tagger_") else target_being_split()
+        if y is not None and not _is_column(y) and _form_of(y) == "lists":
             tags.estimator_type = None
         return tags
 
@@ -203,6 +206,31 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         else:
             named = hasattr(y, "columns") and taxonomy is not None and y.columns[0] in taxonomy
         return "matrix" if form == "matrix" and named else "one"
+
+    def _label_targets(self, y: Any, form: str, taxonomy: Taxonomy | None) -> _Targets:
+        """Read lists of labels, or an indicator matrix."""
+        names = getattr(y, "columns", None) if self.labels is None else self.labels
+        columns, classes = [], None
+        if names is not None:
+            columns = _ids(names, taxonomy)
+        elif form == "matrix":
+            if taxonomy is not None:
+                raise InputError("With a taxonomy, give the label of each column of y as labels=")
+            classes = np.arange(np.shape(y)[1])
+            columns = list(map(_made_up_name, classes))
+        if columns and taxonomy is None:  # a column may have no example in this fold
+            taxonomy = Taxonomy(map(Label, columns))
+        return _Targets(taxonomy, _label_sets(y, form, columns), columns, classes)
+
+    def _class_targets(self, y: Any, taxonomy: Taxonomy | None) -> _Targets:
+        """Read one class for each sample."""
+        values = np.ravel(np.asarray(y, dtype=object)).tolist()
+        if any(map(checks.is_missing, values)):
+            raise InputError("y lacks a sample's label. Drop that sample, or give lists of labels.")
+        classes, codes = np.unique(np.array(values), return_inverse=True)
+        taxonomy, columns = self._class_labels(classes, taxonomy)
+        sets: list[tuple[str, ...]] = [(columns[code],) for code in codes]
+        return _Targets(taxonomy, sets, columns, classes, np.bincount(codes) / len(codes))
 
     def _class_labels(
         self, classes: np.ndarray, taxonomy: Taxonomy | None
@@ -280,25 +308,11 @@ def _is_column(y: Any) -> bool:
     return not sp.issparse(y) and getattr(y, "shape", ())[1:] == (1,)
 
 
-def _classes(y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Give the distinct values, rising, and each sample's place among them."""
-    values = np.ravel(np.asarray(y, dtype=object)).tolist()
-    if any(map(checks.is_missing, values)):
-        raise InputError("y lacks a sample's label. Drop that sample, or give lists of labels.")
-    return np.unique(np.array(values), return_inverse=True)
-
-
 def _ids(names: Iterable[Any], taxonomy: Taxonomy | None) -> list[str]:
     ids = [taxonomy[name].id if taxonomy else Label(name).id for name in names]
     if len(set(ids)) < len(ids):
         raise InputError("Two columns stand for the same label")
     return ids
-
-
-def _unnamed_columns(y: Any, taxonomy: Taxonomy | None) -> list[str]:
-    if taxonomy is not None:
-        raise InputError("With a taxonomy, give the label of each column of y as labels=")
-    return [_made_up_name(n) for n in range(np.shape(y)[1])]
 
 
 def _made_up_name(number: int) -> str:
@@ -319,33 +333,3 @@ def _label_sets(y: Any, form: str, columns: list[str]) -> list[tuple[str, ...]]:
 def _check_lengths(documents: Sequence[Document], targets: Sequence[Any]) -> None:
     if len(targets) != len(documents):
         raise InputError(f"X has {len(documents):,} samples, and y has {len(targets):,}")
-
-
-def _never_binary(classes: np.ndarray) -> np.ndarray:
-    """Keep the scorers from taking two label columns for the two classes of one label.
-
-    They judge by `type_of_target(classes_)`, and would then drop a column of `predict_proba`.
-    That function counts the distinct values that it finds noted on the dtype.
-    """
-    if len(classes) > 2:
-        return classes
-    return classes.view(np.dtype(classes.dtype, metadata={"unique": np.arange(3)}))
-
-
-def _asked_to_split_label_lists() -> bool:
-    """Tell whether cross-validation is choosing its folds for a `y` that holds lists of labels.
-
-    It asks `is_classifier(estimator)` without showing `y`. On a yes it stratifies classes, but
-    raises on lists. Nothing but the caller's own `y` can tell which answer serves.
-    """
-    frame = inspect.currentframe()
-    for _ in range(_CALLERS_TO_SEARCH):
-        if frame is None:
-            break
-        if "check_cv" in frame.f_code.co_names and frame.f_globals["__name__"].startswith(
-            "sklearn"
-        ):
-            y = frame.f_locals.get("y")
-            return y is not None and not _is_column(y) and _form_of(y) == "lists"
-        frame = frame.f_back
-    return False

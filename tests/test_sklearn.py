@@ -5,15 +5,26 @@ import pandas as pd
 import pytest
 import samples
 import scipy.sparse as sp
+import sklearn
+from packaging.version import Version
 from sklearn.base import clone, is_classifier
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import f1_score
-from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score, cross_validate
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    cross_val_predict,
+    cross_val_score,
+    cross_validate,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
+from sklearn.utils.multiclass import type_of_target, unique_labels
 
 from gensim_labels import DataWarning, InputError
+from gensim_labels._base.sklearn_compat import as_label_columns, target_being_split
 from gensim_labels.sklearn import TaggerClassifier
 
 DOCUMENTS = samples.documents(160)
@@ -125,6 +136,8 @@ def test_yes_or_no(form):
 def test_ranking_scorers_on_few_label_columns(labels):
     y = MATRIX[:, [COLUMNS.index(id) for id in labels or ["D2", "T1"]]]
     scoring = ["average_precision", "roc_auc", "f1_micro"]
+    if labels and Version(sklearn.__version__) < Version("1.9"):  # see Limits in docs/sklearn.md
+        scoring.remove("average_precision")
     scores = cross_validate(
         small(labels=labels), TEXTS, y, cv=2, scoring=scoring, error_score="raise"
     )
@@ -156,3 +169,30 @@ def test_clone_and_pickle():
 def test_bad_input_is_refused(options, X, y, message):
     with pytest.raises(InputError, match=message):
         small(**options).fit(X, y)
+
+
+@pytest.mark.parametrize("labels", [["D2"], ["T1", "D2"], [0, 1]])
+def test_as_label_columns_is_not_binary_and_keeps_its_labels(labels):
+    classes = as_label_columns(np.array(labels))
+    assert type_of_target(classes) == "multiclass"
+    assert classes.tolist() == labels
+    assert unique_labels(classes).tolist() == sorted(labels)
+
+
+def test_target_being_split_sees_only_cross_validation():
+    seen = []
+
+    class Watching(DummyClassifier):
+        def __sklearn_tags__(self):
+            seen.append(target_being_split())
+            return super().__sklearn_tags__()
+
+    cross_val_score(Watching(), TEXTS, CLASSES, cv=2)
+    assert CLASSES in seen
+    exec("seen.append(ask())", {"seen": seen, "ask": target_being_split})  # it has no __name__
+    assert seen[-1] is None
+
+
+def test_an_explicit_splitter_needs_no_look_at_the_caller(monkeypatch):
+    monkeypatch.setattr("gensim_labels.sklearn.target_being_split", lambda: None)
+    assert cross_val_score(small(), TEXTS, LISTS, cv=KFold(2), error_score="raise").min() > 0.8
