@@ -32,6 +32,7 @@ def local_client(workers: int | None = None) -> Iterator[Any]:
             dashboard_address=None,
             # Dask serves its health checks even without a dashboard, by default on all interfaces.
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            worker_dashboard_address="127.0.0.1:0",
             memory_limit=None,  # Dask counts the mapped model, which is shared, against each worker
             silence_logs=logging.CRITICAL,  # failures are raised, and Ctrl-C would log tracebacks
         ) as cluster,

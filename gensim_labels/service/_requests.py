@@ -86,6 +86,8 @@ def described(kind: type[BaseModel], media_type: str) -> dict[str, Any]:
     parts = schema.pop("$defs", {})
 
     def inlined(node: Any) -> Any:
+        if isinstance(node, list):
+            return list(map(inlined, node))
         if not isinstance(node, dict):
             return node
         if "$ref" in node:

@@ -4,6 +4,7 @@ import pickle
 import warnings
 from dataclasses import MISSING, dataclass, fields, replace
 from functools import cache, partial
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -85,6 +86,7 @@ def test_other_defaults_change_new_models_only(monkeypatch):
     assert history(Tagger.load(CATALOGUE)) == expected
 
 
+@pytest.mark.skipif(metadata.version("PyStemmer").startswith("2."), reason="its German differs")
 def test_the_same_stems_raise_no_alarm():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
