@@ -1,8 +1,11 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from gensim_labels import Taxonomy, datasets
 
 settings.register_profile(
     "quick",
@@ -22,3 +25,26 @@ def shared():
     if not folder or not Path(folder, "data").is_dir():
         pytest.skip("needs the real corpora; point GENSIM_LABELS_DATA at their folder")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def phenotypes():
+    return datasets.load_phenotypes()
+
+
+@pytest.fixture
+def use_excerpt(phenotypes, monkeypatch):
+    """Make `load_phenotypes` give some diseases with a few signs each, and the labels named."""
+
+    def use(names):
+        taxonomy = phenotypes.taxonomy
+        documents = [replace(x, labels=x.labels[:4]) for x in phenotypes.documents[:150]]
+        used = {taxonomy[name].id for name in names if name in taxonomy}
+        used.update(*(document.labels for document in documents))
+        kept = used.union(*map(taxonomy.ancestors, used))
+        taxonomy = Taxonomy(label for label in taxonomy if label.id in kept)
+        excerpt = replace(phenotypes, taxonomy=taxonomy, documents=documents, label_sets=documents)
+        monkeypatch.setattr(datasets, "load_phenotypes", lambda: excerpt)
+        return excerpt
+
+    return use

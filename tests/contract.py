@@ -19,6 +19,8 @@ KINDS = {
 every_model = pytest.mark.parametrize("kind", KINDS)
 every_predictor = pytest.mark.parametrize("kind", ["AiTextML", "AiTextML-words", "Tagger"])
 TEST = samples.documents(40, seed=9)
+# For tests to which the corpus does not matter. From 20 documents on, a Tagger fits five folds.
+FEW = samples.documents(14, seed=8)
 
 
 def build(kind, corpus=None, **options):

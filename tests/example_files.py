@@ -40,10 +40,11 @@ def provide(path, *, is_vocabulary):
 
 
 def _documents(path):
-    """Each file has texts of its own."""
+    """Each file has texts of its own. Those that are only to be tagged need few."""
+    count = 20 if path.stem in ("new", "to-review") else 120
     return [
         replace(document, id=str(number), labels=[TAXONOMY[id].name for id in document.labels])
-        for number, document in enumerate(samples.documents(120, seed=path.name), 1)
+        for number, document in enumerate(samples.documents(count, seed=path.name), 1)
     ]
 
 

@@ -7,7 +7,7 @@ import pickle
 import numpy as np
 import pytest
 import samples
-from contract import answers, build, every_model, trained
+from contract import FEW, answers, build, every_model, trained
 from gensim.models import KeyedVectors
 from gensim.models.doc2vec import TaggedDocument
 
@@ -56,11 +56,11 @@ def test_sorting_the_vectors_changes_no_answer(kind, tmp_path):
 
 @every_model
 def test_attributes_and_the_comment_survive_changes_and_saving(kind, tmp_path):
-    model = build(kind, comment="first try")
+    model = build(kind, FEW, comment="first try")
     model.lv.set_vecattr("D2", "colour", "red")
     model.lv.set_vecattr("D3", "weight", 2.5)
     model.add_labels([FIRST_ROW])
-    model.train(MORE)
+    model.train(MORE[:5])
     model.save(tmp_path / "model")
     for copy in gensim_labels.load(tmp_path / "model"), pickle.loads(pickle.dumps(model)):
         assert copy.lv.get_vecattr("D2", "colour") == "red"
@@ -103,7 +103,7 @@ def test_saving_takes_gensims_forms(kind, tmp_path):
 @pytest.mark.parametrize("id_first", [True, False])
 def test_document_ids_among_the_tags_bring_a_warning(kind, id_first):
     step = 1 if id_first else -1
-    tagged = [TaggedDocument(x.text.split(), [x.id, *x.labels][::step]) for x in MORE]
+    tagged = [TaggedDocument(x.text.split(), [x.id, *x.labels][::step]) for x in FEW]
     with pytest.warns(DataWarning, match="If these are document ids"):
         build(kind, tagged, taxonomy=None, epochs=1)
 

@@ -2,12 +2,12 @@
 
 import pytest
 import samples
-from contract import KINDS, Recorder, answers, build, every_model, trained
+from contract import FEW, KINDS, Recorder, answers, build, every_model, trained
 
 import gensim_labels
 from gensim_labels import InputError
 
-MORE = samples.documents(60, seed=3)
+MORE = samples.documents(5, seed=3)
 CORPUS_NAMES = ["corpus", "corpus_iterable", "documents", "sentences"]
 
 
@@ -20,7 +20,7 @@ def untrained(kind, **options):
 @every_model
 @pytest.mark.parametrize("name", CORPUS_NAMES)
 def test_the_corpus_goes_by_any_of_its_names(kind, name):
-    model, expected = untrained(kind, **{name: samples.documents()}), trained(kind)
+    model, expected = untrained(kind, **{name: FEW}), build(kind, FEW)
     model.train(**{name: MORE}, epochs=1)
     expected.train(MORE, epochs=1)
     assert answers(model) == answers(expected)
@@ -37,7 +37,7 @@ def test_callbacks_and_a_checkpoint_wait_for_the_first_training(kind, tmp_path):
     recorder = Recorder()
     model = untrained(kind, callbacks=[recorder], checkpoint=tmp_path / "run")
     assert recorder.events == []
-    model.train(samples.documents())
+    model.train(FEW)
     assert recorder.events == ["begin", *["epoch", "epoch end"] * 4, "end"]
     assert (tmp_path / "run").is_file()
     model.train(MORE, epochs=1)
@@ -46,17 +46,17 @@ def test_callbacks_and_a_checkpoint_wait_for_the_first_training(kind, tmp_path):
 
 @every_model
 def test_gensims_bookkeeping_options_change_nothing(kind):
-    model, expected = build(kind, compute_loss=True, batch_words=500), trained(kind)
-    model.train(MORE, total_examples=60, total_words=1, report_delay=5.0, queue_factor=3)
+    model, expected = build(kind, FEW, compute_loss=True, batch_words=500), build(kind, FEW)
+    model.train(MORE, total_examples=5, total_words=1, report_delay=5.0, queue_factor=3)
     expected.train(MORE)
     assert answers(model) == answers(expected)
 
 
 @every_model
 def test_a_last_rate_above_the_first_keeps_the_rate_fixed(kind):
-    higher, fixed = (build(kind, alpha=0.1, min_alpha=rate) for rate in (0.2, 0.1))
+    higher, fixed = (build(kind, FEW, alpha=0.1, min_alpha=rate) for rate in (0.2, 0.1))
     assert answers(higher) == answers(fixed)
-    assert answers(build(kind, alpha=0.1, min_alpha=0.01)) != answers(fixed)
+    assert answers(build(kind, FEW, alpha=0.1, min_alpha=0.01)) != answers(fixed)
 
 
 @every_model

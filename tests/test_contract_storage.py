@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import samples
-from contract import KINDS, Recorder, answers, build, every_model, trained
+from contract import FEW, KINDS, Recorder, answers, build, every_model, trained
 from gensim.models import KeyedVectors
 
 import gensim_labels
@@ -95,19 +95,23 @@ def test_training_resumes_after_a_kill(kind, killed_process):
 
 
 @every_model
-@pytest.mark.parametrize("way", ["file", "copy on write", "pickle", "pickle of a mapped model"])
-def test_a_reloaded_model_answers_and_trains_on_identically(kind, way, tmp_path):
-    original = build(kind)
-    mmap = {"copy on write": "c", "pickle of a mapped model": "r"}.get(way)
-    copy = original if way == "pickle" else reloaded(original, tmp_path, mmap=mmap)
-    if "pickle" in way:
-        copy = pickle.loads(pickle.dumps(copy))
-    before = answers(original)
-    assert answers(copy) == before
-    assert (copy.taxonomy, copy.corpus_report) == (original.taxonomy, original.corpus_report)
+def test_a_reloaded_model_answers_and_trains_on_identically(kind, tmp_path):
+    original, path = build(kind), tmp_path / "model"
+    original.save(path)
+    copies = {
+        "file": gensim_labels.load(path),
+        "copy on write": gensim_labels.load(path, mmap="c"),
+        "pickle": pickle.loads(pickle.dumps(original)),
+        "pickle of a mapped model": pickle.loads(pickle.dumps(gensim_labels.load(path, mmap="r"))),
+    }
+    before = answers(original), original.taxonomy, original.corpus_report
     original.train(MORE)
-    copy.train(MORE)
-    assert answers(copy) == answers(original) != before
+    after = answers(original)
+    assert after != before[0]
+    for way, copy in copies.items():
+        assert (answers(copy), copy.taxonomy, copy.corpus_report) == before, way
+        copy.train(MORE)
+        assert answers(copy) == after, way
 
 
 @every_model
@@ -176,7 +180,7 @@ def test_a_truncated_foreign_or_newer_file_is_refused(kind, tmp_path, monkeypatc
 @every_model
 def test_exported_names_load_in_gensim_and_stay_distinct(kind, tmp_path):
     taxonomy = samples.taxonomy().edit(rename={"T2": "a b", "T3": "a_b"})
-    model = build(kind, taxonomy=taxonomy, epochs=1)
+    model = build(kind, FEW, taxonomy=taxonomy, epochs=1)
     model.export_vectors(tmp_path / "labels.txt", keys="name")
     loaded = KeyedVectors.load_word2vec_format(tmp_path / "labels.txt")
     for key, id in {"Diet_Therapy": "T1", "a_b": "T2", "a\\_b": "T3"}.items():

@@ -12,7 +12,17 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 import samples
-from contract import KINDS, TEST, Recorder, answers, build, every_model, every_predictor, trained
+from contract import (
+    FEW,
+    KINDS,
+    TEST,
+    Recorder,
+    answers,
+    build,
+    every_model,
+    every_predictor,
+    trained,
+)
 from gensim.models import KeyedVectors
 from threadpoolctl import ThreadpoolController
 
@@ -124,7 +134,7 @@ def test_a_generator_a_seed_and_the_disk_repeat_training_exactly(kind, monkeypat
     expected = answers(trained(kind))
     monkeypatch.setattr(ragged, "SPILL_BYTES", 256)
     assert answers(build(kind, iter(samples.documents()))) == expected
-    assert answers(build(kind, seed=2))["vectors"] != expected["vectors"]
+    assert answers(build(kind, FEW, seed=2))["vectors"] != answers(build(kind, FEW))["vectors"]
 
 
 @every_model
@@ -148,7 +158,7 @@ def test_ids_survive_without_a_taxonomy(kind):
 
 @every_model
 def test_unknown_labels_are_counted_or_refused(kind):
-    corpus = samples.documents() + [Document(f"lung {n}", ["D1", "Asthmma"]) for n in range(2)]
+    corpus = TEST + [Document(f"lung {n}", ["D1", "Asthmma"]) for n in range(2)]
     with pytest.warns(DataWarning, match="2 uses.*Asthmma") as caught:
         model = build(kind, corpus, epochs=1)
     assert len(caught) == 1
@@ -184,7 +194,7 @@ def test_a_degenerate_corpus_gives_finite_weights_or_a_clear_error(kind, sets, c
 def test_training_reads_past_token_10000(kind):
     def train_with_ending(ending):
         long = Document(["the", "of"] * 5_050 + ending, ["D2"], id="long")
-        return build(kind, [*samples.documents(40), long], epochs=1).lv.vectors
+        return build(kind, [*FEW, long], epochs=1).lv.vectors
 
     assert not np.array_equal(train_with_ending(["lung"] * 20), train_with_ending(["heart"] * 20))
 
@@ -235,21 +245,21 @@ def test_callbacks_losses_and_logging_follow_the_epochs(kind, caplog):
 
 @every_model
 def test_progress_is_shown_and_silenced(kind, capsys, monkeypatch):
-    build(kind, epochs=1)
+    build(kind, FEW, epochs=1)
     assert capsys.readouterr() == ("", "")
-    build(kind, epochs=1, progress=True)
+    build(kind, FEW, epochs=1, progress=True)
     shown = capsys.readouterr()
     assert (shown.out, "%" in shown.err) == ("", True)
     monkeypatch.setitem(sys.modules, "tqdm.auto", None)  # any bar would now fail
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    answers(build(kind, epochs=1, progress=False))
+    answers(build(kind, FEW, epochs=1, progress=False))
     assert capsys.readouterr() == ("", "")
 
 
 @every_model
 def test_every_label_has_a_vector_even_if_no_document_uses_it(kind):
     unused = Label("D8", "Bronchitis", "Concerns cough, chest and airway.", parents=["D1"])
-    model = build(kind, taxonomy=samples.taxonomy().edit(add=[unused]))
+    model = build(kind, FEW, taxonomy=samples.taxonomy().edit(add=[unused]))
     assert set(model.lv.index_to_key) == {*samples.TOPICS, "D8"}
     assert np.linalg.norm(model.lv.vectors, axis=1).min() > 0
     with pytest.raises(KeyError, match="Did you mean 'Bronchitis'"):

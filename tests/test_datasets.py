@@ -5,11 +5,6 @@ import pytest
 from gensim_labels import datasets
 
 
-@pytest.fixture(scope="module")
-def phenotypes():
-    return datasets.load_phenotypes()
-
-
 def test_the_data_is_whole_and_consistent(phenotypes):
     assert len(phenotypes.taxonomy) > 19_000
     assert len(phenotypes.label_sets) > 12_000

@@ -230,6 +230,24 @@ def test_bad_arguments_are_refused_before_any_work(client, files, model, tmp_pat
         tag_files(model, files, files[0].parent, client=client)
 
 
+def test_without_a_client_a_cluster_lasts_for_the_call(files):
+    assert count_labels(str(files[0])) == LabelCounts(read_corpus(files[0]))
+
+
+def test_an_encoder_object_reaches_the_workers(client, files, tmp_path):
+    class Letters:
+        def encode(self, texts):
+            return [[text.count(letter) for letter in "aeinorst"] for text in texts]
+
+    model = Tagger(taxonomy=trained("Tagger").taxonomy, encoder=Letters())
+    (part,) = tag_files(model, files[:1], tmp_path / "out", client=client, topn=1)
+    first = json.loads(part.read_text().splitlines()[0])
+    ((id, score),) = model.predict(read_corpus(files[0]), topn=1)[0]
+    assert first["labels"][0]["id"] == id
+    assert first["labels"][0]["score"] == pytest.approx(score, abs=1e-3)
+
+
+# This comes last, so that no test waits for the new worker.
 def test_a_worker_killed_midway_loses_and_doubles_nothing(client, files, model, tmp_path):
     def die_once_in_a_part(mark):
         def tag_part(model, part, *others, real=_tagging.tag_part):
@@ -246,20 +264,3 @@ def test_a_worker_killed_midway_loses_and_doubles_nothing(client, files, model, 
     assert int((tmp_path / "killed").read_text()) not in client.run(os.getpid).values()
     assert joined(parts) == one_process(model, files)
     assert len(list((tmp_path / "out").iterdir())) == len(parts) + 1
-
-
-def test_without_a_client_a_cluster_lasts_for_the_call(files):
-    assert count_labels(str(files[0])) == LabelCounts(read_corpus(files[0]))
-
-
-def test_an_encoder_object_reaches_the_workers(client, files, tmp_path):
-    class Letters:
-        def encode(self, texts):
-            return [[text.count(letter) for letter in "aeinorst"] for text in texts]
-
-    model = Tagger(taxonomy=trained("Tagger").taxonomy, encoder=Letters())
-    (part,) = tag_files(model, files[:1], tmp_path / "out", client=client, topn=1)
-    first = json.loads(part.read_text().splitlines()[0])
-    ((id, score),) = model.predict(read_corpus(files[0]), topn=1)[0]
-    assert first["labels"][0]["id"] == id
-    assert first["labels"][0]["score"] == pytest.approx(score, abs=1e-3)

@@ -108,7 +108,10 @@ def pages_with(find):
 
 @pytest.mark.filterwarnings("ignore::gensim_labels.DataWarning")  # the examples' data is tiny
 @pages_with(lambda page: (runs for _, runs in examples(page)))
-def test_examples_run(page, tmp_path):
+def test_examples_run(page, tmp_path, request):
+    text = page.read_text(encoding="utf-8")
+    if "load_phenotypes()" in text:  # training on all of it would take a minute
+        request.getfixturevalue("use_excerpt")(re.findall(r'"([\w ]+)"', text))
     with chdir(tmp_path):
         run_examples(page)
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections import defaultdict
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -13,29 +14,34 @@ ROOT = Path(gensim_labels.__file__).parent
 SOURCES = {path.relative_to(ROOT): path.read_text("utf-8") for path in ROOT.rglob("*.py")}
 
 
+@cache
+def nodes(text):
+    return list(ast.walk(ast.parse(text)))
+
+
 def is_private(name):
     return name.startswith("_") and not name.startswith("__")
 
 
 def imported_names(tree):
     """Yield the parts after `gensim_labels` of each name that a module imports."""
-    for node in ast.walk(tree):
+    for node in tree:
         if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("gensim_labels"):
             yield from ([*node.module.split(".")[1:], alias.name] for alias in node.names)
 
 
 def defined_names(tree):
-    for node in ast.walk(tree):
+    for node in tree:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
             yield node.name
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             yield node.id
-        elif isinstance(node, ast.Attribute) and ast.unparse(node.value) == "self":
+        elif isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "self":
             yield node.attr  # its own, or inherited
 
 
 def trespasses(sources):
-    trees = {path: ast.parse(text) for path, text in sources.items()}
+    trees = {path: nodes(text) for path, text in sources.items()}
     own = defaultdict(set)
     for path, tree in trees.items():
         own[path.parts[0]].update(defined_names(tree))
@@ -45,7 +51,7 @@ def trespasses(sources):
         for parts in imported_names(tree):
             if parts[0] != package and any(map(is_private, parts[1:])):
                 yield f"{path.as_posix()}: {'.'.join(parts)}"
-        for node in ast.walk(tree):
+        for node in tree:
             name = node.attr if isinstance(node, ast.Attribute) else ""
             if is_private(name) and name in ours and name not in own[package]:
                 yield f"{path.as_posix()}: {ast.unparse(node)}"
@@ -57,7 +63,7 @@ def import_order(sources):
     graph = {
         module: {
             found
-            for parts in imported_names(ast.parse(text))
+            for parts in imported_names(nodes(text))
             for found in (tuple(parts), tuple(parts[:-1]))
             if found in modules
         }

@@ -69,7 +69,7 @@ def test_three_taggers_of_which_one_saw_no_copy(audited):
 
 
 def test_label_sets_need_neither_text_nor_a_taxonomy():
-    sets = catalogues.label_sets()
+    sets = catalogues.label_sets(250)
     sets[5].append(wrong := stranger(Document(labels=sets[5])))
     del sets[7][1:]
     with pytest.warns(DataWarning, match="1 with no readable text and too few labels"):

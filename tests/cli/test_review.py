@@ -1,4 +1,5 @@
 import csv
+from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import samples
 from contract import TEST, ids, trained
 
 from gensim_labels import Document, load
+from gensim_labels.cli import main
 
 LONG = Document("cough  fever\nsputum 😍 " * 3000, id="=long")
 DOCUMENTS = [
@@ -42,10 +44,19 @@ class Review:
         self.book.save("review.xlsx")
 
 
+@pytest.fixture(scope="module")
+def workbook(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("review")):
+        trained("Tagger").save("tagger")
+        samples.write_corpus("new.jsonl", DOCUMENTS)
+        assert main(["predict", "tagger", "new.jsonl", "--review", "--topn=3", "-o", "r.xlsx"]) == 0
+        return Path("r.xlsx").read_bytes()
+
+
 @pytest.fixture
-def review(run):
+def review(run, workbook):
     samples.write_corpus("new.jsonl", DOCUMENTS)
-    run("predict tagger new.jsonl --review --topn 3 -o review.xlsx")
+    Path("review.xlsx").write_bytes(workbook)
     return Review()
 
 

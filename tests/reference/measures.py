@@ -1,12 +1,15 @@
 """The measures in plain Python. A ranking is a dict from label to score."""
 
 import math
+from functools import cache
 from itertools import pairwise, permutations
 from statistics import fmean
 
 
-def orders(ranking):
-    """Every order of the labels that the scores allow."""
+@cache
+def orders(scored):
+    """Every order of the labels that these (label, score) allow."""
+    ranking = dict(scored)
     return [
         order
         for order in permutations(ranking)
@@ -15,7 +18,7 @@ def orders(ranking):
 
 
 def expected(ranking, function):
-    return fmean(function(order) for order in orders(ranking))
+    return fmean(function(order) for order in orders(frozenset(ranking.items())))
 
 
 def mean(values):
