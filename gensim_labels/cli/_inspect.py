@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--hierarchy", choices=["codes"], help="parents by code prefix")
     group.add_argument("--years", type=_options.parse_years, metavar="FIRST-LAST", help="keep to")
     _options.add_taxonomy(parser, "list the corpus's labels that this vocabulary lacks")
+    _options.add_encoder(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
 
     if all(map(is_model_file, args.files)):
         for path in args.files:
-            model = gensim_labels.load(path, mmap="r")
+            model = gensim_labels.load(path, mmap="r", encoder=args.encoder)
             print(f"{path}: a saved {type(model).__name__}", *_inspect_model.lines(model), sep="\n")
         return
     kind = args.kind or _implied_kind(args)

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from gensim_labels.cli import _options
-from gensim_labels.cli._review_decisions import Decisions, ReviewReader, ReviewTable, review_table
+from gensim_labels.cli._review_decisions import Decisions, ReviewReader, ReviewTable, find_reviews
 from gensim_labels.corpus import Document
 from gensim_labels.errors import warn
 
@@ -21,17 +21,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    _options.check_output(args.output, [*args.corpus, *_options.taxonomy_files(args)])
-    tables = {path: review_table(path) for path in args.corpus}
-    args.corpus = [path for path, table in tables.items() if table is None]
+    reviews, args.corpus = find_reviews(args.corpus)
     corpus = _options.corpus(args) if args.corpus else None
-    _options.check_output(args.output, corpus.paths if corpus else ())
+    inputs = [*(review.path for review in reviews), *args.corpus, *_options.taxonomy_files(args)]
+    _options.check_output(args.output, inputs)
     model = _options.load_to_change(args)
     if args.unlabelled:
         _options.require_tagger(model, "takes --unlabelled")
     _options.move_to_release(model, args)
     # A fault in a review shows before any training.
-    reviews = [table for table in tables.values() if table is not None]
     reviewed = [one for table in reviews for one in _decided(table, model, args)]
     if corpus is not None:
         model.train(corpus, **_options.given(args, ["epochs", "unlabelled"]))

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import gensim_labels
 from gensim_labels._utils.spreadsheet import plain_cell
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, examples, warn
@@ -42,6 +43,19 @@ class Decisions:
     accepted: dict[str, None] = field(default_factory=dict)
     rejected: dict[str, None] = field(default_factory=dict)
     undecided: dict[str, None] = field(default_factory=dict)
+
+
+def find_reviews(arguments: Iterable[str]) -> tuple[list[ReviewTable], list[str]]:
+    """Read the reviews among these files and globs. Also give the other files."""
+    reviews, others = [], []
+    for argument in arguments:
+        is_glob = argument != "-" and not Path(argument).expanduser().exists()
+        for path in gensim_labels.read_corpus(argument).paths if is_glob else [argument]:
+            if (table := review_table(path)) is None:
+                others.append(path)
+            else:
+                reviews.append(table)
+    return reviews, others
 
 
 def review_table(path: str) -> ReviewTable | None:

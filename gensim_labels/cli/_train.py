@@ -9,7 +9,7 @@ from typing import Any
 import gensim_labels
 from gensim_labels.cli import _options, _quality
 from gensim_labels.cli._messages import PROGRAM
-from gensim_labels.cli._review_decisions import review_table
+from gensim_labels.cli._review_decisions import find_reviews
 from gensim_labels.errors import InputError, warn
 from gensim_labels.taxonomy import Taxonomy
 
@@ -99,9 +99,9 @@ def _corpus(args: argparse.Namespace) -> Any:
         if args.model != "tagger" or not args.taxonomy:
             raise InputError("Give documents, or for a Tagger at least a vocabulary as --taxonomy")
         return None
-    for path in args.corpus:
-        if review_table(path) is not None:  # as a corpus, every suggestion would count as right
-            raise InputError(f"{path} is a review. Give it to {PROGRAM} learn.")
+    reviews, _ = find_reviews(args.corpus)
+    if reviews:  # as a corpus, every suggestion would count as right
+        raise InputError(f"{reviews[0].path} is a review. Give it to {PROGRAM} learn.")
     return _options.corpus(args)
 
 

@@ -15,6 +15,7 @@ import gensim_labels
 from gensim_labels import Document, Label, evaluate, write_taxonomy
 from gensim_labels._base import output
 from gensim_labels.cli import main
+from gensim_labels.cli._main import _COMMANDS
 
 
 @pytest.mark.parametrize(
@@ -168,23 +169,7 @@ def test_an_error_is_one_line(run, line, message):
     assert message in shown.err
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "demo",
-        "inspect",
-        "train",
-        "predict",
-        "explain",
-        "evaluate",
-        "threshold",
-        "calibrate",
-        "learn",
-        "update",
-        "similar",
-        "serve",
-    ],
-)
+@pytest.mark.parametrize("command", _COMMANDS)
 def test_help(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([command, "--help"])

@@ -149,3 +149,11 @@ def test_a_review_is_neither_overwritten_nor_taken_for_a_corpus(run, review):
     review.save()
     assert "decisions" in run("predict tagger new.jsonl --review -o review.xlsx", status=1).err
     assert "gensim-labels learn" in run("train review.xlsx -o m", status=1).err
+
+
+def test_a_glob_finds_reviews_as_their_names_do(run, review):
+    review.decide("007", "no", "yes")
+    expected = learned(run, review)
+    run("learn tagger rev*.xlsx -o other")
+    assert load("other").label_counts == expected.label_counts
+    assert "gensim-labels learn" in run("train rev*.xlsx -o m", status=1).err

@@ -9,6 +9,7 @@ import pytest
 import samples
 from contract import TEST, ids, trained
 
+import gensim_labels
 from gensim_labels import Document, Label, Tagger, Taxonomy, load, write_taxonomy
 from gensim_labels.cli._messages import for_command
 from gensim_labels.cli._options import parse_columns
@@ -204,3 +205,10 @@ def test_a_vocabulary_without_the_texts_language_still_serves(run):
     write_skos("v.ttl", NAMES)
     assert "usual names" in run("train -t v.ttl -o m --language german").err
     assert (load("m").language, load("m").taxonomy["urn:cat"].name) == ("german", "cat")
+
+
+def test_inspect_takes_the_encoder_that_its_error_asks_for(run, monkeypatch):
+    given = {}
+    monkeypatch.setattr(gensim_labels, "load", lambda path, **x: given.update(x) or load(path))
+    run("inspect tagger --encoder moved")
+    assert given["encoder"] == "moved"
