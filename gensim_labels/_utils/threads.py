@@ -51,11 +51,6 @@ def run_tasks(tasks: Sequence[Callable[[], Any]], workers: int) -> list[Any]:
     return list(thread_map(operator.call, tasks, workers, prefetch=len(tasks)))
 
 
-def for_each(function: Callable[[Item], object], items: Iterable[Item], workers: int) -> None:
-    """Call `function` on each item for its effect."""
-    deque(thread_map(function, items, workers), maxlen=0)
-
-
 def hold_across_fork(lock: Any, reset_child: Callable[[], None]) -> None:
     """Make a fork wait for `lock`, so that the child finds it free and what it guards whole.
 

@@ -145,7 +145,7 @@ class WordsMode(Mode):
             space.dv[rows[free[block]]] = unit_rows(_sums(texts.take(free[block]), space.wv))
 
     def embed_documents(
-        self, space: Space, documents: Sequence[Document], schedule: Schedule
+        self, space: Space, documents: Sequence[Document], schedule: Schedule | None = None
     ) -> Embedded:
         tokens = list(map(document_tokens, documents))
         texts, unknown = space.vocabulary.encode_open(title + body for title, body in tokens)
@@ -168,8 +168,7 @@ class WordsMode(Mode):
         return unit_rows(means)
 
     def word_logits(self, space: Space, context: list[str]) -> np.ndarray:
-        schedule = self.options.inference_schedule()
-        return space.wv @ self.embed_documents(space, [Document(context)], schedule).vectors[0]
+        return space.wv @ self.embed_documents(space, [Document(context)]).vectors[0]
 
     def scores(self, space: Space, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
         scoring = self.scoring

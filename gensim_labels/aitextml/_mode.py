@@ -81,9 +81,12 @@ class Mode(ABC):
 
     @abstractmethod
     def embed_documents(
-        self, space: Space, documents: Sequence[Document], schedule: Schedule
+        self, space: Space, documents: Sequence[Document], schedule: Schedule | None = None
     ) -> Embedded:
-        """A vector does not depend on its batch, and is zero where no word is known."""
+        """A vector does not depend on its batch, and is zero where no word is known.
+
+        A mode that fits vectors does so by `schedule`, or else by the model's options.
+        """
 
     @abstractmethod
     def embed_labels(self, space: Space, labels: Sequence[Label]) -> Embedded:

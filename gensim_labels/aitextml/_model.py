@@ -480,7 +480,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     ) -> list[Scored]:
         mode, space = self._mode(), self._current_space()
         rows = np.arange(len(space.lv), dtype=np.int32) if rows is None else rows.astype(np.int32)
-        vectors, known = mode.embed_documents(space, documents, mode.options.inference_schedule())
+        vectors, known = mode.embed_documents(space, documents)
         scores = mode.scores(space, vectors, rows)
         return [
             (rows, one) if has_words else (rows[:0], one[:0])

@@ -84,11 +84,11 @@ class PaperMode(Mode):
         return Steps(train, finish)
 
     def embed_documents(
-        self, space: Space, documents: Sequence[Document], schedule: Schedule
+        self, space: Space, documents: Sequence[Document], schedule: Schedule | None = None
     ) -> Embedded:
         tokens = (title + body for title, body in map(document_tokens, documents))
         texts = space.vocabulary.encode(tokens)
-        vectors = self._infer(space, texts, schedule, self.options.doc_weight)
+        vectors = self._infer(space, texts, self.options.doc_weight, schedule)
         return Embedded(vectors, texts.lengths > 0)
 
     def embed_labels(self, space: Space, labels: Sequence[Label]) -> Embedded:
@@ -100,7 +100,7 @@ class PaperMode(Mode):
         if options.new_labels == "infer":
             # A model that never trained on descriptions reads them as it reads documents.
             weight = options.label_weight or options.doc_weight
-            vectors = self._infer(space, texts, options.inference_schedule(), weight)
+            vectors = self._infer(space, texts, weight)
         else:
             vectors = unit_rows(texts.to_csr(len(space.wv)) @ space.wv)
         return Embedded(vectors, texts.lengths > 0)
@@ -110,11 +110,13 @@ class PaperMode(Mode):
         padded = [PADDING] * window + context + [PADDING] * window
         gap = window + (len(context) + 1) // 2
         around = space.wv[vocabulary.rows(padded[gap - window : gap + window])]
-        schedule = self.options.inference_schedule()
-        document = self.embed_documents(space, [Document(context)], schedule).vectors
+        document = self.embed_documents(space, [Document(context)]).vectors
         return space.syn1neg @ np.concatenate([document, around]).ravel()
 
-    def _infer(self, space: Space, texts: Ragged, schedule: Schedule, weight: float) -> np.ndarray:
+    def _infer(
+        self, space: Space, texts: Ragged, weight: float, schedule: Schedule | None = None
+    ) -> np.ndarray:
+        schedule = schedule or self.options.inference_schedule()
         alphas = np.linspace(schedule.start_alpha, schedule.end_alpha, schedule.epochs)
         rates = (weight * alphas).astype(np.float32)
         seed = stable_seed(self.seed, "inference")
