@@ -3,11 +3,13 @@
     python benchmarks/learning_curve.py biotools --picture docs/images/learning_curve.png
     python benchmarks/learning_curve.py pubmed --sizes 0 300 all --test-size 500
 
-P@5 and F1 count the labels that the whole training split uses, whatever the sample.
+As everywhere in the yardstick, P@5 and F1 count the labels that the training documents use, which
+here are the sample's. Without documents they count all labels.
 """
 
 import argparse
 import random
+from dataclasses import replace
 
 import numpy as np
 import records
@@ -45,7 +47,8 @@ def point(corpus, task, size, encoder):
         workers=1,
     )
     model.update_taxonomy(records.taxonomy(task.labels))
-    scores = figures(model, task)[0]
+    counted = sample or [{"labels": [label["id"] for label in task.labels]}]
+    scores = figures(model, replace(task, train=counted))[0]
     return {name: scores[name] for name in MEASURES}
 
 

@@ -4,7 +4,8 @@
     python benchmarks/public.py gnd --encoder NAME --sample 2000
     python benchmarks/public.py esco --split test --encoder NAME
 
-`esco` has no training documents. Choose settings on `dev` only.
+`esco` has no training documents. Choose settings on `dev` only, and for `gnd` on its first, third,
+fifth record and so on: a sample is drawn from the others.
 """
 
 import argparse
@@ -56,7 +57,8 @@ def run(corpus, split="dev", sample=None, encoder=None):
     if not test:
         raise SystemExit(f"{folder} has no {split} split")
     if sample:
-        test = random.Random(0).sample(test, min(sample, len(test)))
+        untuned = test[1::2]
+        test = random.Random(0).sample(untuned, min(sample, len(untuned)))
     taxonomy = records.taxonomy(yardstick.read(folder / "labels.jsonl.gz"))
     documents = records.documents(train)
 

@@ -3,9 +3,10 @@
 import os
 import sys
 import threading
+from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
@@ -19,6 +20,7 @@ from gensim_labels._utils.threads import hold_across_fork
 from gensim_labels.errors import InputError, require
 
 TEXTS_PER_BATCH = 128
+RECENT_TEXTS = 20_000  # whose vectors stay in memory: 35 MB for a MiniLM
 TOKENS_PER_BATCH = {"cpu": 1500, "gpu": 16_000}
 MAX_PADDING = 0.1  # a padded token costs as much as a real one
 SMALL_BATCH = 200  # tokens; below this the call costs more than its padding
@@ -49,48 +51,47 @@ class EncoderSignature:
     vectors: np.ndarray  # (probes, size)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Encoder:
     """`name` is a hub's name, a folder's absolute path, or the class of the user's object."""
 
     model: Any
     name: str
     is_object: bool
+    _size: int = 0  # known from the first answer on
+    _recent: OrderedDict[str, np.ndarray] = field(default_factory=OrderedDict, repr=False)
 
     def encode(
         self, texts: Sequence[str], *, workers: int = 1, progress: bool | None = False
     ) -> np.ndarray:
-        """Give float32 unit vectors of shape (texts, size). Equal texts are encoded once.
+        """Give float32 unit vectors of shape (texts, size). There must be at least one text.
 
-        There must be at least one text.
+        Equal texts are encoded once, and recent ones not again: a text that was tagged is often
+        explained or corrected next.
         """
-        distinct = list(dict.fromkeys(texts))
-        vectors = None
-        with progress_bar("encoding", len(distinct), progress, "texts") as bar:
-            for rows in self._batches(distinct):
-                batch = self._encode_batch([distinct[row] for row in rows], workers)
-                if vectors is None:
-                    vectors = np.empty((len(distinct), batch.shape[1]), np.float32)
-                self.check_size(batch, vectors.shape[1])
-                vectors[rows] = batch
-                bar.update(len(rows))
-        assert vectors is not None
-        if len(distinct) == len(texts):
-            return vectors
-        row_of = {text: row for row, text in enumerate(distinct)}
-        return vectors[[row_of[text] for text in texts]]
-
-    def check_size(self, vectors: np.ndarray, size: int) -> None:
-        if vectors.shape[1] != size:
-            raise InputError(
-                f"The encoder {self.name} gave vectors of {vectors.shape[1]} numbers, "
-                f"after vectors of {size}"
-            )
+        with _one_at_a_time:
+            found = {text: self._recent[text] for text in texts if text in self._recent}
+        if new := [text for text in dict.fromkeys(texts) if text not in found]:
+            with progress_bar("encoding", len(new), progress, "texts") as bar:
+                for rows in self._batches(new):
+                    batch = [new[row] for row in rows]
+                    found.update(zip(batch, self._encode_batch(batch, workers), strict=True))
+                    bar.update(len(rows))
+        self._remember({text: found[text] for text in texts[-RECENT_TEXTS:]})
+        return np.array([found[text] for text in texts])
 
     def signature(self, samples: Sequence[str]) -> EncoderSignature:
         """Probe the encoder, also with `samples` of the user's text, which it surely can read."""
         probes = [_PROBE, *samples]
         return EncoderSignature(self.name, self.is_object, probes, self.encode(probes))
+
+    def _remember(self, vectors: dict[str, np.ndarray]) -> None:
+        with _one_at_a_time:
+            for text, vector in vectors.items():
+                self._recent[text] = vector.copy()  # a view would keep its whole batch
+                self._recent.move_to_end(text)
+            while len(self._recent) > RECENT_TEXTS:
+                self._recent.popitem(last=False)
 
     def _batches(self, texts: list[str]) -> Iterator[np.ndarray]:
         """Yield the rows of texts that are about equally long."""
@@ -127,6 +128,12 @@ class Encoder:
             raise InputError(f"{wanted}; for {count} texts it gave the shape {vectors.shape}")
         if not np.isfinite(vectors).all():
             raise InputError(f"{wanted}; it gave NaN or infinity")
+        self._size = self._size or vectors.shape[1]
+        if vectors.shape[1] != self._size:
+            raise InputError(
+                f"The encoder {self.name} gave vectors of {vectors.shape[1]} numbers, "
+                f"after vectors of {self._size}"
+            )
         return vectors
 
 

@@ -10,6 +10,9 @@ from gensim_labels._storage.file import PathOrFile, SavedFile, read_file, write_
 from gensim_labels._utils.snapshots import Shared, reads
 from gensim_labels.errors import InputError, ModelFileError
 
+# As `encoder`, for a caller that only looks into a model and gives it no text.
+UNOPENED = object()
+
 
 class Saveable(Shared):
     """A subclass names a dataclass, `_state_class`, and converts itself to and from it."""
@@ -106,6 +109,7 @@ def restore(cls: type[Loaded], file: SavedFile, mmap: str | None, encoder: Any =
         raise
     except (KeyError, IndexError, TypeError, AttributeError, InputError) as error:
         raise ModelFileError(f"{file.name} is not a complete {file.kind}: {error!r}") from error
-    loaded._attach(encoder)
+    if encoder is not UNOPENED:
+        loaded._attach(encoder)
     loaded._read_only = mmap == "r"
     return loaded

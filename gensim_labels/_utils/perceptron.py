@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.special import expit
 
 from gensim_labels._ext import tagger_ranker
@@ -88,6 +89,21 @@ class Perceptron:
                 optimizer.step(batch, rate * (1 - epoch / epochs))
             snapshots.append(cls(optimizer.average().on_raw_features(centre, scale), low, high))
         return min(snapshots, key=lambda snapshot: snapshot._loss(validation))
+
+    @classmethod
+    def averaged(cls, nets: list["Perceptron"]) -> "Perceptron":
+        """Join perceptrons side by side into one that gives the mean of their outputs."""
+        parts = [net.layers for net in nets]
+        layers = Layers(
+            weights1=np.hstack([part.weights1 for part in parts]),
+            bias1=np.hstack([part.bias1 for part in parts]),
+            weights2=block_diag(*(part.weights2 for part in parts)),
+            bias2=np.hstack([part.bias2 for part in parts]),
+            weights3=np.hstack([part.weights3 for part in parts]) / len(parts),
+            bias3=np.mean([part.bias3 for part in parts], axis=0),
+        )
+        low = np.min([net.low for net in nets], axis=0)
+        return cls(layers, low, np.max([net.high for net in nets], axis=0))
 
     def _loss(self, data: RankerData) -> float:
         logits = data.logits + self(data.rows)

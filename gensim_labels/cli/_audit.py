@@ -90,7 +90,7 @@ def _findings(
     taxonomy = _options.taxonomy(args)
     language = _options.given(args, ["language"], "taxonomy_")
     new = gensim_labels.read_taxonomy(args.new, **language) if args.new else None
-    models = [gensim_labels.load(path) for path in args.drift or ()]
+    models = [_options.look_into(path) for path in args.drift or ()]
     options: dict[str, Any] = _options.given(args, ["language", "encoder", "workers", "seed"])
     options["progress"] = args.progress
 

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
 
     if all(map(is_model_file, args.files)):
         for path in args.files:
-            model = gensim_labels.load(path, mmap="r", encoder=args.encoder)
+            model = _options.look_into(path, args.encoder)
             print(f"{path}: a saved {type(model).__name__}", *_inspect_model.lines(model), sep="\n")
         return
     kind = args.kind or _implied_kind(args)

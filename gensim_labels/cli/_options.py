@@ -153,6 +153,13 @@ def _read_taxonomy(args: argparse.Namespace, languages: Sequence[str]) -> Taxono
         return gensim_labels.read_taxonomy(args.taxonomy, **options)
 
 
+def look_into(path: str, encoder: str | None = None) -> Any:
+    """Open a model that will be given no text, and so needs no encoder. One given is checked."""
+    from gensim_labels._storage.saveable import UNOPENED
+
+    return gensim_labels.load(path, mmap="r", encoder=encoder or UNOPENED)
+
+
 def load(args: argparse.Namespace, mmap: str | None = None) -> Any:
     return gensim_labels.load(args.model, mmap=mmap, encoder=args.encoder)
 

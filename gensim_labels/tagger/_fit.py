@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import chain
 
 import numpy as np
 
@@ -25,14 +26,16 @@ from gensim_labels.tagger._evidence import (
     SOURCES,
     Batch,
     Evidence,
+    Examples,
     JointSpace,
     choose_candidates,
     measure,
     nearest_among,
     nearest_in_meaning,
+    text_words,
 )
 from gensim_labels.tagger._lexicon import LabelWords, Lexicon
-from gensim_labels.tagger._pretrained import document_texts
+from gensim_labels.tagger._pretrained import RawText, document_texts, masked
 from gensim_labels.tagger._ranker import HeldOutBatch, Ranker
 from gensim_labels.tagger._settings import TrainSettings
 from gensim_labels.tagger._softmax import Embeddings
@@ -49,6 +52,8 @@ logger = logging.getLogger(__name__)
 HELD_OUT = 3000
 LARGE_CORPUS_SHARE = 1 / 15  # is held out where that is more, up to twice as many
 HELD_OUT_PAIRS = 60  # of held-out documents that are also shown as one
+MIN_MASKED = 12  # held-out documents of a fold that are also shown to the encoder alone
+MASKED_SHARE = 1 / 30
 HIDDEN_SHARE = 0.1
 RESTART_SHARE = 0.6  # of the first learning rate, when held-out documents and hidden labels join
 RANDOM_NEGATIVES = 10  # for each held-out document
@@ -57,9 +62,6 @@ HIDDEN_CANDIDATES = 30
 # and would be most of its work.
 MANY_UNUSED_LABELS = 50_000
 MANY_DOCUMENTS = 20_000
-
-# Gives a training document's raw text by its row.
-RawText = Callable[[int], Document]
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,7 @@ def fit(
     folds = _folds(documents.labels, tfidf, stats, run)
     final = Fold(np.arange(len(documents)), np.arange(0), documents.labels, stats)
     spaces = _train_spaces(whole, [*folds, final], tfidf, run)
+    whole = whole.with_source(_examples(whole, folds, run, raw_text))
 
     batches = []
     shown = run.progress if len(documents) else False
@@ -218,11 +221,34 @@ def _with_terms_for(
 
 def _word_start(whole: Evidence, run: TrainSettings) -> WordStart | None:
     """Prefer the user's vectors. The encoder's serve only where there is training to start."""
-    if run.word_start or run.encoder is None or not len(whole.documents):
+    if run.encoder is None or not (words := _words_to_encode(whole, run)):
         return run.word_start
+    return WordStart.of(words, run.encoder.word_vectors(words).vectors.vectors(), run.vector_size)
+
+
+def _words_to_encode(whole: Evidence, run: TrainSettings) -> list[str]:
+    if run.word_start or not len(whole.documents):
+        return []
     terms = whole.terms
-    words = commonest_words(terms.words.tolist(), terms.word_terms[:, STEM], terms.idf)
-    return WordStart.of(words, run.encoder.encode(words), run.vector_size) if words else None
+    return commonest_words(terms.words.tolist(), terms.word_terms[:, STEM], terms.idf)
+
+
+def _examples(
+    whole: Evidence, folds: list[Fold], run: TrainSettings, raw_text: RawText | None
+) -> Examples | None:
+    """Encode all of a small corpus, and of a large one what is held out."""
+    if run.encoder is None or raw_text is None:
+        return None
+    rows = np.arange(len(whole.documents))
+    is_small = len(rows) < HELD_OUT
+    words = _words_to_encode(whole, run)
+    if is_small:
+        by_text = text_words([raw_text(row) for row in rows.tolist()], whole.terms)
+        words = list(dict.fromkeys(chain(words, *by_text)))
+    else:
+        rows = np.sort(np.concatenate([rows[:0], *(fold.held_out for fold in folds)]))
+    documents = run.encoder.document_vectors(rows, raw_text)
+    return Examples(run.encoder.word_vectors(words), documents, is_small)
 
 
 def _shared_parts(
@@ -233,6 +259,8 @@ def _shared_parts(
     rng = run.rng("keep", number)
     kept = documents.sample(fold.rows, run.max_documents, len(whole.index), rng)
     evidence = replace(whole, stats=fold.stats, documents=documents.take(kept))
+    if Examples.name in whole.sources:
+        evidence = evidence.with_source(whole[Examples].among(kept))
     return evidence.with_source(JointSpace(space))
 
 
@@ -269,6 +297,9 @@ def _held_out_batches(
     paired = 2 * min(len(singles) // 4, HELD_OUT_PAIRS)
     pairs = whole.documents.take(fold.held_out[:paired]).paired()
     raw_pairs = list(map(_joined, raw_singles[:paired:2], raw_singles[1:paired:2]))
+    # Where words always suffice, the ranker would not learn to trust the encoder when they fail.
+    raw_masked = raw_singles[: max(MIN_MASKED, int(MASKED_SHARE * len(singles)))]
+    maskeds = whole.documents.take(fold.held_out[: len(raw_masked)])
     encode = run.encoder.encode if run.encoder else None
     if run.encoder:
         run.encoder.prefetch(
@@ -278,8 +309,13 @@ def _held_out_batches(
     def held_out_batch(task: tuple[TrainingSet, list[Document], np.ndarray]) -> HeldOutBatch:
         documents, raw, rows = task
         first = int(rows[0])
-        tokens = documents.tokens(evidence.terms, rows)
-        batch = Batch(evidence, tokens, raw[first : first + len(rows)], encode)
+        raw = raw[first : first + len(rows)]
+        if documents is maskeds:
+            rng = run.rng("mask", number, first)
+            tokens = evidence.terms.read([masked(document, rng) for document in raw])
+        else:
+            tokens = documents.tokens(evidence.terms, rows)
+        batch = Batch(evidence, tokens, raw, encode)
         # Filters ask about labels that no source nominates, so the ranker must meet such too.
         drawn = run.rng("strays", number, first).integers(size, size=(len(rows), RANDOM_NEGATIVES))
         extra = [Ragged.from_arrays(list(drawn)), nearest_among(batch, hidden, HIDDEN_CANDIDATES)]
@@ -300,6 +336,7 @@ def _held_out_batches(
 
     tasks = [(singles, raw_singles, rows) for rows in row_blocks(len(singles), 64)]
     tasks += [(pairs, raw_pairs, rows) for rows in row_blocks(len(pairs), 64)]
+    tasks += [(maskeds, raw_masked, rows) for rows in row_blocks(len(maskeds), 64)]
     return list(thread_map(held_out_batch, tasks, run.workers))
 
 

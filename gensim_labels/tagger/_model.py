@@ -42,7 +42,7 @@ from gensim_labels.tagger._calibration import (
     ValidationSample,
 )
 from gensim_labels.tagger._documents import RawTexts
-from gensim_labels.tagger._evidence import SOURCES, Batch, Pretrained
+from gensim_labels.tagger._evidence import SOURCES, Batch, Examples, Pretrained, SimilarWords
 from gensim_labels.tagger._explain import explain
 from gensim_labels.tagger._explanation import Explanation
 from gensim_labels.tagger._predict import score
@@ -249,9 +249,9 @@ class Tagger(LabelPredictor):
     @property
     def encoder(self) -> EncoderLike | None:
         """The pretrained encoder's name or folder, or the object that was given."""
-        if self._encoder is None:
-            return None
-        return self._encoder.model if self._encoder.is_object else self._encoder.name
+        if self._encoder and self._encoder.is_object:
+            return self._encoder.model
+        return self._signature.name if self._signature else None
 
     @property
     def calibrated(self) -> bool:
@@ -441,6 +441,7 @@ class Tagger(LabelPredictor):
         if self._encoder is None or self._signature is None:
             return None
         source = self._state.evidence[Pretrained] if self._state else None
+        sources = self._state.evidence.sources.values() if self._state else ()
         return EncoderRun(
             self._encoder,
             size=self._signature.vectors.shape[1],
@@ -448,6 +449,8 @@ class Tagger(LabelPredictor):
             progress=self.progress,
             known=source.vectors if source else None,
             skips_unused=source.skips_unused if source else False,
+            known_words=[x.words for x in sources if isinstance(x, Examples | SimilarWords)],
+            known_documents=next((x.documents for x in sources if isinstance(x, Examples)), None),
         )
 
     def _attach(self, encoder: Any) -> None:

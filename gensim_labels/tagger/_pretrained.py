@@ -1,4 +1,4 @@
-"""What a Tagger gives a pretrained encoder to read, and the labels' vectors that it keeps."""
+"""What a Tagger gives a pretrained encoder to read, and the vectors that it keeps."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,6 +8,7 @@ from hashlib import blake2b
 import numpy as np
 
 from gensim_labels._base.encoders import Encoder, excerpt
+from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import blocks
@@ -19,10 +20,14 @@ from gensim_labels.taxonomy import Label
 DOCUMENT_CHARACTERS = 400
 LABEL_CHARACTERS = 200
 MAX_SYNONYMS = 3
+MAX_UNMASKED_SHARE = 0.4
+_NO_WORD = "qxzq"
 _CLAUSE_END = re.compile(r"[,;:.)/]\s|[(，；。、]")
 
 # Gives unit vectors of shape (texts, size).
 Encode = Callable[[Sequence[str]], np.ndarray]
+# Gives a training document's raw text by its row.
+RawText = Callable[[int], Document]
 
 
 @dataclass(frozen=True)
@@ -36,11 +41,52 @@ class LabelVectors:
 
 
 @dataclass(frozen=True)
+class WordVectors:
+    """Unit vectors of words. `keys` (words,) uint64 are their hashes."""
+
+    keys: np.ndarray
+    vectors: Quantized
+
+    def look_up(self, words: Sequence[str]) -> dict[str, np.ndarray]:
+        """Give the vectors of those words that have one."""
+        found = {word: self._rows.get(_hash([word]), -1) for word in words}
+        rows = {word: row for word, row in found.items() if row >= 0}
+        vectors = self.vectors.take(np.array(list(rows.values()), np.int64)).vectors()
+        return dict(zip(rows, vectors, strict=True))
+
+    @cached_property
+    def _rows(self) -> dict[int, int]:
+        return {key: row for row, key in enumerate(self.keys.tolist())}
+
+
+@dataclass(frozen=True)
+class DocumentVectors:
+    """Unit vectors of the `document_texts` of the training documents `rows`, which rise."""
+
+    rows: np.ndarray
+    titles: Quantized
+    openings: Quantized
+
+    def among(self, kept: np.ndarray) -> "DocumentVectors":
+        """Give those of the `kept` rows, which rise, numbered by their place there."""
+        stay = np.flatnonzero(np.isin(self.rows, kept))
+        rows = kept.searchsorted(self.rows[stay])
+        return DocumentVectors(rows, self.titles.take(stay), self.openings.take(stay))
+
+    def joined(self, later: "DocumentVectors") -> "DocumentVectors":
+        return DocumentVectors(
+            np.concatenate([self.rows, later.rows]),
+            Quantized.stacked([self.titles, later.titles]),
+            Quantized.stacked([self.openings, later.openings]),
+        )
+
+
+@dataclass(frozen=True)
 class EncoderRun:
     """The encoder during one call of `train` or one change of taxonomy. It reads no text twice.
 
-    `known` has the vectors that the model had before. `skips_unused` leaves out the labels that
-    the training documents passed over.
+    The `known` vectors are those that the model had before. `skips_unused` leaves out the labels
+    that the training documents passed over.
     """
 
     encoder: Encoder
@@ -49,6 +95,8 @@ class EncoderRun:
     progress: bool | None
     known: LabelVectors | None
     skips_unused: bool = False
+    known_words: Sequence[WordVectors] = ()
+    known_documents: DocumentVectors | None = None
     _seen: dict[str, np.ndarray] = field(default_factory=dict)
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
@@ -58,10 +106,32 @@ class EncoderRun:
 
     def prefetch(self, texts: Sequence[str]) -> None:
         """Encode many texts in one go, which makes for even batches and one progress bar."""
-        if new := list(dict.fromkeys(text for text in texts if text not in self._seen)):
+        unseen = list(dict.fromkeys(text for text in texts if text not in self._seen))
+        for known in self.known_words:
+            self._seen.update(known.look_up(unseen))
+        if new := [text for text in unseen if text not in self._seen]:
             vectors = self.encoder.encode(new, workers=self.workers, progress=self.progress)
-            self.encoder.check_size(vectors, self.size)
             self._seen.update(zip(new, vectors.astype(np.float16), strict=True))
+
+    def word_vectors(self, words: list[str]) -> WordVectors:
+        keys = np.array([_hash([word]) for word in words], np.uint64)
+        return WordVectors(keys, Quantized.of(self.encode(words)))
+
+    def document_vectors(self, rows: np.ndarray, raw_text: RawText) -> DocumentVectors:
+        """A known document may come spelled out from its tokens, and gets its raw text's vector."""
+        texts = [document_texts(raw_text(row)) for row in rows.tolist()]
+        titles, openings = [title for title, _ in texts], [opening for _, opening in texts]
+        if self.known_documents:
+            known = self.known_documents.among(rows)
+            self._recall([titles[place] for place in known.rows.tolist()], known.titles)
+            self._recall([openings[place] for place in known.rows.tolist()], known.openings)
+        self.prefetch(titles + openings)
+        return DocumentVectors(
+            rows, Quantized.of(self.encode(titles)), Quantized.of(self.encode(openings))
+        )
+
+    def _recall(self, texts: list[str], vectors: Quantized) -> None:
+        self._seen.update(zip(texts, vectors.vectors().astype(np.float16), strict=True))
 
     def label_vectors(self, labels: Sequence[Label]) -> LabelVectors:
         """Give the labels' vectors. Only those whose text is not `known` are encoded."""
@@ -108,6 +178,16 @@ def clauses(document: Document) -> list[str]:
     parts = _CLAUSE_END.split(excerpt(text, DOCUMENT_CHARACTERS))
     parts = [part.strip() for part in parts if re.search(r"\w", part)]
     return parts if len(parts) > 1 else []
+
+
+def masked(document: Document, rng: np.random.Generator) -> Document:
+    """Make most words unknown, as those of a paraphrase or of another language would be."""
+    kept_share = rng.uniform(0, MAX_UNMASKED_SHARE)
+
+    def mask(text: str) -> str:
+        return re.sub(r"\w+", lambda word: word[0] if rng.random() < kept_share else _NO_WORD, text)
+
+    return Document(mask(plain_text(document)), title=mask(document.title))
 
 
 def _label_texts(label: Label) -> list[str]:

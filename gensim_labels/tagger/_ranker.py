@@ -12,6 +12,10 @@ from gensim_labels.tagger._settings import Settings
 from gensim_labels.tagger._thresholds import PrecisionRecallCurve
 
 VALIDATE_EVERY = 8  # one held-out document in this many only says when to stop training
+# Fitted on few documents, the mean of several perceptrons does better than one. It is slower to
+# run, which shows only where there is no encoder to wait for.
+FEW_DOCUMENTS = 1000
+AVERAGED_NETS = 4
 
 
 @dataclass(frozen=True)
@@ -65,8 +69,13 @@ class Ranker:
         names = [name for name in batches[0].features if all(name in x.features for x in batches)]
         samples = [_subsample(batch, names, settings, rng) for batch in batches]
         data = RankerData.joined([sample for sample, _ in samples])
-        validating = np.concatenate([document for _, document in samples]) % VALIDATE_EVERY == 0
-        net = Perceptron.fit(data.take(~validating), data.take(validating), documents, rng)
+        turn = np.concatenate([document for _, document in samples]) % VALIDATE_EVERY
+        is_noisy = documents < FEW_DOCUMENTS and "examples_ridge" in names
+        nets = [
+            Perceptron.fit(data.take(turn != k), data.take(turn == k), documents, rng)
+            for k in range(AVERAGED_NETS if is_noisy else 1)
+        ]
+        net = Perceptron.averaged(nets)
 
         logits, right, document = [], [], []
         first = 0

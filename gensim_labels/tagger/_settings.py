@@ -85,6 +85,9 @@ class Settings:
             "encoder_opening_profile": 0.1,
             "encoder_opening_behind_10th": 0.45,
             "encoder_clause_lead": 0.35,
+            "examples_ridge": 3.0,
+            "similar_words_name": 0.5,
+            "similar_words_any_name": 2.0,
         }
     )
     rule_bias: float = -5.0

@@ -14,6 +14,7 @@ from gensim_labels.tagger._documents import LabelStats, RawTexts, TrainingSet, g
 from gensim_labels.tagger._evidence import DocumentChange, Evidence, TaxonomyChange
 from gensim_labels.tagger._fit import fit
 from gensim_labels.tagger._lexicon import LabelWords, Lexicon
+from gensim_labels.tagger._pretrained import RawText
 from gensim_labels.tagger._review import ReviewNotes
 from gensim_labels.tagger._settings import TrainSettings
 from gensim_labels.tagger._spellings import warn_of_same_names
@@ -61,21 +62,26 @@ def with_corpus(
     fresh, terms = TrainingSet.read(corpus, old.evidence.terms, stats.documents, notes)
     fresh = fresh.take(usable)
     stays = ~_superseded(kept, fresh, terms)
-    older = int(stays.sum())
+    staying = np.flatnonzero(stays)
+    older = len(staying)
+
+    def raw_or_spelled_out(row: int) -> Document:
+        if raw is None or row < older:
+            return kept.spelled_out(terms, staying[row])
+        return raw[usable[row - older]]
+
+    raw_text = None if raw is None else raw_or_spelled_out
     keeps_all = len(kept) == stats.documents
     if old.ranker and not (keeps_all and older + len(fresh) >= REFIT_GROWTH * old.ranker.documents):
-        return replace(old, evidence=_with_documents(old.evidence, stays, fresh, terms, run))
+        evidence = _with_documents(old.evidence, stays, fresh, terms, run, raw_text)
+        return replace(old, evidence=evidence)
 
     _warn_of_lost_calibration(old)
     corrects = kept.holds(fresh.words, terms.tokenizer) | (fresh.labels.lengths == 0)
     fresh = replace(fresh, is_correction=fresh.is_correction | corrects)
-    documents = kept.take(np.flatnonzero(stays)).joined(fresh)
-
-    def raw_or_spelled_out(row: int) -> Document:
-        if raw is None or row < older:
-            return documents.spelled_out(terms, row)
-        return raw[usable[row - older]]
-
+    documents = kept.take(staying).joined(fresh)
+    if run.encoder and (known := run.encoder.known_documents):
+        run = replace(run, encoder=replace(run.encoder, known_documents=known.among(staying)))
     return fit(
         documents,
         terms,
@@ -83,7 +89,7 @@ def with_corpus(
         run,
         added=stats.added,
         former_names=old.former_names,
-        raw_text=None if raw is None else raw_or_spelled_out,
+        raw_text=raw_text,
     )
 
 
@@ -173,7 +179,12 @@ def _warn_of_new_namesakes(
 
 
 def _with_documents(
-    old: Evidence, stays: np.ndarray, fresh: TrainingSet, terms: TermIndex, run: TrainSettings
+    old: Evidence,
+    stays: np.ndarray,
+    fresh: TrainingSet,
+    terms: TermIndex,
+    run: TrainSettings,
+    raw_text: RawText | None,
 ) -> Evidence:
     """Learn from `fresh`, beside the kept documents that `stays` marks."""
     size = len(old.index)
@@ -195,7 +206,7 @@ def _with_documents(
     kept = documents.sample(rows, run.max_documents, size, run.rng("keep"), newest)
     stayed = np.flatnonzero(stays)[kept[kept < len(documents) - len(fresh)]]
     relabelled = np.flatnonzero(gained + withdrawn)
-    change = DocumentChange(old, documents, fresh, kept, relabelled, stayed, is_local)
+    change = DocumentChange(old, documents, fresh, kept, relabelled, stayed, is_local, raw_text)
 
     lexicon = old.lexicon.resized(len(terms))
     evidence = Evidence(old.settings, old.index, terms, lexicon, stats, documents.take(kept))

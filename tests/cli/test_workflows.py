@@ -207,7 +207,7 @@ def test_a_vocabulary_without_the_texts_language_still_serves(run):
     assert (load("m").language, load("m").taxonomy["urn:cat"].name) == ("german", "cat")
 
 
-def test_inspect_takes_the_encoder_that_its_error_asks_for(run, monkeypatch):
+def test_inspect_checks_an_encoder_that_it_is_given(run, monkeypatch):
     given = {}
     monkeypatch.setattr(gensim_labels, "load", lambda path, **x: given.update(x) or load(path))
     run("inspect tagger --encoder moved")

@@ -11,8 +11,11 @@ from toy_encoder import ToyEncoder
 
 import gensim_labels
 from gensim_labels import Document, InputError, Label, Tagger, Taxonomy
+from gensim_labels._utils.dense import unit_rows
+from gensim_labels.cli import main
 from gensim_labels.sklearn import TaggerClassifier
 from gensim_labels.tagger import _fit
+from gensim_labels.tagger._evidence import Batch, Examples, choose_candidates, measure
 
 NAMES = ["dog", "cat", "horse", "river", "piano", "bread", "winter", "train"]
 MEANINGS = {"hound": "dog", "kitten": "cat", "loaf": "bread", "steamer": "ship"}
@@ -100,10 +103,86 @@ def test_training_encodes_nothing_twice_and_not_the_whole_corpus(monkeypatch):
     assert encoder.seen == []
 
 
-def test_a_refit_keeps_the_encoder():
-    model = tagger(corpus(40), encoder=toy())
-    model.train(corpus(60, seed=1))
+@pytest.mark.parametrize("further", [5, 60])
+def test_further_training_encodes_nothing_that_the_file_has(further, tmp_path, monkeypatch):
+    monkeypatch.setattr(_fit, "HELD_OUT_PAIRS", 0)
+    first, second = toy(), toy()
+    tagger(corpus(40), encoder=first).save(tmp_path / "model")
+    model = Tagger.load(tmp_path / "model", encoder=second)
+    second.seen.clear()
+    model.train(corpus(further, seed=1))
+    assert len(second.seen) >= further
+    assert not set(first.seen) & set(second.seen)
     assert best(model, "hound") == "DOG"
+
+
+def test_a_text_is_encoded_once_for_predict_explain_and_its_correction():
+    encoder = toy()
+    model = tagger(corpus(40), encoder=encoder)
+    encoder.seen.clear()
+    model.predict_one("a hound")
+    model.explain("a hound", "DOG")
+    model.train([Document("a hound", ["DOG"])])
+    assert encoder.seen == ["a hound", "hound"]
+
+
+@pytest.mark.parametrize("count", [24, 80])
+def test_examples_give_meaning_to_labels_without_names(count):
+    numbered = [Document(x.text, [str(NAMES.index(x.labels[0].lower()))]) for x in corpus(count)]
+    model = tagger(numbered, taxonomy=None, encoder=toy(size=256))
+    assert [best(model, word) for word in ("hound", "kitten", "loaf")] == ["0", "1", "5"]
+
+
+@pytest.mark.parametrize("max_documents", [30, 1000])
+def test_each_kept_document_keeps_its_own_vector(max_documents):
+    documents, encoder = list(corpus(40)), toy()
+    model = tagger(documents, encoder=encoder, max_documents=max_documents)
+    for further in ([Document(documents[3].text, ["CAT"])], corpus(5, 1), corpus(60, 2)):
+        model.train(further)
+        evidence = model._state.evidence
+        vectors = evidence[Examples].documents
+        assert vectors.rows.tolist() == list(range(len(evidence.documents)))
+        texts = [evidence.documents.spelled_out(evidence.terms, row).text for row in vectors.rows]
+        expected = unit_rows(encoder.encode(texts))
+        np.testing.assert_allclose(vectors.openings.vectors(), expected, atol=0.01)
+
+
+def test_near_words_cover_a_name_in_a_text_about_much_else():
+    labels = [Label("BOTH", "dog bread"), Label("ONE", "dog piano"), Label("CODE", "CAT")]
+    model = tagger(taxonomy=Taxonomy(labels), encoder=toy(size=256))
+    texts = [Document("Where the hound, a kitten and the loaf went"), Document("A CAT scan")]
+    batch = Batch.read(model._state.evidence, texts, model._encode_texts())
+    found = measure(batch, choose_candidates(batch))["similar_words_name"].reshape(2, 3)
+    near, exact = (dict(zip(model.taxonomy.index.ids, row, strict=True)) for row in found)
+    assert near["BOTH"] == pytest.approx(1) and 0 < near["ONE"] < 0.5
+    assert near["CODE"] == 0 and exact["CODE"] == pytest.approx(1)
+
+
+def test_a_paraphrase_is_confident_though_training_always_had_the_name(trained):
+    assert all(ranking[0][1] > 0.5 for ranking in trained.predict(["hound", "kitten", "loaf"]))
+
+
+@pytest.mark.parametrize("count", [38, 42])
+def test_a_corpus_at_the_edge_of_small(count, monkeypatch):
+    monkeypatch.setattr(_fit, "HELD_OUT", 40)
+    model = tagger(corpus(count), encoder=toy())
+    model.train(corpus(5, seed=1))
+    model.add_labels([Label("SHIP", "ship")])
+    assert [best(model, word) for word in ("dog", "ship")] == ["DOG", "SHIP"]
+
+
+def test_labels_and_texts_without_a_meaningful_word():
+    model = tagger(taxonomy=Taxonomy([Label("A1"), Label("B2")]), encoder=toy())
+    assert [best(model, text) for text in ("A1", "B2 and so on")] == ["A1", "B2"]
+
+
+def test_inspect_and_drift_need_no_encoder(trained, tmp_path, capsys):
+    path = str(tmp_path / "model")
+    trained.save(path)
+    assert not main(["inspect", path])
+    assert "encoder: ToyEncoder" in capsys.readouterr().out
+    pytest.importorskip("openpyxl")
+    assert not main(["audit", "--drift", path, path, "-o", str(tmp_path / "drift.xlsx")])
 
 
 def test_unused_labels_of_a_large_vocabulary_wait_for_an_example(monkeypatch):

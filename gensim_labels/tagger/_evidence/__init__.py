@@ -6,6 +6,7 @@ import numpy as np
 
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels.tagger._evidence._encoder import Pretrained, has_meaning, nearest_in_meaning
+from gensim_labels.tagger._evidence._examples import Examples
 from gensim_labels.tagger._evidence._frequency import Frequency
 from gensim_labels.tagger._evidence._hierarchy import Hierarchy
 from gensim_labels.tagger._evidence._joint_space import JointSpace, nearest_among
@@ -21,6 +22,7 @@ from gensim_labels.tagger._evidence._protocol import (
     Source,
     TaxonomyChange,
 )
+from gensim_labels.tagger._evidence._similar_words import SimilarWords, text_words
 from gensim_labels.tagger._evidence._title import Title
 
 __all__ = [
@@ -29,9 +31,11 @@ __all__ = [
     "Candidates",
     "DocumentChange",
     "Evidence",
+    "Examples",
     "Features",
     "JointSpace",
     "Pretrained",
+    "SimilarWords",
     "Source",
     "TaxonomyChange",
     "choose_candidates",
@@ -39,6 +43,7 @@ __all__ = [
     "measure",
     "nearest_among",
     "nearest_in_meaning",
+    "text_words",
 ]
 
 # A source may read those before it.
@@ -51,6 +56,8 @@ SOURCES: list[type[Source]] = [
     Frequency,
     Title,
     Pretrained,
+    Examples,
+    SimilarWords,
 ]
 
 

@@ -79,22 +79,25 @@ class Pretrained(Source):
             found.append(Ragged(best.offsets[offsets_of(parts.counts)], self.rows[best.columns]))
         return found
 
-    def features(self, batch: Batch, candidates: Candidates) -> Features:
+    def locate(self, candidates: Candidates) -> tuple[Ragged, np.ndarray]:
+        """Give the candidates' places in `vectors` by text, and mark those that have one."""
         places = np.minimum(self.rows.searchsorted(candidates.label), len(self.rows) - 1)
-        has_vector = self.rows[places] == candidates.label
-        at, text = Ragged(candidates.by_text.offsets, places), candidates.text
+        return Ragged(candidates.by_text.offsets, places), self.rows[places] == candidates.label
+
+    def features(self, batch: Batch, candidates: Candidates) -> Features:
+        at, has_vector = self.locate(candidates)
+        text = candidates.text
         features = {"encoder_has_vector": has_vector}
-        for name, view in zip(("opening", "title"), _views(batch), strict=True):
+        views = dict(zip(("opening", "title"), _views(batch), strict=True))
+        for name, view in views.items():
             by_name = view.queries.dots_at(self.centred_names, at)
             by_profile = view.queries.dots_at(self.centred_profiles, at)
             searched = by_profile if name == "opening" else by_name
-            best = np.sort(view.best.weights.reshape(len(batch), -1), axis=1)[:, ::-1]
-            tenth = best[:, min(10, best.shape[1]) - 1]
             found = {
                 "name": by_name,
                 "profile": by_profile,
-                "behind_1st": searched - best[text, 0],
-                "behind_10th": searched - tenth[text],
+                "behind_1st": searched - view.nth_best(1)[text],
+                "behind_10th": searched - view.nth_best(10)[text],
             }
             for kind, cosines in found.items():
                 features[f"encoder_{name}_{kind}"] = has_vector * cosines / view.deviations[text]
@@ -117,16 +120,16 @@ class Pretrained(Source):
         place = np.flatnonzero(self.rows == label)
         if not len(place):
             return {}
-        opening = _document_vectors(batch)[0, 1]
+        opening = opening_vectors(batch)[0]
         return {"similarity": float(self.vectors.profiles.unit.take(place).vectors()[0] @ opening)}
 
     @cached_property
     def centred_names(self) -> Quantized:
-        return _centred(self.vectors.names, self.centre)
+        return centred(self.vectors.names, self.centre)
 
     @cached_property
     def centred_profiles(self) -> Quantized:
-        return _centred(self.vectors.profiles, self.centre)
+        return centred(self.vectors.profiles, self.centre)
 
 
 class View(NamedTuple):
@@ -135,6 +138,11 @@ class View(NamedTuple):
     queries: Quantized
     deviations: np.ndarray
     best: Sparse
+
+    def nth_best(self, rank: int) -> np.ndarray:
+        """Give each text's cosine with its label of this rank, or with its last: (texts,)."""
+        cosines = np.sort(self.best.weights.reshape(len(self.deviations), -1), axis=1)
+        return cosines[:, -min(rank, cosines.shape[1])]
 
 
 class Clauses(NamedTuple):
@@ -148,7 +156,7 @@ def has_meaning(batch: Batch) -> np.ndarray:
     """Mark the texts that the encoder can read, which need no word that the model knows."""
     if Pretrained.name not in batch.evidence.sources:
         return np.zeros(len(batch), bool)
-    return np.count_nonzero(_document_vectors(batch)[:, 1], axis=1) > 0
+    return np.count_nonzero(opening_vectors(batch), axis=1) > 0
 
 
 def nearest_in_meaning(batch: Batch, labels: np.ndarray | None, topn: int) -> list[Ragged]:
@@ -161,6 +169,11 @@ def nearest_in_meaning(batch: Batch, labels: np.ndarray | None, topn: int) -> li
         return []
     found = _views(batch)[0].queries.top(source.centred_profiles.take(places), CANDIDATES)
     return [Ragged(found.offsets, source.rows[places[found.columns]])]
+
+
+def opening_vectors(batch: Batch) -> np.ndarray:
+    """Give the vectors (texts, size) of the openings, without further weight on the titles."""
+    return _document_vectors(batch)[:, 1]
 
 
 @cached
@@ -178,19 +191,19 @@ def _document_vectors(batch: Batch) -> np.ndarray:
 def _views(batch: Batch) -> tuple[View, View]:
     source, vectors = batch.evidence[Pretrained], _document_vectors(batch)
     titles, openings = vectors[:, 0], unit_rows(vectors[:, 1] + TITLE_WEIGHT * vectors[:, 0])
-
-    def view(texts: np.ndarray, labels: Quantized, count: int) -> View:
-        centred = _from_centre(texts, source.centre)
-        # In float64, so that the order of BLAS's sums does not show in a score.
-        variances = ((centred.astype(float) @ source.covariance) * centred).sum(axis=1)
-        queries = Quantized.queries(centred)
-        deviations = np.sqrt(variances + 1e-12).astype(np.float32)
-        return View(queries, deviations, queries.top(labels, count))
-
     return (
-        view(openings, source.centred_profiles, CANDIDATES),
-        view(titles, source.centred_names, CANDIDATES // 2),
+        view_of(source, openings, source.centred_profiles, CANDIDATES),
+        view_of(source, titles, source.centred_names, CANDIDATES // 2),
     )
+
+
+def view_of(source: Pretrained, texts: np.ndarray, labels: Quantized, count: int) -> View:
+    centred = from_centre(texts, source.centre)
+    # In float64, so that the order of BLAS's sums does not show in a score.
+    variances = ((centred.astype(float) @ source.covariance) * centred).sum(axis=1)
+    queries = Quantized.queries(centred)
+    deviations = np.sqrt(variances + 1e-12).astype(np.float32)
+    return View(queries, deviations, queries.top(labels, count))
 
 
 @cached
@@ -202,11 +215,11 @@ def _clauses(batch: Batch) -> Clauses | None:
     if not any(by_text):
         return None
     vectors = batch.encode([part for parts in by_text for part in parts])
-    centred = _from_centre(vectors, batch.evidence[Pretrained].centre)
+    centred = from_centre(vectors, batch.evidence[Pretrained].centre)
     return Clauses(Quantized.queries(centred), np.array([len(parts) for parts in by_text]))
 
 
-def _from_centre(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
+def from_centre(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """Give unit vectors from the centre. A row of zeros, which means nothing, stays."""
     return unit_rows(vectors - centre) * vectors.any(axis=1, keepdims=True)
 
@@ -221,8 +234,8 @@ def _spread(profiles: Quantized) -> tuple[np.ndarray, np.ndarray]:
     return centre.astype(np.float32), covariance.astype(np.float32)
 
 
-def _centred(vectors: Quantized, centre: np.ndarray) -> Quantized:
-    def centred(block: slice) -> Quantized:
-        return Quantized.of(_from_centre(vectors.take(block).vectors(), centre))
+def centred(vectors: Quantized, centre: np.ndarray) -> Quantized:
+    def of_block(block: slice) -> Quantized:
+        return Quantized.of(from_centre(vectors.take(block).vectors(), centre))
 
-    return Quantized.stacked(map(centred, blocks(len(vectors), 4096)))
+    return Quantized.stacked(map(of_block, blocks(len(vectors), 4096)))

@@ -13,7 +13,7 @@ from gensim_labels._utils.sparse import Sparse
 from gensim_labels.corpus import Document
 from gensim_labels.tagger._documents import LabelStats, TrainingSet
 from gensim_labels.tagger._lexicon import Lexicon
-from gensim_labels.tagger._pretrained import Encode
+from gensim_labels.tagger._pretrained import Encode, RawText
 from gensim_labels.tagger._settings import Settings, TrainSettings
 from gensim_labels.tagger._terms import TermIndex, TokenBatch
 from gensim_labels.taxonomy import LabelIndex, TaxonomyChanges
@@ -116,6 +116,7 @@ class DocumentChange:
     relabelled: np.ndarray
     stayed: np.ndarray  # the rows of `old.documents` that are still kept, and come first
     is_local: bool
+    raw_text: RawText | None  # of `documents`, if a source wants it
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,177 @@
+"""Evidence from a small corpus as the encoder reads it: which labels do texts like this one get?
+
+The ranker holds out every document of a small corpus in turn, so these vectors cost nothing more.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import softmax
+
+from gensim_labels._utils.dense import unit_rows
+from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels.tagger._evidence._encoder import (
+    Pretrained,
+    from_centre,
+    opening_vectors,
+    view_of,
+)
+from gensim_labels.tagger._evidence._protocol import (
+    Batch,
+    Candidates,
+    DocumentChange,
+    Evidence,
+    Features,
+    Source,
+    TaxonomyChange,
+    cached,
+    floored_log,
+)
+from gensim_labels.tagger._pretrained import DocumentVectors, WordVectors
+from gensim_labels.tagger._settings import TrainSettings
+
+CANDIDATES = 10
+VOTE_SCALE = 10.0  # votes are a softmax of the cosines times this
+RIDGE_PENALTY = 3.0
+MAX_DOCUMENTS = 5000  # further ones are not encoded
+HUB_SAMPLE = 300  # documents
+HUB_SHARE = 0.02  # of those, the nearest to a label
+
+
+@dataclass(frozen=True)
+class Examples(Source):
+    """What the encoder has read of the corpus, which a fresh fit then need not encode again.
+
+    Only a model that `is_small` has a vector of each document, and so evidence to give.
+    """
+
+    name = "encoder_examples"
+
+    words: WordVectors
+    documents: DocumentVectors
+    is_small: bool
+
+    @classmethod
+    def fit(cls, evidence: Evidence, run: TrainSettings) -> None:
+        """`_fit` adds this source itself, once for all folds."""
+
+    def among(self, kept: np.ndarray) -> "Examples":
+        """Give the source of a model that keeps only these documents."""
+        return replace(self, documents=self.documents.among(kept))
+
+    def with_documents(
+        self, evidence: Evidence, change: DocumentChange, run: TrainSettings
+    ) -> "Examples":
+        assert run.encoder is not None and change.raw_text is not None
+        stayed = self.among(change.stayed)
+        if not self.is_small:
+            return stayed
+        room = max(MAX_DOCUMENTS - len(stayed.documents.rows), 0)
+        rows = change.kept[len(change.stayed) :][:room]
+        encoder = replace(run.encoder, known_documents=None)  # whose rows are the old ones
+        fresh = encoder.document_vectors(rows, change.raw_text).among(change.kept)
+        return replace(self, documents=stayed.documents.joined(fresh))
+
+    def with_taxonomy(
+        self, evidence: Evidence, change: TaxonomyChange, run: TrainSettings
+    ) -> "Examples":
+        return self
+
+    def nominate(self, batch: Batch) -> list[Ragged]:
+        if not self.is_small:
+            return []
+        _, ridge = _predictions(batch)
+        best = np.argsort(-ridge[:, :-1], axis=1, kind="stable")[:, :CANDIDATES]
+        return [Ragged.from_arrays(list(_fitted(batch.evidence).used[best]))]
+
+    def features(self, batch: Batch, candidates: Candidates) -> Features:
+        if not self.is_small:
+            return {}
+        at = candidates.text, _fitted(batch.evidence).columns[candidates.label]
+        votes, ridge = _predictions(batch)
+        mean, nearest = _hubness(batch.evidence)[:, candidates.label]
+        return {
+            "examples_votes": votes[at],
+            "examples_log_votes": floored_log(votes[at], 0.01),
+            "examples_ridge": ridge[at],
+            "examples_mean_cosine": mean,
+            "examples_nearest_cosine": nearest,
+        } | _plain_features(batch, candidates)
+
+
+def _plain_features(batch: Batch, candidates: Candidates) -> Features:
+    """Measure the opening without further weight on the title, which may be a mere name.
+
+    A large corpus lets the ranker work that out from the title's own features.
+    """
+    source, text = batch.evidence[Pretrained], candidates.text
+    view = view_of(source, opening_vectors(batch), source.centred_profiles, 10)
+    at, has_vector = source.locate(candidates)
+    cosines = view.queries.dots_at(source.centred_profiles, at)
+    scale = has_vector / view.deviations[text]
+    return {
+        "examples_plain_profile": scale * cosines,
+        "examples_plain_behind_10th": scale * (cosines - view.nth_best(10)[text]),
+    }
+
+
+class Fitted(NamedTuple):
+    """The documents' `vectors` (documents, size) from their `centre`, and their `labels`.
+
+    `labels` (used + 1, documents) has a row for each `used` label, and an empty one for all others.
+    `columns` (labels,) says which. A text's dot products with `duals` weigh the documents as ridge
+    regression would. All is in float64, so that the order of BLAS's sums does not show in a score.
+    """
+
+    centre: np.ndarray
+    vectors: np.ndarray
+    duals: np.ndarray
+    labels: sp.csr_array
+    used: np.ndarray
+    columns: np.ndarray
+
+
+@cached
+def _fitted(evidence: Evidence) -> Fitted:
+    documents, size = evidence[Examples].documents, len(evidence.index)
+    openings = documents.openings.vectors().astype(float)
+    centre = (openings.sum(axis=0) + evidence[Pretrained].centre) / (len(openings) + 1)
+    vectors = from_centre(openings, centre)
+    gram = vectors.T @ vectors + RIDGE_PENALTY * np.eye(len(centre))
+    duals = np.linalg.solve(gram, vectors.T).T
+
+    labels = evidence.documents.soft_labels(size).take(documents.rows)
+    used = np.unique(labels.columns)
+    columns = np.full(size, len(used), np.int32)
+    columns[used] = np.arange(len(used))
+    by_label = labels.renumbered(columns, len(used) + 1).transpose().to_scipy()
+    return Fitted(centre, vectors, duals, by_label, used, columns)
+
+
+@cached
+def _predictions(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    """Give the documents' votes and the ridge regression's scores, each (texts, used + 1)."""
+    fitted = _fitted(batch.evidence)
+    texts = from_centre(opening_vectors(batch), fitted.centre)
+    shares = softmax(VOTE_SCALE * fitted.vectors @ texts.T, axis=0)
+    votes, ridge = fitted.labels @ shares, fitted.labels @ (fitted.duals @ texts.T)
+    return votes.T.astype(np.float32), ridge.T.astype(np.float32)
+
+
+@cached
+def _hubness(evidence: Evidence) -> np.ndarray:
+    """Give each label's mean cosine with the documents, and with the nearest few: (2, labels).
+
+    A label that is near to all of them is either common, or near to any text for no good reason.
+    """
+    source, openings = evidence[Pretrained], evidence[Examples].documents.openings
+    sample = openings.take(slice(None, None, len(openings) // HUB_SAMPLE + 1)).vectors()
+    sample = unit_rows(sample - source.centre).astype(float)
+    count = max(int(HUB_SHARE * len(sample)), 2)
+    hubness = np.zeros((2, len(evidence.index)), np.float32)
+    for block in blocks(len(source.rows), 4096):
+        cosines = np.sort(source.centred_profiles.take(block).vectors() @ sample.T, axis=1)
+        hubness[:, source.rows[block]] = cosines.mean(axis=1), cosines[:, -count:].mean(axis=1)
+    return 10 * hubness  # the ranker does not scale up a feature whose spread is under 0.1
