@@ -75,6 +75,8 @@ def _text_or_tokens(text: Any) -> str | tuple[str, ...]:
 
 
 def _year(year: Any) -> int | None:
+    if type(year) is int:
+        return year
     if checks.is_missing(year):
         return None
     try:

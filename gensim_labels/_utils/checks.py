@@ -77,6 +77,12 @@ def identifiers(name: str, values: Any) -> tuple[str, ...]:
             return (identifier(name, values),)
         if isinstance(values, Set):  # a set's order changes between processes
             values = sorted(values, key=str)
+    values = list(values)
+    try:  # nearly all are plain text, for which this is several times as quick
+        if "" not in (texts := dict.fromkeys(map(str.strip, values))):
+            return tuple(texts)
+    except TypeError:
+        pass
     return tuple(dict.fromkeys([identifier(name, value) for value in values]))
 
 
