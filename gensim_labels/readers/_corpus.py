@@ -2,39 +2,38 @@
 
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from gensim_labels._utils import checks
 from gensim_labels.corpus import Document
-from gensim_labels.errors import InputError, warn
+from gensim_labels.errors import InputError
 from gensim_labels.readers import _tables
 from gensim_labels.readers._formats import (
-    _bibtex,
-    _dublin_core,
+    _catalogues,
     _fasttext,
+    _fields,
     _folder,
     _json_documents,
-    _marc,
-    _revisions,
-    _ris,
+    _pubmed,
+    _references,
 )
-from gensim_labels.readers._open import STDIN, Reread, Source, find_sources, names_files
-from gensim_labels.readers._options import Columns, Options
+from gensim_labels.readers._open import Columns, Options, Reread, Source, find_sources
 from gensim_labels.readers._problems import wrong_kind
 from gensim_labels.readers._sniffing import JSON, VOCABULARIES, format_of
 
 Years = int | range | Set[int] | tuple[int | None, int | None]
 
-_READERS = {
-    "bibtex": _bibtex.documents,
-    "dublincore": _dublin_core.documents,
+_READERS: dict[str, Callable[[Source], Iterable[Document]]] = {
     "fasttext": _fasttext.documents,
     "folder": _folder.documents,
-    "marc": _marc.documents,
-    "ris": _ris.documents,
-    "wos": _ris.web_of_science,
+    "bibtex": partial(_fields.documents, _references.bibtex, _references.BIBTEX, ""),
+    "dublincore": partial(_fields.documents, _catalogues.dublin_core, _catalogues.DUBLIN_CORE, ""),
+    "marc": partial(_fields.documents, _catalogues.marc, _catalogues.MARC, ""),
+    "ris": partial(_fields.documents, _references.ris, _references.RIS, ";"),
+    "wos": partial(_fields.documents, _references.ris, _references.WOS, ";"),
 }
 
 
@@ -42,18 +41,17 @@ _READERS = {
 class Part:
     """The documents of one file or DataFrame. It can be sent to another process."""
 
-    path: str | None
+    path: str
+    source: Source
     documents: Iterable[Document]
     years: range | frozenset[int] | None
-    options: Options
 
     def fingerprint(self) -> str:
         """Sum up all that decides the documents, other than the file's own content."""
         years = sorted(self.years) if isinstance(self.years, frozenset) else self.years
         current = getattr(self.documents, "current", b"")
-        inside = sorted(Path(self.path).glob("*")) if self.path else []  # if it is a folder
-        changes = [file.stat().st_mtime_ns for file in inside]
-        return sha256(repr((self.options, years, changes)).encode() + current).hexdigest()
+        changes = [x.stat().st_mtime_ns for x in sorted(Path(self.path).glob("*"))]  # of a folder
+        return sha256(repr((self.source.options, years, changes)).encode() + current).hexdigest()
 
     def __iter__(self) -> Iterator[Document]:
         undated = 0
@@ -63,7 +61,7 @@ class Part:
             elif self.years is None or document.year in self.years:
                 yield document
         if undated:
-            warn(f"{self.path or 'The corpus'}: years= left out {undated:,} documents with no year")
+            self.source.warn(f"years= left out {undated:,} documents with no year")
 
 
 class Corpus:
@@ -75,11 +73,9 @@ class Corpus:
         The files, in reading order.
     """
 
-    def __init__(
-        self, inputs: list[Any], options: Options, years: range | frozenset[int] | None
-    ) -> None:
-        self.paths = [path for given in inputs if (path := _path(given))]
-        self._inputs, self._options, self._years = inputs, options, years
+    def __init__(self, sources: list[Source], years: range | frozenset[int] | None) -> None:
+        self.paths = [x.path for x in sources if x.path == x.name]  # not standard input's copy
+        self._sources, self._years = sources, years
         self._parts: list[Part] | None = None
 
     def __iter__(self) -> Iterator[Document]:
@@ -87,9 +83,8 @@ class Corpus:
             yield from part
 
     def __repr__(self) -> str:
-        first, *others = self._inputs
-        name = Path(first.name).name if isinstance(first, Source) else "DataFrame"
-        return f"Corpus<{name} and {len(others):,} more>" if others else f"Corpus<{name}>"
+        name, others = Path(self._sources[0].name).name, len(self._sources) - 1
+        return f"Corpus<{name} and {others:,} more>" if others else f"Corpus<{name}>"
 
 
 def corpus_parts(corpus: Corpus, map: Callable[..., Iterable[Any]] = map) -> list[Part]:
@@ -98,17 +93,16 @@ def corpus_parts(corpus: Corpus, map: Callable[..., Iterable[Any]] = map) -> lis
     The first call looks through each file, by `map(function, list)`, which may distribute.
     """
     if corpus._parts is None:
-        plans = list(map(_plan, [(given, corpus._options) for given in corpus._inputs]))
-        corpus._parts = [
-            Part(_path(given), documents, corpus._years, corpus._options)
-            for given, documents in zip(corpus._inputs, _revisions.settle(plans), strict=True)
-        ]
+        plans = list(map(_plan, corpus._sources))
+        _pubmed.settle([plan for plan in plans if isinstance(plan, _pubmed.Citations)])
+        pairs = zip(corpus._sources, plans, strict=True)
+        corpus._parts = [Part(source.path, source, plan, corpus._years) for source, plan in pairs]
     return list(corpus._parts)
 
 
 def is_on_disk(corpus: Corpus) -> bool:
     """Tell whether another process can read all of a corpus from its `paths`."""
-    return len(corpus.paths) == len(corpus._inputs)
+    return len(corpus.paths) == len(corpus._sources)
 
 
 def read_corpus(
@@ -153,49 +147,24 @@ def read_corpus(
     InputError
         Also while iterating, if the input is ambiguous, malformed, truncated or beyond a limit.
     """
-    options = Options(format, columns, encoding, separator, sheet)
-    inputs = list(_inputs(source, options))
-    if not inputs:
+    sources = find_sources(source, Options(format, columns, encoding, separator, sheet))
+    if not sources:
         raise InputError("The list of files is empty")
-    corpus = Corpus(inputs, options, None if years is None else _as_years(years))
+    corpus = Corpus(sources, None if years is None else _as_years(years))
     # Fail at once where that is cheap.
-    if files := [given for given in inputs if isinstance(given, Source)]:
-        _corpus_format(files[0])
+    if any(x.path for x in sources):
+        _corpus_format(sources[0])
     else:
         corpus_parts(corpus)
     return corpus
 
 
-def _inputs(source: Any, options: Options) -> Iterator[Any]:
-    many = isinstance(source, list | tuple | Set | Iterator) and not hasattr(source, "read")
-    if many and not isinstance(source, list | tuple):  # such as Path.glob, which has no order
-        source = sorted(source, key=str)
-    for given in source if many else [source]:
-        if names_files(given):
-            yield from find_sources(given, options)
-        elif _tables.is_frame(given):
-            yield given.copy(deep=False)
-        else:
-            raise InputError(
-                "Expected a path, a glob, a pandas DataFrame or a list of these, "
-                f"not {type(given).__name__}"
-            )
-
-
-def _path(given: Any) -> str | None:
-    return given.path if isinstance(given, Source) and given.name != STDIN else None
-
-
 def _as_years(years: Any) -> range | frozenset[int]:
-    def year(value: Any) -> int:
-        return checks.integer("A year", value, 0, 9999)
-
+    year = partial(checks.integer, "A year", low=0, high=9999)
     if isinstance(years, range):
         return years
-    if isinstance(years, Set):
-        return frozenset(map(year, years))
     if not isinstance(years, list | tuple):
-        return frozenset([year(years)])
+        return frozenset(map(year, years if isinstance(years, Set) else [years]))
     if len(years) == 2:
         first = 0 if years[0] is None else year(years[0])
         last = 9999 if years[1] is None else year(years[1])
@@ -206,20 +175,19 @@ def _as_years(years: Any) -> range | frozenset[int]:
 
 def _corpus_format(source: Source) -> str:
     format = "json" if source.options.format == "bioasq" else format_of(source)
-    if format in VOCABULARIES:
+    if format in (*VOCABULARIES, "taxonomy"):
         raise wrong_kind(source.name, is_corpus=False)
     if format == "folder":
         _folder.text_files(source)
     return format
 
 
-def _plan(task: tuple[Any, Options]) -> Iterable[Document] | _revisions.Index:
-    given, options = task
-    format = _corpus_format(given) if isinstance(given, Source) else "frame"
+def _plan(source: Source) -> Iterable[Document]:
+    format = _corpus_format(source)
     if format in _READERS:
-        return Reread(_READERS[format], given)
-    if format in _revisions.PARSERS:
-        return _revisions.index(given, format)
+        return Reread(_READERS[format], source)
+    if format in ("pubmed", "medline"):
+        return _pubmed.Citations(source, is_xml=format == "pubmed")
     if format in JSON:
-        return _json_documents.plan(given)
-    return _tables.read_documents(given, format, options)
+        return _json_documents.plan(source)
+    return _tables.read_documents(source, format)

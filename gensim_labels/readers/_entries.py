@@ -1,11 +1,11 @@
 """A vocabulary as a file states it, before it is checked and becomes a `Taxonomy`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from gensim_labels.errors import InputError
-from gensim_labels.readers._problems import MAX_LABELS, TOO_MANY_LABELS
+from gensim_labels.readers._problems import LABELS
 from gensim_labels.taxonomy import Label, Taxonomy
 
 
@@ -28,7 +28,8 @@ class Vocabulary:
     languages: tuple[str, ...] = ()  # those to keep, unless the caller names others
 
     @classmethod
-    def of(cls, taxonomy: Taxonomy) -> "Vocabulary":
+    def of(cls, given: object) -> "Vocabulary":
+        taxonomy = given if isinstance(given, Taxonomy) else Taxonomy.from_networkx(given)
         vocabulary = cls(retired=dict(taxonomy.retired), languages=taxonomy.languages)
         for x in taxonomy:
             lists = list(x.synonyms), list(x.parents), list(x.notations)
@@ -49,8 +50,8 @@ class Vocabulary:
             known.parents += entry.parents
             known.notations += entry.notations
             known.names = entry.names | known.names
-        elif len(self.entries) > MAX_LABELS:
-            raise InputError(TOO_MANY_LABELS)
+        elif len(self.entries) > LABELS.most:
+            raise InputError(LABELS)
         return known
 
     def link_tree_numbers(self) -> None:
@@ -86,12 +87,11 @@ def _label(x: Entry) -> Label:
     return Label(x.id, x.name, x.description, names=x.names, **lists)
 
 
-def ids_by_name(entries: Iterable[Entry]) -> dict[str, list[str]]:
-    ids: dict[str, dict[str, None]] = {}
-    for entry in entries:
-        if entry.name:
-            ids.setdefault(entry.name, {})[entry.id] = None
-    return {name: list(found) for name, found in ids.items()}
+def ids_by(entries: Iterable[Entry], keys: Callable[[Entry], list[str]]) -> dict[str, list[str]]:
+    ids: dict[str, list[str]] = {}
+    for text, id in dict.fromkeys((text, x.id) for x in entries for text in keys(x) if text):
+        ids.setdefault(text, []).append(id)
+    return ids
 
 
 def combine(parts: list[Vocabulary]) -> Vocabulary:
@@ -100,11 +100,8 @@ def combine(parts: list[Vocabulary]) -> Vocabulary:
         return parts[0]
     named = [x for part in parts for x in part.entries.values() if x.name not in ("", x.id)]
     real_ids = {entry.id for entry in named}
-    id_of = {
-        name: ids[0]
-        for name, ids in ids_by_name(named).items()
-        if len(ids) == 1 and name not in real_ids
-    }
+    by_name = ids_by(named, lambda entry: [entry.name])
+    id_of = {x: ids[0] for x, ids in by_name.items() if len(ids) == 1 and x not in real_ids}
     whole = Vocabulary()
     for part in parts:
         whole.languages = whole.languages or part.languages

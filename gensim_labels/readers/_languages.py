@@ -20,13 +20,8 @@ def by_preference(tags: Iterable[str], language: str | None) -> list[str]:
     wanted = language or "en"
 
     def rank(tag: str) -> tuple[bool, ...]:
-        main = main_code(tag)
-        return (
-            tag.lower().replace("_", "-") != wanted,
-            main != main_code(wanted),
-            tag != "",
-            main != "en",
-        )
+        main, spelled = main_code(tag), tag.lower().replace("_", "-")
+        return spelled != wanted, main != main_code(wanted), tag != "", main != "en"
 
     return sorted(tags, key=rank)
 

@@ -1,4 +1,4 @@
-"""From what the caller named to bytes and text. Libraries unpack and decode."""
+"""From what the caller named and told us to bytes and text. Libraries unpack and decode."""
 
 import atexit
 import glob
@@ -9,23 +9,23 @@ import shutil
 import sys
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import dropwhile, islice
+from itertools import count, dropwhile, islice
 from pathlib import Path
 from typing import Any
 
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.files import as_path
+from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.readers import _problems
-from gensim_labels.readers._options import Options
-from gensim_labels.readers._problems import MAX_RECORD, MAX_WRAPPINGS, RECORD_TOO_LONG, TRUNCATED
+from gensim_labels.readers._problems import RECORD, TRUNCATED, WRAPPINGS, Limit
+from gensim_labels.taxonomy import Taxonomy
 
+Columns = Sequence[str | None] | Mapping[str, str | int | Sequence[str | int] | None]
 BLOCK = 1 << 17
-STDIN = "standard input"
 _MAGIC = re.compile(
     rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\0)"
     rb"|(?P<zst>\(\xb5/\xfd|[P-_]\*M\x18)|(?P<zip>PK\x03\x04)"
@@ -38,39 +38,94 @@ _ENCODINGS = (
 )
 
 
-class Reread:
+@dataclass(frozen=True)
+class Options:
+    format: str | None = None
+    columns: Columns | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | int | None = None
+    languages: tuple[str, ...] = ()
+    hierarchy: str | None = None
+    # Among several parts of a vocabulary, `columns` is meant for those that need it.
+    shared: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("format", "encoding", "separator"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise InputError(f"{name} must be text, not {value!r}")
+        if not isinstance(self.sheet, str | int | None):
+            raise InputError(f"sheet must be a name or a position, not {self.sheet!r}")
+        if not isinstance(self.columns, list | tuple | Mapping | None):
+            wanted = "a list of roles, for a file without a header, or a dict from role to header"
+            raise InputError(f"columns must be {wanted}, not {self.columns!r}")
+        if self.hierarchy not in (None, "codes"):
+            raise InputError(f"hierarchy must be 'codes' or None, not {self.hierarchy!r}")
+        if self.encoding is not None:
+            try:
+                io.TextIOWrapper(io.BytesIO(), self.encoding)
+            except LookupError:
+                raise InputError(f"Unknown encoding {self.encoding!r}") from None
+
+    @property
+    def language(self) -> str | None:
+        """The language of names and descriptions."""
+        return self.languages[0] if self.languages else None
+
+
+class MissingFile(InputError, FileNotFoundError):
+    """No file has this name."""
+
+
+class Reread(partial):
     """The items of `function(*args)`, made anew on each pass. It can be pickled."""
 
-    def __init__(self, function: Callable[..., Iterable[Any]], *args: Any) -> None:
-        self._call = partial(function, *args)
-
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._call())
+        return iter(self())
 
 
 @dataclass
 class Source:
-    """A file that can be read again and again, with the caller's options."""
+    """A file that can be read again and again, or an object in memory, and the caller's options."""
 
-    path: str
     options: Options
     name: str  # for messages
-    _announced: bool = False
+    path: str = ""
+    content: Any = None  # a DataFrame, a graph or a Taxonomy
+    unit: str = "line"
 
     def error(self, cause: object, line: int | None = None) -> InputError:
-        return _problems.problem(self.name, cause, line)
+        where = f"{self.name}, {self.unit} {line}" if line else self.name
+        return InputError(f"{where}: {cause}")
+
+    def warn(self, cause: str, line: int | None = None) -> None:
+        warn(str(self.error(cause, line)))
+
+    def check(self, size: int, limit: Limit, line: int | None = None) -> None:
+        if size > limit.most:
+            raise self.error(limit, line)
+
+    def document(self, line: int | None, *parts: Any, **named: Any) -> Document:
+        try:
+            return Document(*parts, **named)
+        except InputError as error:
+            raise self.error(error, line) from None
 
     @contextmanager
     def open(self) -> Iterator[Any]:
         """Yield the unpacked bytes as a stream. The file's name has no say."""
         with ExitStack() as stack:
             stream: Any = stack.enter_context(Path(self.path).open("rb"))
-            for _ in range(MAX_WRAPPINGS + 1):
-                if (inner := self._unpack(stream)) is None:
-                    yield stream
-                    return
-                stream = io.BufferedReader(_Unpacking(stack.enter_context(inner), self))
-            raise self.error(f"it is packed more than the limit of {MAX_WRAPPINGS} times")
+            try:
+                layers = count(1)
+                while (inner := self._unpack(stream)) is not None:
+                    stream = stack.enter_context(inner)
+                    self.check(next(layers), WRAPPINGS)
+                yield stream
+            except (InputError, ImportError, MemoryError, Warning):
+                raise
+            except Exception as error:  # each library that reads the stream has its own classes
+                raise self.error(f"it is damaged ({error}), or {TRUNCATED}") from None
 
     def blocks(self, size: int = BLOCK) -> Iterator[bytes]:
         with self.open() as stream:
@@ -82,37 +137,41 @@ class Source:
     def preview(self) -> str:
         """Give the start of the text, to tell its format."""
         text = self.head().decode(self._encoding, "replace")
-        return _unfenced(re.sub(r"\r\n?", "\n", text).lstrip("\ufeff"))
+        return _unfenced(text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff"))
 
+    @cached_property
     def encoding(self) -> str:
-        """Give the text's encoding. A guess is announced once."""
-        name = self._encoding
-        if not (self._announced or self.options.encoding or name.lower().startswith("utf")):
-            warn(f"{self.name} is not UTF-8 and was read as {name}. If wrong, pass encoding=.")
-        self._announced = True
-        return name
+        """The text's encoding. A guess is announced, once."""
+        if not (self.options.encoding or self._encoding.lower().startswith("utf")):
+            self.warn(f"it is not UTF-8 and was read as {self._encoding}. If wrong, pass encoding=")
+        return self._encoding
 
     def chunks(self, *, whole_lines: bool = True) -> Iterator[tuple[int, str]]:
         """Yield the text in pieces, each with the number of its first line."""
-        line, blank = 1, 0
+        line, blank, chunk = 1, 0, ""
         with self.open() as stream:
-            text = io.TextIOWrapper(stream, self.encoding(), "surrogateescape")
-            while chunk := self._read(text, line, MAX_RECORD if whole_lines else 0):
-                blank = blank + len(chunk) if chunk.isspace() else 0
-                if blank > MAX_RECORD or len(chunk) >= BLOCK + MAX_RECORD:
-                    raise self.error(RECORD_TOO_LONG, line)
-                if "\0" * 4096 in chunk:  # a hole in a download; fewer are padding
-                    raise self.error(f"it has a stretch of zero bytes, so {TRUNCATED}", line)
-                # Joined files keep their byte-order marks, and DOS ends a file with Ctrl-Z.
-                chunk = chunk.replace("\0", "").replace("\ufeff", "").removesuffix("\x1a")
-                yield line, _unfenced(chunk) if line == 1 else chunk
-                line += chunk.count("\n")
+            text = io.TextIOWrapper(stream, self.encoding, "surrogateescape")
+            try:
+                while chunk := text.read(BLOCK) + text.readline(RECORD.most * whole_lines):
+                    blank = blank + len(chunk) if chunk.isspace() else 0
+                    self.check(max(blank, len(chunk) - BLOCK + 1), RECORD, line)
+                    if "\0" * 4096 in chunk:  # a hole in a download; fewer are padding
+                        raise self.error(f"it has a stretch of zero bytes, so {TRUNCATED}", line)
+                    chunk.encode()  # it fails at the first byte that was not decoded
+                    # Joined files keep their byte-order marks, and DOS ends a file with Ctrl-Z.
+                    chunk = chunk.replace("\0", "").replace("\ufeff", "").removesuffix("\x1a")
+                    yield line, _unfenced(chunk) if line == 1 else chunk
+                    line += chunk.count("\n")
+            except UnicodeError as error:
+                cause = f"this is not {self._encoding} text: pass encoding=, or else {TRUNCATED}"
+                line += chunk.count("\n", 0, getattr(error, "start", 0))
+                raise self.error(cause, line) from None
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield numbered lines. Only the last can lack its "\\n". Vast blank runs are skipped."""
         for first, chunk in self.chunks():
             if len(chunk) < BLOCK or not chunk.isspace():
-                yield from enumerate(re.findall(r".*\n|.+", chunk), first)
+                yield from enumerate(re.findall(r"[^\n]*+\n|.+", chunk), first)
 
     @cached_property
     def _encoding(self) -> str:
@@ -121,22 +180,10 @@ class Source:
         import chardet
 
         # Plain ASCII says nothing, so the sample starts where that ends.
-        pages = dropwhile(bytes.isascii, islice(self.blocks(4096), MAX_RECORD // 4096))
+        pages = dropwhile(bytes.isascii, islice(self.blocks(4096), RECORD.most // 4096))
         sample = b"".join(islice(pages, 16)) or self.head()[:4096]
         name = chardet.detect(sample, include_encodings=_ENCODINGS.split())["encoding"]
         return "utf-8" if name is None or name == "ascii" else name
-
-    def _read(self, text: io.TextIOWrapper, line: int, rest_of_line: int) -> str:
-        chunk = ""
-        try:
-            chunk = text.read(BLOCK) + text.readline(rest_of_line)
-            if not chunk.isascii():
-                chunk.encode()  # it fails at the first byte that was not decoded
-        except UnicodeError as error:
-            line += chunk.count("\n", 0, getattr(error, "start", 0))
-            cause = f"this is not {self._encoding} text: pass encoding=, or else {TRUNCATED}"
-            raise self.error(cause, line) from None
-        return chunk
 
     def _unpack(self, stream: Any) -> Any:
         """Open one layer of compression, or give None if there is none."""
@@ -145,40 +192,16 @@ class Source:
         packing: Any = (magic := _MAGIC.match(stream.peek(16))) and magic.lastgroup
         if packing != "zip":
             return packing and xopen(stream, "rb", format=packing, threads=0)
-        try:
-            archive = zipfile.ZipFile(stream)
-            names = [name for name in archive.namelist() if not _NOT_DATA.search(name)]
-            if len(names) == 1 and names != ["xl/workbook.xml"]:
-                return archive.open(names[0])
-        except (zipfile.BadZipFile, RuntimeError, OSError, ValueError) as error:
-            raise self.error(f"the archive is locked, damaged or truncated ({error})") from None
+        archive = zipfile.ZipFile(stream)
+        names = [name for name in archive.namelist() if not _NOT_DATA.search(name)]
         if "xl/workbook.xml" in names:
             stream.seek(0)
             return None
+        if len(names) == 1:
+            return archive.open(names[0])
         if "content.xml" in names or "[Content_Types].xml" in names:
             raise self.error("this kind of office file is not read; save it as .xlsx, CSV or text")
         raise self.error(f"the archive holds {len(names)} files ({examples(names)}); unpack it")
-
-
-class _Unpacking(io.RawIOBase):
-    """A decompressor whose errors, of a different class in each library, name the file."""
-
-    def __init__(self, stream: Any, source: Source) -> None:
-        self.seekable = stream.seekable  # type: ignore[method-assign]
-        self.seek = partial(self._checked, stream.seek)  # type: ignore[method-assign]
-        self.readinto = partial(self._checked, stream.readinto)  # type: ignore[method-assign]
-        self._source = source
-
-    def readable(self) -> bool:
-        return True
-
-    def _checked(self, function: Callable[..., int], *args: Any) -> int:
-        try:
-            return function(*args)
-        except Exception as error:
-            if isinstance(error, InputError | MemoryError) or getattr(error, "errno", None):
-                raise
-            raise self._source.error(f"it is damaged ({error}), or {TRUNCATED}") from None
 
 
 def _unfenced(text: str) -> str:
@@ -187,20 +210,35 @@ def _unfenced(text: str) -> str:
     return fenced[1] if fenced else text
 
 
-def names_files(given: Any) -> bool:
-    is_stdin = given is sys.stdin or given is getattr(sys.stdin, "buffer", sys.stdin)
-    return is_stdin or isinstance(given, str | os.PathLike)
-
-
 def find_sources(given: Any, options: Options) -> list[Source]:
-    """Give a file or folder, standard input, or the files that match a glob, in natural order."""
-    if not isinstance(given, str | os.PathLike) or given in ("-", "/dev/stdin"):
-        return [Source(_saved(sys.stdin), options, STDIN)]
+    if isinstance(given, Set | Iterator) and not hasattr(given, "read"):
+        given = sorted(given, key=str)  # such as Path.glob, which has no order
+    parts = given if isinstance(given, list | tuple) else [given]
+    return [source for part in parts for source in _sources(part, options)]
+
+
+def _sources(given: Any, options: Options) -> Iterable[Source]:
+    if isinstance(given, str | os.PathLike) and given not in ("-", "/dev/stdin"):
+        return (Source(options, path, path) for path in _paths(given))
+    if isinstance(given, str) or given is sys.stdin or given is getattr(sys.stdin, "buffer", ()):
+        return [Source(options, "standard input", _saved(sys.stdin))]
+    if hasattr(given, "itertuples"):
+        return [Source(options, "DataFrame", content=given.copy(deep=False), unit="row")]
+    if isinstance(given, Taxonomy) or hasattr(given, "adj"):
+        return [Source(options, type(given).__name__, content=given)]
+    raise InputError(
+        "Expected a path, a glob, a pandas DataFrame, a networkx graph of labels or a list of "
+        f"these, not {type(given).__name__}"
+    )
+
+
+def _paths(given: str | os.PathLike) -> list[str]:
+    """Give a file or folder, or the files that match a glob, in natural order."""
     if re.match(r"[a-z][a-z0-9+]+://", os.fspath(given)):
         raise InputError(f"{given}: only local files are read; download it first")
     path = as_path(given).absolute()
     if path.is_file() or path.is_dir():
-        return [Source(str(path), options, str(path))]
+        return [str(path)]
     if path.exists():
         raise InputError(f"{given} is a pipe or a device. Send it to standard input, and pass '-'.")
     # The leading folders that exist are meant as written, brackets and all.
@@ -208,10 +246,9 @@ def find_sources(given: Any, options: Options) -> list[Source]:
     names = glob.glob(str(path.relative_to(base)), root_dir=base, recursive=True)  # noqa: PTH207
     found = [base / name for name in sorted(names, key=natural_order)]
     # NLM keeps a checksum beside each file, which "pubmed*" would match.
-    files = [str(file) for file in found if file.is_file() and file.suffix != ".md5"]
-    if not files:
-        raise _problems.MissingFile(f"No such file: {given}")
-    return [Source(file, options, file) for file in files]
+    if files := [str(file) for file in found if file.is_file() and file.suffix != ".md5"]:
+        return files
+    raise MissingFile(f"No such file: {given}")
 
 
 def natural_order(name: str) -> list[str]:
@@ -221,9 +258,8 @@ def natural_order(name: str) -> list[str]:
 @cache
 def _saved(stdin: Any) -> str:
     """Copy standard input to a file, as it is read more than once."""
+    stream = getattr(stdin, "buffer", None) or io.BytesIO(stdin.read().encode())
     with tempfile.NamedTemporaryFile(prefix="gensim_labels-", delete=False) as file:
         atexit.register(Path(file.name).unlink, missing_ok=True)
-        shutil.copyfileobj(
-            getattr(stdin, "buffer", None) or io.BytesIO(stdin.read().encode()), file
-        )
+        shutil.copyfileobj(stream, file)
     return file.name

@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gensim_labels._utils import checks
-from gensim_labels.readers._open import Source, find_sources
-from gensim_labels.readers._options import Options
+from gensim_labels.readers._open import Options, Source, find_sources
 from gensim_labels.readers._problems import TRUNCATED
 
 TABLES = ("csv", "tsv", "xlsx", "parquet")
@@ -21,66 +20,62 @@ _XML = re.compile(
     r"\s*<(\?xml|!|[\w:.-]+\s+[\w:.-]+\s*=|[\w:.-]+\s*/>\s*\Z|[\w:.-]+>\s*<[\w!].*?</)", re.S
 )
 _XML_ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:[\w.-]+:)?([A-Za-z_][\w.-]*)[\s/>]", re.S)
-_XML_ROOTS = (
-    ("skos", r"RDF|Concept|ConceptScheme|Description"),
-    ("mesh", r"DescriptorRecord(Set)?"),
-    ("pubmed", r"(Pubmed(Book)?Article|MedlineCitation|BookDocument)(Set)?"),
-)
+_XML_ROOTS = {
+    r"(RDF|Concept|ConceptScheme|Description)$": "skos",
+    r"DescriptorRecord(Set)?$": "mesh",
+    r"(Pubmed(Book)?Article|MedlineCitation|BookDocument)(Set)?$": "pubmed",
+}
 _XML_NOT_READ = {
     "html": "it is a web page, not data; the download may have failed",
     "ontology": "OWL/XML is not read; save the ontology as RDF/XML or Turtle",
     "xml": "EndNote's XML is not read; export RIS",
     "": f"the XML has no element, so perhaps {TRUNCATED}",
 }
-_BINARY = (
-    ("xlsx", rb"PK\x03\x04"),
-    ("parquet", rb"PAR1[^\0]*+\0"),
-    ("marc", rb"\d{5}[ -~]{7}\d{5}[ -~]{7}(\w{3}\d{9})++\x1e"),
-)
-_STARTS = (
-    ("jsonld", r'\s*+\{\s*+"@(context|graph)"|\s*+\[\s*+\{\s*+"@id"[^{}]*?"http[^"]*+"\s*:\s*\['),
-    ("obographs", r'\s*+\{(?:[^\[\]]*?,)?\s*+"graphs"\s*:\s*\[\s*\{'),
-    ("json", r"""(\s*+//.*+)*+\s*+(\{\s*["'}]|\[\s*[\[{"]|\[\s*\]\s*\Z|[\[{]\s*\Z)"""),
-    ("skos", r"(\s*+#.*+)*+\s*+(@prefix\s|@base\s|(?i:prefix\s+[\w.-]*:\s*<|base\s+<))"),
-    (
-        "skos",
-        r"(\s*+#.*+)*+\s*+(<[^\s<>]*>|_:[^\s<]+)\s*(<[^\s<>]+>|a\s)[ \t]*"
-        r"""(["'\[]|_:|<[^\s<>]*>\s*[.;,])""",
-    ),
-    ("obo", r"(\s*+!.*+)*+\s*+(format-version:|([\w-]+:.*+\s*+|!.*+\s*+)*+\[(Term|Typedef)\])"),
-    ("mesh", r"\s*+\*NEWRECORD"),
-    ("medline", r"\s*+([^\n,\t]*\n\s*+){0,3}?PMID- *\d"),
-    ("ris", r"\s*+([^\n\t]*+\n\s*+){0,9}?TY  ?- +\w+ *\n"),
-    ("wos", r"\s*+(FN .*\n\s*VR \d|PT [A-Z] *\n\s*[A-Z][A-Z\d] )"),
-    ("bibtex", r"\s*+([^\n\t@]*+\n\s*+|%.*+\s*+){0,40}?@[A-Za-z]+ *(\{|\([^\s,]*,)"),
-)
-_NOT_READ = (
-    (rb"\xd0\xcf\x11\xe0", "an old or password-protected Office file; save it as .xlsx"),
-    (rb"%PDF|\{\\rtf", "a PDF or RTF document; extract the text first"),
-    (rb"version https://git-lfs", "a Git LFS pointer, not the data; run `git lfs pull`"),
-    (rb"(?s).{257}ustar|7z\xbc\xaf|Rar!\x1a", "a tar, 7z or RAR archive; unpack it"),
-    (rb"SQLite format 3|\x80[\x02-\x05]", "an SQLite database or a pickle; pass a DataFrame"),
-    (rb"ARROW1|FEA1|\x89HDF|\$FL2", "an Arrow, HDF5 or SPSS file; pass a DataFrame"),
-    (rb"\x78\x9c", "zlib data, such as spaCy's DocBin; export JSON Lines"),
-    (rb"\s*+(<[^\s<>]+>[ \t]*){4}\.", "N-Quads; use the Turtle or N-Triples file"),
-    (
-        rb"\s*+(Prefix|Ontology)(\(|: +\S*:? *<)",
-        "OWL's functional or Manchester syntax; use Turtle",
-    ),
-    (rb"\s*+%0 \w", "EndNote's tagged text; export RIS"),
-    (rb"\s*+=LDR  ", "MARC's mnemonic text; use MARCXML or binary MARC"),
-    (rb"(?i)(\s*+%.*+)*+\s*+@relation\s", "ARFF; save it as CSV"),
-    (rb"%YAML|---\s*\n\s*(- )?\w+:\s|- \w+: .*\n +\w+:\s|\w+:\s*\n *- ", "YAML; save it as JSON"),
-)
+_BINARY = {
+    rb"PK\x03\x04": "xlsx",
+    rb"PAR1[^\0]*+\0": "parquet",
+    rb"\d{5}[ -~]{7}\d{5}[ -~]{7}(\w{3}\d{9})++\x1e": "marc",
+}
+_STARTS = {
+    r'\s*+\{(?:[^\[\]]*?,)?\s*+"graphs"\s*:\s*\[\s*\{': "obographs",
+    r'\s*+\{\s*+"@(context|graph)"': "jsonld",
+    r'\s*+\[\s*+\{[^{}]*?"(@context"|@graph"|http[^"]*+"\s*:\s*\[\s*\{\s*"@)': "jsonld",
+    r'\s*+\{".*\}\n\{"': "jsonl",
+    r"""(\s*+//.*+)*+\s*+(\{\s*["'}]|\[\s*[\[{"]|\[\s*\]\s*\Z|[\[{]\s*\Z)""": "json",
+    r"(\s*+#.*+)*+\s*+(@prefix\s|@base\s|(?i:prefix\s+[\w.-]*:\s*<|base\s+<)"
+    r"""|(<[^\s<>]*>|_:[^\s<]+)\s*(<[^\s<>]+>|a\s)[ \t]*(["'\[]|_:|<[^\s<>]*>\s*[.;,]))""": "skos",
+    r"(\s*+!.*+)*+\s*+(format-version:|([\w-]+:.*+\s*+|!.*+\s*+)*+\[(Term|Typedef)\])": "obo",
+    r"\s*+\*NEWRECORD": "mesh",
+    r"\s*+([^\n,\t]*\n\s*+){0,3}?PMID- *\d": "medline",
+    r"\s*+([^\n\t]*+\n\s*+){0,9}?TY  ?- +\w+ *\n": "ris",
+    r"\s*+(FN .*\n\s*VR \d|PT [A-Z] *\n\s*[A-Z][A-Z\d] )": "wos",
+    r"\s*+([^\n\t@]*+\n\s*+|%.*+\s*+){0,40}?@[A-Za-z]+ *(\{|\([^\s,]*,)": "bibtex",
+}
+_NOT_READ = {
+    rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as .xlsx",
+    rb"%PDF|\{\\rtf": "a PDF or RTF document; extract the text first",
+    rb"version https://git-lfs": "a Git LFS pointer, not the data; run `git lfs pull`",
+    rb"(?s).{257}ustar|7z\xbc\xaf|Rar!\x1a": "a tar, 7z or RAR archive; unpack it",
+    rb"SQLite format 3|\x80[\x02-\x05]": "an SQLite database or a pickle; pass a DataFrame",
+    rb"ARROW1|FEA1|\x89HDF|\$FL2": "an Arrow, HDF5 or SPSS file; pass a DataFrame",
+    rb"\x78\x9c": "zlib data, such as spaCy's DocBin; export JSON Lines",
+    rb"\s*+(<[^\s<>]+>[ \t]*){4}\.": "N-Quads; use the Turtle or N-Triples file",
+    rb"\s*+(Prefix|Ontology)(\(|: +\S*:? *<)": "OWL's functional or Manchester syntax; use Turtle",
+    rb"\s*+%0 \w": "EndNote's tagged text; export RIS",
+    rb'\s*+=LDR  |[\s\[]*+\{\s*"leader"': "MARC as text or JSON; use MARCXML or binary MARC",
+    rb"(?i)(\s*+%.*+)*+\s*+@relation\s": "ARFF; save it as CSV",
+    rb"%YAML|---\s*\n\s*(- )?\w+:\s|- \w+: .*\n +\w+:\s|\w+:\s*\n *- ": "YAML; save it as JSON",
+}
 
 
 def file_formats(patterns: list[str], **options: Any) -> dict[str, str]:
     """Give the format of each file that the paths or globs name."""
-    sources = [x for pattern in patterns for x in find_sources(pattern, Options(**options))]
-    return {source.name: format_of(source) for source in sources}
+    return {x.name: format_of(x) for x in find_sources(patterns, Options(**options))}
 
 
 def format_of(source: Source) -> str:
+    if not source.path:
+        return "frame" if hasattr(source.content, "itertuples") else "taxonomy"
     if Path(source.path).is_dir():
         return "folder"
     if (given := source.options.format) is not None:
@@ -88,7 +83,7 @@ def format_of(source: Source) -> str:
     head = source.head().removeprefix(b"\xef\xbb\xbf")
     if name := _first_match(_BINARY, head):
         return name
-    if kind := next((kind for pattern, kind in _NOT_READ if re.match(pattern, head)), None):
+    if kind := _first_match(_NOT_READ, head):
         raise source.error(f"this format is not read: it is {kind}")
     text = source.preview()
     if len(head) < 4096 and not text.strip():
@@ -104,13 +99,13 @@ def is_xml(text: str) -> bool:
     return bool(_XML.match(text))
 
 
-def _first_match(patterns: Any, start: str | bytes) -> str | None:
-    return next((name for name, pattern in patterns if re.match(pattern, start)), None)
+def _first_match(names: dict[Any, str], start: str | bytes) -> str | None:
+    return next((name for pattern, name in names.items() if re.match(pattern, start)), None)
 
 
 def _xml_format(source: Source, text: str) -> str:
     root = next((tag[1] for tag in _XML_ROOT.finditer(text) if tag[1]), "")
-    if name := next((name for name, roots in _XML_ROOTS if re.fullmatch(roots, root)), None):
+    if name := _first_match(_XML_ROOTS, root):
         return name
     if cause := _XML_NOT_READ.get(root.lower()):
         raise source.error(cause)

@@ -17,7 +17,8 @@ from gensim_labels.readers._languages import by_preference
 from gensim_labels.readers._problems import TRUNCATED
 
 _URI = re.compile(r"<([A-Za-z][\w+.-]*:[^\s<>]*)>")
-_YEAR = re.compile(r"(?<!\d)([12]\d{3})(?:[01]\d[0-3]\d)?(?!\d)")
+# A spreadsheet may show a lone year as 2,019.
+_YEAR = re.compile(r"(?<!\d)([12])(?:(?<=^.)[,.\s](?=\d{3}$))?(\d{3})(?:[01]\d[0-3]\d)?(?!\d)")
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _ITEM = re.compile(rf"{_QUOTED}|-?\d++(?:\.\d++)?|None|null|nan", re.S)
 # JSON and Python lists, tuples, sets, NumPy arrays (no commas) and R vectors.
@@ -92,7 +93,7 @@ def as_text(value: Any, language: str | None = None) -> str:
 
 def as_id(value: Any) -> str:
     if isinstance(value, str):
-        text = clean(value)
+        text = value.strip() if value.isascii() else clean(value)
     elif isinstance(value, Mapping):
         return as_id(_inside(value, None, _REFERENCE_KEYS))
     elif isinstance(value, datetime.date) and not is_blank(value):
@@ -110,7 +111,7 @@ def as_id(value: Any) -> str:
 
 def as_year(value: Any) -> int | None:
     found = _YEAR.search(str(value))
-    return int(found[1]) if found else None
+    return int(found[1] + found[2]) if found else None
 
 
 def as_list(
@@ -121,11 +122,13 @@ def as_list(
         value = _inside(value, language, keys) if isinstance(value, Mapping) else value
         value = sorted(value, key=str) if isinstance(value, Set) else value
         value = list(value) if is_many(value) else [value]
-    if value and isinstance(value[0], dict) and keys is _TEXT_KEYS:
-        best = by_preference(map(_tag, value), language)[0]
-        value = [item for item in value if _tag(item) == best]
-    items = [as_id(x if isinstance(x, str) else _item(x, language, keys)) for x in value]
-    return items if all(items) else list(filter(None, items))
+    if set(map(type, value)) - {str}:  # for plain texts, the abstract classes are slow to ask
+        if any(map(is_many, value)):
+            raise InputError(_LISTS_IN_A_LIST)
+        best = by_preference(map(_tag, value), language)[0] if keys is _TEXT_KEYS else None
+        value = [x for x in value if best in (None, _tag(x))]
+        value = [_inside(x, language, keys) if isinstance(x, Mapping) else x for x in value]
+    return list(filter(None, map(as_id, value)))
 
 
 def translations(value: Any) -> dict[str, str]:
@@ -188,12 +191,6 @@ def _literal(item: str) -> str | None:
 def _tag(item: Any) -> str:
     keys = _LANGUAGE_KEYS if isinstance(item, dict) else ()
     return next((str(item[key]) for key in keys if item.get(key)), "")
-
-
-def _item(item: Any, language: str | None, keys: Sequence[str]) -> Any:
-    if is_many(item):
-        raise InputError(_LISTS_IN_A_LIST)
-    return _inside(item, language, keys) if isinstance(item, Mapping) else item
 
 
 def _inside(value: Mapping[Any, Any], language: str | None, keys: Sequence[str]) -> Any:

@@ -1,32 +1,31 @@
 """`read_taxonomy`: from any source to a `Taxonomy`."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.readers import _paths, _tables
+from gensim_labels.readers import _tables
 from gensim_labels.readers._entries import Vocabulary, combine
-from gensim_labels.readers._formats import _bioasq, _json_labels, _mesh, _obo, _skos
+from gensim_labels.readers._formats import _json_labels, _mesh, _obo, _rdf
 from gensim_labels.readers._languages import keep_languages
-from gensim_labels.readers._open import Source, find_sources, names_files
-from gensim_labels.readers._options import Columns, Options
-from gensim_labels.readers._problems import MAX_LABELS, TOO_MANY_LABELS, NoHeader, wrong_kind
+from gensim_labels.readers._open import Columns, Options, Source, find_sources
+from gensim_labels.readers._problems import LABELS, wrong_kind
 from gensim_labels.readers._sniffing import CORPORA, format_of
 from gensim_labels.taxonomy import Taxonomy, language_code
 
 _READERS = {
     "obo": _obo.read,
-    "obographs": _skos.read_obographs,
-    "skos": _skos.read,
-    "owl": _skos.read,
-    "jsonld": _skos.read,
+    "obographs": _rdf.read_obographs,
+    "skos": _rdf.read,
+    "owl": _rdf.read,
+    "jsonld": _rdf.read,
     "mesh": _mesh.read,
-    "bioasq": _bioasq.read,
-    "paths": _paths.read,
+    "bioasq": _mesh.read_bioasq,
     "json": _json_labels.read,
     "jsonl": _json_labels.read,
+    "taxonomy": lambda source: Vocabulary.of(source.content),
 }
 
 
@@ -76,11 +75,11 @@ def read_taxonomy(
     spoken = _as_languages(list(source)) if isinstance(source, Mapping) else ()
     languages = _as_languages(language) or spoken
     options = Options(format, columns, encoding, separator, sheet, languages, hierarchy)
-    parts = list(_parts(list(source.values()) if spoken else source, options))
-    name = ", ".join(x.name if isinstance(x, Source) else f"the {type(x).__name__}" for x in parts)
+    parts = find_sources(list(source.values()) if spoken else source, options)
+    name = ", ".join(part.name for part in parts)
     # A file for each language is a whole vocabulary, and no part of one.
     options = replace(options, shared=len(parts) > max(1, len(languages)))
-    vocabularies = [_read(part, options) for part in parts]
+    vocabularies = [_read(replace(part, options=options)) for part in parts]
     if spoken or (len(parts) == len(languages) > 1):
         vocabularies = _by_language(vocabularies, spoken or languages, languages, told=bool(spoken))
     vocabulary = combine(vocabularies)
@@ -92,7 +91,12 @@ def read_taxonomy(
         taxonomy = vocabulary.taxonomy()
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    _warn_of_lost_edges(name, taxonomy)
+    for lost, what in (
+        (list(dict(taxonomy.report.undefined_parents)), "parents that it does not define"),
+        (taxonomy.report.cut_edges, "edges that close a cycle"),
+    ):
+        if lost:
+            warn(f"{name}: left out {what} ({len(lost):,}: {examples(lost, 3)}); see its report")
     return taxonomy
 
 
@@ -101,46 +105,14 @@ def _as_languages(given: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(language_code, names)))
 
 
-def _parts(source: Any, options: Options) -> Iterator[Any]:
-    for part in source if isinstance(source, list | tuple) else [source]:
-        if names_files(part):
-            yield from find_sources(part, options)
-        elif isinstance(part, Taxonomy) or _tables.is_frame(part) or hasattr(part, "adj"):
-            yield part
-        else:
-            raise InputError(
-                "Expected a path, a pandas DataFrame, a networkx graph or a list of these, "
-                f"not {type(part).__name__}"
-            )
-
-
-def _read(part: Any, options: Options) -> Vocabulary:
-    if isinstance(part, Source):
-        return _read_file(replace(part, options=options))
-    if _tables.is_frame(part):
-        return _tables.read_labels(part, "frame", options)
-    return Vocabulary.of(part if isinstance(part, Taxonomy) else Taxonomy.from_networkx(part))
-
-
-def _read_file(source: Source) -> Vocabulary:
-    format, options = format_of(source), source.options
+def _read(source: Source) -> Vocabulary:
+    format = format_of(source)
     if format in CORPORA:
         raise wrong_kind(source.name, is_corpus=True)
     # Counting lines refuses a vast list long before its labels would fill the memory.
-    is_list = format in ("csv", "tsv", "terms", "paths", "bioasq")
-    if is_list and sum(block.count(b"\n") for block in source.blocks()) > MAX_LABELS:
-        raise source.error(TOO_MANY_LABELS)
-    if format in _READERS:
-        return _READERS[format](source)
-    try:
-        return _tables.read_labels(source, format, options)
-    except NoHeader:
-        format = _paths.kind_of_list(source) if format == "csv" and not options.columns else ""
-        if not format:
-            raise
-    return (
-        _paths.read(source) if format == "paths" else _tables.read_labels(source, format, options)
-    )
+    if format in ("csv", "tsv", "terms", "paths", "bioasq", "jsonl"):
+        source.check(sum(block.count(b"\n") for block in source.blocks()), LABELS)
+    return _READERS[format](source) if format in _READERS else _tables.read_labels(source, format)
 
 
 def _by_language(
@@ -182,13 +154,3 @@ def _link_codes(name: str, vocabulary: Vocabulary, told: bool) -> None:
             f"{name} was read without a hierarchy, though the numbering suggests one. If a code "
             "starts with its parent's, pass hierarchy='codes'."
         )
-
-
-def _warn_of_lost_edges(name: str, taxonomy: Taxonomy) -> None:
-    undefined = dict.fromkeys(parent for parent, _ in taxonomy.report.undefined_parents)
-    for lost, what in (
-        (undefined, "parents that it does not define"),
-        (taxonomy.report.cut_edges, "edges that close a cycle"),
-    ):
-        if lost:
-            warn(f"{name}: left out {what} ({len(lost):,}: {examples(lost, 3)}); see its report")

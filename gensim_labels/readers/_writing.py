@@ -3,8 +3,9 @@
 import csv
 import json
 import re
-from collections.abc import Iterator
-from typing import IO, Any
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
 
 from gensim_labels._utils.files import PathLike, as_path, replacing
 from gensim_labels._utils.spreadsheet import safe_cell
@@ -31,46 +32,30 @@ def write_taxonomy(taxonomy: Taxonomy, path: PathLike) -> None:
     if not (suffix := _SUFFIX.search(as_path(path).name)):
         raise InputError(f"Cannot tell the format of {path}: end it in .jsonl, .csv or .tsv")
     delimiter = {"csv": ",", "tsv": "\t"}.get(suffix[1].lower())
+    codes = dict.fromkeys([*taxonomy.languages, *(x for label in taxonomy for x in label.names)])
+    header = [*OWN_HEADER, "obsolete", "replaced_by", *(f"name@{code}" for code in codes)]
+    # Without the byte-order mark, Excel takes UTF-8 for the local code page.
+    text: Any = {"encoding": "utf-8-sig" if delimiter else "utf-8", "errors": "backslashreplace"}
+    packing = (suffix[2] or "disable").lower()
     with (
         replacing(path) as scratch,
-        # Without the byte-order mark, Excel takes UTF-8 for the local code page.
-        smart_open.open(
-            scratch,
-            "w",
-            encoding="utf-8-sig" if delimiter else "utf-8",
-            errors="backslashreplace",
-            newline="",
-            compression=(suffix[2] or "disable").lower(),
-        ) as file,
+        smart_open.open(scratch, "w", newline="", compression=packing, **text) as file,
     ):
+        records = _records(taxonomy, codes)
         if delimiter:
-            _write_table(taxonomy, file, delimiter)
+            rows = ([safe_cell(_cell(x.get(name), taxonomy)) for name in header] for x in records)
+            csv.writer(file, delimiter=delimiter).writerows(chain([header], rows))
         else:
-            file.writelines(json.dumps(x, ensure_ascii=False) + "\n" for x in _records(taxonomy))
+            file.writelines(json.dumps(x, ensure_ascii=False) + "\n" for x in records)
 
 
-def _languages(taxonomy: Taxonomy) -> list[str]:
-    return list(
-        dict.fromkeys([*taxonomy.languages, *(x for label in taxonomy for x in label.names)])
-    )
-
-
-def _records(taxonomy: Taxonomy) -> Iterator[dict[str, Any]]:
-    languages = _languages(taxonomy)
+def _records(taxonomy: Taxonomy, languages: Iterable[str]) -> Iterator[dict[str, Any]]:
     for label in taxonomy:
         names = dict.fromkeys(taxonomy.languages[:1], label.name) | dict(label.names)
         record = {field: getattr(label, field) for field in OWN_HEADER}
         yield record | {f"name@{code}": names.get(code, "") for code in languages}
     for old, heir in taxonomy.retired.items():
         yield {"id": old, "obsolete": True, "replaced_by": heir}
-
-
-def _write_table(taxonomy: Taxonomy, file: IO[str], delimiter: str) -> None:
-    writer = csv.writer(file, delimiter=delimiter)
-    header = [*OWN_HEADER, "obsolete", "replaced_by", *(f"name@{x}" for x in _languages(taxonomy))]
-    writer.writerow(header)
-    for record in _records(taxonomy):
-        writer.writerow(safe_cell(_cell(record.get(name), taxonomy)) for name in header)
 
 
 def _cell(value: Any, taxonomy: Taxonomy) -> str:

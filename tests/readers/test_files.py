@@ -13,7 +13,7 @@ import pyarrow
 import pytest
 
 from gensim_labels import DataWarning, InputError, read_corpus, read_taxonomy
-from gensim_labels.readers._problems import MAX_RECORD
+from gensim_labels.readers._problems import RECORD
 
 pytestmark = pytest.mark.filterwarnings("ignore::gensim_labels.DataWarning")
 
@@ -187,7 +187,7 @@ def test_paths_and_globs(tmp_path):
 )
 def test_record_limit(saved, start, filler):
     megabyte = gzip.compress(filler * (1_000_000 // len(filler)))
-    path = saved(gzip.compress(start) + megabyte * (MAX_RECORD // 1_000_000 + 2))
+    path = saved(gzip.compress(start) + megabyte * (RECORD.most // 1_000_000 + 2))
     with pytest.raises(InputError, match="limit"):
         list(read_corpus(path))
 
@@ -214,3 +214,19 @@ def test_label_limit(saved):
     path = saved("text,labels\nx," + ";".join(map(str, range(10_001))))
     with pytest.raises(InputError, match=r"line 2.*limit"):
         list(read_corpus(path))
+
+
+@pytest.mark.parametrize(
+    ("reader", "content", "limit"),
+    [
+        (read_corpus, gzip.compress(PACKERS["gz twice"](zipped(b"text\nx\n"))), "3 archives"),
+        (read_corpus, 'id,text\n1,"a\nb"' + "," * 100_001, "100,000 columns"),
+        (read_corpus, "@book{a, title = {{A}" + " b" * 50_000 + "}}", "100,000 characters"),
+        (read_taxonomy, "A > " * 50_000 + "B\n", "20,000 steps"),
+        (read_taxonomy, '{"id": 1}\n{"id": 2}' + "\n" * 5_000_001, "5,000,000 labels"),
+    ],
+    ids=["archives", "columns", "latex", "path", "labels"],
+)
+def test_other_limits(saved, reader, content, limit):
+    with pytest.raises(InputError, match=f"limit of {limit}"):
+        list(reader(saved(content)))

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+import gensim_labels
 from gensim_labels.cli import main
 
 AWKWARD = Path(__file__).parent / "awkward"
@@ -68,3 +69,33 @@ def test_ambiguous_file_needs_its_columns(inspect):
 
 def test_truncated_corpus_prints_no_counts(inspect):
     assert "truncated" in inspect(AWKWARD / "download.jsonl.gz", status=1)
+
+
+def test_hierarchy_of_codes(inspect, tmp_path):
+    path = tmp_path / "codes.csv"
+    path.write_text("code,name\n71,Spoons\n711,Ladles\n7111,Soup ladles\n")
+    assert "edges: 0" in inspect(path)
+    assert {"edges: 2", "depth: 3"} <= set(inspect(path, "--hierarchy", "codes").splitlines())
+
+
+@pytest.mark.parametrize(
+    ("flag", "parents"), [([], ()), (["--taxonomy-hierarchy=codes"], ("711",))]
+)
+def test_hierarchy_of_codes_beside_a_corpus(inspect, tmp_path, monkeypatch, flag, parents):
+    codes, corpus = tmp_path / "codes.csv", tmp_path / "documents.csv"
+    codes.write_text("code,name\n71,Spoons\n711,Ladles\n7111,Soup ladles\n")
+    corpus.write_text("text,label\nx,711\ny,7111\n")
+    read, taxonomies = gensim_labels.read_taxonomy, []
+
+    def spy(*args, **options):
+        taxonomies.append(read(*args, **options))
+        return taxonomies[-1]
+
+    monkeypatch.setattr(gensim_labels, "read_taxonomy", spy)
+    assert "unknown labels: 0" in inspect(corpus, "--taxonomy", codes, *flag)
+    assert [taxonomy["7111"].parents for taxonomy in taxonomies] == [parents]
+
+
+def test_taxonomy_hierarchy_needs_a_taxonomy(inspect):
+    shown = inspect(AWKWARD / "mixed.jsonl", "--taxonomy-hierarchy", "codes", status=1)
+    assert "needs --taxonomy" in shown

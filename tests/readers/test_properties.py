@@ -115,7 +115,7 @@ def test_medline_wrapping(path, title, heading, width):
 
 @given(
     text=WORDS,
-    labels=st.lists(st.from_regex(r"[abé,-]*[ab]", fullmatch=True), min_size=1),
+    labels=st.lists(st.builds(str.__add__, st.text("abé,-"), st.sampled_from("ab")), min_size=1),
     last=st.booleans(),
 )
 def test_fasttext_lines(path, text, labels, last):

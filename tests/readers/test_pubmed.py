@@ -129,3 +129,16 @@ def test_entity_expansion_is_limited(saved):
     doctype = f'<!DOCTYPE PubmedArticleSet [<!ENTITY e0 "ha">{entities}]>'
     with pytest.raises(InputError, match=r"(?i)entit"):
         list(read_corpus(saved(xml(article(1, "&e10;"), doctype=doctype))))
+
+
+def test_processing_instructions_are_no_text(saved):
+    text = xml("<?page 1?>", article(1, "One <?page 2?><i>two</i>"), doctype="<?style x?>")
+    assert [document.title for document in read_corpus(saved(text))] == ["One two"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "used"), [("ISO-8859-2", "iso8859-2"), ("UTF-8", "utf-16"), ("UTF-16", "utf-8")]
+)
+def test_declared_encodings(saved, declared, used):
+    text = xml(article(1, "Łódź")).replace("?>", f' encoding="{declared}"?>', 1)
+    assert [document.title for document in read_corpus(saved(text.encode(used)))] == ["Łódź"]

@@ -46,6 +46,7 @@ def test_tables_that_give_the_same_labels(saved, text):
     ("text", "left_out"),
     [
         (f"id,name,parent\n(number),(text),(id)\n{ROWS}", "line 2.*number"),
+        (f"id,name,parent\n-,,-\n{ROWS}", "line 2.*units"),
         (f"id,name,parent\n{ROWS}\nSource: the shop\n", "Source: the shop"),
         (f"id,name,parent\n# roots, then the rest\n{ROWS}", "# roots"),
         (f"id|name|parent\n--+----+---\n{ROWS.replace(',', '|')}(3 rows)\n", "3 rows"),

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gensim_labels.corpus import Document
-from gensim_labels.errors import examples, warn
-from gensim_labels.readers._formats._fields import document
+from gensim_labels.errors import examples
 from gensim_labels.readers._open import Source, natural_order
-from gensim_labels.readers._problems import MAX_RECORD, RECORD_TOO_LONG
+from gensim_labels.readers._problems import RECORD
 from gensim_labels.readers._values import as_id, clean
 
 
@@ -30,15 +29,14 @@ def documents(source: Source) -> Iterator[Document]:
         lines = _read(source, beside[0]).split("\n") if beside else []
         # A line is a name, a URI and its name, or a name and how many indexers chose it.
         labels = [as_id(line.strip().partition("\t")[0]) for line in lines]
-        yield document(source, None, text, list(filter(None, labels)), id=stem)
+        yield source.document(None, text, list(filter(None, labels)), id=stem)
     if files:
-        warn(f"{source.name}: left out what is no .txt file nor its labels ({examples(files)})")
+        source.warn(f"left out what is no .txt file nor its labels ({examples(files)})")
 
 
 def _read(folder: Source, path: Path) -> str:
-    source, text = Source(str(path), folder.options, str(path)), ""
+    source, text = Source(folder.options, str(path), str(path)), ""
     for _, chunk in source.chunks():
         text += chunk
-        if len(text) > MAX_RECORD:
-            raise source.error(RECORD_TOO_LONG)
+        source.check(len(text), RECORD)
     return text

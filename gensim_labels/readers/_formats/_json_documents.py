@@ -9,7 +9,7 @@ from gensim_labels.readers._formats import _json
 from gensim_labels.readers._open import Reread, Source
 from gensim_labels.readers._tables import _document_table
 from gensim_labels.readers._tables._headers import CORPUS
-from gensim_labels.readers._tables._layout import Grid, Row, named_table
+from gensim_labels.readers._tables._layout import Row, named_table
 
 _SAMPLE = 1000
 
@@ -17,23 +17,25 @@ _SAMPLE = 1000
 def plan(source: Source) -> Iterable[Document]:
     """Skip the survey where the first records show that labels come as lists."""
     options = source.options
-    keys, with_lists = _keys(islice(_objects(source), _SAMPLE))
-    if not keys:
+    if not (keys := _keys(islice(_objects(source), _SAMPLE))):
         return ()
     roles = CORPUS.roles(keys)
     if options.columns is not None or "labels" not in roles or not roles.keys() & {"text", "title"}:
-        keys, with_lists = _keys(_objects(source))
-    table = named_table(Grid(source.name, "line", Reread(_rows, source, keys)), CORPUS, options)
+        keys = _keys(_objects(source))
+    table = named_table(source, CORPUS, Reread(_rows, source, keys))
     if options.columns is None and "text" not in table.roles:
         _refuse_wrapper(source)
-    _document_table.settle_roles(table, options)
+    _document_table.settle_roles(table)
     # Optional fields may first turn up late, so each role needs its place.
-    for role in sorted(CORPUS.tiers.keys() - table.roles.keys()) if options.columns is None else ():
+    for role in sorted(CORPUS.names - table.roles.keys()) if options.columns is None else ():
         table.roles[role] = [len(keys)]
         table.header.append(role)
         keys.append(role)
-    has_lists = bool(with_lists & set(table.headers("labels")))
-    return _document_table.plan(table, options, typed=True, survey=not has_lists)
+    cells = (
+        x[at] for _, x in islice(table.rows(), _SAMPLE) for at in table.roles.get("labels", ())
+    )
+    has_lists = any(isinstance(cell, list) for cell in cells)
+    return _document_table.plan(table, typed=True, survey=not has_lists)
 
 
 def _rows(source: Source, keys: list[str]) -> Iterator[Row]:
@@ -58,12 +60,21 @@ def _objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     for line, record in chain(start, values):
         if not isinstance(record, dict):
             raise source.error(f"expected an object for each document, not {record!r:.60}", line)
-        # Annif keeps the title and abstract under "metadata", and Label Studio under "data".
-        for inner in (record.get("metadata"), record.get("data")):
-            for key, value in inner.items() if isinstance(inner, dict) else ():
-                if not record.get(key) and not CORPUS.roles([key]).keys() & {"id", "labels"}:
-                    record[key] = value
+        for name in ("metadata", "data"):  # Annif's and Label Studio's
+            if isinstance(record.get(name), dict):
+                _lift(record, name)
         yield line, record
+
+
+def _lift(record: dict[str, Any], name: str) -> None:
+    inner = record[name]
+    for key, value in inner.items():
+        if not record.get(key) and not CORPUS.roles([key]).keys() & {"id", "labels"}:
+            record[key] = value
+    if "description" in inner and not (record.get("text") or record.get("abstract")):
+        record["text"] = inner["description"]
+    if name == "data" and len(inner) == 1:  # whatever the project calls its text
+        (record[name],) = inner.values()
 
 
 def _has_columns(value: Any) -> bool:
@@ -86,11 +97,5 @@ def _refuse_wrapper(source: Source) -> None:
             raise source.error(f'if {key!r} holds the documents, rename it "documents"', line)
 
 
-def _keys(records: Iterable[tuple[int, dict[str, Any]]]) -> tuple[list[str], set[str]]:
-    """Give all keys in order, and those that hold a list."""
-    keys: dict[str, None] = {}
-    with_lists = set()
-    for _, record in records:
-        keys |= dict.fromkeys(record)
-        with_lists |= {key for key, value in record.items() if isinstance(value, list)}
-    return list(keys), with_lists
+def _keys(records: Iterable[tuple[int, dict[str, Any]]]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(record for _, record in records)))

@@ -2,30 +2,24 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 from gensim_labels.errors import examples
-from gensim_labels.readers import _paths
-from gensim_labels.readers._entries import Entry, Vocabulary
-from gensim_labels.readers._formats import _json, _skos
+from gensim_labels.readers._entries import Vocabulary
+from gensim_labels.readers._formats import _json, _rdf
 from gensim_labels.readers._open import Source
-from gensim_labels.readers._problems import (
-    MAX_LABELS,
-    MAX_NESTING,
-    NESTED_TOO_DEEP,
-    TOO_MANY_LABELS,
-    wrong_kind,
-)
+from gensim_labels.readers._problems import LABELS, NESTING, wrong_kind
 from gensim_labels.readers._tables import _label_table
-from gensim_labels.readers._tables._headers import VOCABULARY, holds_documents, key
-from gensim_labels.readers._tables._layout import Grid, Row, Table, named_table
-from gensim_labels.readers._values import clean
+from gensim_labels.readers._tables._headers import CHILDREN, VOCABULARY, holds_documents, key
+from gensim_labels.readers._tables._layout import Table, named_table
 
 Object = dict[str, Any]
+Node = tuple[int, int, Object]  # a record's line, depth and own fields
 
+_ADVICE = 'Write records like {"id": …, "name": …, "parents": […]}, or name the keys with columns=.'
 _CODE = re.compile(r"[^\s\d]*\d\S*")
-_CHILDREN = {*VOCABULARY.tiers["children"][0].split(), "child", "nodes", "subs"}
+_CHILDREN = re.compile(f"{CHILDREN}|child|nodes|sub(?!ject).*(?<!of)")
 # These hold children inside a tree, but at the top they may just wrap the list of labels.
 _MEMBERS = {"categories", "terms", "topics", "concepts", "labels", "subjects", "classes", "items"}
 
@@ -36,25 +30,20 @@ def read(source: Source) -> Vocabulary:
     keys = list(first) if isinstance(first, dict) and not _branches(first) else []
     if source.options.columns is None and holds_documents(keys) and not _is_keyed(first):
         raise wrong_kind(source.name, is_corpus=True, by_header=True)
-    values = list(islice(_json.values(source, unwrap=False), MAX_LABELS + 1))
-    if len(values) > MAX_LABELS:
-        raise source.error(TOO_MANY_LABELS)
+    values = list(islice(_json.values(source, unwrap=False), LABELS.most + 1))
+    source.check(len(values), LABELS)
     if len(values) == 1 and isinstance(outermost := values[0][1], dict):
         if "@context" in outermost and source.options.format is None:
-            return _skos.read(source)
-        if (records := _records_in(source, outermost)) is None:
-            return _paths.from_paths(source.name, _keyed_tree(source, outermost))
-        values = [(values[0][0], record) for record in records]
+            return _rdf.read(source)
+        values = [(values[0][0], record) for record in _records_in(source, outermost)]
     if all(isinstance(value, str) for _, value in values):
         values = [(line, {"name": value}) for line, value in values]
-    for line, value in values:
-        if not isinstance(value, dict):
-            raise source.error(f"expected an object for each label, not {value!r:.60}", line)
-    return _label_table.read(_table(source, values), source.options) if values else Vocabulary()
+    nodes = [node for line, value in values for node in _flattened(source, line, value)]
+    return _label_table.read(_table(source, nodes)) if nodes else Vocabulary()
 
 
-def _records_in(source: Source, value: Object) -> list[Any] | None:
-    """Give the records that the outermost object is or holds. None means a tree of names."""
+def _records_in(source: Source, value: Object) -> list[Any]:
+    """Give the records that the outermost object is or holds."""
     if "nodes" in value and value.keys() & {"edges", "links"}:
         raise source.error("JSON graphs other than OBO's are not read; pass a networkx graph")
     # With columns=, records may have keys that nobody knows.
@@ -65,15 +54,15 @@ def _records_in(source: Source, value: Object) -> list[Any] | None:
         if isinstance(items, list)
         and any(isinstance(x, dict) if told else _is_record(x) for x in items)
     }
-    wraps = any(not _means_children(name) and name != _children_key(source) for name in lists)
+    wraps = any(not _CHILDREN.fullmatch(key(x)) and x != _children_key(source) for x in lists)
     if (_is_record(value) or (told and len(value) > 1)) and (not wraps or _has(value, "id")):
         return [value]
     if len(lists) > 1:
         raise source.error(f"it holds several lists of records: {examples(lists)}. Keep one.")
-    return next(iter(lists.values())) if lists else _keyed_records(value)
+    return next(iter(lists.values())) if lists else _keyed_records(source, value)
 
 
-def _keyed_records(value: Object) -> list[Any] | None:
+def _keyed_records(source: Source, value: Object) -> list[Any]:
     has_columns = len(VOCABULARY.roles(list(value))) >= 2 and not _is_keyed(value)
     if has_columns and (rows := _json.transposed(value)) is not None:
         return rows
@@ -85,19 +74,47 @@ def _keyed_records(value: Object) -> list[Any] | None:
     inner = list(value.values())
     if len(inner) == 1 and _is_record(inner[0]) and _branches(inner[0]):
         return inner
-    if all(isinstance(x, dict) for x in inner) and any(
-        _is_record(x) or _has(x, "parent", "children", "description", "synonyms") for x in inner
-    ):
+    roles = "parent", "children", "description", "synonyms"
+    if {*map(type, inner)} == {dict} and any(_is_record(x) or _has(x, *roles) for x in inner):
         return _with_ids(value)
-    return None
+    if any(isinstance(x, str) and x in value for y in inner if isinstance(y, list) for x in y):
+        raise source.error(f"its lists are ambiguous: parents or children? {_ADVICE}")
+    return _named_tree(source, value, ())
 
 
-def _table(source: Source, roots: list[tuple[int, Object]]) -> Table:
+def _named_tree(source: Source, tree: Any, above: tuple[str, ...]) -> list[Object]:
+    """Give nested records for {"Tools": {"Saws": {}, "Clamps": ["G-clamp"]}}."""
+    source.check(len(above), NESTING)
+    records = []
+    for x in tree if isinstance(tree, list) else [tree] * bool(tree):
+        if isinstance(tree, list) and isinstance(x, str):
+            x = {x: None}
+        if _is_record(x) or not isinstance(x, dict):
+            raise source.error(f"{' > '.join(above)!r} is ambiguous: a label or not? {_ADVICE}")
+        for name, below in x.items():
+            records.append({"name": name, "children": _named_tree(source, below, (*above, name))})
+    return records
+
+
+def _flattened(source: Source, line: int, fields: Any, depth: int = 1) -> Iterator[Node]:
+    """Yield a record, and then those inside it."""
+    source.check(depth, NESTING, line)
+    if not isinstance(fields, dict):
+        raise source.error(f"expected an object for each label, not {fields!r:.60}", line)
+    yield line, depth, fields
+    told = _children_key(source)
+    for name in [told] if told and fields.get(told) else _branches(fields):
+        below = _listed(fields[name])
+        fields[name] = [x for x in below if not isinstance(x, dict)]
+        for record in (x for x in below if isinstance(x, dict)):
+            yield from _flattened(source, line, record, depth + 1)
+
+
+def _table(source: Source, nodes: list[Node]) -> Table:
     """Lay nested records out as an outline, with their depths in a last column."""
-    nodes = list(_flattened(source, roots))
     keys = list(dict.fromkeys(name for _, _, fields in nodes for name in fields))
-    rows: list[Row] = [(line, [*map(fields.get, keys), depth]) for line, depth, fields in nodes]
-    table = named_table(Grid(source.name, "line", [(0, keys), *rows]), VOCABULARY, source.options)
+    rows = [(line, [*map(fields.get, keys), depth]) for line, depth, fields in nodes]
+    table = named_table(source, VOCABULARY, [(0, keys), *rows])
     if any(depth > 1 for _, depth, _ in nodes):
         if "name" not in table.roles and "text" in keys:  # as tree widgets write it
             table.roles["name"] = [keys.index("text")]
@@ -105,64 +122,16 @@ def _table(source: Source, roots: list[tuple[int, Object]]) -> Table:
         table.roles["depth"] = [len(keys)]
         table.header.append("(depth)")
     elif source.options.columns is None and not table.roles.keys() & {"parent", "children"}:
-        _refuse_lost_records(table, nodes)
-    return table
-
-
-def _flattened(
-    source: Source, roots: list[tuple[int, Object]]
-) -> Iterator[tuple[int, int, Object]]:
-    """Yield each record's line, depth and own fields, before those of the records inside it."""
-    told = _children_key(source)
-    pending = [(line, 1, record) for line, record in reversed(roots)]
-    while pending:
-        line, depth, fields = pending.pop()
-        if depth > MAX_NESTING:
-            raise source.error(NESTED_TOO_DEEP, line)
-        for name in [told] if told and fields.get(told) else _branches(fields):
-            below = _listed(fields[name])
-            fields[name] = [x for x in below if not isinstance(x, dict)]
-            pending += [(line, depth + 1, x) for x in reversed(below) if isinstance(x, dict)]
-        yield line, depth, fields
-
-
-def _refuse_lost_records(table: Table, nodes: list[tuple[int, int, Object]]) -> None:
-    """A tree under a key that is not known for children must not pass for its top level."""
-    for name in table.unused().values():
-        for line, _, fields in nodes:
+        # A tree under a key that is not known for children must not pass for its top level.
+        for name, (line, _, fields) in product(table.unused().values(), nodes):
             inner = fields[name] if isinstance(fields.get(name), list) else ()
             if any(_is_record(x) and x.keys() <= fields.keys() for x in inner):
-                raise table.error(
+                raise source.error(
                     f"{name!r} holds records. If they are children, pass "
                     f"columns={{'children': {name!r}}}; if not, {{'children': None}}.",
                     line,
                 )
-
-
-def _keyed_tree(source: Source, tree: Object) -> Iterator[tuple[_paths.Path, Entry]]:
-    """Walk {"Tools": {"Saws": {}, "Clamps": ["G-clamp"]}}."""
-    listed = (x for below in tree.values() if isinstance(below, list) for x in below)
-    if any(isinstance(name, str) and name in tree for name in listed):
-        raise source.error(
-            "the JSON is ambiguous, as its lists may hold parents or children. "
-            'Write records such as {"id": …, "parents": […]}.'
-        )
-    pending: list[tuple[tuple[str, ...], Any]] = [((), tree)]
-    while pending:
-        names, below = pending.pop()
-        if len(names) > MAX_NESTING:
-            raise source.error(NESTED_TOO_DEEP)
-        if _is_record(below) or (below and isinstance(below, str)):
-            raise source.error(
-                f"the JSON is ambiguous at {' > '.join(names)!r}, which may or may not be a label. "
-                'Write records such as {"id": …, "name": …}, or name the keys with columns=.'
-            )
-        if isinstance(below, dict):
-            pending += [((*names, clean(name)), x) for name, x in reversed(below.items())]
-        for x in reversed(below) if isinstance(below, list) else ():
-            pending.append(((*names, clean(x)), None) if isinstance(x, str) else (names, x))
-        if names:
-            yield _paths.without_ids(names), Entry("")
+    return table
 
 
 def _is_record(value: Any) -> bool:
@@ -189,7 +158,7 @@ def _branches(record: Object) -> list[str]:
         name
         for name, value in record.items()
         if isinstance(value, list | dict)
-        and (_means_children(name) or key(name) in _MEMBERS)
+        and (_CHILDREN.fullmatch(key(name)) or key(name) in _MEMBERS)
         and any(_is_record(x) or (isinstance(x, dict) and "text" in x) for x in _listed(value))
     ]
 
@@ -197,10 +166,6 @@ def _branches(record: Object) -> list[str]:
 def _children_key(source: Source) -> str:
     columns = source.options.columns
     return str(columns.get("children") or "") if isinstance(columns, Mapping) else ""
-
-
-def _means_children(name: str) -> bool:
-    return key(name) in _CHILDREN or bool(re.fullmatch(r"sub(?!ject).*(?<!of)", key(name)))
 
 
 def _listed(value: Any) -> list[Any]:

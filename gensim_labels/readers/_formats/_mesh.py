@@ -1,6 +1,6 @@
-"""MeSH descriptors as XML, as ASCII records, and as the mtrees list."""
+"""MeSH descriptors as XML, as ASCII records, as the mtrees list, and in BioASQ's two files."""
 
-from collections import defaultdict
+import re
 from collections.abc import Iterator
 
 from gensim_labels.readers._entries import Entry, Vocabulary
@@ -10,6 +10,9 @@ from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import TRUNCATED
 from gensim_labels.readers._sniffing import MTREES_LINE, is_xml
 from gensim_labels.readers._values import clean
+
+_FIELD = re.compile(r"\n *(RECTYPE|UI|MH|MS|MN|ENTRY|PRINT ENTRY)[^\S\n]*=(.*)")
+_STRAY = re.compile(r"\n[^\S\n]*+([^=\n]++)(?!=)")
 
 
 def read(source: Source) -> Vocabulary:
@@ -36,29 +39,52 @@ def _from_xml(source: Source) -> Iterator[Entry]:
 
 def _from_ascii(source: Source) -> Iterator[Entry]:
     for start, text in _fields.records(source, r" *\*NEWRECORD"):
-        fields = defaultdict(list)
-        lines = text.split("\n")
-        for number, line in enumerate(lines[1:], start + 1):
-            tag, equals, value = map(clean, line.partition("="))
-            is_unended = number == start + len(lines) - 1
-            if tag and is_unended and (not equals or (tag == "UI" and len(value) < 7)):
-                raise source.error(TRUNCATED, number)
-            if tag and not equals:
-                raise source.error(f"expected 'FIELD = value', not {tag!r:.60}", number)
-            fields[tag].append(value)
+        fields = _fields.tagged(source, start, text, _FIELD, _STRAY)
         if fields["RECTYPE"] not in ([], ["D"]):
             raise source.error("only descriptors are read, not qualifiers or supplements", start)
-        if not fields["UI"] or not fields["MH"]:
-            raise source.error(f"this record lacks UI or MH, so perhaps {TRUNCATED}", start)
+        if not fields["UI"] or not fields["MH"] or re.search(r"\nUI = .{0,6}\Z", text[-12:]):
+            raise source.error(f"this record lacks a whole UI or MH: perhaps {TRUNCATED}", start)
         terms = [term.partition("|")[0] for term in fields["PRINT ENTRY"] + fields["ENTRY"]]
         note = " ".join(fields["MS"])
         yield Entry(fields["UI"][0], fields["MH"][0], note, terms, notations=fields["MN"])
 
 
 def _from_trees(source: Source) -> Iterator[Entry]:
+    for name, number in _pairs(source, MTREES_LINE, "name;tree number"):
+        yield Entry(name, name, notations=[number])
+
+
+def read_bioasq(source: Source) -> Vocabulary:
+    vocabulary = Vocabulary()
+    if "=" in source.preview().lstrip().partition("\n")[0]:
+        for name, id in _pairs(source, re.compile(r"(.*\S)\s*=\s*(.+)"), "name=id", id_size=7):
+            if (known := vocabulary.add(Entry(id, name))).name != name:
+                known.synonyms.append(name)
+        return vocabulary
+    pairs = _pairs(source, re.compile(r"(.*\S)\s+(\S+)"), "parent child", id_size=7)
+    # Anyone can write pairs of MeSH ids. In BioASQ's order, the first column has the fewer ids.
+    parents, children = ({pair[side] for pair in pairs} for side in (0, 1))
+    if source.options.format is None and len(children) < 1.5 * len(parents):
+        raise source.error(
+            "pairs without a header are ambiguous. "
+            'Pass columns=["parent", "child"] or columns=["child", "parent"].'
+        )
+    for parent, child in pairs:
+        vocabulary.add(Entry(parent))
+        vocabulary.add(Entry(child, parents=[parent]))
+    return vocabulary
+
+
+def _pairs(source: Source, pattern: re.Pattern, form: str, id_size: int = 0) -> list[tuple]:
+    """An id that ends the file was cut if it is shorter than `id_size` and than the one above."""
+    pairs: list[tuple] = []
     for number, line in source.lines():
         if text := clean(line):
-            if not (found := MTREES_LINE.fullmatch(text)):
-                cause = f"expected 'name;tree number', not {text!r:.60}"
-                raise source.error(cause if line.endswith("\n") else TRUNCATED, number)
-            yield Entry(found[1], found[1], notations=[found[2]])
+            found = pattern.fullmatch(text)
+            may_be_cut = pairs and not line.endswith("\n")
+            if may_be_cut and (not found or len(found[2]) < min(id_size, len(pairs[-1][1]))):
+                raise source.error(TRUNCATED, number)
+            if not found:
+                raise source.error(f"expected {form!r}, not {text!r:.60}", number)
+            pairs.append(found.groups())
+    return pairs

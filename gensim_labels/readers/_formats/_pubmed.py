@@ -1,66 +1,121 @@
-"""PubMed XML: baseline, update and efetch files."""
+"""PubMed's citations as XML or as MEDLINE text, with their revisions and deletions across files."""
 
+import re
+from array import array
 from collections.abc import Iterator
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
 
 from gensim_labels.corpus import Document
 from gensim_labels.readers._formats import _fields, _xml
 from gensim_labels.readers._formats._xml import Element, text_of
 from gensim_labels.readers._open import Source
+from gensim_labels.readers._problems import TRUNCATED
 from gensim_labels.readers._values import as_year, real_text
 
 _SETS = ("PubmedArticleSet", "PubmedBookArticleSet", "MedlineCitationSet", "BookDocumentSet")
-_CITATIONS = ("MedlineCitation", "BookDocument")
+_TITLES = ("ArticleTitle", "VernacularTitle", "BookTitle")
+_ABSTRACTS = ("Abstract", "OtherAbstract")  # the others are mostly translations
+_TAGS = {"id": "PMID", "title": "TI TT BTI", "text": "AB OAB", "labels": "MH", "year": "DP"}
+_FIELD = re.compile(r"\n(TI|TT|BTI|AB|OAB|MH|DP) *-(.*(?:\n(?!\S).*)*+)")
+_STRAY = re.compile(r"\n(?![A-Z][A-Z0-9]{0,3} *-)(\S.*)")
+_VERSIONS = 1000
+
+Events = Iterator[tuple[str, str, Any]]  # a PMID, its version, and its record or None if deleted
 
 
-def events(source: Source, *, quick: bool = False) -> Iterator[tuple[str, int, Element | None]]:
-    """Yield each PMID with its version and its citation, which is None where it is deleted.
+class Citations:
+    """The citations of one file that, after `settle`, no other record supersedes or deletes."""
 
-    `quick` leaves out the white space between tags, for a caller who wants no texts.
-    """
-    for record in _xml.records(source, *_SETS, remove_blank_text=quick):
-        if record.tag in ("DeleteCitation", "DeleteDocument"):
-            yield from ((text_of(x), _version(x), None) for x in record.iterchildren("PMID"))
-            continue
-        citation = record if record.tag in _CITATIONS else _child(record, *_CITATIONS)
-        if not text_of(pmid := _child(citation, "PMID")):
-            raise source.error(f"<{record.tag}> is not a citation with a PMID", record.sourceline)
-        yield text_of(pmid), _version(pmid), citation
+    def __init__(self, source: Source, is_xml: bool) -> None:
+        self.source, self.is_xml = source, is_xml
+        self.keys, self.deleted = array("q"), bytearray()  # of each record and deletion, in order
+        for pmid, version, record in self._events(remove_blank_text=True):  # which is quicker
+            self.keys.append(_key(pmid, version))
+            self.deleted.append(record is None)
+        self.count, self.current = len(self.keys), b""  # a bit for each
+
+    def __iter__(self) -> Iterator[Document]:
+        make, at = _from_xml if self.is_xml else _from_text, -1
+        for at, (pmid, _, record) in enumerate(self._events()):
+            if at < self.count and record is not None and self.current[at // 8] >> at % 8 & 1:
+                yield make(self.source, pmid, record)
+        if at + 1 != self.count:
+            raise self.source.error("the file has changed; call read_corpus again")
+
+    def _events(self, **settings: bool) -> Events:
+        return _xml_events(self.source, settings) if self.is_xml else _text_events(self.source)
 
 
-def document(source: Source, pmid: str, citation: Element) -> Document:
-    if citation.tag == "BookDocument":
-        article, issue = citation, _child(citation, "Book")
+def settle(files: list[Citations]) -> None:
+    """Mark the current citations, and free the index. The last mention of a version holds."""
+    keys = np.frombuffer(b"".join(file.keys for file in files), dtype=np.int64)
+    deleted = np.frombuffer(b"".join(file.deleted for file in files), dtype=bool)
+    order = np.argsort(keys, kind="stable")
+    order = order[_ends_of_runs(keys[order]) & ~deleted[order]]
+    current = np.zeros(len(keys), dtype=bool)
+    current[order[_ends_of_runs(keys[order] // _VERSIONS)]] = True
+    for file in files:
+        own, current = np.split(current, [file.count])
+        file.current = np.packbits(own, bitorder="little").tobytes()
+        del file.keys, file.deleted
+
+
+def _ends_of_runs(values: np.ndarray) -> np.ndarray:
+    return np.append(values[:-1] != values[1:], True)[: len(values)]
+
+
+def _key(pmid: str, version: str) -> int:
+    if pmid.isascii() and pmid.isdigit() and len(pmid) < 16 and pmid[0] != "0":
+        number = int(pmid)
     else:
-        article = _child(citation, "Article")
-        issue = _child(_child(article, "Journal"), "JournalIssue")
-    title = (
-        real_text(text_of(_child(article, "ArticleTitle")))
-        or text_of(_child(article, "VernacularTitle"))
-        or text_of(_child(issue, "BookTitle"))
-    )
-    # Other abstracts are mostly translations, so they only stand in for a missing one.
-    others = map(_sections, citation.iterchildren("OtherAbstract"))
-    text = _sections(_child(article, "Abstract")) or next(filter(None, others), "")
-    headings = _child(citation, "MeshHeadingList")
-    names = () if headings is None else headings.iter("DescriptorName")
-    labels = [name.get("UI") or text_of(name) for name in names]
-    year = as_year(text_of(_child(_child(issue, "PubDate"), "Year", "MedlineDate")))
-    line = citation.sourceline
-    return _fields.document(source, line, text, labels, id=pmid, title=title, year=year)
+        number = -1 - int.from_bytes(blake2b(pmid.encode(), digest_size=6).digest())
+    return number * _VERSIONS + (int(version) if version.isdecimal() and len(version) < 4 else 1)
 
 
-def _version(pmid: Element) -> int:
-    version = pmid.get("Version", "").strip()
-    return int(version) if version.isdecimal() and len(version) < 4 else 1
+def _xml_events(source: Source, settings: dict[str, bool]) -> Events:
+    for record in _xml.records(source, *_SETS, **settings):
+        if record.tag in ("DeleteCitation", "DeleteDocument"):
+            yield from ((text_of(x), x.get("Version", ""), None) for x in record.iter("PMID"))
+            continue
+        citation = next(record.iterchildren("MedlineCitation", "BookDocument"), record)
+        if (pmid := next(citation.iterchildren("PMID"), None)) is None or not text_of(pmid):
+            raise source.error(f"<{record.tag}> is not a citation with a PMID", record.sourceline)
+        yield text_of(pmid), pmid.get("Version", ""), citation
 
 
-def _sections(abstract: Element | None) -> str:
-    sections = () if abstract is None else abstract.iterchildren("AbstractText")
-    return real_text(" ".join(filter(None, map(text_of, sections))))
+def _from_xml(source: Source, pmid: str, citation: Element) -> Document:
+    texts: dict[str, str] = {}
+    labels = []
+    for x in citation.iter("DescriptorName", "PubDate", *_TITLES, *_ABSTRACTS):
+        if (tag := x.tag) == "DescriptorName":
+            labels.append(x.get("UI") or text_of(x))
+        elif tag == "PubDate":
+            texts.setdefault(tag, text_of(x[0]) if len(x) else "")
+        elif not texts.get(tag):
+            parts = x.iterchildren("AbstractText") if tag in _ABSTRACTS else [x]
+            texts[tag] = real_text(" ".join(filter(None, map(text_of, parts))))
+    title, text = (next(filter(None, map(texts.get, x)), "") for x in (_TITLES, _ABSTRACTS))
+    year = as_year(texts.get("PubDate"))
+    return source.document(citation.sourceline, text, labels, id=pmid, title=title, year=year)
 
 
-def _child(element: Element | None, *tags: str) -> Element | None:
-    for child in () if element is None else element:  # quicker than lxml's search, for few
-        if child.tag in tags:
-            return child
-    return None
+def _text_events(source: Source) -> Events:
+    ended = bytearray()  # PubMed ends every record with its source, except for books
+    for line, text in _fields.records(source, "PMID *-"):
+        if not (pmid := text.partition("\n")[0].partition("-")[2].strip()):
+            raise source.error(f"this record has no PMID, so perhaps {TRUNCATED}", line)
+        ended.append("\nSO " in text or "\nBTI " in text)
+        yield pmid, "", (line, text)
+    if not ended:
+        raise source.error("it has no line that starts with 'PMID-'")
+    if ended.find(False) == len(ended) - 1 > 0:
+        raise source.error(f"only the last record lacks its SO line, so {TRUNCATED}", line)
+
+
+def _from_text(source: Source, pmid: str, record: tuple[int, str]) -> Document:
+    fields = _fields.tagged(source, *record, _FIELD, _STRAY)
+    fields["MH"] = [heading.partition("/")[0].lstrip(" *") for heading in fields["MH"]]
+    return _fields.from_fields(source, record[0], fields | {"PMID": [pmid]}, _TAGS)

@@ -1,17 +1,60 @@
-"""Stream the statements of Turtle, N-Triples, RDF/XML or JSON-LD through pyoxigraph."""
+"""RDF through pyoxigraph (SKOS, SKOS-XL, ISO 25964, the GND's ontology, OWL), and OBO Graphs."""
 
+import html
 import io
+import json
 import re
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
+from gensim_labels.errors import examples
+from gensim_labels.readers._entries import Entry, Vocabulary
 from gensim_labels.readers._formats import _xml
+from gensim_labels.readers._languages import by_preference, main_code
 from gensim_labels.readers._open import Source
-from gensim_labels.readers._problems import MAX_NESTING, NESTED_TOO_DEEP, TRUNCATED
+from gensim_labels.readers._problems import LABELS, NESTING, TRUNCATED
 from gensim_labels.readers._sniffing import is_xml
+from gensim_labels.readers._values import clean
 
+_OBO = "http://purl.obolibrary.org/obo/"
+_CONCEPT = "http://www.w3.org/2004/02/skos/core#Concept"
+_CLASS = "http://www.w3.org/2002/07/owl#Class"
+_CLASSES = {_CLASS, "http://www.w3.org/2000/01/rdf-schema#Class"}
+_NO_CONCEPT = re.compile(r"[#/](\w*(Scheme|Collection|Group|Array|Property)|Label|Ontology|Class)$")
+_KINDS = "(General|Generic|Partitive|Instantial|Preferred)"  # of ISO 25964, the GND and Getty
+# Each field, and how the URIs of its predicates end.
+_FIELDS = {
+    "type": "rdf-syntax-ns#type",
+    "prefLabel": "(skos/core|skos-xl)#prefLabel",
+    "gndName": r"gnd#preferredName(ForThe\w+)?",
+    "label": "rdf-schema#label",
+    "altLabel": r"(skos/core|skos-xl)#(alt|hidden)Label|gnd#variantName(ForThe\w+)?"
+    r"|oboInOwl#has\w*Synonym|IAO_0000118",
+    "value": "skos-xl#literalForm|rdf-syntax-ns#value",
+    "definition": "(skos/core|gnd)#definition|IAO_0000115|oboInOwl#hasDefinition",
+    "xlDefinition": "euvoc#xlDefinition",
+    "scopeNote": "skos/core#scopeNote|gnd#biographicalOrHistoricalInformation",
+    "comment": "rdf-schema#comment|dc/(terms|elements/1.1)/description",
+    "notation": "skos/core#notation|gnd#gndIdentifier",
+    "broader": f"skos/core#broader|#broader(Term|(Term)?{_KINDS})",
+    "narrower": f"skos/core#narrower|#narrower(Term|(Term)?{_KINDS})",
+    "transitive": "skos/core#(broader|narrower)Transitive",
+    "subClassOf": "rdf-schema#subClassOf",
+    "scheme": "skos/core#(inScheme|topConceptOf)",
+    "hasTop": "skos/core#hasTopConcept",
+    "match": r"skos/core#\w+Match|#has\w+ExternalAuthority",
+    "deprecated": "[#/:](?i:deprecated)",
+    "replacedBy": "dc/terms/isReplacedBy|IAO_0100001",
+    "replaces": "dc/terms/replaces|oboInOwl#hasAlternativeId|dnb#deprecatedUri",
+}
+_INVERSES = {"narrower": "broader", "replaces": "replacedBy", "hasTop": "scheme"}
+_LINKS = {*_INVERSES, *_INVERSES.values(), "type", "subClassOf", "match", "transitive"}
+
+Texts = dict[str, list[str]]  # by language tag
 # Stands in for a missing base, so that relative ids do not depend on where the file is kept.
-NO_BASE = "relative://base/"
+_NO_BASE = "relative://base/"
 # The next bracket outside texts, URIs and comments, or the start of a text that goes on.
 _BRACKET = re.compile(
     r"""(?:[^"'<>#\\()\[\]{}]++|<[^<>\s]*+>|#.*+|\\.|"""
@@ -21,24 +64,212 @@ _BRACKET = re.compile(
 )
 
 
-class _Utf8(io.RawIOBase):
+class _Graph:
+    """The few kinds of statement that make a label, by field and subject."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.links: dict[str, dict[str, list[str]]] = {x: defaultdict(list) for x in _FIELDS}
+        self.literals: dict[str, dict[str, list[tuple[str, str]]]] = {x: {} for x in _FIELDS}
+
+    def add(self, subject: str, field: str, value: str, language: str | None = None) -> None:
+        """Keep a statement. `language` is None for a resource, and "" for an untagged text."""
+        if language is not None and field not in _LINKS:
+            if value and (field != "deprecated" or value.lower() in ("true", "1")):
+                self.literals[field].setdefault(subject, []).append((language, value))
+            return
+        # Converters may write a URI as a text, and OBO's tools write GO:1 for theirs.
+        if language is not None and subject.startswith(_OBO) and re.fullmatch(r"\w+(:\w+)?", value):
+            value = _OBO + value.replace(":", "_")
+        if value.endswith("oboInOwl#ObsoleteClass") and field == "subClassOf":
+            self.add(subject, "deprecated", "true", "")
+        if field in _INVERSES:
+            subject, field, value = value, _INVERSES[field], subject
+        self.links[field][subject].append(value)
+        self.source.check(len(self.links[field]) // 4, LABELS)  # notes and axioms have types too
+
+    def texts(self, subject: str, *fields: str) -> Texts:
+        """Give each language's texts from the first field that has any, or from its resources."""
+        texts: Texts = {}
+        values, labels = self.literals["value"], self.literals["label"]
+        for field in fields:
+            pairs = self.literals[field].get(subject, [])
+            for node in self.links[field].get(subject, ()):
+                pairs = pairs + (values.get(node) or labels.get(node, []))
+            taken = set(texts)
+            for language, text in sorted(set(pairs)):  # statements have no order
+                if language not in taken:
+                    texts.setdefault(language, []).append(text)
+        return texts
+
+    def typed(self, kinds: set[str]) -> list[str]:
+        return [id for id, types in self.links["type"].items() if not kinds.isdisjoint(types)]
+
+
+def read(source: Source) -> Vocabulary:
+    graph = _Graph(source)
+    for triple in _triples(source):
+        if field := _field(triple.predicate.value):
+            value = triple.object
+            language = (value.language or "") if hasattr(value, "language") else None
+            graph.add(_text(triple.subject), field, _text(value), language)
+    return _vocabulary(graph)
+
+
+def read_obographs(source: Source) -> Vocabulary:
+    graph = _Graph(source)
+    try:
+        for part in json.loads("".join(x for _, x in source.chunks(whole_lines=False)))["graphs"]:
+            # Beside typed nodes, one without a type is a subset or a kind of synonym.
+            usual = "" if any("type" in node for node in part.get("nodes", ())) else "CLASS"
+            for node in part.get("nodes", ()):
+                _add_node(graph, node, node.get("type", usual))
+            for edge in part.get("edges", ()):
+                if edge["pred"] == "is_a" or edge["pred"].endswith("subClassOf"):
+                    graph.add(clean(edge["sub"]), "subClassOf", clean(edge["obj"]))
+    except json.JSONDecodeError as error:
+        raise source.error(f"the JSON is malformed, or {TRUNCATED}", error.lineno) from None
+    except (KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise source.error(f"it does not have the form of OBO Graphs ({error!r})") from None
+    return _vocabulary(graph)
+
+
+def _add_node(graph: _Graph, node: dict[str, Any], kind: str) -> None:
+    meta = node.get("meta") or {}
+    stated = [("type", _CLASS if kind == "CLASS" else kind), ("label", node.get("lbl"))]
+    stated += [("deprecated", meta.get("deprecated"))]
+    stated += [("definition", (meta.get("definition") or {}).get("val"))]
+    stated += [("altLabel", x["val"]) for x in meta.get("synonyms", ())]
+    stated += [(_field(x["pred"]), x["val"]) for x in meta.get("basicPropertyValues", ())]
+    for field, value in filter(all, stated):
+        graph.add(clean(node["id"]), field, clean(str(value)), "")
+
+
+@lru_cache(maxsize=4096)
+def _field(predicate: str) -> str:
+    return next((x for x, end in _FIELDS.items() if re.search(f"(?:{end})$", predicate)), "")
+
+
+def _text(term: Any) -> str:
+    kind = type(term).__name__
+    text = term.value.removeprefix(_NO_BASE) if kind in ("NamedNode", "Literal") else str(term)
+    if kind == "Literal" and "<" in text and term.datatype.value.endswith(("Literal", "HTML")):
+        parted = re.sub(r"</?(p|br|li|div)\b[^<>]*>", " ", text)
+        text = " ".join(html.unescape(re.sub(r"<[^<>]*>", "", parted)).split())
+    return clean(text)
+
+
+def _vocabulary(graph: _Graph) -> Vocabulary:
+    source, gone = graph.source, graph.literals["deprecated"]
+    concepts = [] if source.options.format == "owl" else _concepts(graph)
+    classes = _named_classes(dict.fromkeys([*graph.typed(_CLASSES), *graph.links["subClassOf"]]))
+    if not concepts and not classes:
+        raise source.error("nothing in it is a skos:Concept or an owl:Class")
+    if 0 < len(concepts) < sum(id in graph.literals["label"] for id in classes):
+        source.warn("its few SKOS concepts were read. For its classes, pass format='owl'.")
+    live = [id for id in concepts or classes if id not in gone]
+    names = {x: graph.texts(x, "prefLabel", "gndName" if concepts else "label") for x in live}
+    for id in (id for id in live if not names[id]):
+        names[id] = graph.texts(id, "label") if concepts else {"": [id.removeprefix(_space(id))]}
+    uses = Counter(tag for texts in names.values() for tag in texts)
+    order = sorted(uses, key=lambda tag: (-uses[tag], tag))
+    order = by_preference(order, source.options.language)
+    entries = {id: _entry(graph, id, names[id], order, is_class=not concepts) for id in live}
+    vocabulary = Vocabulary()
+    for entry in entries.values():
+        entry.parents = sorted(entries[id].id if id in entries else id for id in entry.parents)
+        vocabulary.add(entry)
+    heirs = graph.links["replacedBy"]
+    for old in [id for id in (*(concepts or classes), *heirs) if id not in entries]:
+        vocabulary.retired[old] = min(heirs.get(old, ()), default=None)
+    if graph.links["transitive"] and not any(entry.parents for entry in entries.values()):
+        source.warn("it was read without a hierarchy, as broaderTransitive makes no edge")
+    return vocabulary
+
+
+def _concepts(graph: _Graph) -> list[str]:
+    """Give what is typed as a concept, or is named and treated as one."""
+    broader, types = graph.links["broader"], graph.links["type"]
+    kinds = {_CONCEPT}
+    for _ in range(20):  # levels of subclasses
+        kinds |= {x for x, above in graph.links["subClassOf"].items() if kinds.intersection(above)}
+    placed = {*broader, *graph.links["scheme"], *(x for above in broader.values() for x in above)}
+    named = [
+        id
+        for id in (*graph.literals["prefLabel"], *graph.links["prefLabel"])
+        if not any(map(_NO_CONCEPT.search, types.get(id, ())))
+        if id in placed or all(x.endswith("Concept") for x in types.get(id, ()))
+    ]
+    concepts = dict.fromkeys([*graph.typed(kinds), *graph.literals["gndName"]])
+    # A lone name may be that of a source or a publisher.
+    spaces = set(map(_space, concepts)) or set(map(_space, named))
+    schemes = {scheme for found in graph.links["scheme"].values() for scheme in found}
+    named = [x for x in named if x in placed or (_space(x) in spaces and x not in schemes)]
+    concepts |= dict.fromkeys(named)
+    # LCSH, for one, also describes the concepts of other vocabularies that it maps to.
+    matches = graph.links["match"]
+    foreign = {
+        other: None
+        for id, others in matches.items()
+        for other in others
+        if other in concepts and other not in placed and _space(other) != _space(id)
+        if id in placed or other not in matches
+    }
+    if foreign:
+        found = f"{len(foreign):,}: {examples(foreign, 3)}"
+        graph.source.warn(f"left out other vocabularies' concepts that it maps to ({found})")
+    return [id for id in concepts if id not in foreign]
+
+
+def _named_classes(ids: Iterable[str]) -> list[str]:
+    """Leave out restrictions, which are blank nodes, and the class of all things."""
+    builtin = ("_:", "http://www.w3.org/2002/07/owl#", "http://www.w3.org/2000/01/rdf-schema#")
+    return [id for id in ids if not id.startswith(builtin) and "oboInOwl#" not in id]
+
+
+def _space(uri: str) -> str:
+    return uri[: 1 + max(map(uri.rfind, "/#:"))]
+
+
+def _entry(graph: _Graph, id: str, names: Texts, order: list[str], is_class: bool) -> Entry:
+    """`order` has the vocabulary's languages, the preferred one first."""
+    options = graph.source.options
+    language = next((tag for tag in order if tag in names), "")
+    name = names.get(language, [""])[0]
+    notes = graph.texts(id, "definition", "xlDefinition", "scopeNote", *["comment"] * is_class)
+    tags = by_preference(dict.fromkeys(x for x in (*order, *notes) if x in notes), options.language)
+    kept = {"", *map(main_code, (language or options.language or "en", *options.languages))}
+    others = [(tag, texts[1:]) for tag, texts in names.items()]
+    others += graph.texts(id, "altLabel").items()
+    notations = [code for codes in graph.texts(id, "notation").values() for code in codes]
+    if is_class and re.fullmatch(rf"{_OBO}\w+_\w+", id):  # corpora say GO:1
+        notations.append(id.removeprefix(_OBO).replace("_", ":", 1))
+    parents = _named_classes(graph.links["subClassOf"].get(id, ())) if is_class else []
+    return Entry(
+        name if id.startswith("_:") and name else id,  # a blank node's id changes with each read
+        name,
+        " ".join(notes[tags[0]]) if tags else "",
+        [x for tag, texts in others if main_code(tag) in kept for x in texts if x != name],
+        parents or graph.links["broader"].get(id, []),
+        notations,
+        {tag: texts[0] for tag, texts in names.items() if tag},
+    )
+
+
+class _Utf8:
     """A source's text as UTF-8. The parser has no limit on nesting, so it is counted here."""
 
     def __init__(self, source: Source, whole_lines: bool) -> None:
         self._source, self._chunks = source, source.chunks(whole_lines=whole_lines)
-        self._ready = io.BytesIO()
-        self._depth, self._open_quote = 0, ""
+        self._ready, self._depth, self._open_quote = io.BytesIO(), 0, ""
 
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if not (count := self._ready.readinto(buffer)):
-            line, chunk = next(self._chunks, (0, ""))
-            self._check_depth(line, chunk)
-            self._ready = io.BytesIO(chunk.encode())
-            count = self._ready.readinto(buffer)
-        return count
+    def read(self, size: int) -> bytes:
+        if data := self._ready.read(size):
+            return data
+        line, chunk = next(self._chunks, (0, ""))
+        self._check_depth(line, chunk)
+        self._ready = io.BytesIO(chunk.encode())
+        return self._ready.read(size)
 
     def _check_depth(self, line: int, chunk: str) -> None:
         text, self._open_quote = self._open_quote + chunk, ""
@@ -50,11 +281,11 @@ class _Utf8(io.RawIOBase):
             elif found[1] in ('"""', "'''", '"'):
                 self._open_quote = found[1]
                 return
-            if self._depth > MAX_NESTING:
-                raise self._source.error(NESTED_TOO_DEEP, line + text.count("\n", 0, found.end()))
+            if self._depth > NESTING.most:
+                raise self._source.error(NESTING, line + text.count("\n", 0, found.end()))
 
 
-def triples(source: Source) -> Iterator[Any]:
+def _triples(source: Source) -> Iterator[Any]:
     """The parser is given no way to load a document, so a remote @context is an error."""
     from pyoxigraph import RdfFormat, parse
 
@@ -63,17 +294,15 @@ def triples(source: Source) -> Iterator[Any]:
     try:
         if is_xml(start):
             for document in _plain_xml(source):
-                yield from parse(document, RdfFormat.RDF_XML, base_iri=NO_BASE, lenient=True)
+                yield from parse(document, RdfFormat.RDF_XML, base_iri=_NO_BASE, lenient=True)
         else:
             syntax = RdfFormat.JSON_LD if is_json else RdfFormat.TRIG  # which includes Turtle
-            text = io.BufferedReader(_Utf8(source, whole_lines=not is_json))
-            yield from parse(text, syntax, base_iri=NO_BASE, lenient=True)
+            text: Any = _Utf8(source, whole_lines=not is_json)
+            yield from parse(text, syntax, base_iri=_NO_BASE, lenient=True)
     except SyntaxError as error:
         if "remote context" in error.msg:
             advice = "Paste it in, or pass format='json' to read the keys as headers."
-            raise source.error(
-                f"its @context is elsewhere, and is never fetched. {advice}"
-            ) from None
+            raise source.error(f"its remote @context is never fetched. {advice}") from None
         cut = re.search(r"(?i)unexpected end|end of file", error.msg)
         cause = TRUNCATED if cut else "the RDF is malformed"
         raise source.error(f"{cause} ({error.msg})") from None

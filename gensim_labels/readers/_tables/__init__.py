@@ -3,62 +3,59 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from gensim_labels.corpus import Document
 from gensim_labels.readers._entries import Vocabulary
-from gensim_labels.readers._options import Options
+from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import NoHeader, wrong_kind
 from gensim_labels.readers._tables import _delimited, _document_table, _excel, _frames, _label_table
 from gensim_labels.readers._tables._headers import CORPUS, VOCABULARY, Schema, holds_documents, key
-from gensim_labels.readers._tables._layout import Table, named_table
+from gensim_labels.readers._tables._hierarchy import kind_of_list, read_paths
+from gensim_labels.readers._tables._layout import Table
+
+_OPENERS = {"xlsx": _excel.open_table, "frame": _frames.open_table, "parquet": _frames.open_table}
 
 
-def is_frame(value: Any) -> bool:
-    return hasattr(value, "itertuples")
-
-
-def read_labels(given: Any, format: str, options: Options) -> Vocabulary:
-    return _label_table.read(_checked(given, format, VOCABULARY, options), options)
-
-
-def read_documents(given: Any, format: str, options: Options) -> Iterable[Document]:
-    table = _checked(given, format, CORPUS, options)
-    _document_table.settle_roles(table, options)
-    return _document_table.plan(table, options)
-
-
-def _checked(given: Any, format: str, schema: Schema, options: Options) -> Table:
+def read_labels(source: Source, format: str) -> Vocabulary:
+    if format == "paths":
+        return read_paths(source)
+    if format == "terms":
+        source.options = replace(source.options, columns=["name"], shared=False)
     try:
-        table = _open(given, format, schema, options)
+        return _label_table.read(_open(source, format, VOCABULARY))
     except NoHeader:
-        if options.columns is None and format != "frame":
+        if format != "csv" or source.options.columns or not (kind := kind_of_list(source)):
+            raise
+    return read_labels(source, kind)
+
+
+def read_documents(source: Source, format: str) -> Iterable[Document]:
+    table = _open(source, format, CORPUS)
+    _document_table.settle_roles(table)
+    return _document_table.plan(table)
+
+
+def _open(source: Source, format: str, schema: Schema) -> Table:
+    open_table, columns = _OPENERS.get(format, _delimited.open_table), source.options.columns
+    try:
+        table = open_table(source, schema)
+    except NoHeader:
+        # Where the columns make no sense, say so if they would as the other kind of table.
+        if columns is None and format != "frame":
             with suppress(NoHeader):
-                _refuse_other_kind(given, format, is_corpus=schema is VOCABULARY)
+                is_corpus = schema is VOCABULARY
+                header = open_table(source, CORPUS if is_corpus else VOCABULARY).header
+                if not header or holds_documents(header) == is_corpus:
+                    raise wrong_kind(source.name, is_corpus=is_corpus, by_header=True) from None
         raise
     keys = set(map(key, table.header))
-    has_own_text = "text" in (options.columns or ()) and table.headers("text") != ["document"]
+    has_own_text = "text" in (columns or ()) and table.headers("text") != ["document"]
     if keys >= {"document", "label", "score"} and keys & {"rank", "decision"} and not has_own_text:
-        raise table.error(
+        raise source.error(
             "it holds a model's predictions, whose documents are ids and whose labels are only "
             "suggested. Pass the documents' own file, or a review to `gensim-labels learn`."
         )
+    if table.remark:
+        number, cells = table.remark
+        table.source.warn(f"left out {cells!s:.80} as a title or units; see columns=", number)
     return table
-
-
-def _refuse_other_kind(source: Any, format: str, is_corpus: bool) -> None:
-    """Where the columns make no sense, say so if they would as the other kind of table."""
-    header = _open(source, format, CORPUS if is_corpus else VOCABULARY, source.options).header
-    if not header or holds_documents(header) == is_corpus:
-        raise wrong_kind(source.name, is_corpus=is_corpus, by_header=True) from None
-
-
-def _open(given: Any, format: str, schema: Schema, options: Options) -> Table:
-    if format == "xlsx":
-        return _excel.open_table(given, schema)
-    if format in ("frame", "parquet"):
-        grid = _frames.frame_grid(given) if format == "frame" else _frames.parquet_grid(given)
-        return named_table(grid, schema, options)
-    if format == "terms":
-        given = replace(given, options=replace(options, columns=["name"], shared=False))
-    return _delimited.open_table(given, schema)

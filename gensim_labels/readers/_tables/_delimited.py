@@ -7,34 +7,22 @@ from functools import cache
 from importlib import import_module, util
 from typing import Any
 
-from gensim_labels.errors import InputError, warn
+from gensim_labels.errors import InputError
 from gensim_labels.readers._open import Source
-from gensim_labels.readers._problems import MAX_COLUMNS, MAX_RECORD, RECORD_TOO_LONG, TRUNCATED
+from gensim_labels.readers._problems import COLUMNS, RECORD, TRUNCATED
 from gensim_labels.readers._tables._headers import CORPUS, Schema
-from gensim_labels.readers._tables._layout import (
-    TOO_WIDE,
-    Grid,
-    Row,
-    Table,
-    find_table,
-    no_table,
-    top_rows,
-)
+from gensim_labels.readers._tables._layout import TOP, Row, Table, Top
 
 _WHOLE_LINE = "\0"  # a delimiter that no text holds
 _QUOTE_FAULTS = {
     "unexpected end": f"a quotation mark is never closed, or {TRUNCATED}",
-    "field larger": f"{RECORD_TOO_LONG}; is a quotation mark never closed?",
+    "field larger": f"{RECORD}; is a quotation mark never closed?",
     "": 'a quotation mark inside a quoted cell must be doubled ("")',
 }
 
 
-class BadQuotes(InputError):
-    """Quotation marks do not follow the rules of CSV."""
-
-
-class TooWide(InputError):
-    """A line has more delimiters than a table may have columns."""
+class Unparsable(InputError):
+    """With this delimiter, quotation marks break the rules of CSV or a row is too wide."""
 
 
 @cache
@@ -43,7 +31,7 @@ def _csv() -> Any:
     spec: Any = import_module("_csv").__spec__
     engine = util.module_from_spec(spec)
     spec.loader.exec_module(engine)
-    engine.field_size_limit(MAX_RECORD)
+    engine.field_size_limit(RECORD.most)
     return engine
 
 
@@ -56,6 +44,7 @@ class Delimited:
     has_header: bool = False  # there; it is parsed, as it may hold line breaks
     width: int = 0  # 0 while the layout is unknown, or if rows may have any
     strict: bool = False  # whether short rows are a sign of damage
+    is_trial: bool = False  # of the delimiter, for which a cell's start will do
 
     def __iter__(self) -> Iterator[Row]:
         full, short = 0, 0
@@ -64,41 +53,49 @@ class Delimited:
                 full += number > self.start
             elif self.width and number > self.start and not lines[0].isspace():
                 short += 1
-                self._check_width(number, cells, lines[-1], first=short == 1 and full > 0)
+                is_first_short = short == 1 and full > 0 and len(cells) < self.width
+                self._check_width(number, cells, lines[-1], is_first_short)
             yield number, cells
 
     def parsed(self) -> Iterator[tuple[int, list[str], list[str]]]:
         """Yield each row's number, its cells, and the lines that they came from."""
-        delimiter, lines = self.delimiter, self.source.lines()
-        for number, line in lines:
-            is_comment = line.startswith("# ") and self.width > 1 and delimiter not in line
-            if number <= self.start - self.has_header or is_comment:
-                continue
-            if len(line) > MAX_COLUMNS:
-                self._refuse_wide(number, line)
-            taken = [line]
-            if delimiter == " ":
-                yield number, line.split(), taken
-            elif self.quoted and '"' in line:
-                yield number, self._quoted_cells(number, taken, lines), taken
-            else:
-                yield number, line.removesuffix("\n").split(delimiter), taken
+        taken: list[str] = []
+        number, mark, csv = 0, self.delimiter, _csv()
 
-    def _quoted_cells(self, number: int, taken: list[str], more: Iterator[Any]) -> list[str]:
-        def unpadded() -> Iterator[str]:
-            yield _unpadded(taken[0], self.delimiter)
-            for _, line in more:  # the csv module asks for these only inside a quoted cell
+        def lines() -> Iterator[str]:
+            nonlocal number
+            for at, line in self.source.lines():
+                if not taken:
+                    is_comment = line.startswith("# ") and self.width > 1 and mark not in line
+                    if at <= self.start - self.has_header or is_comment:
+                        continue
+                    number = at
+                if len(line) > COLUMNS.most:  # a later line of a row starts inside a quoted cell
+                    self._refuse_wide(number, '"' * bool(taken) + line)
+                    if self.is_trial and mark not in line and '"' not in line:
+                        line = line[: COLUMNS.most]  # csv takes four bytes a character
                 taken.append(line)
-                yield _unpadded(line, self.delimiter)
+                yield " ".join(line.split()) if mark == " " else self._unpadded(line)
 
+        quoting = csv.QUOTE_MINIMAL if self.quoted and mark != " " else csv.QUOTE_NONE
         try:
-            cells = next(_csv().reader(unpadded(), delimiter=self.delimiter, strict=True))
-        except _csv().Error as error:
+            for cells in csv.reader(lines(), delimiter=mark, quoting=quoting, strict=True):
+                if len(taken) > 1 and self._are_rows(taken):
+                    raise csv.Error("unexpected end")
+                yield number, cells, taken
+                taken = []
+        except csv.Error as error:
             cause = next(cause for sign, cause in _QUOTE_FAULTS.items() if sign in str(error))
-            raise BadQuotes(self.source.error(cause, number)) from None
-        if len(taken) > 1 and self._are_rows(taken):
-            raise BadQuotes(self.source.error("a quotation mark is never closed", number))
-        return cells
+            raise Unparsable(self.source.error(cause, number)) from None
+
+    def _unpadded(self, line: str) -> str:
+        """Drop the spaces that people type round a quoted cell, which the csv module refuses."""
+        if not self.quoted or '"' not in line or (' "' not in line and '" ' not in line):
+            return line
+        mark = re.escape(self.delimiter)
+        line = line.lstrip(" ") if re.match(' +"(?!")', line) else line
+        line = re.sub(rf'{mark} +(?="(?:"")*+(?!"))', self.delimiter, line)
+        return re.sub(rf'("(?<![{mark}"]")(?:"")*+) +(?={mark}|$)', r"\1", line)
 
     def _are_rows(self, lines: list[str]) -> bool:
         """Tell whether two stray quotation marks have merely enclosed some whole rows."""
@@ -109,8 +106,8 @@ class Delimited:
 
     def _refuse_wide(self, number: int, line: str) -> None:
         mark = re.escape(self.delimiter)
-        if re.match(rf'(?:(?:"[^"]*+")*+(?!")[^{mark}]*+{mark}){{{MAX_COLUMNS}}}+', line):
-            raise TooWide(self.source.error(TOO_WIDE, number))
+        if re.match(rf'(?:(?:"[^"]*+")*+(?!")[^{mark}]*+{mark}){{{COLUMNS.most}}}+', line):
+            raise Unparsable(self.source.error(COLUMNS, number))
 
     def _check_width(self, number: int, cells: list[str], line: str, first: bool) -> None:
         if any(cell.strip() for cell in cells[self.width :]):
@@ -120,57 +117,41 @@ class Delimited:
                 "for every column.",
                 number,
             )
-        if len(cells) > self.width or not first:
-            return
-        if self.strict and not line.endswith("\n"):
+        if first and self.strict and not line.endswith("\n"):
             raise self.source.error(f"the last row stops short, so {TRUNCATED}", number)
-        if self.strict or not line.endswith("\n"):
-            warn(
-                f"{self.source.name}, line {number}: this row has {len(cells)} of {self.width} "
-                "cells. The rest count as empty; check that it is not broken or cut off."
-            )
-
-
-def _unpadded(line: str, delimiter: str) -> str:
-    """Drop the spaces that people type round a quoted cell, which the csv module refuses."""
-    if ' "' not in line and '" ' not in line:
-        return line
-    mark = re.escape(delimiter)
-    line = line.lstrip(" ") if re.match(' +"(?!")', line) else line
-    line = re.sub(rf'{mark} +(?="(?:"")*+(?!"))', lambda _: delimiter, line)
-    return re.sub(rf'("(?<![{mark}"]")(?:"")*+) +(?={mark}|$)', r"\1", line)
+        if first and (self.strict or not line.endswith("\n")):
+            advice = "The rest count as empty; check that it is not broken or cut off."
+            self.source.warn(f"this row has {len(cells)} of {self.width} cells. {advice}", number)
 
 
 def open_table(source: Source, schema: Schema) -> Table:
     """Try each delimiter, and keep the one under which the first rows make most sense."""
-    options, grid = source.options, Grid(source.name, "line", ())
-    roles = options.columns if isinstance(options.columns, list | tuple) else ()
-    tops, too_wide = {}, ""
-    for delimiter in _delimiters(source, len(roles)):
+    columns = source.options.columns
+    roles = len(columns) if isinstance(columns, list | tuple) else 0
+    tops, too_wide = {}, {}
+    for mark in _delimiters(source, roles):
         try:
-            tops[delimiter] = _top_rows(Delimited(source, delimiter))
-        except TooWide as error:  # under another delimiter, it may be one long text
-            too_wide = str(error)
-    tables = {
-        mark: x for mark, top in tops.items() if (x := find_table(grid, top, schema, options))
-    }
-    if not tables:
-        rows = max(tops.values(), key=lambda top: sum(len(x) > 1 for _, x in top), default=[])
-        raise InputError(too_wide) if too_wide else no_table(source.name, rows, schema, options)
-    delimiter = max(tables, key=lambda mark: _fit(tables[mark], tops[mark], len(roles), mark))
-    table = tables[delimiter]
-    width = table.width if table.header else max(table.width, len(roles))
-    if not table.header and isinstance(options.columns, Mapping):  # it may skip the last ones
-        width = max(width, len(tops[delimiter][0][1]))
+            tops[mark] = _top(Delimited(source, mark, is_trial=True), schema)
+        except Unparsable as error:  # under another delimiter, a wide row may be one long text
+            too_wide[mark] = str(error)
+    fits = {mark: _fit(top, top.table, roles, mark) for mark, top in tops.items() if top.table}
+    delimiter = max(fits, key=fits.__getitem__, default="")
+    table = tops[delimiter].table if fits else None
+    for mark in (mark for mark in too_wide if not table or mark in "".join(table.header[:1])):
+        raise InputError(too_wide[mark])
+    if table is None:
+        raise max(tops.values(), key=lambda top: sum(len(x) > 1 for _, x in top.rows)).refusal()
+    width = table.width if table.header else max(table.width, roles)
+    if not table.header and isinstance(columns, Mapping):  # it may skip the last ones
+        width = max(width, len(tops[delimiter].rows[0][1]))
     if len(table.header) == 1:
-        _refuse_title_as_header(source, schema, table, list(tops.values()))
+        _refuse_title_as_header(table, tops)
         delimiter = _WHOLE_LINE
-    text = Delimited(
-        source, delimiter, True, table.start, bool(table.header), width, schema is CORPUS
-    )
+    is_corpus = schema is CORPUS
+    text = Delimited(source, delimiter, True, table.start, bool(table.header), width, is_corpus)
     if delimiter in ("\t", _WHOLE_LINE):
         text.quoted = _follows_quoting(text, table)
-    grid.rows = replace(text, width=0) if table.is_annif and schema is CORPUS else text
+    table.cells = replace(text, width=0) if table.is_annif and is_corpus else text
     return table
 
 
@@ -184,44 +165,37 @@ def _delimiters(source: Source, roles: int) -> str:
     return "\t,;|" + " " * bool(roles)
 
 
-def _top_rows(text: Delimited) -> list[Row]:
+def _top(text: Delimited, schema: Schema) -> Top:
     try:
-        rows = top_rows(text)
-    except BadQuotes:
-        rows = top_rows(replace(text, quoted=False))
-    return [row for row in rows if not row[1][0].startswith("sep=")]
+        return Top(text.source, schema, (x for x in text if x[1] and x[1][0][:4] != "sep="))
+    except Unparsable:
+        if not text.quoted:
+            raise
+    return _top(replace(text, quoted=False), schema)
 
 
-def _fit(table: Table, rows: list[Row], roles: int, delimiter: str) -> tuple[float, ...]:
+def _fit(top: Top, table: Table, roles: int, delimiter: str) -> tuple[float, ...]:
     """Rank by the columns that a header names, then by the share of rows that have its width."""
     width = roles if roles and not table.header else table.width
-    widths = [len(cells) for number, cells in rows if number > table.start]
+    widths = [len(cells) for _, cells in top.below(table)]
     named = sum(map(len, table.roles.values())) if table.header else 0
     fitting = sum(1 < found <= width for found in widths) / max(1, len(widths))
     # Annif's texts may hold commas, and between those, words that look like headers.
     is_annif = table.is_annif and delimiter == "\t"
     # Under a wrong delimiter, a row of data may pass for a header, but the rest do not line up.
     lines_up = named > 1 and widths.count(width) >= len(widths) / 2
-    return (
-        is_annif,
-        lines_up,
-        named,
-        len(table.header) > 1,
-        fitting >= 0.5,
-        max(widths, default=0) > 1,
-    )
+    is_split = max(widths, default=0) > 1
+    return is_annif, lines_up, named, len(table.header) > 1, fitting >= 0.5, is_split
 
 
-def _refuse_title_as_header(
-    source: Source, schema: Schema, table: Table, tops: list[list[Row]]
-) -> None:
+def _refuse_title_as_header(table: Table, tops: dict[str, Top]) -> None:
     """A lone "Topic" may head one column, or be the title of a table that we do not know."""
-    for rows in tops if source.options.columns is None else ():
-        below = [row for row in rows if row[0] > table.start]
-        widths = {len(cells) for _, cells in below}
-        is_prose = any(cell.startswith(" ") for _, cells in below for cell in cells[1:])
-        if len(below) > 1 and len(widths) == 1 and widths != {1} and not is_prose:
-            raise no_table(source.name, below, schema, source.options)
+    for mark, top in tops.items() if table.source.options.columns is None else ():
+        top.rows = top.below(table)
+        widths = {len(cells) for _, cells in top.rows}
+        is_prose = f"{mark} " in "".join(table.source.preview().split("\n")[table.start : TOP])
+        if len(top.rows) > 1 and len(widths) == 1 and widths != {1} and not is_prose:
+            raise top.refusal()
 
 
 def _follows_quoting(text: Delimited, table: Table) -> bool:
@@ -229,15 +203,14 @@ def _follows_quoting(text: Delimited, table: Table) -> bool:
     if not any(b'"' in block for block in text.source.blocks()):
         return False
     # Signs that quotation marks are not just part of the text, though they would be valid CSV.
-    escapes, quoted_header = 0, False
+    escapes = 0
     try:
         for number, cells, (line, *more) in text.parsed():
-            quoted_header |= number == table.start and line.startswith('"')
             if '"' in line:
                 holds_delimiters = bool(more) or any("\t" in cell for cell in cells)
                 escapes += holds_delimiters or bool(re.search(r'(^|\t)"(<|[^\t]*"")', line))
-    except BadQuotes:
-        if quoted_header or escapes > 2:
-            raise
+                if escapes > 2 or (number == table.start and line.startswith('"')):
+                    return True
+    except Unparsable:
         return False
     return bool(escapes) or not table.is_annif  # Annif never quotes, but a spreadsheet may

@@ -6,39 +6,36 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import Any
 
-from gensim_labels.errors import InputError, examples
+from gensim_labels.errors import examples
 from gensim_labels.readers._open import Reread, Source
-from gensim_labels.readers._problems import MAX_WORKBOOK_BYTES
+from gensim_labels.readers._problems import WORKBOOK
 from gensim_labels.readers._tables._headers import CORPUS, Schema, holds_documents
-from gensim_labels.readers._tables._layout import Grid, Row, Table, find_table, no_table, top_rows
+from gensim_labels.readers._tables._layout import Row, Table, Top
 
 Merges = dict[int, list[tuple[int, int]]]  # by first row: each merged cell's column and last row
 
 
 def open_table(source: Source, schema: Schema) -> Table:
     """Find the one sheet that has such a table."""
-    options, found = source.options, []
     with _workbook(source) as book:
-        tops = [(sheet, top_rows(_rows(sheet, {}))) for sheet in _sheets(source, book)]
-        for sheet, rows in tops:
-            grid = Grid(f"{source.name}, sheet {sheet.title!r}", "row", ())
-            if table := find_table(grid, rows, schema, options):
-                found.append((sheet, table))
-        if not found:
-            sheet, rows = max(tops, key=lambda top: len(top[1]))
-            raise no_table(f"{source.name}, sheet {sheet.title!r}", rows, schema, options)
+        tops = {}
+        for sheet in _sheets(source, book):
+            part = replace(source, name=f"{source.name}, sheet {sheet.title!r}", unit="row")
+            tops[sheet.title] = Top(part, schema, _rows(sheet, {}))
+        if not (found := {title: top.table for title, top in tops.items() if top.table}):
+            raise max(tops.values(), key=lambda top: len(top.rows)).refusal()
         # A sheet of notes may start with "Description"; the other kind of table may be here too.
-        found = [x for x in found if len(x[1].roles) > 1] or found
-        found = [
-            x for x in found if holds_documents(x[1].header) != (schema is not CORPUS)
-        ] or found
-        if len(found) > 1:
-            titles = examples((sheet.title for sheet, _ in found), 10)
-            raise source.error(f"several sheets hold a table: {titles}. Choose one with sheet=.")
-        sheet, table = found[0]
-        table.grid.rows = Reread(_rows_of, source, sheet.title, _merges(sheet, table))
+        titles = [x for x in found if len(found[x].roles) > 1] or list(found)
+        fitting = [x for x in titles if holds_documents(found[x].header) != (schema is not CORPUS)]
+        title, *others = fitting or titles
+        if others:
+            shown = examples([title, *others], 10)
+            raise source.error(f"several sheets hold a table: {shown}. Choose one with sheet=.")
+        table = found[title]
+        table.cells = Reread(_rows_of, source, title, _merges(table.source, book[title]))
     return table
 
 
@@ -55,7 +52,7 @@ def _sheets(source: Source, book: Any) -> list[Any]:
     return chosen
 
 
-def _merges(sheet: Any, table: Table) -> Merges:
+def _merges(source: Source, sheet: Any) -> Merges:
     """Look for what openpyxl's stream omits: merged cells, and formulas that have no result."""
     from lxml import etree
     from openpyxl.utils import range_boundaries
@@ -74,7 +71,7 @@ def _merges(sheet: Any, table: Table) -> Merges:
                 merges[first].append((column - 1, last))
     if empty:
         advice = "Open the workbook in a spreadsheet and save it."
-        table.warn(f"formulas without a saved result count as empty ({examples(empty)}). {advice}")
+        source.warn(f"formulas without a saved result count as empty ({examples(empty)}). {advice}")
     return merges
 
 
@@ -102,17 +99,11 @@ def _workbook(source: Source) -> Iterator[Any]:
     from openpyxl import load_workbook
 
     with source.open() as file:
-        try:
-            if sum(x.file_size for x in zipfile.ZipFile(file).infolist()) > MAX_WORKBOOK_BYTES:
-                raise source.error(f"it unpacks past the limit of {MAX_WORKBOOK_BYTES:,} bytes")
-            with warnings.catch_warnings(action="ignore"):  # about styles, which we do not keep
-                book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            with closing(book):
-                yield book
-        except (InputError, MemoryError, Warning):
-            raise
-        except Exception as error:  # openpyxl lets through whatever its parsers raise
-            raise source.error(f"the workbook is damaged or truncated ({error})") from None
+        source.check(sum(x.file_size for x in zipfile.ZipFile(file).infolist()), WORKBOOK)
+        with warnings.catch_warnings(action="ignore"):  # about styles, which we do not keep
+            book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        with closing(book):
+            yield book
 
 
 def _shown(cell: Any) -> Any:

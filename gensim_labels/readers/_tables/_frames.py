@@ -4,20 +4,19 @@ An index with a name, or of text, is a column too. It comes last, so that positi
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
 from gensim_labels.readers._open import Reread, Source
-from gensim_labels.readers._tables._layout import Grid, Row
+from gensim_labels.readers._tables._headers import Schema
+from gensim_labels.readers._tables._layout import Row, Table, named_table
 
 
-def frame_grid(frame: Any) -> Grid:
-    return Grid("The DataFrame", "row", Reread(_frame_rows, frame))
-
-
-def parquet_grid(source: Source) -> Grid:
-    wanted: set[int] = set()
-    return Grid(source.name, "row", Reread(_parquet_rows, source, wanted), wanted)
+def open_table(source: Source, schema: Schema) -> Table:
+    source.unit, wanted = "row", set[int]()
+    rows = (_parquet_rows, source, wanted) if source.path else (_frame_rows, source.content)
+    return replace(named_table(source, schema, Reread(*rows)), wanted=wanted)
 
 
 def _frame_rows(frame: Any) -> Iterator[Row]:
@@ -34,24 +33,19 @@ def _frame_rows(frame: Any) -> Iterator[Row]:
 
 
 def _parquet_rows(source: Source, wanted: set[int]) -> Iterator[Row]:
-    import pyarrow.parquet
+    from pyarrow.parquet import ParquetFile
 
     with source.open() as file:
-        try:
-            reader = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-            schema = reader.schema_arrow
-            # pandas notes an index of evenly spaced numbers, in place of storing it.
-            notes = (schema.pandas_metadata or {}).get("index_columns", ())
-            ranges = [x for x in notes if isinstance(x, dict) and x["name"]]
-            ranges = [x for x in ranges if x["name"] not in schema.names]
-            is_key = [x.name == "__index_level_0__" and "string" in str(x.type) for x in schema]
-            header = ["key" if told else x for told, x in zip(is_key, schema.names, strict=True)]
-            yield 0, header + [x["name"] for x in ranges]
-            names, numbers = schema.names, count()
-            read = [name for at, name in enumerate(names) if at in wanted or not wanted]
-            for batch in reader.iter_batches(1024, columns=read, use_threads=False):
-                for row, at in zip(batch.to_pylist(), numbers, strict=False):
-                    index = [x["start"] + at * x["step"] for x in ranges]
-                    yield at + 1, [*map(row.get, names), *index]
-        except (pyarrow.ArrowException, OSError, ValueError, LookupError) as error:
-            raise source.error(f"the file is damaged or truncated ({error})") from None
+        reader = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        schema, numbers = reader.schema_arrow, count()
+        names = schema.names
+        # pandas notes an index of evenly spaced numbers, in place of storing it.
+        notes = (schema.pandas_metadata or {}).get("index_columns", ())
+        ranges = [x for x in notes if isinstance(x, dict) and x["name"] not in (None, *names)]
+        is_key = [x.name == "__index_level_0__" and "string" in str(x.type) for x in schema]
+        header = ["key" if told else name for told, name in zip(is_key, names, strict=True)]
+        yield 0, header + [x["name"] for x in ranges]
+        read = [name for at, name in enumerate(names) if at in wanted or not wanted]
+        for batch in reader.iter_batches(1024, columns=read, use_threads=False):
+            for row, at in zip(batch.to_pylist(), numbers, strict=False):
+                yield at + 1, [*map(row.get, names), *(x["start"] + at * x["step"] for x in ranges)]

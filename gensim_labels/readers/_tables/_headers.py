@@ -11,35 +11,37 @@ from gensim_labels.errors import InputError, examples
 
 Roles = dict[str, list[int]]  # the positions of each role's columns, the preferred one first
 
-_NOUNS = (
-    "class concept term category cat label subject topic descriptor heading node tag mesh taxon "
-    "item group"
+# These patterns match a header's `key`.
+_NOUN = (
+    "(class|concept|term|category|cat|label|subject|topic|descriptor|heading|node|tag|mesh|taxon"
+    "|item|group)"
 )
-_ID = "id uri iri ui code identifier key curie url no number"
-_UP = "parent broader supercategory superclass"
+_ID = "(id|uri|iri|ui|code|identifier|key|curie|url|no|number)"
+_UP = "(parent|broader|supercategory|superclass)"
+_LEVEL = "(level|tier|lvl|l|ebene|niveau)"
+_NAME = "(name|label|title|preferredterm|term|description|desc)"
+_DOCUMENT = "(doc|document|article|record|item|paper|post|text)"
+_LABEL = "(label|subject|mesh|concept|descriptor|category|class|topic|tag|term)"
+_BODY = "text[eo]?|abstract(text|note)?|ab|body|contents?|(full|body)text"
+# Each classification has its own names for its levels. These are in their usual order.
+_RANK = (
+    "(domain|sector|segment|section|chapter|division|field|industrygroup|group|family|industry"
+    "|class|brick|commodity|topic)"
+)
+VAGUE = f"concept|category|subject|topic|descriptor|class|tag|node|[kc]ategorie|{_RANK}(name|title)"
+CHILDREN = "children(ids)?|childids|narrower(terms?|concept)?|nt|sub(categories|classes|topics)"
 # With one of these, as in "parent_count", a header says something about parents but names none.
 _MEASURES = {"is", "has", "count", "n", "num", "level", "depth", "type"}
-# Each classification has its own names for its levels. These are in their usual order.
-RANKS = [
-    *("domain", "sector", "segment", "section", "chapter", "division", "field", "industrygroup"),
-    *("group", "family", "industry", "class", "brick", "commodity", "topic"),
-]
-_DOCUMENT = "doc document article record item paper post text"
-_LABEL = "label subject mesh concept descriptor category class topic tag term"
 # A tag that ends a header such as label_fi. Only after "@" may it be "id" or have three letters.
 _LANGUAGE = re.compile(
     r"(?i)(.+?)[\s_@.:(\[-]+((?:(?<=@)[a-z]{2,3}|(?!id)[a-z]{2})(?:[-_][a-z\d]{2,4})*)[)\]]?"
 )
 _ANNIF_LABEL = re.compile(r"label_(?!ur[il]$|key$|alt$)([a-z]{2,3}(?:-\w+)*)")
 _DSPACE = re.compile(
-    r"(?:dc|dcterms)\.(title|subject|description|abstract|date|issued)([.\w]*)(\[.*\])?"
+    r"(?i)^dc(?:terms)?\.(?:(subject).*|(?:\w+\.(?=abstract|issued))?(\w+)(?:\[.*)?)$"
 )
 # What Label Studio adds to the columns of the data and of the labels.
 _BOOKKEEPING = {"annotationid", "annotator", "createdat", "updatedat", "leadtime", "agreement"}
-
-
-def _each(starts: str, ends: str) -> str:
-    return " ".join(start + end for end in ends.split() for start in starts.split())
 
 
 @lru_cache(maxsize=1024)
@@ -50,24 +52,26 @@ def key(header: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """The roles of one kind of table.
+    """The roles of one kind of table."""
 
-    Each role has tiers of headers, and takes the columns of the best tier that is present.
-    """
-
-    tiers: Mapping[str, Sequence[str]]
-    spellings: Mapping[str, str]  # other names of the roles, in `columns=`
+    # Patterns of headers. A role takes the columns of its first pattern that matches any.
+    headers: Mapping[str, str]
     numbered: Sequence[str]  # roles whose headers may have a number, as in "Parent 2"
     translated: Sequence[str]  # roles whose headers may have a language
     complete: Callable[[Roles, Sequence[str]], None]  # rules that look at all headers
     essential: Sequence[str]  # a table needs one of these roles
     example: str
+    unheaded: Sequence[str] = ()  # roles that no header has
+
+    @property
+    def names(self) -> list[str]:
+        return [*dict.fromkeys(self.headers.values()), *self.unheaded]
 
     def role(self, name: object) -> str:
-        role = self.spellings.get(str(name), name)
-        if not isinstance(role, str) or role not in self.tiers:
-            raise InputError(f"columns: {name!r} is not a role. Use {examples(self.tiers, 20)}.")
-        return role
+        """Check a name in `columns=`. A header that has the role will do, as "parents" does."""
+        if not (match := (str(name), 0) if name in self.names else self._known(str(name))):
+            raise InputError(f"columns: {name!r} is not a role. Use {examples(self.names, 20)}.")
+        return match[0]
 
     def roles(self, headers: Sequence[str]) -> Roles:
         starts = tuple([header[:200] for header in headers])  # a cell of data may be vast
@@ -75,46 +79,48 @@ class Schema:
 
     @lru_cache(maxsize=64)  # noqa: B019 - there are two schemas, and JSON repeats its keys
     def _roles(self, headers: tuple[str, ...]) -> Roles:
-        found: dict[str, list[tuple[int, int]]] = {}
-        for at, header in enumerate(_respelled(headers)):
-            if match := self._match(header):
-                found.setdefault(match[0], []).append((match[1], at))
-        roles = {
-            role: [at for tier, at in columns if tier == min(columns)[0]]
-            for role, columns in found.items()
-        }
+        matches = {at: x for at, x in enumerate(map(self._match, _respelled(headers))) if x}
+        best = dict(sorted(matches.values(), reverse=True))  # each role's lowest tier comes last
+        roles = {role: [at for at in matches if matches[at] == (role, best[role])] for role in best}
         self.complete(roles, headers)
         return {role: columns for role, columns in roles.items() if columns}
 
     def languages(self, headers: Sequence[str]) -> list[str]:
         """Give each header's language tag, or ""."""
-        tagged = [x if "@" in x or key(x) not in self._known else "" for x in _respelled(headers)]
+        tagged = [x if "@" in x or not self._known(key(x)) else "" for x in _respelled(headers)]
         return [found[2] if (found := _LANGUAGE.fullmatch(x)) else "" for x in tagged]
 
+    def _known(self, key: str) -> tuple[str, int] | None:
+        """Give a header's role, and the position of its pattern."""
+        if not (found := self._pattern.fullmatch(key)):
+            return None
+        tier = int(str(found.lastgroup)[1:])
+        return list(self.headers.values())[tier], tier
+
     @cached_property
-    def _known(self) -> dict[str, tuple[str, int]]:
-        known: dict[str, tuple[str, int]] = {}
-        for role, tiers in self.tiers.items():
-            for tier, headers in enumerate(tiers):
-                for header in headers.split():
-                    known.setdefault(header, (role, tier))
-        return known
+    def _pattern(self) -> re.Pattern:
+        return re.compile("|".join(f"(?P<_{n}>{x})" for n, x in enumerate(self.headers)))
 
     def _match(self, header: str) -> tuple[str, int] | None:
         if not header or len(header) > 120:
             return None
         bare = re.sub(r"^(skos|dc|dcterms|dct|rdfs|owl):", "", header)
-        if "@" not in bare[1:] and (match := self._known.get(key(bare))):
+        if "@" not in bare[1:] and (match := self._known(key(bare))):
             return match
-        match = self._known.get(re.sub(r"\d+", "", key(bare)))
-        if match and match[0] in self.numbered:
+        if (match := self._known(re.sub(r"\d+", "", key(bare)))) and match[0] in self.numbered:
             return match
-        if (found := _LANGUAGE.fullmatch(bare)) and (match := self._known.get(key(found[1]))):
+        if (found := _LANGUAGE.fullmatch(bare)) and (match := self._known(key(found[1]))):
             return match if match[0] in self.translated else None
         # A remark, as in "Parent (optional)", or a property's URI. Plain headers come first.
-        bare = re.sub(r"^https?://.*[#/]|\s*[(\[].*[)\]]$", "", bare)
-        match = self._known.get(key(bare))
+        match = self._known(key(re.sub(r"^https?://.*[#/]|\s*[(\[].*[)\]]$", "", bare)))
         return match and (match[0], match[1] + 100)
+
+
+def spare(roles: Roles, headers: Sequence[str]) -> dict[int, str]:
+    """Give the columns that have a name, and not one that pandas made up, but no role."""
+    taken = {at for columns in roles.values() for at in columns}
+    free = {at: name for at, name in enumerate(headers) if name and at not in taken}
+    return {at: name for at, name in free.items() if not name.startswith("Unnamed: ")}
 
 
 def is_annif_vocabulary(headers: Sequence[str]) -> bool:
@@ -127,12 +133,7 @@ def _respelled(headers: Sequence[str]) -> list[str]:
     """Give plain headers for those of Annif and DSpace."""
     if is_annif_vocabulary(headers):  # where label_id is Indonesian and label_no Norwegian
         return [_ANNIF_LABEL.sub(r"label@\1", header.lower()) for header in headers]
-    plain = list(headers)
-    for at, header in enumerate(headers):
-        if found := _DSPACE.fullmatch(header):  # dc.description.abstract[en]
-            plain[at] = found[1] if found[1] == "subject" or not found[2] else ""
-            plain[at] = found[2] if found[2] in (".abstract", ".issued") else plain[at]
-    return plain
+    return [_DSPACE.sub(r"\1\2", header) for header in headers]  # dc.description.abstract[en]
 
 
 def holds_documents(header: Sequence[str]) -> bool | None:
@@ -140,7 +141,7 @@ def holds_documents(header: Sequence[str]) -> bool | None:
     as_labels, as_documents = VOCABULARY.roles(header), CORPUS.roles(header)
     keys = [key(name) for name in _respelled(header)]
     label_columns = {keys[at] for at in as_documents.get("labels", ())}
-    has_body = not set(keys).isdisjoint(CORPUS.tiers["text"][0].split())
+    has_body = any(re.fullmatch(_BODY, name) for name in keys)
     has_label_lists = any(name.endswith(("s", "meshmajor")) for name in label_columns - {"class"})
     if has_body and label_columns and ("children" not in as_labels):
         return True
@@ -151,19 +152,17 @@ def holds_documents(header: Sequence[str]) -> bool | None:
     return True if has_body or has_label_lists else None
 
 
+@lru_cache(maxsize=1024)
 def _words(header: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower())
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header) if len(header) < 40 else ""
+    return re.findall(r"[^\W_]+", spaced.lower())
 
 
 def _by_last_word(roles: Roles, headers: Sequence[str], role: str, endings: str) -> None:
     """Give a role to the one spare header with such an ending, as "Genre ID" has."""
-    taken = {at for columns in roles.values() for at in columns}
-    words = {at: _words(header) for at, header in enumerate(headers) if at not in taken}
-    found = [
-        at
-        for at, own in words.items()
-        if 1 < len(own) <= 3 and own[-1] in endings.split() and not {*own} & {*_UP.split()}
-    ]
+    words = {at: _words(headers[at]) for at in spare(roles, headers)}
+    found = [at for at, own in words.items() if 1 < len(own) <= 3 and own[-1] in endings.split()]
+    found = [at for at in found if not any(re.fullmatch(_UP, word) for word in words[at])]
     # Without a known header beside it, "some text" is more likely to be data.
     if role not in roles and len(found) == 1 and (roles or " " not in headers[found[0]]):
         roles[role] = found
@@ -172,11 +171,10 @@ def _by_last_word(roles: Roles, headers: Sequence[str], role: str, endings: str)
 def _complete_vocabulary(roles: Roles, headers: Sequence[str]) -> None:
     keys = [key(header) for header in headers]
     if "parent" not in roles:
-        words = {at: {*_words(header)} for at, header in enumerate(headers) if len(header) < 40}
-        above = [at for at, own in words.items() if "parent" in own and not own & _MEASURES]
-        with_ids = [at for at in above if keys[at].endswith(tuple(_ID.split()))]
+        words = enumerate(map(_words, headers))
+        above = [at for at, own in words if "parent" in own and _MEASURES.isdisjoint(own)]
         if above:
-            roles["parent"] = with_ids or above
+            roles["parent"] = [at for at in above if re.search(f"{_ID}$", keys[at])] or above
     _order_levels(roles, keys)
     # A scope note says what a label leaves out, so it only stands in for a description.
     roles.get("description", []).sort(key=lambda at: "scopenote" in keys[at])
@@ -200,10 +198,29 @@ def _order_levels(roles: Roles, keys: list[str]) -> None:
         below = [places[sub] for n in range(1, 6) if (sub := "sub" * n + noun) in places]
         if header and len(below) >= max(1, len(levels)):
             levels = [top, *below]
+    # As in "Segment, Segment Title, Family, Family Title".
+    ranks = {
+        at: (re.findall(r"\w+", _RANK).index(found[2]), len(found[1]))
+        for at, header in enumerate(keys)
+        if (found := re.fullmatch(f"((?:sub)?{_RANK}){_NAME}", header))
+        if id_column(places, header) is not None
+    }
+    is_linked = roles.keys() & {"parent", "child", "children", "path"}
+    if not is_linked and len(set(ranks.values())) == len(ranks) > len(levels):
+        levels = sorted(ranks, key=ranks.__getitem__)
     if len(levels) > 1:  # a lone "Level" is a number
         roles["level"] = levels
-        if set(roles.get("name", ())) <= set(levels) and "parent" not in roles:
-            roles.pop("name", None)
+        own = {*levels, *(id_column(places, keys[at]) for at in levels)}
+        for role in () if "parent" in roles else ("name", "description"):
+            if own.issuperset(roles.get(role, ())):
+                roles.pop(role, None)
+
+
+def id_column(places: Mapping[str, int], level: str) -> int | None:
+    """Find a column such as "Level 1 ID" beside "Level 1 Name". `places` has the header's keys."""
+    stem = re.sub(_NAME, "", level)
+    spellings = (f"{stem}id", f"{stem}uri", f"{stem}code", f"id{stem}", stem)
+    return next((places[x] for x in spellings if stem and x in places and x != level), None)
 
 
 def _complete_corpus(roles: Roles, headers: Sequence[str]) -> None:
@@ -218,75 +235,44 @@ def _complete_corpus(roles: Roles, headers: Sequence[str]) -> None:
     _by_last_word(roles, headers, "title", "title" if "text" not in roles else "")
     _by_last_word(roles, headers, "text", "text abstract body description")
     _by_last_word(roles, headers, "labels", "labels tags categories topics subjects")
-    taken = {at for columns in roles.values() for at in columns}
-    spare = [at for at, name in enumerate(keys) if at not in taken and name not in _BOOKKEEPING]
-    if "annotationid" in keys and len(spare) == 1:
-        roles.setdefault("labels", spare)
+    others = [at for at in spare(roles, headers) if keys[at] not in _BOOKKEEPING]
+    if "annotationid" in keys and len(others) == 1:
+        roles.setdefault("labels", others)
 
 
 VOCABULARY = Schema(
-    tiers={
-        "id": (
-            "id",
-            f"uniqueid {_each(_NOUNS, 'id ui')}",
-            f"uri iri curie identifier ui uid {_each(_NOUNS, 'uri iri')}",
-            f"code codigo {_each(_NOUNS, 'code')}",
-            f"key {_each(_NOUNS, 'key number no')}",
-        ),
-        "name": (
-            "name preflabel preferredlabel preferredterm preferredname prefname",
-            _each(_NOUNS, "name label title") + " displayname meshheading mainheading",
-            "label lbl term title heading caption bezeichnung benennung nom libelle nombre",
-            "concept category subject topic descriptor class tag node kategorie categorie "
-            + _each(" ".join(RANKS), "name title"),
-        ),
-        "description": (
-            "description descriptions definition definitions def scopenote scopenotes desc "
-            f"beschreibung descripcion gloss {_each(_NOUNS, 'description definition')}",
-            "note notes comment explanation",
-        ),
-        "synonyms": (
-            "synonyms synonym synonyme altlabel altlabels alternativelabel alternativelabels "
-            "alternatelabels hiddenlabel hiddenlabels aliases alias entryterms entryterm usedfor "
-            "uf altnames alternativenames alternatenames othernames exactsynonyms exactsynonym "
-            "alternativeterms nonpreferredterms",
-        ),
-        "parent": (
-            f"{_each(_UP, _ID)} {_each(_UP, 'ids uris codes')} "
-            + _each(_each(_UP, _NOUNS), "id ids uri code"),
-            f"{_UP} parents bt isa subclassof hypernym hypernyms oberbegriff broaderterms childof "
-            + _each(_UP, _NOUNS),
-            _each(_UP, "name names title"),
-        ),
-        "parent_name": (),
-        "child": (
-            _each("child narrower", _ID) + " " + _each(_each("child", _NOUNS), "id"),
-            f"child hyponym {_each('child', _NOUNS + ' name')}",
-        ),
-        "children": (
-            "children childids childrenids narrower narrowerterm narrowerterms narrowerconcept nt "
-            "subcategories subclasses subtopics",
-        ),
-        "path": (f"path fullpath breadcrumb breadcrumbs hierarchy {_each(_NOUNS, 'path')}",),
-        "level": (
-            f"{_each('level tier lvl l ebene niveau', 'name label title term preferredterm')} "
-            + _each(_each(_NOUNS, "level l"), "name"),
-            f"level tier lvl l ebene niveau {_each(_NOUNS, 'level tier l')}",
-        ),
-        "depth": (),
-        "notations": ("notation notations treenumber treenumbers",),
-        "obsolete": ("obsolete isobsolete deprecated isdeprecated retired", "status"),
-        "replaced_by": ("replacedby isreplacedby replacement termreplacedby mergedinto",),
-        "old_ids": ("altid altids oldid oldids",),
+    headers={
+        "id": "id",
+        f"uniqueid|{_NOUN}(id|ui)": "id",
+        f"{_NOUN}?(uri|iri)|curie|identifier|uid?": "id",
+        f"{_NOUN}?code|codigo": "id",
+        f"key|{_NOUN}(key|number|no)": "id",
+        "name|pref(label|name)|preferred(label|term|name)": "name",
+        f"{_NOUN}(name|label|title)|displayname|(mesh|main)heading": "name",
+        "label|lbl|term|title|heading|caption|bezeichnung|benennung|nom|libelle|nombre": "name",
+        VAGUE: "name",
+        f"(description|definition|scopenote)s?|{_NOUN}(description|definition)|def|desc|gloss"
+        "|beschreibung|descripcion": "description",
+        "notes?|comment|explanation": "description",
+        "(exact)?synonym[se]?|(alt|alternative|alternate|hidden|other)(label|name)s?|alias(es)?"
+        "|(entry|alternative|nonpreferred)terms?|usedfor|uf": "synonyms",
+        f"{_UP}{_NOUN}?({_ID}|ids|uris|codes)": "parent",
+        f"{_UP}{_NOUN}?|parents|broaderterms|bt|isa|(subclass|child)of|hypernyms?"
+        "|oberbegriff": "parent",
+        f"{_UP}(names?|title)": "parent",
+        f"(child|narrower){_ID}|child{_NOUN}id": "child",
+        f"child({_NOUN}|name)?|hyponym": "child",
+        CHILDREN: "children",
+        f"(full|{_NOUN})?path|breadcrumbs?|hierarchy": "path",
+        f"{_LEVEL}(name|label|title|term|preferredterm)|{_NOUN}(level|l)name": "level",
+        f"{_LEVEL}|levels|{_NOUN}(level|tier|l)": "level",
+        "(notation|treenumber)s?": "notations",
+        "(is)?(obsolete|deprecated)|retired": "obsolete",
+        "status": "obsolete",
+        "(is|term)?replacedby|replacement|mergedinto": "replaced_by",
+        "(alt|old)ids?": "old_ids",
     },
-    spellings={
-        "parents": "parent",
-        "broader": "parent",
-        "label": "name",
-        "synonym": "synonyms",
-        "notation": "notations",
-        "levels": "level",
-    },
+    unheaded=("parent_name", "depth"),
     numbered=("synonyms", "parent", "level", "notations"),
     translated=("name", "description", "synonyms"),
     complete=_complete_vocabulary,
@@ -295,39 +281,29 @@ VOCABULARY = Schema(
 )
 
 CORPUS = Schema(
-    tiers={
-        "id": (
-            "ut",
-            f"{_each('doc document', 'id')} docno",
-            "id",
-            "pmid pubmedid",
-            _each(_DOCUMENT, "id"),
-            "uid uuid eid identifier key utuniquewosid pui",
-        ),
-        "title": (f"title ti headline titel titre titulo {_each(_DOCUMENT, 'title')}",),
-        "text": (
-            "text abstract abstracttext abstractnote ab body content contents fulltext bodytext "
-            "texte texto",
-            "description summary document doc sentence article message tokens words beschreibung",
-            "data",
-        ),
-        "labels": (
-            f"{_each(_LABEL, 'ids uris uis codes id uri ui code')}",
-            "labels label mesh meshmajor meshterms meshheadings subjects subjectheadings "
-            "descriptors cats emtreemedicalindexterms emtreedrugindexterms",
-            "tags tag categories category topics topic classes class concepts terms subject codes "
-            "genres genre target targets manualtags automatictags schlagworter schlagworte "
-            + _each(_LABEL, "names name"),
-            "keywords keyword authorkeywords indexkeywords keywordsplus",
-            "annotations completions choices",
-        ),
-        "year": (
-            "year publicationyear pubyear py yearpublished jahr annee",
-            "date publicationdate pubdate published datepublished issued",
-        ),
-        "answer": ("answer",),  # Prodigy's: "reject" and "ignore" undo a row's labels
+    headers={
+        "ut": "id",
+        "(doc|document)id|docno": "id",
+        "id": "id",
+        "pmid|pubmedid": "id",
+        f"{_DOCUMENT}id": "id",
+        "uu?id|eid|identifier|key|utuniquewosid|pui": "id",
+        f"{_DOCUMENT}?title|ti|headline|titel|titre|titulo": "title",
+        _BODY: "text",
+        "description|summary|document|doc|sentence|article|message|tokens|words"
+        "|beschreibung": "text",
+        "data": "text",
+        f"{_LABEL}(id|uri|ui|code)s?": "labels",
+        "labels?|mesh(major|terms|headings)?|subject(heading)?s|descriptors|cats"
+        "|emtree(medical|drug)indexterms": "labels",
+        "(tag|topic|genre|target)s?|category|categories|class(es)?|concepts|terms|subject|codes"
+        f"|(manual|automatic)tags|schlagworter?|{_LABEL}names?": "labels",
+        "keywords?|(author|index)keywords|keywordsplus": "labels",
+        "annotations|completions|choices": "labels",
+        "(publication|pub)?year|py|yearpublished|jahr|annee": "year",
+        "(publication|pub)?date|(date)?published|issued": "year",
+        "answer": "answer",  # Prodigy's: "reject" and "ignore" undo a row's labels
     },
-    spellings={"label": "labels", "abstract": "text"},
     numbered=("labels",),
     translated=(),
     complete=_complete_corpus,

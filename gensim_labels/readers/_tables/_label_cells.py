@@ -5,10 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any
 
 from gensim_labels.errors import InputError, warn
-from gensim_labels.readers._problems import MAX_LABEL_CELL
+from gensim_labels.readers._open import Source
+from gensim_labels.readers._problems import LABEL_CELL
 from gensim_labels.readers._values import as_list, as_text, is_blank, is_true, printed, split
 
 FLAGS = frozenset({"", "0", "1", "0.0", "1.0", "true", "false", "yes", "no", "x"})
@@ -50,23 +52,27 @@ class LabelCells:
 
 
 def _listed(text: str) -> Any:
-    if len(text) > MAX_LABEL_CELL:
-        raise InputError(f"the labels exceed the limit of {MAX_LABEL_CELL:,} characters")
+    if len(text) > LABEL_CELL.most:
+        raise InputError(f"the labels exceed the limit of {LABEL_CELL.most:,} characters")
     if _PREFIXED.fullmatch(text):
         return re.split(r",?\s+|,(?=https?://|__label__)", text)
     return printed(text)
 
 
 def _in_object(value: Any) -> list[str]:
-    """Give the labels of a list, of a map to yes and no such as spaCy's, or of Label Studio's."""
+    """Give the labels of a list, or of what spaCy, Label Studio or doccano writes."""
     items = value if isinstance(value, list) else [value]
-    if not items or not isinstance(items[0], dict):
+    if not items or not all(isinstance(x, dict) for x in items):
         return as_list(value)
-    if all(isinstance(x, dict) and x.keys() & {"result", "choices", "taxonomy"} for x in items):
+    if all(x.keys() & {"result", "choices", "taxonomy"} for x in items):
         return as_list(list(_chosen(items)))
-    is_map = isinstance(value, dict) and str(value.get("id")) not in ("0", "1")
-    if is_map and all(is_blank(x) or str(x).lower() in FLAGS for x in value.values()):
-        return as_list([label for label, flag in value.items() if is_true(flag)])
+    if all(x.keys() >= {"label", "user"} for x in items):  # doccano's, with an id of their own
+        return as_list([x["label"] for x in items])
+    flags = value if isinstance(value, dict) and str(value.get("id")) not in ("0", "1") else {}
+    if all(x.keys() == {"label", "value"} for x in items):  # spaCy's training files
+        flags = {str(x["label"]): x["value"] for x in items}
+    if flags and all(is_blank(x) or str(x).lower() in FLAGS for x in flags.values()):
+        return as_list([label for label, flag in flags.items() if is_true(flag)])
     return as_list(value)
 
 
@@ -88,16 +94,19 @@ def _chosen(annotations: list[Any]) -> Iterator[Any]:
 class Survey:
     """Evidence from all of a table's label cells. One cell alone seldom tells."""
 
-    def __init__(self, headers: list[str]) -> None:
-        self._headers = headers
+    def __init__(self, source: Source, headers: list[str]) -> None:
+        self._source, self._headers, self.rows = source, headers, 0
         self._marks: Counter[str] = Counter()
         self._texts: dict[str, None] = {}
         self._has_lists = False
         self.several = len(headers) > 1  # whether some row may hold more than one label
-        self._plural = len(headers) == 1 and bool(re.search(r"(?i)(?<!s)s\W*$|mesh", headers[0]))
+        self._plural = len(headers) == 1 and bool(
+            re.search(r"(?i)(?<!s)s\W*$|mesh|^DE$", headers[0])
+        )
 
     def add(self, cells: Sequence[Any]) -> None:
-        for cell in (cell for cell in cells if not is_blank(cell)):
+        self.rows += 1
+        for cell in filterfalse(is_blank, cells):
             if not isinstance(cell, str) and hasattr(cell, "__len__"):
                 self._has_lists = self.several = True
             elif (listed := _listed(text := as_text(cell))) is not None:
@@ -109,14 +118,12 @@ class Survey:
                 if len(self._texts) < _SAMPLE:
                     self._texts[text[:1000]] = None
 
-    def decide(
-        self, name: str, separator: str | None, one_per_row: bool, typed: bool
-    ) -> LabelCells:
+    def decide(self, one_per_row: bool, typed: bool) -> LabelCells:
         """`typed` says that the format has real lists, so that a comma is not a makeshift."""
         texts = self._texts
         if len(self._headers) > 1 and texts and FLAGS.issuperset(map(str.lower, texts)):
             return LabelCells(flags=tuple(self._headers))
-        if separator is not None:
+        if (separator := self._source.options.separator) is not None:
             return LabelCells(separator)
         if texts and all(re.fullmatch(r"\d+\.0", text) for text in texts):
             return LabelCells(suffix=r"\.0$")  # pandas writes whole numbers with a gap so
@@ -127,13 +134,13 @@ class Survey:
         if self._marks:
             mark = max(_MARKS, key=self._marks.__getitem__)
             if others := [other for other in "|;" if other != mark and self._marks[other]]:
-                warn(f"{name}: split labels at {mark!r}, not {others[0]!r}; see separator=")
+                self._source.warn(f"split labels at {mark!r}, not {others[0]!r}; see separator=")
             return LabelCells(mark)
         if one_per_row or (typed and not self._plural):
             return LabelCells()
-        return LabelCells(next((x for x in "#, " if self._parts_labels(name, x, not typed)), ""))
+        return LabelCells(next((x for x in "#, " if self._parts_labels(x, ask=not typed)), ""))
 
-    def _parts_labels(self, name: str, mark: str, ask: bool) -> bool:
+    def _parts_labels(self, mark: str, ask: bool) -> bool:
         """Commas, spaces and doccano's "#" also occur inside names, so they need more evidence."""
         texts, plural = self._texts, self._plural
         lists = {text: items for text in texts if len(items := as_list(split(text, mark))) > 1}
@@ -154,8 +161,8 @@ class Survey:
             # Tags such as "python flask" come in any order, unlike the words of a name.
             doubtful = doubtful or (plural and all(map(str.islower, texts)) and _recur(lists, {}))
         if lists and ask and doubtful and not sure:
-            raise InputError(
-                f"{name}: the labels are ambiguous, as {next(iter(lists))!r:.80} may be one or "
+            raise self._source.error(
+                f"the labels are ambiguous, as {next(iter(lists))!r:.80} may be one or "
                 f"several. Pass separator={mark!r} to split such cells, or separator='' not to."
             )
         return bool(lists and sure)

@@ -7,8 +7,7 @@ from typing import Any
 
 from gensim_labels._utils.caching import cached_property
 from gensim_labels.errors import InputError, examples
-from gensim_labels.readers._entries import Entry, Vocabulary, ids_by_name
-from gensim_labels.readers._options import Options
+from gensim_labels.readers._entries import Entry, Vocabulary, ids_by
 from gensim_labels.readers._problems import wrong_kind
 from gensim_labels.readers._tables import _hierarchy
 from gensim_labels.readers._tables._headers import VOCABULARY, holds_documents, key
@@ -25,20 +24,19 @@ _MAYBE_NULLS = {"NA", "N/A", "#N/A", "None", "null", "nan", "NaN", "-", "-1"}
 _NULLS = {"NULL", "\\N"}  # as databases export a missing parent
 
 
-def read(table: Table, options: Options) -> Vocabulary:
-    if options.columns is None:
-        if holds_documents(table.header):
-            raise wrong_kind(table.grid.name, is_corpus=True, by_header=True)
-        _hierarchy.find_ranks(table)
-    rows = label_rows(table, options)
+def read(table: Table) -> Vocabulary:
+    options = table.source.options
+    if options.columns is None and holds_documents(table.header):
+        raise wrong_kind(table.source.name, is_corpus=True, by_header=True)
+    rows = label_rows(table)
     if "child" in table.roles:
-        return _from_edges(table, rows, options)
+        return _from_edges(table, rows)
     is_linked = bool(table.roles.keys() & {"parent", "children", "depth"})
-    if not is_linked and (vocabulary := _hierarchy.from_paths(table, rows, options)):
+    if not is_linked and (vocabulary := _hierarchy.from_paths(table, rows)):
         return vocabulary
     if "depth" in table.roles or not (is_linked or options.hierarchy):
         _hierarchy.link_outline(table, rows)
-    vocabulary = _from_rows(table, rows, options)
+    vocabulary = _from_rows(table, rows)
     if not is_linked and any(key(x).startswith("treenumber") for x in table.headers("notations")):
         vocabulary.link_tree_numbers()
     elif not (is_linked or options.columns or options.hierarchy or "depth" in table.roles):
@@ -51,15 +49,14 @@ def read(table: Table, options: Options) -> Vocabulary:
 class _References:
     """Works out which labels a cell of parents or children names."""
 
-    def __init__(self, entries: list[Entry], retired: Iterable[str], separator: str | None):
+    def __init__(self, table: Table, entries: list[Entry], retired: Iterable[str] = ()):
         self._ids = {entry.id for entry in entries} | set(retired)
-        self._entries, self._separator = entries, separator
+        self._entries, self._separator = entries, table.source.options.separator
 
     def __call__(self, cell: Any) -> list[str]:
         ids = []
         for item in self._items(cell):
-            found = list(dict.fromkeys(self._candidates(item)))
-            if len(found) > 1:
+            if len(found := self._candidates(item)) > 1:
                 raise InputError(f"{item!r} is ambiguous: it names {examples(found)}. Use an id.")
             ids += found or ([] if _NOTHING.fullmatch(item) else [item])
         return ids
@@ -70,15 +67,11 @@ class _References:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        return ids_by_name(self._entries)
+        return ids_by(self._entries, lambda entry: [entry.name])
 
     @cached_property
     def _by_code(self) -> dict[str, list[str]]:
-        ids: dict[str, list[str]] = {}
-        for entry in self._entries:
-            for code in {*entry.notations, loose(entry.name)}:
-                ids.setdefault(code, []).append(entry.id)
-        return ids
+        return ids_by(self._entries, lambda entry: [*entry.notations, loose(entry.name)])
 
     def _items(self, cell: Any) -> list[str]:
         if not isinstance(cell, str):
@@ -109,40 +102,38 @@ class _References:
         return self._by_code.get(text) or self._by_code.get(loose(text), [])
 
 
-def _from_rows(table: Table, rows: list[LabelRow], options: Options) -> Vocabulary:
+def _from_rows(table: Table, rows: list[LabelRow]) -> Vocabulary:
     vocabulary = Vocabulary()
-    has_ids = any(row.entry.id for row in rows)
+    has_ids = any(row.id for row in rows)
     for row in rows:
-        row.entry.id = row.entry.id if has_ids else as_id(row.entry.name)
-        if not row.entry.id:
-            raise table.error(f"this row has no {'id' if has_ids else 'name'}", row.number)
+        row.id = row.id if has_ids else as_id(row.name)
+        if not row.id:
+            raise table.source.error(f"this row has no {'id' if has_ids else 'name'}", row.number)
     live = [row for row in rows if not row.retire(vocabulary)]
     first: dict[str, LabelRow] = {}
     for row in live:
-        if (earlier := first.setdefault(row.entry.id, row)) is not row:
+        if (earlier := first.setdefault(row.id, row)) is not row:
             _check_agrees(earlier, row)
             if all(str(earlier.all(role)) == str(row.all(role)) for role in table.roles):
-                vocabulary.repeated += [row.entry.id] * (earlier.entry.parents == row.entry.parents)
-        vocabulary.add(row.entry)
-    named = _References(list(vocabulary.entries.values()), vocabulary.retired, options.separator)
-    parents = _by_second_key(table, live, named, options) or named
+                vocabulary.repeated += [row.id] * (earlier.parents == row.parents)
+        vocabulary.add(row)
+    named = _References(table, list(vocabulary.entries.values()), vocabulary.retired)
+    parents = _by_second_key(table, live, named)
     for row in live:
         with row:
-            entry = vocabulary.entries[row.entry.id]
+            entry = vocabulary.entries[row.id]
             entry.parents += [id for cell in row.all("parent") for id in parents(cell)]
             children = [id for cell in row.all("children") for id in named(cell)]
         for id in (id for id in children if id not in vocabulary.retired):
             vocabulary.add(Entry(id, parents=[entry.id]))
-    for row in (row for row in rows if row.entry.id in vocabulary.retired):
+    for row in (row for row in rows if row.id in vocabulary.retired):
         with row:
-            heirs = named(vocabulary.retired[row.entry.id])
-        vocabulary.retired[row.entry.id] = heirs[0] if heirs else None
+            heirs = named(vocabulary.retired[row.id])
+        vocabulary.retired[row.id] = heirs[0] if heirs else None
     return vocabulary
 
 
-def _by_second_key(
-    table: Table, rows: list[LabelRow], named: _References, options: Options
-) -> Callable[[Any], list[str]] | None:
+def _by_second_key(table: Table, rows: list[LabelRow], named: _References) -> Callable:
     """Let parents refer to another key, as "parent_code" does in a table with "id" and "code"."""
     heading = key("".join(table.headers("parent")))
     spare = {at: key(header) for at, header in table.unused().items() if key(header) and heading}
@@ -150,32 +141,32 @@ def _by_second_key(
     for at in told or [at for at, header in spare.items() if "id" in VOCABULARY.roles([header])]:
         mentions = [cell for row in rows for cell in row.all("parent") if not is_blank(cell)]
         with suppress(InputError):  # the column holds something other than keys
-            pairs = {(as_id(row.cells[at]), row.entry.id) for row in rows}
+            pairs = {(as_id(row.cells[at]), row.id) for row in rows}
             ids = {other: id for other, id in pairs if other}
-            by_key = _References([Entry(other) for other in ids], (), options.separator)
+            by_key = _References(table, list(map(Entry, ids)))
             is_key = len(ids) == sum(bool(other) for other, _ in pairs)
             if is_key and by_key.count(mentions) > (0 if told else 2 * named.count(mentions)):
                 return lambda cell: [ids.get(other, other) for other in by_key(cell)]
-    return None
+    return named
 
 
 def _check_agrees(earlier: LabelRow, row: LabelRow) -> None:
     for field in ("name", "description"):
-        old, new = getattr(earlier.entry, field), getattr(row.entry, field)
+        old, new = getattr(earlier, field), getattr(row, field)
         if old and new and old != new:
-            raise row.table.error(
-                f"{row.entry.id!r} has the {field} {new!r:.80}, but {old!r:.80} in "
-                f"{row.table.grid.unit} {earlier.number}. Each label needs its own id; "
+            raise row.table.source.error(
+                f"{row.id!r} has the {field} {new!r:.80}, but {old!r:.80} in "
+                f"{row.table.source.unit} {earlier.number}. Each label needs its own id; "
                 "see columns=.",
                 row.number,
             )
 
 
-def _from_edges(table: Table, rows: list[LabelRow], options: Options) -> Vocabulary:
+def _from_edges(table: Table, rows: list[LabelRow]) -> Vocabulary:
     vocabulary = Vocabulary()
-    children = {row.entry.id for row in rows}
+    children = {row.id for row in rows}
     are_numbers = all(id.isdigit() for id in children if id)
-    named = _References([Entry(id) for id in children], (), options.separator)
+    named = _References(table, list(map(Entry, children)))
 
     def ends(cell: Any) -> list[str]:
         """An edge list defines whatever it mentions, so a cell is one label unless it is a list."""
@@ -187,12 +178,12 @@ def _from_edges(table: Table, rows: list[LabelRow], options: Options) -> Vocabul
 
     for row in rows:
         with row:
-            row.entry.parents = [id for cell in row.all("parent") for id in ends(cell)]
-            name = as_text(row.first("parent_name")) if len(row.entry.parents) == 1 else ""
-        for parent in row.entry.parents:
+            row.parents = [id for cell in row.all("parent") for id in ends(cell)]
+            name = as_text(row.first("parent_name")) if len(row.parents) == 1 else ""
+        for parent in row.parents:
             vocabulary.add(Entry(parent, name))
-        if row.entry.id:
-            vocabulary.add(row.entry)
+        if row.id:
+            vocabulary.add(row)
     if doubtful := sorted(_MAYBE_NULLS & (vocabulary.entries.keys() - children)):
-        table.warn(f"{examples(doubtful)} became a label. For no parent, leave the cell empty.")
+        table.source.warn(f"{examples(doubtful)} became a label. For no parent, leave a gap.")
     return vocabulary
