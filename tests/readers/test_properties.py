@@ -105,10 +105,10 @@ def test_obo_escapes(path, name, description):
 
 @given(title=WORDS, heading=WORDS, width=st.integers(20, 80))
 def test_medline_wrapping(path, title, heading, width):
-    lines = [
-        textwrap.fill(line, width, subsequent_indent=" " * 6, break_on_hyphens=False)
-        for line in ("PMID- 1", f"TI  - {title}", f"MH  - *{heading}/*methods")
-    ]
+    wrapper = textwrap.TextWrapper(
+        width, subsequent_indent=" " * 6, break_on_hyphens=False, break_long_words=False
+    )
+    lines = map(wrapper.fill, ["PMID- 1", f"TI  - {title}", f"MH  - *{heading}/*methods"])
     found = list(read_corpus(saved_at(path, "\n".join(lines))))
     assert found == [Document("", [heading], id="1", title=title)]
 
