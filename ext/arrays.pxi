@@ -1,6 +1,6 @@
-# Ragged, Sparse and Quantized objects as plain pointers. The caller keeps the object alive.
+# Ragged and Sparse objects as plain pointers. The caller keeps the object alive.
 
-from libc.stdint cimport int8_t, int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t
 
 
 cdef struct Rows:
@@ -9,13 +9,6 @@ cdef struct Rows:
     const int32_t *values
     const float *weights  # these two only of a Sparse
     int64_t width
-
-
-cdef struct Codes:
-    int64_t count
-    int size
-    const int8_t *codes
-    const float *scales
 
 
 cdef inline Rows ragged_rows(object ragged) except *:
@@ -30,9 +23,3 @@ cdef inline Rows sparse_rows(object sparse) except *:
     rows.weights = &weights[0]
     rows.width = sparse.width
     return rows
-
-
-cdef inline Codes quantized_rows(object quantized) except *:
-    cdef const int8_t[:, ::1] codes = quantized.codes
-    cdef const float[::1] scales = quantized.scales
-    return Codes(codes.shape[0], codes.shape[1], &codes[0, 0], &scales[0])

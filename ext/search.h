@@ -4,12 +4,7 @@
 #define GENSIM_LABELS_SEARCH_H
 
 #include "avx512.h"
-
-static inline void row_moments(const int8_t *code, int size, int32_t *sum, int32_t *squares) {
-    int32_t a = 0, b = 0;
-    for (int i = 0; i < size; i++) a += code[i], b += (int16_t)code[i] * (int16_t)code[i];
-    *sum = a, *squares = b;
-}
+#include "codes.h"
 
 #if HAVE_AVX2
 /* Without FMA, so that it rounds as the portable path does. */
@@ -42,40 +37,44 @@ static inline void replace_worst(float *scores, int32_t *ids, int size, float sc
 
 /* A search for each query's `topn` rows, which `scores` and `ids` hold as heaps. */
 typedef struct {
-    const int8_t *rows;
+    Codes rows;
     const int32_t *sums;
-    const float *scales, *bias;
-    int64_t count;
-    int size, topn;
+    const float *bias;
+    int topn;
     float *scores;
     int32_t *ids;
+    int8_t *room; /* for the codes of a tile of rows */
 } Search;
 
 #if HAVE_AVX2
 #define TILE_ROWS 3
 #define UNROLLED _Pragma("GCC unroll 4")
 
+/* With VNNI one instruction multiplies and adds. It is given as text, so that the same function
+ * serves processors without it. */
+#define ADD_DOTS_VNNI(sums, query, row) __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(query), "v"(row))
+
 /* Search for `groups` times 16 queries. A register holds 4 dimensions of 16 queries, and meets 4
  * dimensions of one row, so that no sum runs across a register. */
 AVX512_TARGET static inline __attribute__((always_inline)) void scan_avx512(
-    const Search *search, const uint8_t *queries, const float *steps, const int groups) {
-    const int size = search->size, topn = search->topn;
+    const Search *search, const uint8_t *queries, const float *steps, const int groups, const int vnni) {
+    const Codes *table = &search->rows;
+    const int size = table->size, topn = search->topn;
     float floors[64];
     for (int q = 0; q < 16 * groups; q++) floors[q] = search->scores[(int64_t)q * topn];
-    for (int64_t first = 0; first < search->count; first += TILE_ROWS) {
+    for (int64_t first = 0; first < table->count; first += TILE_ROWS) {
         const int8_t *rows[TILE_ROWS];
         __m512i dots[TILE_ROWS][4], parts[TILE_ROWS][4];
         UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
-            int64_t row = first + r < search->count ? first + r : first;
-            rows[r] = search->rows + row * size;
+            int64_t row = first + r < table->count ? first + r : first;
+            if (row + 4 * TILE_ROWS < table->count) prefetch_row(table, row + 4 * TILE_ROWS);
+            rows[r] = row_codes(table, row, search->room + r * size);
             UNROLLED for (int g = 0; g < groups; g++)
                 dots[r][g] = _mm512_set1_epi32(-8 * search->sums[row]);
         }
         for (int start = 0; start < size; start += 32) { /* so many products fit in 16 bits */
-            UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
-                prefetch(rows[r] + start + 4 * TILE_ROWS * size);
+            UNROLLED for (int r = 0; r < TILE_ROWS; r++)
                 UNROLLED for (int g = 0; g < groups; g++) parts[r][g] = _mm512_setzero_si512();
-            }
             _Pragma("GCC unroll 8") for (int step = 0; step < 8; step++) {
                 int i = start + 4 * step;
                 __m512i row[TILE_ROWS];
@@ -88,11 +87,16 @@ AVX512_TARGET static inline __attribute__((always_inline)) void scan_avx512(
                     __m512i query = _mm512_load_si512(queries + 16 * (g * size + i));
                     __asm__("" : "+v"(query));
                     UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
+                        if (vnni) {
+                            ADD_DOTS_VNNI(dots[r][g], query, row[r]);
+                            continue;
+                        }
                         parts[r][g] = _mm512_add_epi16(parts[r][g], _mm512_maddubs_epi16(query, row[r]));
                         __asm__("" : "+v"(parts[r][g])); /* or gcc reorders the sums, and spills */
                     }
                 }
             }
+            if (vnni) continue;
             UNROLLED for (int r = 0; r < TILE_ROWS; r++)
                 UNROLLED for (int g = 0; g < groups; g++)
                     dots[r][g] = _mm512_add_epi32(
@@ -100,11 +104,11 @@ AVX512_TARGET static inline __attribute__((always_inline)) void scan_avx512(
         }
         UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
             int64_t row = first + r;
-            if (row >= search->count) break;
+            if (row >= table->count) break;
             float values[64];
             uint64_t mask = 0;
             UNROLLED for (int g = 0; g < groups; g++) {
-                __m512 x = _mm512_mul_ps(_mm512_cvtepi32_ps(dots[r][g]), _mm512_set1_ps(search->scales[row]));
+                __m512 x = _mm512_mul_ps(_mm512_cvtepi32_ps(dots[r][g]), _mm512_set1_ps(table->scales[row]));
                 x = _mm512_mul_ps(x, _mm512_loadu_ps(steps + 16 * g));
                 __asm__("" : "+v"(x)); /* a fused add would round otherwise than rough_scores */
                 x = _mm512_add_ps(x, _mm512_set1_ps(search->bias[row]));
@@ -123,11 +127,12 @@ AVX512_TARGET static inline __attribute__((always_inline)) void scan_avx512(
 AVX512_TARGET static void scan_groups(Search search, const uint8_t *queries, const float *steps, int64_t groups) {
     while (groups) {
         int taken = groups >= 4 ? 4 : groups >= 2 ? 2 : 1;
-        if (taken == 4) scan_avx512(&search, queries, steps, 4);
-        else if (taken == 2) scan_avx512(&search, queries, steps, 2);
-        else scan_avx512(&search, queries, steps, 1);
+        if (taken == 4 && use_vnni) scan_avx512(&search, queries, steps, 4, 1);
+        else if (taken == 4) scan_avx512(&search, queries, steps, 4, 0);
+        else if (taken == 2) scan_avx512(&search, queries, steps, 2, 0);
+        else scan_avx512(&search, queries, steps, 1, 0);
         int64_t done = 16 * taken;
-        groups -= taken, queries += done * search.size, steps += done;
+        groups -= taken, queries += done * search.rows.size, steps += done;
         search.scores += done * search.topn, search.ids += done * search.topn;
     }
 }
@@ -140,7 +145,8 @@ static void scan_groups(Search search, const uint8_t *queries, const float *step
 #define ADD_PRODUCTS(k)                                          \
     row = LOAD(rows + k * size + i);                             \
     a##k = _mm256_add_epi16(a##k, _mm256_maddubs_epi16(a, row)); \
-    b##k = _mm256_add_epi16(b##k, _mm256_maddubs_epi16(b, row))
+    b##k = _mm256_add_epi16(b##k, _mm256_maddubs_epi16(b, row)); \
+    __asm__("" : "+x"(a##k), "+x"(b##k)) /* or gcc keeps two copies of each sum, and spills */
 
 AVX2_TARGET static inline __m256i four_sums(__m256i s0, __m256i s1, __m256i s2, __m256i s3) {
     __m256i one = _mm256_set1_epi16(1);

@@ -1,27 +1,39 @@
 """The kernels behind `Sparse`, `Quantized` and `tfidf`, which say what each one gives."""
 
 from libc.math cimport INFINITY, logf, sqrtf
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t
 from libc.string cimport memset
 
-from simd cimport simd_init, vec_dot, vec_prefetch, vec_scale
+from simd cimport simd_init, vec_dot, vec_scale
 
 import numpy as np
 
 include "arrays.pxi"
 
 cdef extern from "search.h" nogil:
-    ctypedef struct Search:
-        const int8_t *rows
-        const int32_t *sums
-        const float *scales
-        const float *bias
+    ctypedef struct Codes:
         int64_t count
         int size
+        int packed
+        const int8_t *codes
+        const float *scales
+        const int32_t *places
+
+    ctypedef struct Search:
+        Codes rows
+        const int32_t *sums
+        const float *bias
         int topn
         float *scores
         int32_t *ids
+        int8_t *room
 
+    void prefetch(const void *address)
+    void prefetch_row(const Codes *table, int64_t row)
+    const int8_t *row_codes(const Codes *table, int64_t row, int8_t *room)
+    const int8_t *block_codes(const Codes *table, int64_t first, int count, int8_t *room)
+    void nearest_levels(uint8_t *nearest)
+    float pack_row(const int8_t *code, int size, const uint8_t *nearest, uint8_t *out)
     int avx512_init()
     void add_codes(float weight, const int8_t *code, float *vector, int size)
     void row_moments(const int8_t *code, int size, int32_t *sum, int32_t *squares)
@@ -45,6 +57,16 @@ cdef enum:
     GROUP = 16  # queries in one AVX-512 register
     BLOCK = 64  # rows that stay in the fastest cache while all queries pass over them
     AHEAD = 3  # rows fetched before they are needed: a table is far larger than the cache
+
+
+cdef Codes quantized_rows(object quantized) except *:
+    cdef const int8_t[:, ::1] codes = quantized.codes.view(np.int8)
+    cdef const float[::1] scales = quantized.scales
+    cdef const int32_t[::1] places = quantized.places
+    cdef Codes table = Codes(scales.shape[0], quantized.size, quantized.is_packed, &codes[0, 0], &scales[0], NULL)
+    if places is not None:
+        table.places = &places[0]
+    return table
 
 
 cdef inline void offer(
@@ -76,9 +98,10 @@ cdef wide_top(queries, steps, quantized, const float[::1] bias, int topn):
     found = np.zeros(best.shape, np.int32)
     cdef float[:, ::1] scores = best
     cdef int32_t[:, ::1] ids = found
+    cdef int8_t[::1] tile = np.empty(4 * size, np.int8)
     cdef Search search = Search(
-        rows=rows.codes, sums=&sums[0], scales=rows.scales, bias=&bias[0], count=rows.count,
-        size=rows.size, topn=topn, scores=&scores[0, 0], ids=&ids[0, 0],
+        rows=rows, sums=&sums[0], bias=&bias[0], topn=topn, scores=&scores[0, 0], ids=&ids[0, 0],
+        room=&tile[0],
     )
     with nogil:
         scan_groups(search, &interleaved[0], &padded_steps[0], groups)
@@ -99,6 +122,8 @@ def rough_top(
     found = np.zeros((queries.shape[0], topn), np.int32)
     cdef int32_t[:, ::1] ids = found
     cdef float[:, ::1] scores = np.full((queries.shape[0], topn), -INFINITY, np.float32)
+    cdef int8_t[::1] room = np.empty(BLOCK * rows.size, np.int8)
+    cdef const int8_t *codes
     cdef int32_t dots[2][BLOCK]
     cdef float values[BLOCK]
     cdef int64_t block, start, pair, query, last = queries.shape[0] - 1
@@ -107,10 +132,11 @@ def rough_top(
         for block in range((rows.count + BLOCK - 1) // BLOCK if topn else 0):
             start = block * BLOCK
             count = min(<int64_t>BLOCK, rows.count - start)
+            codes = block_codes(&rows, start, count, &room[0])
             for pair in range(0, last + 1, 2):
                 rough_dots(
                     &queries[pair, 0], &queries[min(pair + 1, last), 0],
-                    rows.codes + start * rows.size, count, rows.size, dots[0], dots[1],
+                    codes, count, rows.size, dots[0], dots[1],
                 )
                 for query in range(pair, min(pair + 1, last) + 1):
                     rough_scores(
@@ -129,16 +155,15 @@ def dense_at(quantized_queries, quantized, ragged_at):
     result = np.empty(at.offsets[at.count], np.float32)
     cdef float[::1] out = result
     cdef int64_t query, place, row, end = at.offsets[at.count]
+    cdef int8_t[::1] room = np.empty(rows.size, np.int8)
     cdef int32_t dot
     with nogil:
         for query in range(at.count):
             for place in range(at.offsets[query], at.offsets[query + 1]):
                 if place + 2 * AHEAD < end:
-                    row = at.values[place + 2 * AHEAD]
-                    vec_prefetch(<const float *>(rows.codes + row * rows.size), rows.size // 4)
-                    vec_prefetch(rows.scales + row, 1)
+                    prefetch_row(&rows, at.values[place + 2 * AHEAD])
                 row = at.values[place]
-                dot = fine_dot(&queries[query, 0], rows.codes + row * rows.size, rows.size)
+                dot = fine_dot(&queries[query, 0], row_codes(&rows, row, &room[0]), rows.size)
                 out[place] = dot * rows.scales[row] * query_scales[query]
     return result
 
@@ -150,6 +175,7 @@ def sums(sparse, quantized, bint unit):
     cdef float[:, ::1] vectors = result
     cdef int size = table.size
     cdef int64_t row, at, end = weights.offsets[weights.count]
+    cdef int8_t[::1] room = np.empty(size, np.int8)
     cdef const int8_t *code
     cdef float *vector
     cdef float weight
@@ -158,9 +184,8 @@ def sums(sparse, quantized, bint unit):
             vector = &vectors[row, 0]
             for at in range(weights.offsets[row], weights.offsets[row + 1]):
                 if at + AHEAD < end:
-                    code = table.codes + <int64_t>weights.values[at + AHEAD] * size
-                    vec_prefetch(<const float *>code, size // 4)
-                code = table.codes + <int64_t>weights.values[at] * size
+                    prefetch_row(&table, weights.values[at + AHEAD])
+                code = row_codes(&table, weights.values[at], &room[0])
                 weight = weights.weights[at] * table.scales[weights.values[at]]
                 add_codes(weight, code, vector, size)
             if unit:
@@ -168,142 +193,41 @@ def sums(sparse, quantized, bint unit):
     return result
 
 
-def moments(const int8_t[:, ::1] codes):
-    """Give the sum of each row and of its squares, of shape (2, rows)."""
-    result = np.empty((2, codes.shape[0]), np.int32)
+def moments(quantized):
+    """Give the sum of each row's codes and of their squares, of shape (2, rows)."""
+    cdef Codes table = quantized_rows(quantized)
+    result = np.empty((2, table.count), np.int32)
     cdef int32_t[:, ::1] out = result
+    cdef int8_t[::1] room = np.empty(table.size, np.int8)
     cdef int64_t row
     with nogil:
+        for row in range(table.count):
+            row_moments(row_codes(&table, row, &room[0]), table.size, &out[0, row], &out[1, row])
+    return result
+
+
+def unpacked(quantized):
+    """Give the rows' 8-bit codes, of shape (rows, size)."""
+    cdef Codes table = quantized_rows(quantized)
+    result = np.empty((table.count, table.size), np.int8)
+    cdef int8_t[:, ::1] out = result
+    with nogil:
+        block_codes(&table, 0, table.count, &out[0, 0])
+    return result
+
+
+def packed(const int8_t[:, ::1] codes):
+    """Give 4-bit codes (rows, size / 2), and a factor for each row's scale."""
+    result = np.empty((codes.shape[0], codes.shape[1] // 2), np.uint8), np.empty(codes.shape[0], np.float32)
+    cdef uint8_t[:, ::1] out = result[0]
+    cdef float[::1] factors = result[1]
+    cdef uint8_t nearest[256]
+    cdef int64_t row
+    with nogil:
+        nearest_levels(nearest)
         for row in range(codes.shape[0]):
-            row_moments(&codes[row, 0], codes.shape[1], &out[0, row], &out[1, row])
+            factors[row] = pack_row(&codes[row, 0], codes.shape[1], nearest, &out[row, 0])
     return result
 
 
-def product_top(left, right, int topn):
-    """Give columns and weights of shape (rows, topn). -1 marks an unfilled place."""
-    cdef Rows queries = sparse_rows(left), lists = sparse_rows(right)
-    found = np.full((queries.count, topn), -1, np.int32)
-    best = np.zeros((queries.count, topn), np.float32)
-    cdef int32_t[:, ::1] ids = found
-    cdef float[:, ::1] scores = best
-    cdef float[::1] sums = np.zeros(lists.width, np.float32)
-    cdef int64_t query, term, entry, touched, count, start, end
-    cdef int32_t column
-    cdef float weight
-    with nogil:
-        for query in range(queries.count):
-            touched = 0
-            for term in range(queries.offsets[query], queries.offsets[query + 1]):
-                weight = queries.weights[term]
-                start = lists.offsets[queries.values[term]]
-                end = lists.offsets[queries.values[term] + 1]
-                touched += end - start
-                for entry in range(start, end):
-                    sums[lists.values[entry]] += weight * lists.weights[entry]
-            if 16 * touched > lists.width:  # then one sweep over all sums beats going back to each
-                for entry in range(0, lists.width, 64):
-                    count = min(<int64_t>BLOCK, lists.width - entry)
-                    offer(&sums[entry], entry, count, &scores[query, 0], &ids[query, 0], topn)
-                memset(&sums[0], 0, lists.width * sizeof(float))
-                continue
-            for term in range(queries.offsets[query], queries.offsets[query + 1]):
-                start = lists.offsets[queries.values[term]]
-                end = lists.offsets[queries.values[term] + 1]
-                for entry in range(start, end):
-                    column = lists.values[entry]
-                    weight = sums[column]
-                    sums[column] = 0
-                    if weight > scores[query, 0]:
-                        replace_worst(&scores[query, 0], &ids[query, 0], topn, weight, column)
-    return found, best
-
-
-def product_at(left, right, ragged_at, bint largest):
-    cdef Rows queries = sparse_rows(left), lists = sparse_rows(right), at = ragged_rows(ragged_at)
-    result = np.empty(at.offsets[at.count], np.float32)
-    cdef float[::1] out = result
-    cdef float[::1] sums = np.zeros(lists.width, np.float32)
-    cdef int64_t query, term, entry, place, start, end
-    cdef int32_t column
-    cdef float weight
-    with nogil:
-        for query in range(queries.count):
-            for place in range(at.offsets[query], at.offsets[query + 1]):
-                sums[at.values[place]] = 0  # the other sums are never read, so they may stay dirty
-            for term in range(queries.offsets[query], queries.offsets[query + 1]):
-                weight = queries.weights[term]
-                start = lists.offsets[queries.values[term]]
-                end = lists.offsets[queries.values[term] + 1]
-                if largest:
-                    for entry in range(start, end):
-                        column = lists.values[entry]
-                        sums[column] = max(sums[column], weight * lists.weights[entry])
-                else:
-                    for entry in range(start, end):
-                        sums[lists.values[entry]] += weight * lists.weights[entry]
-            for place in range(at.offsets[query], at.offsets[query + 1]):
-                out[place] = sums[at.values[place]]
-    return result
-
-
-def sparse_at(left, right, ragged_at):
-    cdef Rows queries = sparse_rows(left), rows = sparse_rows(right), at = ragged_rows(ragged_at)
-    result = np.empty(at.offsets[at.count], np.float32)
-    cdef float[::1] out = result
-    cdef float[::1] spread = np.zeros(queries.width, np.float32)
-    cdef int64_t query, term, place, row
-    cdef float total
-    with nogil:
-        for query in range(queries.count):
-            for term in range(queries.offsets[query], queries.offsets[query + 1]):
-                spread[queries.values[term]] = queries.weights[term]
-            for place in range(at.offsets[query], at.offsets[query + 1]):
-                row, total = at.values[place], 0
-                for term in range(rows.offsets[row], rows.offsets[row + 1]):
-                    total += spread[rows.values[term]] * rows.weights[term]
-                out[place] = total
-            for term in range(queries.offsets[query], queries.offsets[query + 1]):
-                spread[queries.values[term]] = 0
-    return result
-
-
-def tfidf(
-    ragged, const float[::1] idf, const int32_t[:, ::1] word_terms, const float[::1] term_weights,
-    const int32_t[::1] title_lengths, float title_weight,
-):
-    """Give (offsets, terms, weights). `word_terms` may be None."""
-    cdef Rows texts = ragged_rows(ragged)
-    cdef bint direct = word_terms is None
-    cdef int slot, slots = 1 if direct else word_terms.shape[1]
-    room = min(texts.offsets[texts.count] * slots, texts.count * idf.shape[0])
-    result = np.zeros(texts.count + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32)
-    cdef int64_t[::1] ends = result[0]
-    cdef int32_t[::1] terms = result[1]
-    cdef float[::1] weights = result[2]
-    cdef float[::1] counts = np.zeros(idf.shape[0], np.float32)
-    cdef int64_t text, token, at, filled = 0
-    cdef int32_t word, term
-    cdef float count, squares
-    with nogil:
-        for text in range(texts.count):
-            for token in range(texts.offsets[text], texts.offsets[text + 1]):
-                word = texts.values[token]
-                count = title_weight if token - texts.offsets[text] < title_lengths[text] else 1
-                for slot in range(slots if word >= 0 else 0):
-                    term = word if direct else word_terms[word, slot]
-                    if term < 0 or idf[term] == 0 or count * term_weights[slot] == 0:
-                        continue
-                    if counts[term] == 0:
-                        terms[filled] = term
-                        filled += 1
-                    counts[term] += count * term_weights[slot]
-            squares = 0
-            for at in range(ends[text], filled):
-                count = counts[terms[at]]
-                counts[terms[at]] = 0
-                weights[at] = (1 + logf(count) if count > 1 else count) * idf[terms[at]]
-                squares += weights[at] * weights[at]
-            for at in range(ends[text], filled):
-                weights[at] /= sqrtf(squares)
-            ends[text + 1] = filled
-    return result[0], result[1][:filled].copy(), result[2][:filled].copy()
+include "search_sparse.pxi"

@@ -360,5 +360,5 @@ cdef class Scanner:
         )
         if self.table.slots == NULL:
             raise MemoryError()
-        index_all(&self.table, self.words)
+        index_all(&self.table, 0, self.words)
         return 0

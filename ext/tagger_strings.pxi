@@ -40,19 +40,28 @@ cdef inline int32_t number_of(const Table *table, const uint8_t *string, int64_t
     return slot_of(table, string, size)[0] - 1
 
 
-cdef void index_all(Table *table, int64_t count) noexcept nogil:
+cdef void index_all(Table *table, int64_t first, int64_t count) noexcept nogil:
     cdef int64_t i, start
-    for i in range(count - 1, -1, -1):  # of equal strings, the first is found
+    cdef int32_t *slot
+    for i in range(first, count):
         start = table.offsets[i]
-        slot_of(table, table.data + start, table.offsets[i + 1] - start)[0] = i + 1
+        slot = slot_of(table, table.data + start, table.offsets[i + 1] - start)
+        if not slot[0]:  # of equal strings, the first is found
+            slot[0] = i + 1
 
 
-def index(const int64_t[::1] offsets, const uint8_t[::1] data):
-    """Give the slots by which `find` looks these strings up."""
-    slots = np.zeros(1 << int(2 * offsets.shape[0]).bit_length(), np.int32)
+def index(const int64_t[::1] offsets, const uint8_t[::1] data, earlier=None, int64_t indexed=0):
+    """Give the slots by which `find` looks these strings up.
+
+    `earlier` has those of the first `indexed` strings, if they are known.
+    """
+    size = 1 << int(2 * offsets.shape[0]).bit_length()
+    if earlier is None or len(earlier) != size:
+        earlier, indexed = np.zeros(size, np.int32), 0
+    slots = earlier.copy()
     cdef Table table = table_of((offsets, data, slots))
     with nogil:
-        index_all(&table, offsets.shape[0] - 1)
+        index_all(&table, indexed, offsets.shape[0] - 1)
     return slots
 
 

@@ -1,15 +1,16 @@
 """Sparse and quantised matrices, and TF-IDF, against plain NumPy."""
 
 import numpy as np
+import pytest
 import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gensim_labels._storage.fields import from_state, to_state
 from gensim_labels._utils.dense import unit_rows
-from gensim_labels._utils.quantized import Quantized
-from gensim_labels._utils.ragged import Ragged
-from gensim_labels._utils.sparse import Sparse
+from gensim_labels._utils.quantized import MIN_PACKED_ROWS, Quantized
+from gensim_labels._utils.ragged import Ragged, gathered
+from gensim_labels._utils.sparse import MIN_ROUNDED_ENTRIES, CompactSparse, Sparse
 from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies, tfidf
 
 seeds = st.integers(0, 10_000)
@@ -96,3 +97,85 @@ def test_tfidf_follows_its_formula(rows):
     idf = inverse_document_frequencies(frequencies, len(rows))
     expected = unit_rows((1 + np.log(np.maximum(counts, 1))) * (counts > 0) * idf)
     np.testing.assert_allclose(unpacked(tfidf(texts, idf)), expected, atol=1e-6)
+
+
+@pytest.fixture(scope="module", params=[(256, 1.0), (256, 0.3), (130, 0.3), (33, 0.3)], ids=str)
+def large(request):
+    """Vectors, of which only a share is not zero, and their compact table."""
+    size, share = request.param
+    rng = np.random.default_rng(0)
+    vectors = rng.standard_normal((MIN_PACKED_ROWS, size), np.float32)
+    vectors *= rng.random((len(vectors), 1)) < share
+    return vectors, Quantized.of(vectors).compact()
+
+
+def test_a_compact_table_is_small_and_keeps_lengths_and_directions(large):
+    vectors, table = large
+    stored = vectors.any(axis=1)
+    assert table.codes.nbytes <= (stored.sum() + 1) * (table.size // 2 if table.size > 33 else 33)
+    found = table.vectors()
+    assert not found[~stored].any() and not table.unit.vectors()[~stored].any()
+    np.testing.assert_allclose(*(np.linalg.norm(x, axis=1) for x in (found, vectors)), rtol=0.01)
+    assert (unit_rows(found) * unit_rows(vectors)).sum(axis=1)[stored].mean() > 0.994
+
+
+@pytest.mark.parametrize("queries", [1, 70])
+def test_a_compact_table_answers_as_its_unpacked_rows(large, queries):
+    rng = np.random.default_rng(1)
+    rows = rng.permutation(MIN_PACKED_ROWS)[:500]
+    table = large[1].subset(rows)
+    vectors = large[1].vectors()[rows]
+    asked = Quantized.queries(rng.choice([-1.0, 1.0], size=(queries, table.size)))
+    dots = asked.vectors() @ vectors.T
+    found = asked.top(table, 7).weights.reshape(queries, 7)
+    np.testing.assert_allclose(np.sort(found), np.sort(dots)[:, -7:], atol=1e-3)
+    weights = random_sparse(rng, 3, len(rows), 0.02)
+    np.testing.assert_allclose(table.sums(packed(weights)), weights @ vectors, atol=1e-4)
+
+
+def test_replacing_rows_leaves_the_others_to_the_bit(large):
+    table, rows = large[1], np.array([0, 5, 9000])
+    new = np.random.default_rng(2).standard_normal((3, table.size)) * [[1], [0], [1]]
+    found = table.replaced(rows, Quantized.of(new)).vectors()
+    assert np.array_equal(np.delete(found, rows, 0), np.delete(table.vectors(), rows, 0))
+    assert np.linalg.norm(found[rows] - new) < 0.15 * np.linalg.norm(new)
+
+
+@pytest.mark.parametrize("width", [30_000, 70_000])
+def test_a_large_sparse_matrix_is_rounded_once_and_multiplies_as_it_unpacks(width):
+    rng = np.random.default_rng(0)
+    exact = Sparse.from_scipy(
+        sp.random(20, width, MIN_ROUNDED_ENTRIES / 20 / width + 0.01, "csr", random_state=0)
+    )
+    compact = CompactSparse.of(exact)
+    rounded = compact.expanded()
+    assert compact.weights.itemsize + compact.columns.itemsize == (3 if width < 2**16 else 5)
+    np.testing.assert_allclose(rounded.weights, exact.weights, atol=0.004)
+    assert np.array_equal(CompactSparse.of(rounded).weights, compact.weights)
+    left, at = packed(random_sparse(rng, 3, 20)), random_places(rng, 3, width)
+    np.testing.assert_allclose(left.product_at(compact, at), left.product_at(rounded, at), 1e-5)
+    best, wanted = (np.sort(left.product_top(x, 5).weights) for x in (compact, rounded))
+    np.testing.assert_allclose(best, wanted, 1e-5)
+    wide, at = rounded.take(np.arange(3)), random_places(rng, 3, 20)
+    np.testing.assert_allclose(wide.dots_at(compact, at), wide.dots_at(rounded, at), 1e-3)
+
+
+@given(st.lists(st.lists(st.integers(0, 5), max_size=4), min_size=1, max_size=6), seeds)
+def test_ragged_rows_are_gathered_and_found_by_their_values(lists, seed):
+    rng = np.random.default_rng(seed)
+    ragged, rows = Ragged.from_lists(lists), rng.integers(len(lists), size=3)
+    assert gathered((ragged, rows), (ragged, rows[:1])).tolist() == [
+        lists[x] for x in (*rows, rows[0])
+    ]
+    marked = rng.random(6) < 0.3
+    assert ragged.rows_with(marked).tolist() == [n for n, x in enumerate(lists) if marked[x].any()]
+
+
+def test_many_values_are_saved_compressed_and_come_back_whole():
+    values = np.random.default_rng(0).zipf(1.2, 2**20).clip(max=10**6)
+    ragged = Ragged(np.arange(0, len(values) + 1, 64), values)
+    state = to_state(ragged)
+    assert sum(array.nbytes for array in state.values()) < ragged.values.nbytes / 2
+    back = from_state(Ragged, to_state(from_state(Ragged, state)))
+    assert back.take(np.array([3])).tolist() == [ragged[3].tolist()]
+    assert np.array_equal(back.values, values)

@@ -57,6 +57,23 @@ def test_any_state_comes_back(tmp_path_factory, state, mmap):
     np.testing.assert_equal(read_file(path, mmap).state, state)
 
 
+@pytest.mark.parametrize("mmap", [None, "r"])
+def test_flat_arrays_of_middle_size_are_compressed_and_the_others_mapped(tmp_path, mmap):
+    state = {
+        "small": np.arange(100),
+        "middle": np.arange(100_000),
+        "table": np.zeros((1000, 100), np.int8),
+        "noise": np.random.default_rng(0).integers(256, size=100_000, dtype=np.uint8),
+        "large": np.zeros(2 << 20, np.uint8),
+    }
+    write_file(path := tmp_path / "model", "Kind", state)
+    assert path.stat().st_size < sum(x.nbytes for x in state.values()) - 700_000
+    for name, array in read_file(path, mmap).state.items():
+        assert np.array_equal(array, state[name]) and array.dtype == state[name].dtype
+        assert isinstance(array, np.memmap) == (mmap == "r" and name != "middle")
+        assert array.flags.writeable == (mmap is None)
+
+
 def test_every_truncation_is_noticed(saved):
     whole = saved.read_bytes()
     for length in range(len(whole)):

@@ -175,7 +175,7 @@ def _ranking(
             strengths = np.ones(len(order))
         kept = _most_specific(index, rows[order].tolist(), strengths, topn or len(order))
         order = order[kept]
-    ids = [index.ids[row] for row in rows[order].tolist()]
+    ids = map(index.ids.__getitem__, rows[order].tolist())
     return list(zip(ids, scores[order].tolist(), strict=True))
 
 

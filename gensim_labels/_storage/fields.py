@@ -10,11 +10,14 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from gensim_labels._storage.compression import deflated, inflated
+from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged
 
 State = dict[str, Any]
 
 _ESCAPE = 2**16 - 1
+_MIN_COMPRESSED_VALUES = 1 << 20
 _field_types = cache(get_type_hints)
 
 
@@ -24,7 +27,7 @@ def to_state(part: Any) -> Any:
         return part
     if is_dataclass(part):
         return {field.name: to_state(getattr(part, field.name)) for field in fields(part)}
-    if type(part) is Ragged:
+    if type(part) in (Ragged, _CompressedRagged):
         return _narrowed(part)
     if isinstance(part, list) and part and is_dataclass(part[0]):  # a list cannot hold arrays
         return {str(place): to_state(item) for place, item in enumerate(part)}
@@ -47,7 +50,7 @@ def from_state(kind: Any, state: Any) -> Any:
         types = _field_types(kind)
         return kind(**{f.name: from_state(types[f.name], state[f.name]) for f in fields(kind)})
     if kind is Ragged:
-        return _widened(state)
+        return _CompressedRagged(state) if "deflated" in state else _widened(state)
     if _has_own_state(kind):
         part = kind.__new__(kind)
         part.__setstate__(state)
@@ -63,13 +66,30 @@ def _has_own_state(kind: Any) -> bool:
 def _narrowed(rows: Ragged) -> dict[str, np.ndarray]:
     """Most word numbers fit in 16 bits, and kept texts are the largest part of a Tagger."""
     short = np.minimum(rows.values, _ESCAPE).astype(np.uint16)
-    return {"offsets": rows.offsets, "short": short, "long": rows.values[short == _ESCAPE]}
+    state = {"offsets": rows.offsets, "long": rows.values[short == _ESCAPE]}
+    if len(short) < _MIN_COMPRESSED_VALUES:
+        return state | {"short": short}
+    return state | {"long": deflated(state["long"]), "deflated": deflated(short)}
 
 
 def _widened(state: dict[str, np.ndarray]) -> Ragged:
     values = np.array(state["short"], np.int32)
     values[values == _ESCAPE] = state["long"]
     return Ragged(state["offsets"], values)
+
+
+class _CompressedRagged(Ragged):
+    """Unpacks its values on first use. Only further training reads a Tagger's kept texts."""
+
+    def __init__(self, state: dict[str, np.ndarray]) -> None:
+        self.offsets = np.asarray(state["offsets"])
+        self._state = state
+
+    @cached_property
+    def values(self) -> np.ndarray:  # type: ignore[override]
+        short = inflated(self._state["deflated"], np.dtype("<u2"))
+        long = inflated(self._state["long"], np.dtype("<i4"))
+        return _widened({"offsets": self.offsets, "short": short, "long": long}).values
 
 
 def split_arrays(state: State) -> tuple[State, list[tuple[list[str], np.ndarray]]]:

@@ -16,6 +16,7 @@ import numpy as np
 from smart_open.compression import compression_wrapper, get_supported_extensions
 
 from gensim_labels._storage import migrations
+from gensim_labels._storage.compression import deflated, inflated
 from gensim_labels._storage.fields import State, put_array, split_arrays
 from gensim_labels._utils.files import PathLike, as_path, replacing
 from gensim_labels._version import VERSION
@@ -28,6 +29,9 @@ _PREFIX = struct.Struct("<16sIQ")  # magic, format version, length of the header
 _ALIGNMENT = 64
 # Verifying larger mapped weights would read the whole file, which mapping is meant to avoid.
 _MAX_VERIFIED_FLOAT_BYTES = 4 << 20
+# Flat arrays of these sizes are compressed. Each process then has a copy, so larger ones are not.
+_COMPRESSED_BYTES = range(64 << 10, 2 << 20)
+_MAX_COMPRESSED_SHARE = 0.8  # of an array's size, or it stays as it is
 
 
 class SavedFile(NamedTuple):
@@ -40,17 +44,14 @@ class SavedFile(NamedTuple):
 def write_file(target: PathOrFile, kind: str, state: State) -> None:
     """Write to an open file, or replace a path whole, compressed if its suffix asks for that."""
     plain, found = split_arrays(state)
-    arrays = [np.asarray(array, array.dtype.newbyteorder("<"), order="C") for _, array in found]
-    table = [
-        {"place": place, "dtype": a.dtype.str, "shape": a.shape, "crc32": zlib.crc32(_bytes(a))}
-        for (place, _), a in zip(found, arrays, strict=True)
-    ]
+    stored = [_stored(place, array) for place, array in found]
+    table = [entry for entry, _ in stored]
     contents = {"kind": kind, "written_by": VERSION, "state": plain, "arrays": table}
     header = zlib.compress(json.dumps(contents, default=_json_scalar).encode(), 3)
     with _opened_to_write(target) as file:
         file.write(_PREFIX.pack(_MAGIC, migrations.FORMAT_VERSION, len(header)) + header)
         end = _PREFIX.size + len(header)
-        for array in arrays:
+        for _, array in stored:
             padding = -end % _ALIGNMENT
             file.write(bytes(padding))
             file.write(_bytes(array))
@@ -67,7 +68,7 @@ def read_file(source: PathOrFile, mmap: str | None = None) -> SavedFile:
             _read_arrays(name, file, header, mmap)
         except ModelFileError:
             raise
-        except (KeyError, IndexError, TypeError, ValueError) as error:
+        except (KeyError, IndexError, TypeError, ValueError, zlib.error) as error:
             raise ModelFileError(f"{name} is damaged: its list of arrays is wrong") from error
     return SavedFile(name, header["kind"], version, header["state"])
 
@@ -99,6 +100,18 @@ def fingerprint(path: PathLike) -> str:
     with _opened_to_read(path) as (name, file):
         _, header = _read_header(name, file)
     return hashlib.sha256(json.dumps(essential(header), sort_keys=True).encode()).hexdigest()
+
+
+def _stored(place: list[str], array: np.ndarray) -> tuple[State, np.ndarray]:
+    """Give an array's entry in the header, and what is written of it."""
+    array = np.asarray(array, array.dtype.newbyteorder("<"), order="C")
+    entry: State = {"place": place}
+    if array.ndim == 1 and array.nbytes in _COMPRESSED_BYTES:
+        compressed = deflated(array)
+        if compressed.nbytes <= _MAX_COMPRESSED_SHARE * array.nbytes:
+            entry["inflates_to"], array = array.dtype.str, compressed
+    entry |= {"dtype": array.dtype.str, "shape": array.shape, "crc32": zlib.crc32(_bytes(array))}
+    return entry, array
 
 
 @contextmanager
@@ -158,9 +171,7 @@ def _read_header(name: str, file: IO[bytes]) -> tuple[int, State]:
 def _read_arrays(name: str, file: IO[bytes], header: State, mmap: str | None) -> None:
     end, size = file.tell(), _size(file)
     for entry in header["arrays"]:
-        dtype, shape = np.dtype(entry["dtype"]), tuple(entry["shape"])
-        if dtype.kind not in "biuf":
-            raise ModelFileError(f"{name} is damaged: it has an array of type {dtype}")
+        dtype, shape = _number_type(name, entry["dtype"]), tuple(entry["shape"])
         start = end + -end % _ALIGNMENT
         end = start + dtype.itemsize * math.prod(shape)
         if end > size:
@@ -170,7 +181,17 @@ def _read_arrays(name: str, file: IO[bytes], header: State, mmap: str | None) ->
         skipped = mmap and dtype.kind == "f" and array.nbytes > _MAX_VERIFIED_FLOAT_BYTES
         if not skipped and zlib.crc32(_bytes(array)) != entry["crc32"]:
             raise ModelFileError(f"{name} is damaged: {'.'.join(entry['place'])} has changed")
+        if "inflates_to" in entry:
+            array = inflated(array, _number_type(name, entry["inflates_to"]))
+            array.flags.writeable = mmap != "r"
         put_array(header["state"], entry["place"], array)
+
+
+def _number_type(name: str, code: str) -> np.dtype:
+    dtype = np.dtype(code)
+    if dtype.kind not in "biuf":
+        raise ModelFileError(f"{name} is damaged: it has an array of type {dtype}")
+    return dtype
 
 
 def _read_array(

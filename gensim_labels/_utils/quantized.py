@@ -10,16 +10,24 @@ from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged, blocks, row_blocks
 from gensim_labels._utils.sparse import Sparse
 
+# 4 bits move a cosine by about 0.007 at 256 dimensions. A small table saves too little for that.
+MIN_PACKED_ROWS = 16_384
+MIN_PACKED_SIZE = 128
+
 
 @dataclass(frozen=True)
 class Quantized:
     """Rows of `codes` (rows, size) times `scales` (rows,).
 
     That is a quarter of float32's size, faster to search, and exact whatever the batch.
+
+    A `compact` table may have two codes in each byte, of type uint8, as ext/codes.h lays them out.
+    Rows may also share their codes: row `i` then has `codes[places[i]]`.
     """
 
     codes: np.ndarray
     scales: np.ndarray
+    places: np.ndarray | None = None
 
     @classmethod
     def of(cls, vectors: np.ndarray) -> "Quantized":
@@ -43,7 +51,9 @@ class Quantized:
 
     @classmethod
     def stacked(cls, parts: Iterable["Quantized"]) -> "Quantized":
-        parts = list(parts)
+        """Join tables, in the precision of the first."""
+        first, *others = parts
+        parts = [part._like(first) for part in (first, *others)]
         codes = np.concatenate([part.codes for part in parts])
         return cls(codes, np.concatenate([part.scales for part in parts]))
 
@@ -58,43 +68,77 @@ class Quantized:
             result.codes[rows], result.scales[rows] = part.codes, part.scales
         return result
 
+    def compact(self) -> "Quantized":
+        """Give a large table 4 bits, and store its rows of zeros as one."""
+        if len(self) < MIN_PACKED_ROWS:
+            return self
+        table, places = self, None
+        is_stored = self.scales != 0
+        if is_stored.mean() < 0.9:
+            is_stored[0] = True  # any row will do for those whose scale is 0
+            table = self.take(np.flatnonzero(is_stored))
+            places = np.cumsum(is_stored, dtype=np.int32) - 1
+        if self.size >= MIN_PACKED_SIZE and self.size % 2 == 0:
+            table = table._packed()
+        if places is None:
+            return table
+        return Quantized(table.codes, table.scales[places] * is_stored, places)
+
     def gathered(self, sources: np.ndarray, rows: np.ndarray, new: "Quantized") -> "Quantized":
         """Give `self.take(sources)`, but with `new` at the result's `rows`."""
-        codes = self.codes.take(sources, axis=0, mode="clip")
-        scales = self.scales.take(sources, mode="clip")
-        codes[rows], scales[rows] = new.codes, new.scales
-        return Quantized(np.asarray(codes), np.asarray(scales))
+        new = new._like(self)
+        scales = np.asarray(self.scales).take(sources, mode="clip")
+        scales[rows] = new.scales
+        if self.places is None:
+            codes = np.asarray(self.codes).take(sources, axis=0, mode="clip")
+            codes[rows] = new.codes
+            return Quantized(codes, scales)
+        places = np.asarray(self.places).take(sources, mode="clip")
+        is_stored = new.scales != 0
+        places[rows[is_stored]] = len(self.codes) + np.arange(is_stored.sum())
+        return Quantized(np.concatenate([self.codes, new.codes[is_stored]]), scales, places)
 
     def replaced(self, rows: np.ndarray, new: "Quantized") -> "Quantized":
-        codes, scales = np.array(self.codes), np.array(self.scales)
-        codes[rows], scales[rows] = new.codes, new.scales
-        return Quantized(codes, scales)
+        return self.gathered(np.arange(len(self)), rows, new)
 
     def __len__(self) -> int:
         return len(self.scales)
 
     @property
     def size(self) -> int:
-        return int(self.codes.shape[1])
+        return int(self.codes.shape[1]) * (2 if self.is_packed else 1)
+
+    @property
+    def is_packed(self) -> bool:
+        return bool(self.codes.dtype == np.uint8)
 
     def take(self, rows: np.ndarray | slice) -> "Quantized":
-        return Quantized(self.codes[rows], self.scales[rows])
+        places = rows if self.places is None else self.places[rows]
+        return Quantized(self.codes[places], self.scales[rows])
+
+    def subset(self, rows: np.ndarray) -> "Quantized":
+        """As `take`, but without a copy of the codes."""
+        places = rows.astype(np.int32) if self.places is None else self.places[rows]
+        subset = Quantized(self.codes, self.scales[rows], places)
+        vars(subset)["code_sums"] = self.code_sums[rows]
+        return subset
 
     def vectors(self) -> np.ndarray:
         """Unpack to float32, of shape (rows, size)."""
-        return self.codes * self.scales[:, None]
+        return self._wide_codes() * self.scales[:, None]
 
     @cached_property
     def unit(self) -> "Quantized":
         """The same rows, scaled to length 1."""
-        sums, squares = kernels.moments(self.codes)
-        unit = Quantized(self.codes, (1 / np.sqrt(np.maximum(squares, 1))).astype(np.float32))
+        sums, squares = kernels.moments(self)
+        scales = (self.scales != 0) / np.sqrt(np.maximum(squares, 1))
+        unit = Quantized(self.codes, scales.astype(np.float32), self.places)
         vars(unit)["code_sums"] = sums
         return unit
 
     @cached_property
     def code_sums(self) -> np.ndarray:
-        return kernels.moments(self.codes)[0]
+        return kernels.moments(self)[0]
 
     def sums(self, weights: Sparse) -> np.ndarray:
         """Give `weights @ self`, of shape (len(weights), size)."""
@@ -125,3 +169,17 @@ class Quantized:
     def dots_at(self, rows: "Quantized", at: Ragged) -> np.ndarray:
         """Give each of these queries' dot products with the `rows` that `at` lists for it."""
         return kernels.dense_at(self, rows, at)
+
+    def _wide_codes(self) -> np.ndarray:
+        """Give a code for each row and dimension."""
+        return kernels.unpacked(self) if self.is_packed or self.places is not None else self.codes
+
+    def _packed(self) -> "Quantized":
+        if self.is_packed:
+            return self.take(slice(None))
+        codes, factors = kernels.packed(self._wide_codes())
+        return Quantized(codes, self.scales * factors)
+
+    def _like(self, other: "Quantized") -> "Quantized":
+        """Give these rows in the precision of `other`, and without `places`."""
+        return self._packed() if other.is_packed else Quantized(self._wide_codes(), self.scales)

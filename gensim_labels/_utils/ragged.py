@@ -4,9 +4,11 @@ import tempfile
 from array import array
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import IO, TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
+
+from gensim_labels._ext import ragged as kernels
 
 if TYPE_CHECKING:
     import scipy.sparse as sp
@@ -69,18 +71,11 @@ class Ragged:
 
     def take(self, rows: np.ndarray) -> Self:
         """Copy some rows into memory."""
-        starts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - starts
-        offsets = offsets_of(lengths)
-        places = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return self._with_entries(offsets, places)
+        return self._with_entries(*entries_of(self.offsets, rows))
 
     def rows_with(self, marked: np.ndarray) -> np.ndarray:
         """Give the rows that hold a value that is `marked` (width,)."""
-        parts = blocks(len(self.values), 1 << 18)
-        places = [np.flatnonzero(marked.take(self.values[part])) + part.start for part in parts]
-        found = np.concatenate([np.arange(0), *places])
-        return np.unique(self.offsets.searchsorted(found, "right") - 1)
+        return np.flatnonzero(kernels.has_marked(self, marked.view(np.uint8)))
 
     def appended(self, rows: np.ndarray, values: np.ndarray) -> "Ragged":
         """Put each of `values` at the end of its row. `rows` is rising."""
@@ -93,7 +88,7 @@ class Ragged:
         return self._with_entries(np.searchsorted(places, self.offsets), places)
 
     def _with_entries(self, offsets: np.ndarray, places: np.ndarray) -> Self:
-        return type(self)(offsets, self.values[places])
+        return cast(Self, Ragged(offsets, self.values[places]))
 
     def to_csr(self, width: int) -> "sp.csr_array":
         """Give a float32 matrix of ones, with its own copy of the indices."""
@@ -109,8 +104,7 @@ class Ragged:
 
     def renumber(self, table: np.ndarray) -> None:
         """Replace each value `v` by `table[v]` in place, without a copy of a mapped array."""
-        for block in blocks(len(self.values), 1 << 22):
-            self.values[block] = table[self.values[block]]
+        kernels.look_up(np.asarray(table, np.int32), self.values, self.values)
 
     def counts(self, width: int) -> np.ndarray:
         """Count how often each value below `width` occurs."""
@@ -124,6 +118,36 @@ def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def entries_of(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give the offsets that some rows have on their own, and the places of their entries."""
+    starts = offsets[rows]
+    lengths = offsets[rows + 1] - starts
+    taken = offsets_of(lengths)
+    return taken, np.repeat(starts - taken[:-1], lengths) + np.arange(taken[-1])
+
+
+def gathered(*sources: tuple[Ragged, np.ndarray]) -> Ragged:
+    """Copy chosen rows one after another, on disk when they are many."""
+    offsets = offsets_of(np.concatenate([ragged.lengths[rows] for ragged, rows in sources]))
+    values, filled = _scratch_array(offsets[-1], np.int32), 0
+    for ragged, rows in sources:
+        filled += kernels.copy_rows(ragged, np.asarray(rows, np.int64), values[filled:])
+    return Ragged(offsets, values)
+
+
+def looked_up(table: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Give `table[values]` as int32. NumPy would first copy `values` to 64 bits."""
+    table, values = np.asarray(table, np.int32), np.asarray(values, np.int32)
+    return kernels.look_up(table, values, np.empty_like(values))
+
+
+def _scratch_array(size: int, dtype: type) -> np.ndarray:
+    if size * np.dtype(dtype).itemsize < SPILL_BYTES:
+        return np.empty(size, dtype)
+    with tempfile.TemporaryFile(prefix="gensim_labels-") as file:
+        return np.memmap(file, dtype, "w+", shape=(size,))
 
 
 def blocks(total: int, size: int) -> list[slice]:

@@ -1,13 +1,16 @@
 """Sparse matrices in the kernels' types, and the products that a search needs."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
 
 from gensim_labels._ext import search as kernels
-from gensim_labels._utils.ragged import Ragged, Spool, offsets_of
+from gensim_labels._utils.ragged import Ragged, Spool, entries_of, looked_up, offsets_of
+
+MIN_ROUNDED_ENTRIES = 250_000  # a smaller matrix saves too little to give up its precision
 
 
 class Sparse(Ragged):
@@ -19,6 +22,8 @@ class Sparse(Ragged):
     """
 
     __slots__ = ("weights", "width")
+
+    scale = 1.0  # the kernels take a `CompactSparse` too
 
     def __init__(
         self, offsets: np.ndarray, columns: np.ndarray, weights: np.ndarray, width: int
@@ -85,7 +90,7 @@ class Sparse(Ragged):
 
     def renumbered(self, columns: np.ndarray, width: int) -> "Sparse":
         """Move column `i` to `columns[i]`, or drop it for -1."""
-        moved = Sparse(self.offsets, columns.astype(np.int32)[self.columns], self.weights, width)
+        moved = Sparse(self.offsets, looked_up(columns, self.columns), self.weights, width)
         keep = moved.columns >= 0
         return moved if keep.all() else moved.where(keep)
 
@@ -117,18 +122,18 @@ class Sparse(Ragged):
         rows = self.row_indices()
         return self.with_weights(self.weights / np.bincount(rows, self.weights)[rows])
 
-    def product_top(self, other: "Sparse", topn: int) -> "Sparse":
+    def product_top(self, other: "Operand", topn: int) -> "Sparse":
         """Give the largest entries in each row of `self @ other`. All weights must be above 0."""
         columns, weights = kernels.product_top(self, other, topn)
         filled = columns >= 0
         offsets = offsets_of(filled.sum(axis=1))
         return Sparse(offsets, columns[filled], weights[filled], other.width)
 
-    def product_at(self, other: "Sparse", at: Ragged, *, largest: bool = False) -> np.ndarray:
+    def product_at(self, other: "Operand", at: Ragged, *, largest: bool = False) -> np.ndarray:
         """Give entries of `self @ other`, or in place of each sum its largest term."""
         return kernels.product_at(self, other, at, largest)
 
-    def dots_at(self, other: "Sparse", at: Ragged) -> np.ndarray:
+    def dots_at(self, other: "Operand", at: Ragged) -> np.ndarray:
         """Give entries of `self @ other.T`."""
         return kernels.sparse_at(self, other, at)
 
@@ -140,6 +145,64 @@ class Sparse(Ragged):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Sparse.__init__(self, **state)
+
+
+@dataclass(frozen=True)
+class CompactSparse:
+    """A matrix that is kept to be multiplied with, in 2 to 5 bytes an entry where it is large.
+
+    Attributes
+    ----------
+    columns : (entries,) uint16 or int32
+    weights : (entries,) int8 or float32, or None
+        Times `scale`. None stands for ones.
+    """
+
+    offsets: np.ndarray
+    columns: np.ndarray
+    weights: np.ndarray | None
+    scale: float
+    width: int
+
+    @classmethod
+    def of(cls, matrix: Sparse) -> "CompactSparse":
+        weights, scale = matrix.weights, 1.0
+        if len(weights) >= MIN_ROUNDED_ENTRIES:
+            # A power of two seldom changes, so rounding a matrix again leaves its entries alone.
+            scale = 2.0 ** np.ceil(np.log2(np.abs(weights).max())).item() / 127
+            weights = np.rint(weights / np.float32(scale)).astype(np.int8)
+        return replace(cls.ones(matrix, matrix.width), weights=weights, scale=scale)
+
+    @classmethod
+    def ones(cls, rows: Ragged, width: int) -> "CompactSparse":
+        columns = rows.values.astype(np.uint16) if width <= 2**16 else rows.values
+        return cls(rows.offsets, columns, None, 1.0, width)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def pattern(self) -> Ragged:
+        """Give each row's columns."""
+        return Ragged(self.offsets, self.columns)
+
+    def expanded(self) -> Sparse:
+        return self._sparse(self.offsets, slice(None))
+
+    def take(self, rows: np.ndarray) -> Sparse:
+        return self._sparse(*entries_of(self.offsets, rows))
+
+    def resized(self, *, rows: int = 0, width: int | None = None) -> "CompactSparse":
+        """Add empty rows or columns at the end."""
+        offsets = np.pad(self.offsets, (0, max(rows - len(self), 0)), mode="edge")
+        return replace(self, offsets=offsets, width=self.width if width is None else width)
+
+    def _sparse(self, offsets: np.ndarray, places: np.ndarray | slice) -> Sparse:
+        columns = self.columns[places]
+        weights = np.ones(len(columns), np.int8) if self.weights is None else self.weights[places]
+        return Sparse(offsets, columns, weights * np.float32(self.scale), self.width)
+
+
+Operand = Sparse | CompactSparse
 
 
 def unit_sparse(matrix: sp.sparray) -> sp.csr_array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._utils.caching import cached_property
-from gensim_labels._utils.ragged import Ragged, Spool, blocks, offsets_of, row_blocks
+from gensim_labels._utils.ragged import Ragged, Spool, gathered, row_blocks
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import thread_map
 from gensim_labels.corpus import Document
@@ -107,7 +107,8 @@ class TrainingSet:
         # A label that has merged with a right one is undecided no longer.
         old = self.undecided
         undecided = Sparse(old.offsets, new_rows[old.columns], old.weights, width)
-        stays = (undecided.columns >= 0) & ~np.isin(undecided.keys(width), keys)
+        rivals = keys[undecided.lengths[keys // width] > 0]
+        stays = (undecided.columns >= 0) & ~np.isin(undecided.keys(width), rivals)
         labels = Ragged.from_keys(keys, len(self), width)
         return replace(self, labels=labels, undecided=undecided.where(stays))
 
@@ -256,19 +257,3 @@ def row_hashes(rows: Ragged, *, in_order: bool = False) -> np.ndarray:
         sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed)])
         hashes[block] = np.diff(sums[part.offsets])
     return hashes
-
-
-def gathered(*sources: tuple[Ragged, np.ndarray]) -> Ragged:
-    """Copy chosen rows one after another, on disk when they are many."""
-    values = Spool("i")
-    for ragged, rows in sources:
-        for block in blocks(len(rows), 4096):
-            chosen = rows[block]
-            cuts = np.flatnonzero(np.diff(chosen) != 1) + 1
-            if len(cuts) > len(chosen) // 16:
-                values.extend(ragged.take(chosen).values)
-                continue
-            for run in np.split(chosen, cuts):  # long runs of rows are copied whole
-                values.extend(ragged.values[ragged.offsets[run[0]] : ragged.offsets[run[-1] + 1]])
-    lengths = np.concatenate([ragged.lengths[rows] for ragged, rows in sources])
-    return Ragged(offsets_of(lengths), values.finish())

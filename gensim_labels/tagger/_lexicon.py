@@ -10,7 +10,7 @@ from gensim_labels._ext import tagger_text
 from gensim_labels._ext.tagger_words import AS_ACRONYM, STEM
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged, offsets_of
-from gensim_labels._utils.sparse import Sparse, unit_sparse
+from gensim_labels._utils.sparse import CompactSparse, Sparse, unit_sparse
 from gensim_labels.tagger._documents import row_hashes
 from gensim_labels.tagger._settings import Settings
 from gensim_labels.tagger._spellings import acronyms_in, respellings, spellings
@@ -231,7 +231,7 @@ class Lexicon:
 
     Attributes
     ----------
-    names, descriptions : Sparse (labels, terms)
+    names, descriptions : (labels, terms)
         TF-IDF weights.
     name_terms : Sparse (spellings, terms)
         Each term's share of a spelling's IDF. Label `i` has the rows `name_starts[i]` to
@@ -240,7 +240,7 @@ class Lexicon:
 
     phrases: Phrases
     names: Sparse
-    descriptions: Sparse
+    descriptions: CompactSparse
     name_terms: Sparse
     name_starts: np.ndarray
 
@@ -260,7 +260,7 @@ class Lexicon:
         return cls(
             phrases=Phrases.build(text, tokens, phrase_rows, terms),
             names=Sparse.from_scipy(unit_sparse(preferred + settings.synonym_weight * all_names)),
-            descriptions=terms.tfidf(text.strings.take(description_rows)),
+            descriptions=CompactSparse.of(terms.tfidf(text.strings.take(description_rows))),
             name_terms=_idf_shares(stems.take(unordered_rows), terms.idf),
             name_starts=name_starts,
         )
@@ -276,10 +276,11 @@ class Lexicon:
         spellings = Ragged(starts, np.arange(starts[-1])).take(order)
         phrases = replace(self.phrases, labels=rows[self.phrases.labels].astype(np.int32))
         more = replace(other.phrases, labels=other_rows[other.phrases.labels].astype(np.int32))
+        descriptions = both(self.descriptions.expanded(), other.descriptions.expanded(), order)
         return Lexicon(
             phrases=phrases.joined(more),
             names=both(self.names, other.names, order),
-            descriptions=both(self.descriptions, other.descriptions, order),
+            descriptions=CompactSparse.of(descriptions),
             name_terms=both(self.name_terms, other.name_terms, spellings.values),
             name_starts=spellings.offsets,
         )

@@ -490,7 +490,7 @@ class Tagger(LabelPredictor):
                 self._refill(name)
 
     def _live_vectors(self, name: str) -> KeyedVectors:
-        """Unpack `lv` or `wv` from 8 bits on first use. From then on each change refills it."""
+        """Unpack `lv` or `wv` on first use. From then on each change refills it."""
         if name not in vars(self):
             self._refill(name)
         return vars(self)[name]

@@ -1,6 +1,7 @@
 """Score a batch of documents."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -71,8 +72,8 @@ def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int
     wanted = (batch.tokens.readable() | encoded)[candidates.text]
     if rows is not None:
         wanted &= np.isin(candidates.label, rows)
-    cuts = candidates.text[wanted].searchsorted(np.arange(1, len(batch)))
-    labels = np.split(candidates.by_text.values[wanted], cuts)
-    results = zip(labels, np.split(scores[wanted], cuts), strict=True)
+    labels, scores = candidates.by_text.where(wanted), scores[wanted]
+    spans = pairwise(labels.offsets.tolist())
+    results = [(labels.values[start:end], scores[start:end]) for start, end in spans]
     unknown = (mostly_unknown(batch.tokens, evidence.stats.documents) & ~encoded).tolist()
     return [UnknownText(*one) if odd else one for one, odd in zip(results, unknown, strict=True)]

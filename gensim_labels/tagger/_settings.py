@@ -41,6 +41,8 @@ class Settings:
     # The joint space. A label's logit is `logit_scale` times the cosine, plus its log frequency.
     logit_scale: float = 16.0
     space_candidates: int = 100
+    # A label that so many documents passed over is nominated by its names alone.
+    unused_skipped_from: int = 20_000
     synonym_weight: float = 1.0  # all of a label's names together, beside its preferred name
     description_weight: float = 0.6
     hierarchy_weight: float = 0.4
@@ -52,11 +54,11 @@ class Settings:
     dense_vote_scale: float = 15.0
     sparse_vote_scale: float = 10.0
     min_term_weight: float = 0.06  # of a term that is indexed or looked up
-    documents_per_term: int = 500  # bounds a look-up, whatever the corpus
+    documents_per_term: int = 200  # bounds a look-up, whatever the corpus
 
     # Lexical evidence. Every label whose name is in the text is a candidate too.
     name_candidates: int = 20
-    labels_per_term: int = 300  # a term that more names share nominates those where it weighs most
+    labels_per_term: int = 100  # a term that more names share nominates those where it weighs most
     prior_mentions: float = 2.0  # the weight of the relatives' record beside a label's own
     documents_per_name: int = 20  # found by a label's names, beside those that spell one out
 

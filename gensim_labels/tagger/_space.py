@@ -43,6 +43,9 @@ def label_composition(
         index.ancestors.take(rows).to_csr(size) + index.parents.take(rows).to_csr(size) + itself
     )
     nodes = settings.hierarchy_weight * unit_sparse(family @ sp.diags_array(1.0 - stats.added))
+    # The node of a leaf without examples could only learn that it is never right.
+    has_node = (stats.counts > 0) | (index.children.lengths > 0)
+    nodes = nodes @ sp.diags_array(has_node.astype(np.float32))
     own = itself @ sp.diags_array(own_weights(stats, settings))
     composition = Sparse.from_scipy(sp.hstack([text.to_scipy(), nodes, own], format="csr"))
     return composition.where(composition.weights > 0)
@@ -78,7 +81,7 @@ def _random_vectors(count: int, size: int, rng: np.random.Generator) -> np.ndarr
 
 @dataclass(frozen=True)
 class Space:
-    """The trained vectors, in 8 bits.
+    """The trained vectors, in 8 or 4 bits.
 
     `labels` holds whole sums, so that a label's meaning outlasts a change of its name or place.
     `squares` is Adagrad's state for the table's rows.
@@ -98,9 +101,9 @@ class Space:
             return weighted_sums(composition.take(rows), table)
 
         tasks = [
-            lambda: Quantized.of(table[:first_node]),
-            lambda: Quantized.of(table[first_node : first_node + labels]),
-            lambda: Quantized.computed(labels, table.shape[1], sums_of),
+            lambda: Quantized.of(table[:first_node]).compact(),
+            lambda: Quantized.of(table[first_node : first_node + labels]).compact(),
+            lambda: Quantized.computed(labels, table.shape[1], sums_of).compact(),
         ]
         terms, nodes, sums = run_tasks(tasks, workers)
         return cls(terms, nodes, sums, embeddings.squares.copy())
@@ -122,7 +125,7 @@ class Space:
             return Quantized.of(self.terms.unit_sums(tfidf.take(rows)))
 
         parts = thread_map(embed_block, row_blocks(len(tfidf)) or [np.arange(0)], workers)
-        return Quantized.stacked(parts)
+        return Quantized.stacked(parts).compact()
 
     def with_terms(self, count: int, rng: np.random.Generator) -> "Space":
         """Give random vectors to new terms, up to `count` in all."""
@@ -173,6 +176,6 @@ class Space:
         """Unpack the terms and nodes, with the labels' own vectors left at zero."""
         terms, labels = len(self.terms), len(self.labels)
         table = np.zeros((terms + 2 * labels, self.terms.size), np.float32)
-        np.multiply(self.terms.codes, self.terms.scales[:, None], out=table[:terms])
+        table[:terms] = self.terms.vectors()
         table[terms : terms + labels] = self.nodes.vectors()
         return table

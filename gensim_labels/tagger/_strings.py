@@ -62,7 +62,15 @@ class StringTable:
         if not len(other):
             return self
         offsets = np.concatenate([self.offsets, other.offsets[1:] + len(self.data)])
-        return StringTable(offsets, np.concatenate([self.data, other.data]))
+        data = np.concatenate([self.data, other.data])
+        both = StringTable(offsets, data)
+        if "indexed" in vars(self):  # a few new words must not cost a new index
+            both.indexed = (
+                offsets,
+                data,
+                tagger_words.index(offsets, data, self.indexed[2], len(self)),
+            )
+        return both
 
     def including(self, strings: "StringTable") -> tuple["StringTable", np.ndarray]:
         """Give a table that also has these strings, once each, and the row of each."""

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from gensim_labels._base.encoding import EncodedCorpus
-from gensim_labels._utils.ragged import Ragged
+from gensim_labels._utils.ragged import Ragged, gathered
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.tagger._documents import LabelStats, RawTexts, TrainingSet, gathered, text_hashes
+from gensim_labels.tagger._documents import LabelStats, RawTexts, TrainingSet, text_hashes
 from gensim_labels.tagger._evidence import DocumentChange, Evidence, TaxonomyChange
 from gensim_labels.tagger._fit import fit
 from gensim_labels.tagger._lexicon import LabelWords, Lexicon

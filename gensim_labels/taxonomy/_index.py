@@ -1,6 +1,7 @@
 """A taxonomy's one graph, as rows and arrays."""
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping
 from graphlib import TopologicalSorter
 
 import numpy as np
@@ -37,8 +38,8 @@ class LabelIndex:
         return np.fromiter(map(self.row.__getitem__, ids), np.int32)
 
     @cached_property
-    def row(self) -> dict[str, int]:
-        return dict(zip(self.ids, range(len(self.ids)), strict=True))
+    def row(self) -> Mapping[str, int]:
+        return _SortedIds(self.ids)
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -91,6 +92,25 @@ class LabelIndex:
     def below(self, rows: Iterable[int]) -> set[int]:
         """Give all descendants of these labels."""
         return _reachable(self.children, rows)
+
+
+class _SortedIds(Mapping[str, int]):
+    """Finds rows by bisection. Making a dict would cost more than an edit or a load does."""
+
+    def __init__(self, ids: list[str]) -> None:
+        self._ids = ids
+
+    def __getitem__(self, id: str) -> int:
+        row = bisect_left(self._ids, id) if isinstance(id, str) else len(self._ids)
+        if row == len(self._ids) or self._ids[row] != id:
+            raise KeyError(id)
+        return row
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._ids)
+
+    def __len__(self) -> int:
+        return len(self._ids)
 
 
 def _reachable(edges: Ragged, starts: Iterable[int]) -> set[int]:

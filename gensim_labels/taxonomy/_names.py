@@ -20,6 +20,12 @@ def loose(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def _each_loose(names: list[str]) -> list[str]:
+    """Apply `loose` to all names as one text, which is several times faster."""
+    keys = loose("\0".join(names)).replace("\0 ", "\0").replace(" \0", "\0").split("\0")
+    return keys if len(keys) == len(names) else list(map(loose, names))
+
+
 def display_names(ids: Sequence[str], names: Sequence[str]) -> dict[str, str]:
     """Give each id's name, as `Name (id)` where several labels share it."""
     keys = dict(zip(ids, names, strict=True))
@@ -41,9 +47,9 @@ class _Table:
     def of_groups(cls, groups: Sequence[Iterable[str]], *, exact: bool = False) -> "_Table":
         """Index several keys for each row."""
         keys = list(chain.from_iterable(groups))
-        lengths = np.fromiter(map(len, groups), np.int64, len(groups))  # type: ignore[arg-type]
-        rows = np.repeat(np.arange(len(groups)), lengths)
-        return cls(keys if exact else list(map(loose, keys)), rows)
+        lengths = np.fromiter(map(len, groups if keys else ()), np.int64)  # type: ignore[arg-type]
+        rows = np.repeat(np.arange(len(lengths)), lengths)
+        return cls(keys if exact else _each_loose(keys), rows)
 
     def __getitem__(self, key: str) -> list[int]:
         start = int(self._hashes.searchsorted(hash(key)))
@@ -99,7 +105,7 @@ class NameTables:
 
     @cached_property
     def _by_name(self) -> _Table:
-        return _Table(list(map(loose, self._names)), np.arange(len(self._names)))
+        return _Table(_each_loose(self._names), np.arange(len(self._names)))
 
     @cached_property
     def _by_translation(self) -> _Table:

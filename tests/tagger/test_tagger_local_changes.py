@@ -63,7 +63,7 @@ def test_corrections_move_only_what_they_touch(trained):
     run = model._train_settings()
     assert_same_numbers(evidence[Lexical], Lexical.fit(evidence, run))
     found, wanted = evidence[Neighbours], Neighbours.fit(evidence, run)
-    assert (found.by_term.to_scipy() != wanted.by_term.to_scipy()).nnz == 0
+    assert (found.by_term.expanded().to_scipy() != wanted.by_term.expanded().to_scipy()).nnz == 0
     assert (found.vectors.unit.vectors() * wanted.vectors.unit.vectors()).sum(axis=1).min() > 0.97
     terms = before[JointSpace].space.terms.codes
     assert (

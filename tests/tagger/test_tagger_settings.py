@@ -23,7 +23,7 @@ NOT_NUMBERS = ("language", "stemmer_version", "tokenizer_version")
 UNUSED_IN_FORMAT_1 = ("opening_words", "shortest_hangul_part")
 # The catalogue is too small to reach these limits at a third of their values.
 SMALL_LIMITS = {"documents_per_term": 5, "labels_per_term": 2, "longest_compound": 8}
-SMALL_LIMITS |= {"added_candidates": 1}
+SMALL_LIMITS |= {"added_candidates": 1, "unused_skipped_from": 1}
 NEW = [Label(f"M{n}", f"{x}spiele", parents=f"F{n}") for n, x in enumerate(catalogue.FIELDS)]
 NEW += [Label(f"P{n}", x, parents=f"F{n}") for n, x in enumerate(catalogue.ASPECTS)]
 

@@ -22,6 +22,7 @@ _TERM_SETTINGS_1 = {
 _SETTINGS_1 = {
     "logit_scale": 16.0,
     "space_candidates": 100,
+    "unused_skipped_from": 2**62,
     "synonym_weight": 1.0,
     "description_weight": 0.6,
     "hierarchy_weight": 0.4,
@@ -78,11 +79,14 @@ def from_version_1(state: State) -> State:
 
 
 def _learned_from_version_1(learned: State) -> State:
-    parts = learned["knowledge"]
+    parts = _with_places(learned["knowledge"])
     vocabulary, mentions, profiles = parts["vocabulary"], parts["mentions"], parts["profiles"]
     phrases = parts["lexicon"]["phrases"]
     phrases = phrases | {"is_acronym": np.zeros(len(phrases["labels"]), bool)}
-    lexicon = parts["lexicon"] | {"phrases": phrases}
+    descriptions = _exact(parts["lexicon"]["descriptions"])
+    lexicon = parts["lexicon"] | {"phrases": phrases, "descriptions": descriptions}
+    neighbours, linear = parts["neighbours"], parts["linear"]
+    mentioned = _ones(mentions["by_document"], len(parts["usage"]["counts"]))
     ranker = learned["ranker"]
     undecided = {
         "offsets": np.zeros(len(parts["examples"]["ids"]) + 1, np.int64),
@@ -99,12 +103,11 @@ def _learned_from_version_1(learned: State) -> State:
         | {"undecided": undecided},
         "sources": {
             "joint_space": {"space": parts["space"]},
-            "neighbours": parts["neighbours"],
-            "linear": parts["linear"],
-            "lexical": _renamed(
-                mentions | profiles, mentioned="by_document", centroids="by_mention"
-            ),
-            "hierarchy": profiles | _family_centroids(profiles["by_family"]),
+            "neighbours": neighbours | {"by_term": _exact(neighbours["by_term"])},
+            "linear": linear | {"weights": _exact(linear["weights"])},
+            "lexical": _renamed(mentions | profiles, centroids="by_mention")
+            | {"mentioned": mentioned},
+            "hierarchy": _renamed(profiles, centroids="by_family"),
             "frequency": {},
         },
         "ranker": ranker and ranker | {"curve": ranker["curve"] | {"sizes": None}},
@@ -129,13 +132,25 @@ def _string_table(strings: list[str]) -> State:
     return {"offsets": offsets, "data": np.frombuffer(b"".join(encoded), np.uint8)}
 
 
-def _family_centroids(by_label: State) -> State:
-    """Keep only the first of the rows of zeros, which labels without relatives have."""
-    is_zero = ~by_label["codes"].any(axis=1)
-    sources = np.where(is_zero, is_zero.argmax(), np.arange(len(is_zero)))
-    kept, rows = np.unique(sources, return_inverse=True)
-    centroids = {name: values[kept] for name, values in by_label.items()}
-    return {"centroids": centroids, "centroid_rows": rows.astype(np.int32)}
+def _with_places(state: Any) -> Any:
+    """Every table of vectors had codes of its own for each row."""
+    if not isinstance(state, dict):
+        return state
+    if state.keys() == {"codes", "scales"}:
+        return state | {"places": None}
+    return {key: _with_places(value) for key, value in state.items()}
+
+
+def _exact(sparse: State) -> State:
+    return sparse | {"scale": 1.0}
+
+
+def _ones(ragged: State, width: int) -> State:
+    columns = np.array(ragged["short"], np.int32)
+    columns[columns == 2**16 - 1] = ragged["long"]
+    return _exact(
+        {"offsets": ragged["offsets"], "columns": columns, "weights": None, "width": width}
+    )
 
 
 def _renamed(state: State, **old_names: str) -> State:

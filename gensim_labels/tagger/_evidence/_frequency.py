@@ -66,8 +66,7 @@ def _added_labels(evidence: Evidence) -> AddedLabels:
     rows = np.flatnonzero(evidence.stats.added)
     blend = evidence[JointSpace].space.labels.unit.take(rows).vectors()
     blend += settings.added_mention_weight * lexical.centroids.take(rows).vectors()
-    family = hierarchy.centroids.take(hierarchy.centroid_rows[rows])
-    blend += settings.added_family_weight * family.vectors()
+    blend += settings.added_family_weight * hierarchy.centroids.take(rows).vectors()
     bias = settings.added_mention_bias * (lexical.label_uses[rows] > 0)
     bias += settings.added_descendant_bias * hierarchy.descendant_counts[rows]
     return AddedLabels(rows, Quantized.of(blend), bias.astype(np.float32))

@@ -1,6 +1,6 @@
 """Evidence from a label's parents, children and siblings, which needs no example of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,8 +26,7 @@ from gensim_labels.tagger._space import weighted_sums
 
 @dataclass(frozen=True)
 class Hierarchy(Source):
-    """`centroids` has the centre of each label's trained relatives in the joint space, in the
-    row that `centroid_rows` gives. The labels without relatives share one row of zeros.
+    """`centroids` has the centre of each label's trained relatives in the joint space.
 
     The rest, of shape (labels,), are logs of counts that hint at how common a label will be.
     """
@@ -35,7 +34,6 @@ class Hierarchy(Source):
     name = "hierarchy"
 
     centroids: Quantized
-    centroid_rows: np.ndarray
     parent_counts: np.ndarray
     sibling_counts: np.ndarray
     descendant_counts: np.ndarray
@@ -44,10 +42,12 @@ class Hierarchy(Source):
 
     @classmethod
     def fit(cls, evidence: Evidence, run: TrainSettings) -> "Hierarchy":
-        size = evidence[JointSpace].space.labels.size
-        none = Quantized.of(np.zeros((0, size), np.float32))
-        labels = len(evidence.index)
-        return cls._extended(evidence, none, np.zeros(labels, np.int32), np.arange(labels))
+        index = evidence.index
+        has_relatives = index.parents.lengths + index.children.lengths > 0
+        zero = Quantized.of(np.zeros((1, evidence[JointSpace].space.labels.size), np.float32))
+        found = Quantized.stacked([zero, _centroids(evidence, np.flatnonzero(has_relatives))])
+        centroids = found.subset(np.cumsum(has_relatives) * has_relatives)
+        return cls._counted(evidence, centroids.compact())
 
     def with_taxonomy(
         self, evidence: Evidence, change: TaxonomyChange, run: TrainSettings
@@ -55,20 +55,14 @@ class Hierarchy(Source):
         if not change.is_local:
             return self.fit(evidence, run)
         # A label without examples has no weight in the centroids of its relatives.
-        rows = self.centroid_rows[change.old_rows]
-        return self._extended(evidence, self.centroids, rows, change.inserted)
+        fresh = _centroids(evidence, change.inserted)
+        return self._counted(
+            evidence, self.centroids.gathered(change.old_rows, change.inserted, fresh)
+        )
 
     @classmethod
-    def _extended(
-        cls, evidence: Evidence, centroids: Quantized, rows: np.ndarray, labels: np.ndarray
-    ) -> "Hierarchy":
-        """Count afresh, and add centroids for these `labels`. That fills in their `rows`."""
+    def _counted(cls, evidence: Evidence, centroids: Quantized) -> "Hierarchy":
         index, stats = evidence.index, evidence.stats
-        has_relatives = index.parents.lengths + index.children.lengths > 0
-        rows[labels] = len(centroids) + np.cumsum(has_relatives[labels])
-        rows[labels[~has_relatives[labels]]] = len(centroids)
-        zero = Quantized.of(np.zeros((1, centroids.size), np.float32)).unit
-        more = _centroids(evidence, labels[has_relatives[labels]])
         parents = index.parents.to_csr(len(index))
         log_counts = _log1p(stats.counts)
 
@@ -77,8 +71,7 @@ class Hierarchy(Source):
 
         siblings = np.maximum(over_siblings((~stats.added).astype(np.float32)), 1)
         return cls(
-            centroids=Quantized.stacked([centroids, zero, more]),
-            centroid_rows=rows,
+            centroids=centroids,
             parent_counts=_log1p(parents @ stats.counts),
             sibling_counts=(over_siblings(log_counts) / siblings).astype(np.float32),
             descendant_counts=_log1p(stats.counts @ index.ancestors.to_csr(len(index))),
@@ -90,7 +83,6 @@ class Hierarchy(Source):
         at, label = candidates.by_text, candidates.label
         parents = batch.evidence.index.parents
         votes = tagger_hierarchy.relatives_at(dense_vote(batch).best_labels, parents, at)
-        centroids_at = Ragged(at.offsets, self.centroid_rows[label])
         parent_votes, children_votes, sibling_votes = floored_log(votes, 0.02)
         return {
             "parent_votes": parent_votes,
@@ -98,7 +90,7 @@ class Hierarchy(Source):
             "sibling_votes": sibling_votes,
             "children": self.children[label],
             "ancestors": self.ancestors[label],
-            "family_cosine": text_vectors(batch).dots_at(self.centroids, centroids_at),
+            "family_cosine": text_vectors(batch).dots_at(self.centroids, at),
             "parent_counts": self.parent_counts[label],
             "sibling_counts": self.sibling_counts[label],
             "descendant_counts": self.descendant_counts[label],
@@ -114,7 +106,7 @@ def _centroids(evidence: Evidence, labels: np.ndarray) -> Quantized:
     """Sum the relatives' vectors by their log counts, with large families damped."""
     index, vectors = evidence.index, evidence[JointSpace].space.labels.unit
     log_counts = _log1p(evidence.stats.counts)
-    weighted = Quantized(vectors.codes, vectors.scales * log_counts)
+    weighted = replace(vectors, scales=vectors.scales * log_counts)
     damping = 1 / np.sqrt(1 + log_counts @ index.parents.to_csr(len(index)))[:, None]
 
     def children_of(rows: np.ndarray) -> np.ndarray:

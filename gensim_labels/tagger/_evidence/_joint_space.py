@@ -28,7 +28,6 @@ from gensim_labels.text import fold
 
 REHEARSED_PER_NEW = 3  # old documents beside each new one, so that the rest is not forgotten
 MIN_REHEARSED = 1000
-MAX_COPIED_SHARE = 0.25  # of the labels; to search among more, masking the rest is faster
 
 
 @dataclass(frozen=True)
@@ -141,20 +140,32 @@ def nearest_among(batch: Batch, labels: np.ndarray, count: int) -> Ragged:
     vectors = batch.evidence[JointSpace].space.labels.unit
     # Half the bias: the full one would crowd out rare labels that the ranker might prefer.
     bias = label_bias(batch.evidence)[labels] / 2
-    if len(labels) > len(vectors) * MAX_COPIED_SHARE:
-        masked = np.full(len(vectors), -np.inf, np.float32)
-        masked[labels] = bias
-        return text_vectors(batch).top(vectors, count, masked)
-    found = text_vectors(batch).top(vectors.take(labels), count, bias)
-    return Ragged(found.offsets, labels[found.columns])
+    return _top_among(batch, labels, vectors.subset(labels), count, bias)
+
+
+def _top_among(
+    batch: Batch, labels: np.ndarray, vectors: Quantized, count: int, bias: np.ndarray
+) -> Sparse:
+    found = text_vectors(batch).top(vectors, count, bias)
+    return Sparse(found.offsets, labels[found.columns], found.weights, len(batch.evidence.index))
 
 
 @cached
 def _best_labels(batch: Batch) -> Sparse:
-    evidence = batch.evidence
-    vectors = evidence[JointSpace].space.labels.unit
-    count = evidence.settings.space_candidates
-    return text_vectors(batch).top(vectors, count, label_bias(evidence))
+    labels, vectors, bias = _searched_labels(batch.evidence)
+    return _top_among(batch, labels, vectors, batch.evidence.settings.space_candidates, bias)
+
+
+@cached
+def _searched_labels(evidence: Evidence) -> tuple[np.ndarray, Quantized, np.ndarray]:
+    """Give the rows, vectors and biases of the labels that the space may nominate."""
+    stats, settings = evidence.stats, evidence.settings
+    rows = np.arange(len(stats.counts))
+    used = np.flatnonzero(stats.counts)
+    if stats.documents >= settings.unused_skipped_from and len(used) >= settings.space_candidates:
+        # With the common labels first, fewer of the others get into the list and out again.
+        rows = used[np.argsort(-stats.counts[used], kind="stable")]
+    return rows, evidence[JointSpace].space.labels.unit.subset(rows), label_bias(evidence)[rows]
 
 
 def _composition(evidence: Evidence, rows: np.ndarray | None = None) -> Sparse:

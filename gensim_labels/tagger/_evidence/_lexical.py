@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 
 from gensim_labels._ext import tagger_text
-from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.quantized import Quantized
-from gensim_labels._utils.ragged import Ragged, offsets_of
-from gensim_labels._utils.sparse import Sparse
-from gensim_labels.tagger._documents import gathered
+from gensim_labels._utils.ragged import Ragged, gathered, looked_up, offsets_of
+from gensim_labels._utils.sparse import CompactSparse, Operand, Sparse
 from gensim_labels.tagger._evidence._joint_space import text_vectors
 from gensim_labels.tagger._evidence._mentions import (
     MentionCounts,
@@ -41,7 +39,7 @@ class Lexical(Source):
 
     Attributes
     ----------
-    mentioned : Ragged
+    mentioned : CompactSparse (documents, labels)
         The labels that each document names.
     phrase_uses, label_uses : (phrases,), (labels,)
         How many documents have a match.
@@ -55,7 +53,7 @@ class Lexical(Source):
 
     name = "lexical"
 
-    mentioned: Ragged
+    mentioned: CompactSparse
     phrase_uses: np.ndarray
     phrase_trust: np.ndarray
     label_uses: np.ndarray
@@ -69,7 +67,7 @@ class Lexical(Source):
         mentioned, counts = find_mentions(evidence.documents, evidence, run.workers)
         naming = Sparse.ones(mentioned, len(evidence.index)).transpose()
         centroids = _centroids(evidence, np.arange(len(evidence.index)), naming)
-        return cls._from_counts(evidence, mentioned, counts, centroids)
+        return cls._from_counts(evidence, mentioned, counts, centroids.compact())
 
     def with_documents(
         self, evidence: Evidence, change: DocumentChange, run: TrainSettings
@@ -83,7 +81,9 @@ class Lexical(Source):
         fresh = evidence.documents.take(np.arange(len(change.stayed), len(evidence.documents)))
         named, gained = find_mentions(fresh, evidence, run.workers)
         counts = self._counts(old).plus(lost, -1).plus(gained)
-        mentioned = gathered((self.mentioned, change.stayed), (named, np.arange(len(named))))
+        mentioned = gathered(
+            (self.mentioned.pattern(), change.stayed), (named, np.arange(len(named)))
+        )
         return self._from_counts(evidence, mentioned, counts, self.centroids)
 
     def with_taxonomy(
@@ -97,7 +97,9 @@ class Lexical(Source):
         old_counts = self._counts(change.old)
         counts.labels[:, change.new_rows] = old_counts.labels
         counts.phrases[:, ~np.isin(evidence.lexicon.phrases.labels, new)] = old_counts.phrases
-        mentioned = Ragged(self.mentioned.offsets, change.new_rows.take(self.mentioned.values))
+        mentioned = Ragged(
+            self.mentioned.offsets, looked_up(change.new_rows, self.mentioned.columns)
+        )
         mentioned = mentioned.appended(rows[named.row_indices()], named.values)
         naming = Sparse.ones(named, size).transpose().take(new)
         fresh = _centroids(evidence, new, naming.renumbered(rows, len(evidence.documents)))
@@ -131,7 +133,7 @@ class Lexical(Source):
         phrase_trust = phrase_right * judged[labels] + trust[labels]
         phrase_trust /= phrase_uses * judged[labels] + 1
         return cls(
-            mentioned=mentioned,
+            mentioned=CompactSparse.ones(mentioned, len(judged)),
             phrase_uses=phrase_uses.astype(np.float32),
             phrase_trust=phrase_trust.astype(np.float32),
             label_uses=uses.astype(np.float32),
@@ -161,10 +163,6 @@ class Lexical(Source):
                 matches.append(Match(text[start:end], start, end))
         return {"matches": matches}
 
-    @cached_property
-    def _mention_matrix(self) -> Sparse:
-        return Sparse.ones(self.mentioned, len(self.label_uses))
-
     def _match_features(self, batch: Batch, candidates: Candidates) -> Features:
         """Measure the exact matches, and how well such matches did in training."""
         phrases, found, tokens = batch.evidence.lexicon.phrases, _matches(batch), batch.tokens
@@ -188,7 +186,7 @@ class Lexical(Source):
         doubtful[places] = 0
 
         at, label = candidates.by_text, candidates.label
-        named_nearby = dense_vote(batch).shares.product_at(self._mention_matrix, at)
+        named_nearby = dense_vote(batch).shares.product_at(self.mentioned, at)
         return {
             "matches": log_count(found.repeats),
             "matches_alone": log_count(alone * found.repeats),
@@ -217,7 +215,7 @@ def _overlap_features(batch: Batch, candidates: Candidates) -> Features:
     cosines = batch.tfidf.dots_at(lexicon.names, at)
     best_cosines = _best_by_name(batch).row_maxima()
 
-    def log_length(rows: Sparse) -> np.ndarray:
+    def log_length(rows: Operand) -> np.ndarray:
         lengths = rows.offsets[label + 1] - rows.offsets[label]
         return floored_log(lengths.astype(np.float32), 1)
 

@@ -16,7 +16,7 @@ import scipy.sparse as sp
 from gensim_labels._ext import tagger_linear
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
-from gensim_labels._utils.sparse import Sparse
+from gensim_labels._utils.sparse import CompactSparse, Sparse
 from gensim_labels._utils.threads import run_tasks
 from gensim_labels.tagger._evidence._joint_space import JointSpace, label_bias
 from gensim_labels.tagger._evidence._neighbours import Neighbours
@@ -36,7 +36,7 @@ HARD_NEGATIVES_PER_EXAMPLE = 4
 MIN_HARD_NEGATIVES = 150
 COST = 0.5
 PASSES = 3
-MIN_WEIGHT = 0.15
+MIN_WEIGHT = 0.25  # smaller weights are two thirds of all, and change no measure
 REFITS_PER_DOCUMENT = 30  # the labels that a new document is most likely to be wrongly given
 # After a few documents, a classifier is refitted if it has few examples, or a twentieth more.
 MAX_ALWAYS_REFITTED = 30
@@ -49,14 +49,14 @@ class Linear(Source):
 
     name = "linear"
 
-    weights: Sparse
+    weights: CompactSparse
     intercepts: np.ndarray
     fitted: np.ndarray
 
     @classmethod
     def fit(cls, evidence: Evidence, run: TrainSettings) -> "Linear":
         size = len(evidence.index)
-        weights = Sparse.empty(len(evidence.terms), size)
+        weights = CompactSparse.of(Sparse.empty(len(evidence.terms), size))
         empty = cls(weights, np.zeros(size, np.float32), np.zeros(size, bool))
         return empty._refitted(np.arange(size), evidence, run.workers)
 
@@ -82,9 +82,9 @@ class Linear(Source):
         old = np.flatnonzero(change.new_rows >= 0)
         entries = np.ones(len(old), np.float32), (old, change.new_rows[old])
         move = sp.csr_array(entries, shape=(len(change.new_rows), change.size))
-        weights = Sparse.from_scipy(self.weights.to_scipy() @ move).resized(
-            rows=len(evidence.terms)
-        )
+        # Merged labels are fitted again below, if more than one of them had examples.
+        by_term = self.weights.expanded().renumbered(change.new_rows, change.size)
+        weights = CompactSparse.of(by_term).resized(rows=len(evidence.terms))
         moved = Linear(weights, self.intercepts @ move, self.fitted @ move > 0)
         merged = np.flatnonzero(change.summed(change.old.stats.counts > 0) > 1)
         return moved._refitted(merged, evidence, run.workers) if len(merged) else moved
@@ -129,8 +129,10 @@ class Linear(Source):
         rows = Ragged.from_arrays(terms)
         fresh = Sparse(rows.offsets, rows.values, np.concatenate(weights), tfidf.width)
         fresh = fresh.transpose().renumbered(due, len(counts))
-        kept = self.weights.where(~np.isin(self.weights.columns, labels)).resized(rows=tfidf.width)
-        return Linear(kept.plus(fresh) if len(kept.columns) else fresh, intercepts, fitted)
+        old = self.weights.resized(rows=tfidf.width).expanded()
+        kept = old.where(~np.isin(old.columns, labels))
+        by_term = kept.plus(fresh) if len(kept.columns) else fresh
+        return Linear(CompactSparse.of(by_term), intercepts, fitted)
 
 
 class Classifier(NamedTuple):

@@ -97,7 +97,9 @@ def _with_ancestors(labels: np.ndarray, evidence: Evidence) -> np.ndarray:
 
 def _labels_with(terms: np.ndarray, evidence: Evidence) -> np.ndarray:
     lexicon = evidence.lexicon
-    return np.union1d(lexicon.names.rows_with(terms), lexicon.descriptions.rows_with(terms))
+    return np.union1d(
+        lexicon.names.rows_with(terms), lexicon.descriptions.pattern().rows_with(terms)
+    )
 
 
 def _places(chosen: np.ndarray, size: int) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged
-from gensim_labels._utils.sparse import Sparse
+from gensim_labels._utils.sparse import CompactSparse, Sparse
 from gensim_labels.tagger._evidence._joint_space import JointSpace, text_vectors
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
@@ -31,7 +31,7 @@ class Neighbours(Source):
     name = "neighbours"
 
     vectors: Quantized
-    by_term: Sparse  # (terms, documents)
+    by_term: CompactSparse  # (terms, documents)
 
     @classmethod
     def fit(cls, evidence: Evidence, run: TrainSettings) -> "Neighbours":
@@ -39,7 +39,7 @@ class Neighbours(Source):
         tfidf = evidence.documents.tfidf(evidence.terms, run.workers)
         by_term = tfidf.where(tfidf.weights >= settings.min_term_weight).transpose()
         vectors = evidence[JointSpace].space.embed(tfidf, run.workers)
-        return cls(vectors, by_term.largest(settings.documents_per_term))
+        return cls(vectors, CompactSparse.of(by_term.largest(settings.documents_per_term)))
 
     def with_documents(
         self, evidence: Evidence, change: DocumentChange, run: TrainSettings
@@ -51,11 +51,14 @@ class Neighbours(Source):
         fresh = self.fit(replace(evidence, documents=evidence.documents.take(fresh_rows)), run)
         new_rows = np.full(len(self.vectors), -1)
         new_rows[change.stayed] = np.arange(stayed)
-        by_term = self.by_term.renumbered(new_rows, size).resized(rows=len(evidence.terms))
-        by_term = by_term.plus(fresh.by_term.renumbered(fresh_rows, size))
+        by_term = (
+            self.by_term.expanded().renumbered(new_rows, size).resized(rows=len(evidence.terms))
+        )
+        by_term = by_term.plus(fresh.by_term.expanded().renumbered(fresh_rows, size))
         sources = np.pad(change.stayed, (0, len(fresh_rows)))
         vectors = self.vectors.gathered(sources, fresh_rows, fresh.vectors)
-        return Neighbours(vectors, by_term.largest(evidence.settings.documents_per_term))
+        by_term = by_term.largest(evidence.settings.documents_per_term)
+        return Neighbours(vectors, CompactSparse.of(by_term))
 
     def with_taxonomy(
         self, evidence: Evidence, change: TaxonomyChange, run: TrainSettings
