@@ -28,7 +28,7 @@ from itertools import islice
 from pathlib import Path
 
 TIMES = 10
-CITATIONS = 5000  # in each file of `formats`
+CITATIONS = 3000  # in each file of `formats`
 TIMER = """
 import sys, time, gensim_labels
 for line in sys.stdin:

@@ -16,7 +16,7 @@ CORPORA = ("pubmed", "medline", "fasttext", "folder", "marc", "dublincore", "ris
 MTREES_LINE = re.compile(r"(.*\S)\s*;\s*([A-Z]\d\d(?:\.\d+)*)")
 _NAME_ID_LINE = re.compile(r"[^\t]*[^\s=]\s*=\s*[A-Z]\d{6,9}")
 _EDGE_LINE = re.compile(r"\S+ D\d{6,9}")
-_XML = re.compile(
+XML = re.compile(
     r"\s*<(\?xml|!|[\w:.-]+\s+[\w:.-]+\s*=|[\w:.-]+\s*/>\s*\Z|[\w:.-]+>\s*<[\w!].*?</)", re.S
 )
 _XML_ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:[\w.-]+:)?([A-Za-z_][\w.-]*)[\s/>]", re.S)
@@ -88,15 +88,11 @@ def format_of(source: Source) -> str:
     text = source.preview()
     if len(head) < 4096 and not text.strip():
         raise source.error("the file is empty")
-    if len(re.findall(r"[\x01-\x08\x0e-\x1a\x1c-\x1f]", text)) > 1 + len(text) / 50:
+    if len(re.findall(r"[\x01-\x08\x0e-\x1a\x1c-\x1f]", top := text[:16384])) > 1 + len(top) / 50:
         raise source.error("it is not text, nor any format that can be read")
-    if is_xml(text):
+    if XML.match(text):
         return _xml_format(source, text)
     return _first_match(_STARTS, text) or _line_format(source.options, text)
-
-
-def is_xml(text: str) -> bool:
-    return bool(_XML.match(text))
 
 
 def _first_match(names: dict[Any, str], start: str | bytes) -> str | None:

@@ -17,6 +17,7 @@ from gensim_labels.readers._languages import by_preference
 from gensim_labels.readers._problems import TRUNCATED
 
 _URI = re.compile(r"<([A-Za-z][\w+.-]*:[^\s<>]*)>")
+_URIS = re.compile(r"(?:<[^\s<>]++>[\s,;|]*+)++")
 # A spreadsheet may show a lone year as 2,019.
 _YEAR = re.compile(r"(?<!\d)([12])(?:(?<=^.)[,.\s](?=\d{3}$))?(\d{3})(?:[01]\d[0-3]\d)?(?!\d)")
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
@@ -93,7 +94,7 @@ def as_text(value: Any, language: str | None = None) -> str:
 
 def as_id(value: Any) -> str:
     if isinstance(value, str):
-        text = value.strip() if value.isascii() else clean(value)
+        text = clean(value)
     elif isinstance(value, Mapping):
         return as_id(_inside(value, None, _REFERENCE_KEYS))
     elif isinstance(value, datetime.date) and not is_blank(value):
@@ -110,7 +111,7 @@ def as_id(value: Any) -> str:
 
 
 def as_year(value: Any) -> int | None:
-    found = _YEAR.search(str(value))
+    found = None if value is None else _YEAR.search(str(value))
     return int(found[1] + found[2]) if found else None
 
 
@@ -128,6 +129,8 @@ def as_list(
         best = by_preference(map(_tag, value), language)[0] if keys is _TEXT_KEYS else None
         value = [x for x in value if best in (None, _tag(x))]
         value = [_inside(x, language, keys) if isinstance(x, Mapping) else x for x in value]
+    elif (joined := "".join(value)).isascii() and "<" not in joined and "__" not in joined:
+        return list(filter(None, map(str.strip, value)))  # all that as_id would do
     return list(filter(None, map(as_id, value)))
 
 
@@ -158,8 +161,8 @@ def printed(text: str) -> Any:
     """Give the list or object that was printed into a cell, or None if this is plain text."""
     if not text.startswith(("[", "(", "{", "<", "c(")):
         return None
-    if re.fullmatch(r"(?:<[^\s<>]++>[\s,;|]*+)++", text):
-        return re.findall(r"<([^<>]+)>", text)
+    if _URIS.fullmatch(text):
+        return [item.partition(">")[0] for item in text.split("<")[1:]]
     if _LIST.fullmatch(text) and not re.fullmatch(r"\(\d+\)", text):
         return [_literal(item) for item in _ITEM.findall(text)]
     if _NESTED.match(text):

@@ -8,7 +8,7 @@ from gensim_labels.errors import require
 from gensim_labels.readers._formats import _fields, _xml
 from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import TRUNCATED
-from gensim_labels.readers._sniffing import is_xml
+from gensim_labels.readers._sniffing import XML
 
 _MARC_FIELDS = ("{*}controlfield", "{*}datafield")
 MARC = {
@@ -34,7 +34,7 @@ DUBLIN_CORE = {
 
 
 def marc(source: Source, tags: _fields.Tags) -> _fields.Records:
-    for line, leader, found in (_from_xml if is_xml(source.preview()) else _from_binary)(source):
+    for line, leader, found in (_from_xml if XML.match(source.preview()) else _from_binary)(source):
         if leader[6:7] == "z":
             raise source.error("MARC authority records are not read; use the SKOS file", line)
         fields = defaultdict(list)

@@ -15,7 +15,7 @@ _SAMPLE = 1000
 
 
 def plan(source: Source) -> Iterable[Document]:
-    """Skip the survey where the first records show that labels come as lists."""
+    """Take the keys of the first records for a header, or of all if those do not tell."""
     options = source.options
     if not (keys := _keys(islice(_objects(source), _SAMPLE))):
         return ()
@@ -31,11 +31,7 @@ def plan(source: Source) -> Iterable[Document]:
         table.roles[role] = [len(keys)]
         table.header.append(role)
         keys.append(role)
-    cells = (
-        x[at] for _, x in islice(table.rows(), _SAMPLE) for at in table.roles.get("labels", ())
-    )
-    has_lists = any(isinstance(cell, list) for cell in cells)
-    return _document_table.plan(table, typed=True, survey=not has_lists)
+    return _document_table.plan(table, typed=True)
 
 
 def _rows(source: Source, keys: list[str]) -> Iterator[Row]:

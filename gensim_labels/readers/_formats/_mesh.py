@@ -8,7 +8,7 @@ from gensim_labels.readers._formats import _fields, _xml
 from gensim_labels.readers._formats._xml import text_of
 from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import TRUNCATED
-from gensim_labels.readers._sniffing import MTREES_LINE, is_xml
+from gensim_labels.readers._sniffing import MTREES_LINE, XML
 from gensim_labels.readers._values import clean
 
 _FIELD = re.compile(r"\n *(RECTYPE|UI|MH|MS|MN|ENTRY|PRINT ENTRY)[^\S\n]*=(.*)")
@@ -17,7 +17,7 @@ _STRAY = re.compile(r"\n[^\S\n]*+([^=\n]++)(?!=)")
 
 def read(source: Source) -> Vocabulary:
     start = source.preview().lstrip()
-    parse = _from_xml if is_xml(start) else _from_ascii if start[:1] == "*" else _from_trees
+    parse = _from_xml if XML.match(start) else _from_ascii if start[:1] == "*" else _from_trees
     vocabulary = Vocabulary()
     for entry in parse(source):
         entry.synonyms = [term for term in entry.synonyms if term != entry.name]

@@ -15,7 +15,7 @@ from gensim_labels.readers._formats import _xml
 from gensim_labels.readers._languages import by_preference, main_code
 from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import LABELS, NESTING, TRUNCATED
-from gensim_labels.readers._sniffing import is_xml
+from gensim_labels.readers._sniffing import XML
 from gensim_labels.readers._values import clean
 
 _OBO = "http://purl.obolibrary.org/obo/"
@@ -150,6 +150,7 @@ def _field(predicate: str) -> str:
     return next((x for x, end in _FIELDS.items() if re.search(f"(?:{end})$", predicate)), "")
 
 
+@lru_cache(maxsize=8)  # a subject comes many times in a row
 def _text(term: Any) -> str:
     kind = type(term).__name__
     text = term.value.removeprefix(_NO_BASE) if kind in ("NamedNode", "Literal") else str(term)
@@ -292,7 +293,7 @@ def _triples(source: Source) -> Iterator[Any]:
     start = source.preview()
     is_json = bool(re.match(r'\s*(\[\s*)?\{\s*"', start))
     try:
-        if is_xml(start):
+        if XML.match(start):
             for document in _plain_xml(source):
                 yield from parse(document, RdfFormat.RDF_XML, base_iri=_NO_BASE, lenient=True)
         else:

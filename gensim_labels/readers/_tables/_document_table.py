@@ -32,7 +32,7 @@ class _Row(NamedTuple):
     title: str
     text: str | tuple[str, ...]
     year: int | None
-    labels: dict[str, None]
+    labels: list[str]
 
 
 def settle_roles(table: Table) -> None:
@@ -87,11 +87,15 @@ def _find_flags(table: Table) -> None:
             table.source.warn(f"took columns of yes and no for the labels ({taken}); see columns=")
 
 
-def plan(table: Table, *, typed: bool = False, survey: bool = True) -> Iterable[Document]:
+def plan(table: Table, *, typed: bool = False) -> Iterable[Document]:
     """Go through the table once, to see how labels are written and whether ids repeat."""
-    source = table.source
+    source, columns = table.source, table.roles.get("labels", ())
     table.wanted.update(*table.roles.values())
-    if not survey:
+    # There is no need where the first rows show JSON's own lists, or Annif's URIs without ids.
+    is_annif = table.is_annif or table.header == ["text", "subject_uris"]
+    rows = islice(table.rows(), _SAMPLE) if typed or is_annif else ()
+    sample = (row[at] for _, row in rows for at in columns)
+    if any(isinstance(x, list) if typed else str(x).startswith("<") for x in sample):
         return Reread(_documents, table, LabelCells(source.options.separator or ""), None)
     labels = Survey(source, table.headers("labels"))
     ids, runs, copies, above = array("q"), 0, 0, None
@@ -140,15 +144,15 @@ def _rows(table: Table, read_labels: Any) -> Iterator[_Row]:
     for number, cells in table.rows():
         cell = cells.__getitem__
         try:
-            is_undone = answers and as_text(cell(answers[0])).lower() in ("reject", "ignore")
+            is_undone = answers and str(cell(answers[0])).strip().lower() in ("reject", "ignore")
             found = read_labels(list(map(cell, labels)))
             row = _Row(
                 number,
-                next(filter(None, map(as_id, map(cell, ids))), None),
-                " ".join(filter(None, map(as_text, map(cell, titles)))),
+                next(filter(None, map(as_id, map(cell, ids))), None) if ids else None,
+                " ".join(filter(None, map(as_text, map(cell, titles)))) if titles else "",
                 _body(list(map(cell, texts))),
-                next(filter(None, map(as_year, map(cell, years))), None),
-                dict.fromkeys(found) if found and not is_undone else {},
+                next(filter(None, map(as_year, map(cell, years))), None) if years else None,
+                found if found and not is_undone else [],
             )
         except InputError as error:
             raise table.source.error(error, number) from None
@@ -170,7 +174,7 @@ def _runs(rows: Iterator[_Row]) -> Iterator[_Row]:
     for row in rows:
         is_same = row[1:4] == first[1:4] if row.text or row.title else row.id in (None, first.id)
         if is_same and first.id is not None and len(first.labels) <= MAX_LABELS_PER_DOCUMENT:
-            first.labels.update(row.labels)
+            first.labels.extend([label for label in row.labels if label not in first.labels])
         else:
             yield first
             first = row

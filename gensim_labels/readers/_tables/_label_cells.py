@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from typing import Any
 
 from gensim_labels.errors import InputError, warn
@@ -35,7 +35,7 @@ class LabelCells:
     def __call__(self, cells: Sequence[Any]) -> list[str]:
         if self.flags:
             return [label for label, cell in zip(self.flags, cells, strict=True) if is_true(cell)]
-        labels = [label for cell in cells for label in self._split(cell)]
+        labels = [*chain(*map(self._split, cells))]
         if len(labels) > 2 and labels[0] in _BITS and _BITS.issuperset(labels):
             raise InputError("the labels are a vector of 0 and 1; give their ids or names instead")
         return [re.sub(self.suffix, "", label) for label in labels] if self.suffix else labels
@@ -62,7 +62,7 @@ def _listed(text: str) -> Any:
 def _in_object(value: Any) -> list[str]:
     """Give the labels of a list, or of what spaCy, Label Studio or doccano writes."""
     items = value if isinstance(value, list) else [value]
-    if not items or not all(isinstance(x, dict) for x in items):
+    if not (items and isinstance(items[0], dict) and all(isinstance(x, dict) for x in items)):
         return as_list(value)
     if all(x.keys() & {"result", "choices", "taxonomy"} for x in items):
         return as_list(list(_chosen(items)))
