@@ -1,7 +1,7 @@
 """Score Tagger with and without an encoder, from no training documents to all of them.
 
     python benchmarks/learning_curve.py biotools --picture docs/images/learning_curve.png
-    python benchmarks/learning_curve.py pubmed --sizes 0 300 all --test-size 500
+    python benchmarks/learning_curve.py pubmed --sizes 0 300 --test-size 500 --labels 3000
 
 As everywhere in the yardstick, P@5 and F1 count the labels that the training documents use, which
 here are the sample's. Without documents they count all labels.
@@ -9,6 +9,7 @@ here are the sample's. Without documents they count all labels.
 
 import argparse
 import random
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -35,6 +36,24 @@ class Remembering:
         if new := [text for text in texts if text not in self.vectors]:
             self.vectors.update(zip(new, self.model.encode(new), strict=True))
         return np.array([self.vectors[text] for text in texts])
+
+
+def narrowed(task, corpus, count):
+    """Keep the commonest labels, new ones included. Most of the encoder's work is the labels."""
+    docs = yardstick.read(yardstick.folder_of(corpus) / "docs.jsonl.gz")
+    uses = Counter(label for doc in docs for label in doc["labels"])
+    kept = {label for label, _ in uses.most_common(count)}
+
+    def cut(rows, field):
+        return [{**row, field: [id for id in row[field] if id in kept]} for row in rows]
+
+    return yardstick.Task(
+        labels=[x for x in cut(task.labels, "parents") if x["id"] in kept],
+        old_labels=[x for x in cut(task.old_labels, "parents") if x["id"] in kept],
+        new=task.new & kept,
+        train=[doc for doc in cut(task.train, "labels") if doc["labels"]],
+        test=cut(task.test, "labels"),
+    )
 
 
 def point(corpus, task, size, encoder):
@@ -76,11 +95,14 @@ def main():
     parser.add_argument("corpus")
     parser.add_argument("--sizes", nargs="+", default=["0", "30", "100", "300", "1000", "all"])
     parser.add_argument("--test-size", type=int, default=1500)
+    parser.add_argument("--labels", type=int, help="keep only so many of the commonest")
     parser.add_argument("--encoder", help="the default is a MiniLM that suits the language")
     parser.add_argument("--picture", help="where to write the curves")
     args = parser.parse_args()
     task = yardstick.load(args.corpus)
     task.test = task.test[: args.test_size]
+    if args.labels:
+        task = narrowed(task, args.corpus, args.labels)
     name = args.encoder or (MULTILINGUAL if args.corpus in LANGUAGES else ENGLISH)
     sizes = [len(task.train) if size == "all" else int(size) for size in args.sizes]
 

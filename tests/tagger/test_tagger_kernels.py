@@ -131,6 +131,16 @@ def test_the_linear_classifier_reaches_its_optimum():
     assert np.abs(numeric_gradient(objective, np.append(weights, intercept))).max() < 1e-3
 
 
+def test_averaged_perceptrons_give_the_mean_of_their_outputs():
+    rng = np.random.default_rng(0)
+    low, high = np.full(3, -5, np.float32), np.full(3, 5, np.float32)
+    arrays = [[rng.standard_normal(x, np.float32) / 4 for x in _shapes(3)] for _ in range(3)]
+    nets = [Perceptron(Layers(*own), low, high) for own in arrays]
+    rows = rng.standard_normal((7, 3), np.float32)
+    expected = np.mean([net(rows) for net in nets], axis=0)
+    np.testing.assert_allclose(Perceptron.averaged(nets)(rows), expected, atol=1e-5)
+
+
 def test_the_perceptron_matches_its_equations():
     rng = np.random.default_rng(0)
     arrays = [rng.normal(size=shape).astype(np.float32) / 4 for shape in _shapes(3)]
