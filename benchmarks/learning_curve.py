@@ -3,8 +3,8 @@
     python benchmarks/learning_curve.py biotools --picture docs/images/learning_curve.png
     python benchmarks/learning_curve.py pubmed --sizes 0 300 --test-size 500 --labels 3000
 
-As everywhere in the yardstick, P@5 and F1 count the labels that the training documents use, which
-here are the sample's. Without documents they count all labels.
+P@5 and F1 count the labels that the whole training split uses, so that a curve's points can be
+compared. "Own" P@5 and F1 count only the sample's labels, as the yardstick would for that corpus.
 """
 
 import argparse
@@ -66,9 +66,12 @@ def point(corpus, task, size, encoder):
         workers=1,
     )
     model.update_taxonomy(records.taxonomy(task.labels))
-    counted = sample or [{"labels": [label["id"] for label in task.labels]}]
-    scores = figures(model, replace(task, train=counted))[0]
-    return {name: scores[name] for name in MEASURES}
+    scores, rankings = figures(model, task)
+    found = {name: scores[name] for name in MEASURES}
+    if sample:
+        own = yardstick.score(replace(task, train=sample), rankings)
+        found |= {"own P@5": own["P@5"], "own F1": own["F1"]}
+    return found
 
 
 def draw(path, title, sizes, curves):
