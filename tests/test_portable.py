@@ -39,3 +39,25 @@ def test_the_portable_path_passes_too():
         text=True,
     )
     assert done.returncode == 0, done.stdout
+
+
+SEARCH = """
+import zlib
+import numpy as np
+from gensim_labels._ext import search
+from gensim_labels._utils.quantized import MIN_PACKED_ROWS, Quantized
+vectors = np.random.default_rng(0).standard_normal((MIN_PACKED_ROWS, 256), np.float32)
+queries, rows = Quantized.queries(vectors[:115]), Quantized.of(vectors)
+found = [queries.top(table, 20) for table in (rows, rows.compact())]
+print(search.USES_AVX512, [zlib.crc32(x.columns.tobytes() + x.weights.tobytes()) for x in found])
+"""
+
+
+def test_the_search_gives_the_same_bits_on_every_path():
+    def searched(path):
+        environment = {**os.environ, "GENSIM_LABELS_SIMD": path}
+        command = [sys.executable, "-P", "-c", SEARCH]
+        return subprocess.check_output(command, env=environment, text=True).split(maxsplit=1)
+
+    widest, avx2, portable = map(searched, ("", "avx2", "0"))
+    assert avx2 == portable == ["False", widest[1]]

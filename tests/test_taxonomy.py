@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gensim_labels import InputError, Label, Taxonomy
-from gensim_labels.taxonomy import compare, row_mapping, top_categories, with_history
+from gensim_labels.taxonomy import _names, compare, row_mapping, top_categories, with_history
 
 IDS = "abcdef"
 graphs = st.fixed_dictionaries({id: st.lists(st.sampled_from(IDS), max_size=3) for id in IDS})
@@ -271,3 +271,8 @@ def test_top_categories_split_a_branch_that_holds_most_labels(taxonomy):
     assert top_categories(Taxonomy(MESH)) == {"Diseases": {"D1", "D2", "D3"}, "Anatomy": {"D4"}}
     icd = Taxonomy([Label("1", notations="C34.1"), Label("2", notations="A07.2")])
     assert top_categories(icd) == {}
+
+
+@given(st.lists(st.text("aẞÉe\u0301 \n\t\u00a0\u00a8", max_size=4), max_size=4))
+def test_names_are_folded_alike_together_and_alone(names):
+    assert _names._each_loose(names) == list(map(_names.loose, names))

@@ -21,9 +21,11 @@ def loose(name: str) -> str:
 
 
 def _each_loose(names: list[str]) -> list[str]:
-    """Apply `loose` to all names as one text, which is several times faster."""
-    keys = loose("\0".join(names)).replace("\0 ", "\0").replace(" \0", "\0").split("\0")
-    return keys if len(keys) == len(names) else list(map(loose, names))
+    """Apply `loose` to all names. As one text they go several times faster."""
+    keys = unicodedata.normalize("NFKC", "\n".join(names)).casefold().split("\n")
+    spaced = " ".join(["", *keys, ""])
+    is_tidy = len(keys) == len(names) and spaced.isprintable() and "  " not in spaced
+    return keys if is_tidy else list(map(loose, names))
 
 
 def display_names(ids: Sequence[str], names: Sequence[str]) -> dict[str, str]:
@@ -86,8 +88,7 @@ class NameTables:
         """Give the names and ids that a failed look-up may have meant."""
         wanted, names = loose(name)[:200], self._by_name.keys
         close = [(score, self._display_name(row)) for score, row in _closest(wanted, names)]
-        lower_ids = list(map(str.lower, self._ids))
-        close += [(score, self._ids[row]) for score, row in _closest(wanted, lower_ids)]
+        close += [(score, self._ids[row]) for score, row in _closest(wanted, self._lower_ids)]
         best = [text for _, text in sorted(close, key=lambda pair: -pair[0])]
         containing = [row for row, key in enumerate(names) if wanted in key] if wanted else []
         shortest = sorted(containing, key=lambda row: len(names[row]))[:_MAX_SUGGESTIONS]
@@ -104,12 +105,17 @@ class NameTables:
         return self._labels.column("name")
 
     @cached_property
+    def _lower_ids(self) -> list[str]:
+        return list(map(str.lower, self._ids))
+
+    @cached_property
     def _by_name(self) -> _Table:
         return _Table(_each_loose(self._names), np.arange(len(self._names)))
 
     @cached_property
     def _by_translation(self) -> _Table:
-        return _Table.of_groups([x.values() if x else () for x in self._labels.column("names")])
+        names = self._labels.column("names")
+        return _Table.of_groups([x.values() if x else () for x in names] if any(names) else [])
 
     @cached_property
     def _by_synonym(self) -> _Table:
