@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -106,13 +107,14 @@ def kernel():
     from gensim_labels._utils.quantized import Quantized
 
     rng = np.random.default_rng(0)
-    rows = Quantized.of(rng.standard_normal((200_000, 256), np.float32))
+    rows = Quantized.of(rng.standard_normal((200_000, 256), np.float32)).compact()
     queries = Quantized.queries(rng.standard_normal((64, 256), np.float32))
     square = rng.standard_normal((1024, 1024), np.float32)
     search = min(seconds(lambda: queries.top(rows, 100)) for _ in range(7))
     with threadpool_limits(1):
         blas = min(seconds(lambda: square @ square) for _ in range(7))
-    rate, limit = rows.codes.size * len(queries) / search / 1e9, 2 * 1024**3 / blas / 1e9
+    rate = len(rows) * rows.size * len(queries) / search / 1e9
+    limit = 2 * 1024**3 / blas / 1e9
     print(f"search: {rate:.0f} G products a second, {rate / limit:.0%} of the limit of {limit:.0f}")
 
 
@@ -128,6 +130,21 @@ def many_labels(count):
     model.predict_one(taxonomy["L1"].name)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts kB
     print(f"{count:,} labels: {time.process_time() - start:.0f} CPU s, peak {peak:.1f} GB")
+    name = taxonomy["L77"].name
+    calls = {
+        "a mistyped name": lambda: look_up(taxonomy, name[:-1] + "x"),
+        "edit": lambda: taxonomy.edit(add=[Label("new", parents="L5")]),
+        "a plain call": lambda: model.predict_one(name),
+        "within=": lambda: model.predict_one(name, within="L1"),
+    }
+    for what, call in calls.items():
+        first, *later = (seconds(call) for _ in range(6))
+        print(f"  {what}: {first:.3f} s at first, then {statistics.median(later):.3f} s")
+
+
+def look_up(taxonomy, name):
+    with suppress(KeyError):
+        return taxonomy[name]
 
 
 def main():
