@@ -29,6 +29,7 @@ from gensim_labels import Label, Tagger, Taxonomy
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 TAGGED = 3000
+TURNS = 3  # of tagging, of which the median counts
 
 
 def seconds(call, clock=time.process_time):
@@ -59,17 +60,19 @@ def measure(corpus):
         model.update_taxonomy(records.taxonomy(task.labels))
     model.predict(test[:1])
 
-    start, wall = time.process_time(), time.perf_counter()
-    rankings = model.predict(test, topn=100)
-    result["tagging, CPU s"], wall = time.process_time() - start, time.perf_counter() - wall
-    result["P@5"] = yardstick.score(task, rankings)["P@5"]
-    model.workers = 2
-    two = seconds(lambda: model.predict(test, topn=100), time.perf_counter)
-    result["speed-up of two workers"], model.workers = wall / two, 1
+    def tagging(workers):
+        model.workers = workers
+        return seconds(lambda: model.predict(test, topn=100), time.perf_counter)
+
+    turns = [(tagging(2), tagging(1)) for _ in range(TURNS)]
+    two, one = map(statistics.median, zip(*turns, strict=True))
+    result |= {"tagging, s": one, "speed-up of two workers": one / two}
+
+    result["P@5"] = yardstick.score(task, model.predict(test, topn=100))["P@5"]
 
     branch = max(taxonomy.roots[:100], key=lambda id: len(taxonomy.descendants(id)))
     for name, options in (("one document, ms", {}), ("with within=, ms", {"within": branch})):
-        times = [seconds(lambda x=x, o=options: model.predict_one(x, **o)) for x in test[:11]]
+        times = [seconds(lambda x=x, o=options: model.predict_one(x, **o)) for x in test[:51]]
         result[name] = 1000 * statistics.median(times)
 
     with tempfile.TemporaryDirectory() as folder:

@@ -3,10 +3,13 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from rng cimport random_below
+from simd cimport simd_init, vec_prefetch
 
 import numpy as np
 
 include "arrays.pxi"
+
+USES_AVX2 = bool(simd_init())
 
 
 def fit(
@@ -22,7 +25,7 @@ def fit(
     cdef float[::1] duals = np.zeros(documents.shape[0], np.float32)
     cdef float ridge = 0.5 / cost, intercept = 0, sign, score, other, step
     cdef int64_t place, at, start, end, active = documents.shape[0]
-    cdef int32_t example
+    cdef int32_t example, following
     cdef int sweep
     with nogil:
         for sweep in range(passes):
@@ -32,6 +35,12 @@ def fit(
             place = 0
             while place < active:
                 example = order[place]
+                if place + 2 < active:  # documents come in random order, from far apart in memory
+                    vec_prefetch(<const float *>(offsets + documents[order[place + 2]]), 1)
+                    following = documents[order[place + 1]]
+                    start, end = offsets[following], offsets[following + 1]
+                    vec_prefetch(<const float *>(terms + start), end - start)
+                    vec_prefetch(values + start, end - start)
                 start, end = offsets[documents[example]], offsets[documents[example] + 1]
                 score, other = intercept, 0  # two sums, as one would wait on each addition
                 for at in range(start, end - 1, 2):

@@ -170,12 +170,13 @@ class TrainingSet:
         self, tokens: TokenBatch, tokenizer: Tokenizer
     ) -> dict[int, dict[int, float]]:
         """Give the scores by label of those texts in a batch that a correction has settled."""
+        if not self.is_correction.any():  # and the texts of a loaded model can stay compressed
+            return {}
         if tokenizer not in self._corrections:
             rows = np.flatnonzero(self.is_correction)
             hashes = text_hashes(self.words.take(rows), tokenizer).tolist()
             self._corrections[tokenizer] = dict(zip(hashes, rows.tolist(), strict=True))
-        if not (known := self._corrections[tokenizer]):
-            return {}
+        known = self._corrections[tokenizer]
         found = map(known.get, text_hashes(tokens.written, tokenizer).tolist())
         return {text: self._scores(row) for text, row in enumerate(found) if row is not None}
 

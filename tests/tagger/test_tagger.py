@@ -20,7 +20,7 @@ from gensim_labels import (
     read_taxonomy,
 )
 from gensim_labels._utils import ragged
-from gensim_labels.tagger import _documents, _fit
+from gensim_labels.tagger import _documents, _held_out
 
 TEST = samples.documents(60, seed=9)
 GOUT = Label("N1", "Gout", "Urate crystals in a joint.", parents="D0", synonyms="Podagra")
@@ -294,7 +294,7 @@ def test_the_kept_documents_are_bounded_and_large_arrays_go_to_disk(monkeypatch)
 
 
 def test_the_number_of_workers_does_not_change_the_model(monkeypatch):
-    monkeypatch.setattr(_fit, "HELD_OUT", 200)
+    monkeypatch.setattr(_held_out, "HELD_OUT", 200)
     documents = samples.documents(1600)  # enough for batches that threads share
     one, two = (fit(documents, workers=workers, epochs=2) for workers in (1, 2))
     assert one.predict(TEST) == two.predict(TEST)

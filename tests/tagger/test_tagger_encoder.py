@@ -14,7 +14,7 @@ from gensim_labels import Document, InputError, Label, Tagger, Taxonomy
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels.cli import main
 from gensim_labels.sklearn import TaggerClassifier
-from gensim_labels.tagger import _fit
+from gensim_labels.tagger import _fit, _held_out
 from gensim_labels.tagger._evidence import Batch, Examples, choose_candidates, measure
 
 NAMES = ["dog", "cat", "horse", "river", "piano", "bread", "winter", "train"]
@@ -93,7 +93,7 @@ def test_a_renamed_label_is_encoded_again():
 
 
 def test_training_encodes_nothing_twice_and_not_the_whole_corpus(monkeypatch):
-    monkeypatch.setattr(_fit, "HELD_OUT", 40)
+    monkeypatch.setattr(_held_out, "HELD_OUT", 40)
     encoder = toy()
     model = tagger(corpus(600), encoder=encoder)
     assert max(Counter(encoder.seen).values()) == 1
@@ -105,7 +105,7 @@ def test_training_encodes_nothing_twice_and_not_the_whole_corpus(monkeypatch):
 
 @pytest.mark.parametrize("further", [5, 60])
 def test_further_training_encodes_nothing_that_the_file_has(further, tmp_path, monkeypatch):
-    monkeypatch.setattr(_fit, "HELD_OUT_PAIRS", 0)
+    monkeypatch.setattr(_held_out, "HELD_OUT_PAIRS", 0)
     first, second = toy(), toy()
     tagger(corpus(40), encoder=first).save(tmp_path / "model")
     model = Tagger.load(tmp_path / "model", encoder=second)
@@ -164,7 +164,7 @@ def test_a_paraphrase_is_confident_though_training_always_had_the_name(trained):
 
 @pytest.mark.parametrize("count", [38, 42])
 def test_a_corpus_at_the_edge_of_small(count, monkeypatch):
-    monkeypatch.setattr(_fit, "HELD_OUT", 40)
+    monkeypatch.setattr(_held_out, "HELD_OUT", 40)
     model = tagger(corpus(count), encoder=toy())
     model.train(corpus(5, seed=1))
     model.add_labels([Label("SHIP", "ship")])

@@ -32,6 +32,7 @@ from gensim_labels.tagger._evidence._protocol import (
 from gensim_labels.tagger._settings import TrainSettings
 
 MIN_EXAMPLES = 8
+MIN_KEPT_EXAMPLES = 50
 HARD_NEGATIVES_PER_EXAMPLE = 4
 MIN_HARD_NEGATIVES = 150
 COST = 0.5
@@ -59,6 +60,11 @@ class Linear(Source):
         weights = CompactSparse.of(Sparse.empty(len(evidence.terms), size))
         empty = cls(weights, np.zeros(size, np.float32), np.zeros(size, bool))
         return empty._refitted(np.arange(size), evidence, run.workers)
+
+    def with_held_out(self, evidence: Evidence, run: TrainSettings) -> "Linear":
+        """Keep the common labels' classifiers, which cost the most and would gain the least."""
+        is_kept = self.fitted & (evidence.stats.counts >= MIN_KEPT_EXAMPLES)
+        return self._refitted(np.flatnonzero(~is_kept), evidence, run.workers)
 
     def with_documents(
         self, evidence: Evidence, change: DocumentChange, run: TrainSettings

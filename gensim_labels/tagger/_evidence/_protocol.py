@@ -45,6 +45,10 @@ class Source:
         """Learn from `evidence.documents`, or give None if this model is to lack the source."""
         raise NotImplementedError
 
+    def with_held_out(self, evidence: "Evidence", run: TrainSettings) -> Self | None:
+        """Take the small share of a large corpus, and the labels, that were held out."""
+        return self.fit(evidence, run)
+
     def with_documents(
         self, evidence: "Evidence", change: "DocumentChange", run: TrainSettings
     ) -> Self | None:
