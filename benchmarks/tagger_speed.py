@@ -86,7 +86,7 @@ def main():
     one, two = run("Tagger", *tagger, "1"), run("Tagger, 2 workers", *tagger, "2")
     for step in ("train", "predict"):
         print(f"2 workers: {step} {one[f'{step} s'] / two[f'{step} s']:.2f}x as fast")
-    for peer, python in (("omikuji", sys.executable), ("pecos", args.pecos_python)):
+    for peer, python in (("pecos", args.pecos_python), ("omikuji", sys.executable)):
         if python:
             theirs = run(peer, python, tagger_peers.__file__, peer, args.corpus)
             for key in ("train CPU s", "documents per CPU s", "file MB", "peak MB"):
