@@ -79,7 +79,7 @@ def _widened(state: dict[str, np.ndarray]) -> Ragged:
 
 
 class _CompressedRagged(Ragged):
-    """Unpacks its values on first use. Only further training reads a Tagger's kept texts."""
+    """Unpacks its values on first use. Tagging seldom reads a Tagger's kept texts."""
 
     def __init__(self, state: dict[str, np.ndarray]) -> None:
         self.offsets = np.asarray(state["offsets"])

@@ -176,6 +176,7 @@ class Space:
         """Unpack the terms and nodes, with the labels' own vectors left at zero."""
         terms, labels = len(self.terms), len(self.labels)
         table = np.zeros((terms + 2 * labels, self.terms.size), np.float32)
-        table[:terms] = self.terms.vectors()
+        for block in blocks(terms, 4096):  # all at once would hold the floats twice
+            table[block] = self.terms.take(block).vectors()
         table[terms : terms + labels] = self.nodes.vectors()
         return table
