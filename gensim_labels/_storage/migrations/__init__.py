@@ -13,7 +13,7 @@ from gensim_labels.errors import ModelFileError
 
 State = dict[str, Any]
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # By the version that they read, and by kind. A kind without a step did not change.
 _STEPS: dict[int, dict[str, Callable[[State], State]]] = {
@@ -21,6 +21,11 @@ _STEPS: dict[int, dict[str, Callable[[State], State]]] = {
         "AiTextML": aitextml.from_version_1,
         "Label2Vec": label2vec.from_version_1,
         "Tagger": tagger.from_version_1,
+    },
+    2: {
+        "AiTextML": aitextml.from_version_2,
+        "Label2Vec": label2vec.from_version_2,
+        "Tagger": tagger.from_version_2,
     },
 }
 

@@ -47,3 +47,7 @@ def from_version_1(state: dict[str, Any]) -> dict[str, Any]:
             "label_extras": {},
         },
     }
+
+
+def from_version_2(state: dict[str, Any]) -> dict[str, Any]:
+    return state

@@ -19,3 +19,7 @@ def from_version_1(state: dict[str, Any]) -> dict[str, Any]:
         "counts": state.get("counts"),
         "pair_sums": None,
     }
+
+
+def from_version_2(state: dict[str, Any]) -> dict[str, Any]:
+    return state

@@ -156,3 +156,7 @@ def _ones(ragged: State, width: int) -> State:
 def _renamed(state: State, **old_names: str) -> State:
     """Add some values under new names. The loader passes over the old ones."""
     return state | {new: state[old] for new, old in old_names.items()}
+
+
+def from_version_2(state: dict[str, Any]) -> dict[str, Any]:
+    return state
