@@ -15,28 +15,73 @@ _PACKAGE = f"{Path(__file__).parent}{os.sep}"
 _collected: ContextVar[list[str] | None] = ContextVar("collected warnings", default=None)
 
 
-class InputError(ValueError):
-    """A file, a corpus or an option cannot be used as given."""
+class _AboutAnOption(Exception):
+    """Says which keyword argument a message is about, so that the command can name its flag."""
+
+    def __init__(
+        self, *args: object, option: str | None = None, values: Iterable[object] = ()
+    ) -> None:
+        super().__init__(*args)
+        self.option = option
+        self.values = tuple(values)
+
+
+class InputError(_AboutAnOption, ValueError):
+    """A file, a corpus or an option cannot be used as given.
+
+    Attributes
+    ----------
+    option : str or None
+        The keyword argument that is wrong, or that would help. The message begins with this name,
+        or has it as `name=`.
+    values : tuple
+        The values that the message suggests for it, each written there as `f"{option}={value!r}"`.
+
+    Examples
+    --------
+    >>> from gensim_labels import InputError, Tagger
+    >>> try:
+    ...     Tagger(epochs=0)
+    ... except InputError as error:
+    ...     print(error.option)
+    epochs
+    """
 
 
 class ModelFileError(InputError):
     """A model file is damaged, foreign, or from a later release."""
 
 
-class DataWarning(UserWarning):
-    """Part of the input was left out, or will serve poorly."""
+class DataWarning(_AboutAnOption, UserWarning):
+    """Part of the input was left out, or will serve poorly.
+
+    It has `option` and `values`, as `InputError` has.
+    """
 
 
-def warn(message: str) -> None:
+class CollectedWarning(str):
+    """A warning's text. It keeps its option, so that `warn` can issue it later unchanged."""
+
+    warning: DataWarning
+
+
+def warn(message: str, *, option: str | None = None, values: Iterable[object] = ()) -> None:
     """Issue a `DataWarning` that points at the caller's own line."""
-    if (messages := _collected.get()) is not None:
-        messages.append(message)
+    if isinstance(message, CollectedWarning):
+        warning = message.warning
+    else:
+        warning = DataWarning(message, option=option, values=values)
+    messages = _collected.get()
+    if messages is not None:
+        collected = CollectedWarning(message)
+        collected.warning = warning
+        messages.append(collected)
         return
     level = 1
     frame: FrameType | None = sys._getframe()
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, DataWarning, stacklevel=level)
+    warnings.warn(warning, stacklevel=level)
 
 
 @contextmanager

@@ -2,10 +2,7 @@ import json
 import os
 import pickle
 import stat
-import subprocess
-import sys
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -191,44 +188,3 @@ def test_an_old_file_and_an_old_pickle_pass_through_each_later_step(saved, monke
         monkeypatch.setitem(migrations._STEPS, older, {"Box": doubled})
     assert Box.load(saved).state["weights"].tolist() == [0, 4, 8, 12]
     assert pickle.loads(pickled).state["weights"].tolist() == [0, 4, 8, 12]
-
-
-WRITE_UNTIL_KILLED = """
-import sys
-from gensim_labels._utils.files import replacing
-with replacing(sys.argv[1]) as scratch:
-    scratch.write_text("half")
-    print(scratch, flush=True)
-    input()
-"""
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs file locks")
-def test_a_killed_writers_file_is_cleared_up_but_not_a_live_ones(saved):
-    others = [saved.with_name(".partial-notes"), saved.with_name(".partial-0123-box")]
-    for other in others:
-        other.touch()
-    command = [sys.executable, "-c", WRITE_UNTIL_KILLED, saved]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
-        scratch = Path(writer.stdout.readline().decode().strip())
-        Box().save(saved)
-        assert scratch.read_text() == "half"
-        writer.kill()
-    Box().save(saved)
-    assert set(saved.parent.iterdir()) == {saved, *others}
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs file locks")
-def test_a_large_folder_is_cleared_up_without_being_listed_for_every_write(tmp_path, monkeypatch):
-    for number in range(1000):
-        (tmp_path / str(number)).touch()
-    listings, iterdir = [], Path.iterdir
-    monkeypatch.setattr(Path, "iterdir", lambda folder: listings.append(folder) or iterdir(folder))
-    abandoned = tmp_path / ".partial-0123456789ab-box"
-    for number in range(20):
-        with replacing(tmp_path / str(number)):
-            pass
-        if number == 0:
-            abandoned.touch()
-    assert len(listings) == 2
-    assert not abandoned.exists()

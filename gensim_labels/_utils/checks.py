@@ -10,27 +10,31 @@ from gensim_labels.errors import InputError
 
 def integer(name: str, value: Any, low: int = 1, high: int = 2**31 - 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
+        raise _must_be(name, f"a whole number from {low} to {high}, not {value!r}")
     return int(value)
 
 
 def number(name: str, value: Any, low: float = 0.0, high: float = math.inf) -> float:
     real = isinstance(value, Real) and not isinstance(value, bool)
     if not real or not math.isfinite(value) or not low <= value <= high:
-        raise InputError(f"{name} must be a finite number in [{low}, {high}], not {value!r}")
+        raise _must_be(name, f"a finite number in [{low}, {high}], not {value!r}")
     return float(value)
 
 
 def positive(name: str, value: Any, high: float = math.inf) -> float:
     if number(name, value, high=high) == 0:
-        raise InputError(f"{name} must be above 0")
+        raise _must_be(name, "above 0")
     return float(value)
 
 
 def choice(name: str, value: Any, allowed: Sequence[str]) -> str:
     if not isinstance(value, str) or value not in allowed:
-        raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
+        raise _must_be(name, f"one of {', '.join(map(repr, allowed))}, not {value!r}")
     return value
+
+
+def _must_be(name: str, what: str) -> InputError:
+    return InputError(f"{name} must be {what}", option=name)
 
 
 def callbacks(given: Any) -> list[Any]:
