@@ -1,6 +1,8 @@
 """Opening, running and recognising an encoder, without torch."""
 
 import sys
+from collections import OrderedDict
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -70,6 +72,34 @@ def test_an_encoder_is_recognised_by_its_vectors():
             reopen_encoder(signature, other)
     with pytest.raises(InputError, match=r"ToyEncoder.*encoder=…"):
         reopen_encoder(signature, None)
+
+
+def test_another_max_seq_length_is_refused():
+    toy = ToyEncoder()
+    toy.max_seq_length = 512
+    signature = open_encoder(toy).signature(["cat"])
+    toy.max_seq_length = 32
+    with pytest.raises(InputError, match=r"max_seq_length=32.*max_seq_length=512"):
+        reopen_encoder(signature, toy)
+    assert reopen_encoder(replace(signature, max_seq_length=None), toy).model is toy
+
+
+def test_declared_prompts_go_before_texts_and_labels():
+    library = pytest.importorskip("sentence_transformers")
+    prompts = {"query": "query: ", "passage": "passage: "}
+    model = library.SentenceTransformer("intfloat/e5-small-v2", prompts=prompts)
+    query, passage, bare = model.encode(["query: saws", "passage: saws", "saws"])
+    encoder = open_encoder(model)
+    assert np.allclose(encoder.encode(["saws"]), query, atol=1e-5)
+    assert np.allclose(encoder.for_labels.encode(["saws"]), passage, atol=1e-5)
+
+    # A saved model keeps the prompts that it was made with, or goes on without any.
+    prompted = encoder.signature([])
+    unprompted = replace(encoder, prompts=None, _recent=OrderedDict()).signature([])
+    labels = reopen_encoder(unprompted, model).for_labels
+    assert np.allclose(labels.encode(["saws"]), bare, atol=1e-5)
+    labels = reopen_encoder(prompted, "intfloat/e5-small-v2").for_labels
+    assert np.allclose(labels.encode(["saws"]), passage, atol=1e-5)
 
 
 @pytest.mark.parametrize(

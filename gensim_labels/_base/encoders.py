@@ -6,13 +6,14 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
+from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.ragged import blocks
@@ -41,25 +42,57 @@ class SupportsEncode(Protocol):
 EncoderLike = str | os.PathLike[str] | SupportsEncode
 
 
+@dataclass(frozen=True)
+class Prompts:
+    """What a retrieval model wants before a `query`, which is a text to tag, and before each
+    `document` that is searched, which is a label's text."""
+
+    query: str
+    document: str
+
+
 @dataclass
 class EncoderSignature:
-    """What a model file keeps of its encoder: a name, and the vectors of a few texts."""
+    """What a model file keeps of its encoder: a name, its settings, and the vectors of a few texts.
+
+    The probes are short, so they would not show another `max_seq_length`. It is None if unknown.
+    """
 
     name: str
     is_object: bool
     probes: list[str]
     vectors: np.ndarray  # (probes, size)
+    prompts: Prompts | None
+    max_seq_length: int | None
 
 
 @dataclass(eq=False)
 class Encoder:
-    """`name` is a hub's name, a folder's absolute path, or the class of the user's object."""
+    """`name` is a hub's name, a folder's absolute path, or the class of the user's object.
+
+    With `prompts`, it encodes texts as queries, and `for_labels` encodes them as documents.
+    """
 
     model: Any
     name: str
     is_object: bool
+    prompts: Prompts | None
+    _reads_labels: bool = False
     _size: int = 0  # known from the first answer on
     _recent: OrderedDict[str, np.ndarray] = field(default_factory=OrderedDict, repr=False)
+
+    @cached_property
+    def for_labels(self) -> "Encoder":
+        """The encoder of labels' texts. It is this one, unless their prompt is another."""
+        if self.prompts is None or self.prompts.query == self.prompts.document:
+            return self
+        return replace(self, _reads_labels=True, _recent=OrderedDict())
+
+    @property
+    def max_seq_length(self) -> int | None:
+        """The number of tokens at which the model cuts a text, if it states one."""
+        length = getattr(self.model, "max_seq_length", None)
+        return length if isinstance(length, int) else None  # static vectors state infinity
 
     def encode(
         self, texts: Sequence[str], *, workers: int = 1, progress: bool | None = False
@@ -83,7 +116,10 @@ class Encoder:
     def signature(self, samples: Sequence[str]) -> EncoderSignature:
         """Probe the encoder, also with `samples` of the user's text, which it surely can read."""
         probes = [_PROBE, *samples]
-        return EncoderSignature(self.name, self.is_object, probes, self.encode(probes))
+        vectors = self.encode(probes)
+        return EncoderSignature(
+            self.name, self.is_object, probes, vectors, self.prompts, self.max_seq_length
+        )
 
     def _remember(self, vectors: dict[str, np.ndarray]) -> None:
         with _one_at_a_time:
@@ -113,10 +149,20 @@ class Encoder:
         with _one_at_a_time:
             if _is_sentence_transformer(self.model):
                 with _torch_threads(workers):
-                    found = self.model.encode(texts, batch_size=len(texts), show_progress_bar=False)
+                    found = self.model.encode(
+                        texts, batch_size=len(texts), show_progress_bar=False, **self._prompting()
+                    )
             else:
                 found = self.model.encode(texts)
         return unit_rows(self._checked(found, len(texts)))
+
+    def _prompting(self) -> dict[str, str]:
+        """Return the arguments with which `encode_query` or `encode_document` calls `encode`."""
+        if self.prompts is None:
+            return {}
+        if self._reads_labels:
+            return {"prompt": self.prompts.document, "task": "document"}
+        return {"prompt": self.prompts.query, "task": "query"}
 
     def _checked(self, found: Any, count: int) -> np.ndarray:
         wanted = f"{self.name}.encode must give a 2-d array of numbers, with a row for each text"
@@ -145,20 +191,20 @@ def open_encoder(encoder: EncoderLike) -> Encoder:
                 "encoder must be a model hub's name, a folder or an object with an encode "
                 f"method, not {encoder!r:.60}"
             )
-        return Encoder(encoder, type(encoder).__qualname__, is_object=True)
+        return _wrap(encoder, type(encoder).__qualname__, is_object=True)
     if isinstance(encoder, str) and not encoder.strip():
         raise InputError("encoder is empty; give a model hub's name or a folder")
     folder = Path(os.path.expanduser(encoder))  # noqa: PTH111  (Path raises on an unknown user)
     if folder.is_dir():
         name = str(folder.absolute())
-        return Encoder(_load(name), name, is_object=False)
+        return _wrap(_load(name), name, is_object=False)
     if not isinstance(encoder, str) or folder.is_absolute() or encoder.startswith("."):
         raise InputError(f"The encoder's folder {folder} does not exist")
-    return Encoder(_load_from_hub(encoder), encoder, is_object=False)
+    return _wrap(_load_from_hub(encoder), encoder, is_object=False)
 
 
 def reopen_encoder(signature: EncoderSignature, given: EncoderLike | None) -> Encoder:
-    """Open the encoder that a model was made with, and refuse another."""
+    """Open the encoder that a model was made with, under the same prompts, and refuse another."""
     if given is not None:
         encoder = open_encoder(given)
     elif signature.is_object:
@@ -171,11 +217,19 @@ def reopen_encoder(signature: EncoderSignature, given: EncoderLike | None) -> En
             encoder = open_encoder(signature.name)
         except InputError as error:
             raise InputError(f"{error}. If it has moved, use load(path, encoder=…)") from error
+    encoder = replace(encoder, prompts=signature.prompts)
     vectors, saved = encoder.encode(signature.probes), signature.vectors
     if vectors.shape != saved.shape or _largest_distance(vectors, saved) > MAX_PROBE_DISTANCE:
         raise InputError(
             f"The encoder {encoder.name} gives other vectors than the one that this model was made "
             f"with, {signature.name}. Pass that one to load, or train a new model."
+        )
+    lengths = signature.max_seq_length, encoder.max_seq_length
+    if None not in lengths and lengths[0] != lengths[1]:
+        raise InputError(
+            f"The encoder {encoder.name} has max_seq_length={lengths[1]}, but this model was made "
+            f"with max_seq_length={lengths[0]}, so long texts would get other vectors. Set it "
+            "back, or train a new model."
         )
     return encoder
 
@@ -201,6 +255,19 @@ def batches_by_length(lengths: Sequence[int], max_tokens: int) -> Iterator[np.nd
             yield order[start:end]
             start = end
     yield order[start:]
+
+
+def _wrap(model: Any, name: str, *, is_object: bool) -> Encoder:
+    return Encoder(model, name, is_object, _declared_prompts(model))
+
+
+def _declared_prompts(model: Any) -> Prompts | None:
+    """Look under the names that sentence-transformers gives the two prompts."""
+    if not _is_sentence_transformer(model):
+        return None
+    declared = (model.prompts.get(name) for name in ("document", "passage", "corpus"))
+    query, document = model.prompts.get("query") or "", next(filter(None, declared), "")
+    return Prompts(query, document) if query or document else None
 
 
 def _load(name: str) -> Any:
