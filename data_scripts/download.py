@@ -34,15 +34,14 @@ class NotFound(DownloadError):
 
 
 def download_mesh(year: int, folder: Path, base_url: str, sha256: str | None = None) -> Path:
-    """The current year is in MESH_FILES and earlier ones in folders of their own."""
+    """The current year is in MESH_FILES, and each earlier one has a folder, back to 2011."""
     names = [f"desc{year}.gz", f"desc{year}.xml"]
     check = partial(_check_mesh, sha256=sha256)
     for name in names:
         if _is_whole(folder / name, check):
             return folder / name
-    urls = [
-        f"{base_url}/{place}/xmlmesh/{name}" for name in names for place in (year, "MESH_FILES")
-    ]
+    places = ["1999-2010"] if 1999 <= year <= 2010 else [str(year), "MESH_FILES"]
+    urls = [f"{base_url}/{place}/xmlmesh/{name}" for name in names for place in places]
     for url in urls:
         try:
             return fetch(url, folder, check)

@@ -117,12 +117,19 @@ def test_baselines_of_two_years_are_not_mixed(download, tmp_path):
         download("pubmed")
 
 
-@pytest.mark.parametrize("place", ["2026/xmlmesh/desc2026.xml", "MESH_FILES/xmlmesh/desc2026.gz"])
-def test_mesh_is_found_and_kept(download, server, tmp_path, place):
+@pytest.mark.parametrize(
+    ("year", "place"),
+    [
+        ("2011", "2011/xmlmesh/desc2011.xml"),
+        ("2026", "MESH_FILES/xmlmesh/desc2026.gz"),
+        ("2010", "1999-2010/xmlmesh/desc2010.gz"),
+    ],
+)
+def test_mesh_is_found_and_kept(download, server, tmp_path, year, place):
     server.files[f"/{place}"] = gzip.compress(MESH) if place.endswith("gz") else MESH
-    download("mesh", "2026")
+    download("mesh", year)
     server.log.clear()
-    download("mesh", "2026")
+    download("mesh", year)
     assert (names(tmp_path), server.log) == ([place.rpartition("/")[2]], [])
 
 
