@@ -5,6 +5,7 @@ import json
 import os
 from dataclasses import asdict, replace
 
+import distributed
 import numpy as np
 import psutil
 import pytest
@@ -83,6 +84,22 @@ def joined(parts):
 
 def identities(parts):
     return [(part.stat().st_ino, part.stat().st_mtime_ns) for part in parts]
+
+
+def test_the_local_cluster_needs_its_credentials(client):
+    address = client.scheduler.address
+    assert address.startswith("tls://127.0.0.1:")
+    with pytest.raises((OSError, RuntimeError)):
+        distributed.Client(address, security=distributed.Security.temporary(), timeout=0.5)
+
+
+def test_the_local_cluster_leaves_the_environment_alone(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    before = dict(os.environ)
+    with local_client(1) as client:
+        assert dict(os.environ) == before
+        assert client.submit(os.getenv, "OMP_NUM_THREADS").result() == "1"
+    assert dict(os.environ) == before
 
 
 def test_the_local_cluster_listens_on_loopback_only(client):

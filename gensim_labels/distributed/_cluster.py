@@ -5,7 +5,7 @@ import logging
 import os
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,28 +17,73 @@ from gensim_labels.readers import Corpus, corpus_parts, is_on_disk, read_corpus
 
 logger = logging.getLogger(__name__)
 
+# Dask's pages, with its logs and tasks, are served without credentials.
+_NO_WEB_PAGES: dict[str, list[str]] = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+}
+
 Failures = dict[str, Exception]  # by input file
 
 
 @contextmanager
 def local_client(workers: int | None = None) -> Iterator[Any]:
-    """Start one process for each worker, reachable from this machine only."""
+    """Start a cluster on this machine that only the caller can use, with a process per worker.
+
+    Parameters
+    ----------
+    workers : int, optional
+        The default is the number of cores, up to 8.
+
+    Yields
+    ------
+    dask.distributed.Client
+        The cluster is shut down when the block ends.
+
+    Examples
+    --------
+    >>> from gensim_labels.distributed import local_client
+    >>> with local_client(1) as client:  # doctest: +SKIP
+    ...     client.submit(sum, [1, 2]).result()
+    3
+    """
     dask = require("distributed", "dask")
-    with (
-        dask.LocalCluster(
-            n_workers=worker_count(workers),
-            threads_per_worker=1,  # parsing holds the GIL
-            host="127.0.0.1",
-            dashboard_address=None,
-            # Dask serves its health checks even without a dashboard, by default on all interfaces.
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-            worker_dashboard_address="127.0.0.1:0",
-            memory_limit=None,  # Dask counts the mapped model, which is shared, against each worker
-            silence_logs=logging.CRITICAL,  # failures are raised, and Ctrl-C would log tracebacks
-        ) as cluster,
-        dask.Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
+    require("cryptography", "dask")
+    with ExitStack() as stack:
+        stack.enter_context(_kept_environment())  # for a worker that is restarted
+        with _kept_environment(), require("dask", "dask").config.set(_NO_WEB_PAGES):
+            cluster = stack.enter_context(_local_cluster(dask, worker_count(workers)))
+        yield stack.enter_context(dask.Client(cluster, set_as_default=False))
+
+
+@contextmanager
+def _kept_environment() -> Iterator[None]:
+    """Dask sets its workers' variables, such as OMP_NUM_THREADS=1, in the caller's process."""
+    configured = require("dask", "dask").config.get("distributed.nanny.pre-spawn-environ")
+    before = {name: os.environ.get(name) for name in (*configured, "PYTHONHASHSEED")}
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+def _local_cluster(dask: Any, workers: int) -> Any:
+    return dask.LocalCluster(
+        n_workers=workers,
+        security=True,  # temporary TLS credentials; without them any local user could run code
+        threads_per_worker=1,  # parsing holds the GIL
+        host="127.0.0.1",
+        dashboard_address=None,
+        # Dask opens an HTTP port even without a dashboard, by default on all interfaces.
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        worker_dashboard_address="127.0.0.1:0",
+        memory_limit=None,  # Dask counts the mapped model, which is shared, against each worker
+        silence_logs=logging.CRITICAL,  # failures are raised, and Ctrl-C would log tracebacks
+    )
 
 
 @contextmanager
@@ -67,7 +112,7 @@ def as_files(corpus: Any) -> Corpus:
 
 
 def split(corpus: Corpus, client: Any, progress: bool | None) -> tuple[list[Any], Failures]:
-    """Give a part for each file. The workers find PubMed's revised and deleted records.
+    """Give a part for each file. The workers find the revised and deleted records.
 
     A file that cannot be read gives an empty part, and its error.
     """
