@@ -12,16 +12,16 @@ from smart_open import open as open_compressed
 from smart_open.compression import get_supported_extensions
 
 from gensim_labels._base.display import Names
+from gensim_labels._base.prediction import DEFAULT_TOPN, LabelPredictor
 from gensim_labels._utils.files import PathLike, replacing
 from gensim_labels._utils.snapshots import snapshot
 from gensim_labels._utils.spreadsheet import safe_cell
+from gensim_labels._utils.terminal import one_line, printable
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from gensim_labels._base.prediction import LabelPredictor
 
 TEXT_FORMATS = ("jsonl", "csv", "tsv")
 FORMATS = (*TEXT_FORMATS, "xlsx", "parquet")
@@ -39,14 +39,14 @@ class Tagged:
     document: Document = Document()  # noqa: RUF009 (it is frozen)
 
 
-def require_predictor(model: Any) -> "LabelPredictor":
+def require_predictor(model: Any) -> LabelPredictor:
     if not hasattr(model, "predict_one"):
         raise InputError(f"A {type(model).__name__} does not tag text; use a Tagger or an AiTextML")
     return model
 
 
 def tag_part(
-    model: "LabelPredictor",
+    model: LabelPredictor,
     part: Iterable[Document],
     options: Mapping[str, Any],
     names: Names | None = None,
@@ -54,13 +54,24 @@ def tag_part(
     """Tag one file's documents."""
     model = snapshot(model)
     names = names or Names(model.taxonomy)
-    longest = max(options.get("topn") or len(model.taxonomy), 1)
-    size = max(1, min(_BATCH_DOCUMENTS, _BATCH_SUGGESTIONS // longest))
     documents = with_ids(part)
+    size = _batch_size(_most_suggestions(options) or len(model.taxonomy))
     while batch := list(islice(documents, size)):
         rankings = model.predict([document for _, document in batch], **options)
+        size = _batch_size(max(map(len, rankings)))  # it shows how many reach a threshold
         for (id, document), ranking in zip(batch, rankings, strict=True):
             yield Tagged(id, [(label, names[label], score) for label, score in ranking], document)
+
+
+def _most_suggestions(options: Mapping[str, Any]) -> int | None:
+    topn = options.get("topn", "auto")
+    if topn != "auto":
+        return topn
+    return DEFAULT_TOPN if options.get("threshold") is None else None
+
+
+def _batch_size(suggestions_each: int) -> int:
+    return max(1, min(_BATCH_DOCUMENTS, _BATCH_SUGGESTIONS // max(suggestions_each, 1)))
 
 
 def with_ids(part: Iterable[Document]) -> Iterator[tuple[str, Document]]:
@@ -158,7 +169,11 @@ def _opened(path: Path, format: str) -> Any:
 
 
 def _write_json_lines(records: Iterable[Any], file: TextIO) -> None:
-    file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    for record in records:
+        line = json.dumps(record, ensure_ascii=False)
+        if printable(line) != line:  # JSON escapes only the ASCII controls by itself
+            line = json.dumps(record)
+        file.write(line + "\n")
 
 
 def _write_delimited(
@@ -168,7 +183,7 @@ def _write_delimited(
         if not isinstance(value, str):
             return value
         # cut and awk know no quoting, so a tab or a line break would shift their columns.
-        return safe_cell(" ".join(value.split()) if format == "tsv" else value)
+        return safe_cell(" ".join(one_line(value).split()) if format == "tsv" else printable(value))
 
     writer = (
         csv.writer(file) if format == "csv" else csv.writer(file, "excel-tab", lineterminator="\n")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -23,7 +23,9 @@ from gensim_labels.taxonomy import (
 Ranking = list[tuple[str, float]]
 # Label rows in rising order, and their scores. Both are empty for a text with no known word.
 Scored = tuple[np.ndarray, np.ndarray]
+TopN = int | Literal["auto"] | None
 
+DEFAULT_TOPN = 10
 # most_specific draws its replacements from this many times the top-n.
 _SPECIFIC_RESERVE = 5
 
@@ -39,8 +41,9 @@ class LabelPredictor(LabelModel):
     ) -> list[Scored]:
         """Score a batch against `rows` (rising; None for all labels).
 
-        Only the best `topn` need be among the result; None asks for every row. Several threads
-        call this at once, and a text's scores must not depend on its batch.
+        The result has all the model's usual candidates, and at least the best `topn`; None asks
+        for every row. Several threads call this at once, and a text's scores must not depend on
+        its batch.
         """
         raise NotImplementedError
 
@@ -57,7 +60,7 @@ class LabelPredictor(LabelModel):
         self,
         documents: Iterable[Any],
         *,
-        topn: int | None = 10,
+        topn: TopN = "auto",
         threshold: float | None = None,
         within: Within = None,
         labels: Iterable[str] | None = None,
@@ -68,8 +71,10 @@ class LabelPredictor(LabelModel):
         Parameters
         ----------
         documents : iterable of str, token list or Document
-        topn : int or None
-            The most labels per document. None scores them all.
+        topn : int, "auto" or None
+            The most labels per document. "auto" is 10, or with a `threshold` all that reach it.
+            A Tagger then scores its usual candidates, on which its thresholds were measured.
+            None scores every label of the vocabulary, which is slower.
         threshold : float, optional
             Leave out labels that score lower.
         within : str or list of str, optional
@@ -82,29 +87,63 @@ class LabelPredictor(LabelModel):
 
         Returns
         -------
-        For each document a list of (id, score), best first. It is empty for a text in which the
-        model knows no word.
+        list of list of (str, float)
+            For each document its labels' ids and scores, best first. The list is empty for a text
+            in which the model knows no word.
+
+        Examples
+        --------
+        >>> from gensim_labels import Label, Tagger, Taxonomy
+        >>> tagger = Tagger(taxonomy=Taxonomy([Label("A", "Asthma"), Label("D", "Diet")]))
+        >>> rankings = tagger.predict(["asthma in children", "a diet without salt"], topn=1)
+        >>> [[id for id, score in ranking] for ranking in rankings]
+        [['A'], ['D']]
         """
-        topn = None if topn is None else checks.integer("topn", topn)
         if threshold is not None:
             threshold = checks.number("threshold", threshold, low=-np.inf)
-        wanted = topn * _SPECIFIC_RESERVE if topn and most_specific else topn
-        scored = self._scored(documents, _candidate_rows(self.taxonomy, within, labels), wanted)
+        if isinstance(topn, str) and topn == "auto":
+            to_score: int | None = DEFAULT_TOPN
+            most = DEFAULT_TOPN if threshold is None else None
+        else:
+            to_score = most = None if topn is None else checks.integer("topn", topn)
+        if to_score and most_specific:
+            to_score *= _SPECIFIC_RESERVE
+        scored = self._scored(documents, _candidate_rows(self.taxonomy, within, labels), to_score)
         return [
-            _ranking(self.taxonomy.index, one, topn, threshold, most_specific) for one in scored
+            _ranking(self.taxonomy.index, one, most, threshold, most_specific) for one in scored
         ]
 
     def predict_one(
         self,
         document: Any,
         *,
-        topn: int | None = 10,
+        topn: TopN = "auto",
         threshold: float | None = None,
         within: Within = None,
         labels: Iterable[str] | None = None,
         most_specific: bool = False,
     ) -> Ranking:
-        """Suggest labels for one str, token list or Document, as `predict` does."""
+        """Suggest labels for one document.
+
+        Parameters
+        ----------
+        document : str, token list or Document
+        topn, threshold, within, labels, most_specific
+            As in `predict`.
+
+        Returns
+        -------
+        list of (str, float)
+            The labels' ids and scores, best first.
+
+        Examples
+        --------
+        >>> from gensim_labels import Label, Tagger, Taxonomy
+        >>> tagger = Tagger(taxonomy=Taxonomy([Label("A", "Asthma"), Label("D", "Diet")]))
+        >>> id, score = tagger.predict_one("asthma in children")[0]
+        >>> id
+        'A'
+        """
         return self.predict(
             [as_document(document)],
             topn=topn,
@@ -144,12 +183,12 @@ def trained_on(model: LabelPredictor, documents: Sequence[Document]) -> np.ndarr
 
 
 def document_count(model: LabelPredictor) -> int:
-    """Give the number of documents that a model has been trained on."""
+    """Return the number of documents that a model has been trained on."""
     return model._document_count
 
 
 def _candidate_rows(taxonomy: Taxonomy, within: Within, labels: Any) -> np.ndarray | None:
-    """Give the rows that pass both filters, rising, or None if there is no filter."""
+    """Return the rows that pass both filters, rising, or None if there is no filter."""
     if labels is None:
         return None if within is None else branch_rows(taxonomy, within)
     if isinstance(labels, str) or not isinstance(labels, Iterable):
@@ -166,9 +205,10 @@ def _ranking(
     most_specific: bool,
 ) -> Ranking:
     rows, scores = scored
+    if threshold is not None:  # first, so that only the few that reach it are sorted
+        reaches = scores.astype(float) >= threshold
+        rows, scores = rows[reaches], scores[reaches]
     order = best_first(scores, None if most_specific else topn)
-    if threshold is not None:
-        order = order[scores[order].astype(float) >= threshold]
     if most_specific:
         strengths = scores[order] - scores.min(initial=0)
         if threshold is not None:  # past it, any label is credible enough to replace its ancestor
@@ -182,7 +222,7 @@ def _ranking(
 def _most_specific(
     index: LabelIndex, ranked: list[int], strengths: np.ndarray, topn: int
 ) -> list[int]:
-    """Give the places in `ranked` of the best labels of which none is above another.
+    """Return the places in `ranked` of the best labels of which none is above another.
 
     A label displaces an ancestor only with at least half its strength, or a wild guess would push
     out a sure label.

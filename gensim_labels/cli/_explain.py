@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterator
 
 from gensim_labels._utils import checks
+from gensim_labels._utils.terminal import one_line
 from gensim_labels.cli import _options
-from gensim_labels.cli._messages import one_line
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, examples
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from gensim_labels._utils.terminal import one_line
 from gensim_labels.errors import InputError, collected_warnings, warn
 
 PROGRAM = "gensim-labels"
@@ -80,11 +81,6 @@ def about_the_taxonomy() -> Iterator[None]:
     finally:
         for message in messages:
             warn(for_command(message, "--taxonomy-"))
-
-
-def one_line(text: str) -> str:
-    """Keep a name from breaking a line or its columns, or from steering the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
 
 
 def say(message: str) -> None:

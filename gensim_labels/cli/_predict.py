@@ -29,7 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("jsonl", "csv", "tsv", "xlsx", "parquet"),
         help="default: by the suffix, else jsonl",
     )
-    parser.add_argument("--topn", type=int, default=10, metavar="N", help="default: 10")
+    parser.add_argument(
+        "--topn", type=int, metavar="N", help="default: 10, or all that reach a threshold"
+    )
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--threshold", type=float, metavar="SCORE", help="leave out lower scores")
     _options.add_targets(parser, either)
@@ -124,11 +126,14 @@ def _holds_decisions(path: str) -> bool:
 
 def _check_rows(corpus: Iterable[Document], args: argparse.Namespace) -> None:
     """Refuse now what a sheet cannot hold. Counting is far quicker than tagging."""
+    from gensim_labels._base.prediction import DEFAULT_TOPN
     from gensim_labels._utils.workbook import MAX_ROWS
 
     if (args.precision or args.recall) and not args.review:
         return
-    each = min(args.topn, len(args.labels)) if args.labels else args.topn
+    each = DEFAULT_TOPN if args.topn is None else args.topn
+    if args.labels:
+        each = min(each, len(args.labels))
     most = MAX_ROWS // checks.integer("topn", each)
     with collected_warnings():  # the second reading gives them
         if next(islice(corpus, most, None), None) is not None:

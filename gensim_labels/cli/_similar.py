@@ -2,8 +2,8 @@
 
 import argparse
 
+from gensim_labels._utils.terminal import one_line
 from gensim_labels.cli import _options
-from gensim_labels.cli._messages import one_line
 from gensim_labels.errors import InputError
 
 

@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
+from gensim_labels._utils.terminal import one_line
 from gensim_labels.cli import _options
-from gensim_labels.cli._messages import one_line
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
 

@@ -212,3 +212,21 @@ def test_inspect_checks_an_encoder_that_it_is_given(run, monkeypatch):
     monkeypatch.setattr(gensim_labels, "load", lambda path, **x: given.update(x) or load(path))
     run("inspect tagger --encoder moved")
     assert given["encoder"] == "moved"
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "jsonl"])
+def test_a_name_cannot_steer_the_terminal(run, format):
+    model = trained("Tagger")
+    model.update_taxonomy(samples.taxonomy().edit(rename={"D2": "a\x1b[2J\x9b0m\rb"}))
+    model.save("m")
+    samples.write_corpus("odd.jsonl", [Document("asthma", id="c\x1b]0;\x07d")])
+    shown = run(f"predict m odd.jsonl --label D2 --output-format {format}").out
+    assert "[2J" in shown
+    assert not set(shown.replace("\r\n", "\n")) & set("\x1b\x9b\x07\r")
+
+
+def test_a_threshold_without_topn_gives_all_that_reach_it(run):
+    def listed(flags):
+        return len(json.loads(run(f"predict tagger --text asthma {flags}").out)["labels"])
+
+    assert [listed(x) for x in ("", "--threshold 0", "--threshold 0 --topn 4")] == [10, 12, 4]
