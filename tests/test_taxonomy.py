@@ -276,3 +276,16 @@ def test_top_categories_split_a_branch_that_holds_most_labels(taxonomy):
 @given(st.lists(st.text("aẞÉe\u0301 \n\t\u00a0\u00a8", max_size=4), max_size=4))
 def test_names_are_folded_alike_together_and_alone(names):
     assert _names._each_loose(names) == list(map(_names.loose, names))
+
+
+@given(st.lists(st.sets(st.integers(0, 11)), max_size=12))
+def test_the_reduction_and_the_depths_agree_with_networkx(parents):
+    taxonomy = Taxonomy(Label(n, parents={x for x in xs if x < n}) for n, xs in enumerate(parents))
+    graph, reduced = taxonomy.to_networkx(), taxonomy.transitive_reduction()
+    expected = set(nx.transitive_reduction(graph).edges)
+    assert set(reduced.to_networkx().edges) == expected
+    assert set(taxonomy.report.redundant_edges) == set(graph.edges) - expected
+    assert not reduced.report.redundant_edges
+    for id in graph:
+        above = graph.subgraph(nx.ancestors(graph, id) | {id})
+        assert taxonomy.depth(id) == reduced.depth(id) == nx.dag_longest_path_length(above) + 1

@@ -40,7 +40,7 @@ def evaluate_vectors(
     train: Iterable[Any] | None = None,
     test: Iterable[Any] | None = None,
     analogies: Analogies | Mapping[str, Analogies] | None = None,
-    categories: Iterable[str] | None = None,
+    categories: Iterable[str] | Mapping[Any, Any] | None = None,
     min_count: int = 5,
     topn: int = 10,
     completion_topn: int = 100,
@@ -67,10 +67,14 @@ def evaluate_vectors(
         Held-out label sets, for completion.
     analogies : list of (a, b, c, d), or a dict of such lists by name, optional
         Each asks "a is to b as c is to d".
-    categories : list of str, optional
-        Branches; see `Taxonomy.branch`. The default is MeSH's top categories, or else the roots,
-        with any that holds over half of the labels replaced by its children.
-    min_count, topn, completion_topn : int
+    categories : list of str or dict, optional
+        Branches (see `Taxonomy.branch`), or your own clusters as `{label: cluster}` or
+        `{cluster: [labels]}`. The default is MeSH's top categories, or else the roots, with any
+        that holds over half of the labels replaced by its children.
+    min_count : int
+        The uses in `train` that a label needs.
+    topn, completion_topn : int
+        The number of neighbours that count, for purity and analogies and for completion.
     sample : int
         The most questions drawn for purity and for parent-child analogies.
     seed : int
@@ -79,6 +83,14 @@ def evaluate_vectors(
     -------
     DataFrame with a row per measure, and the columns score and questions
         A measure without questions has the score NaN.
+
+    Examples
+    --------
+    >>> from gensim_labels import Label2Vec
+    >>> model = Label2Vec([["tea", "cup"], ["beer", "glass"]] * 20, workers=1)
+    >>> table = evaluate_vectors(model.lv, model.taxonomy, test=[["tea", "cup"]])
+    >>> table["questions"].to_dict()
+    {'category purity': 0, 'completion R@100': 1, 'parent-child analogy R@10': 0}
     """
     import pandas as pd
 

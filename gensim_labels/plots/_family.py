@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from gensim_labels._base.queries import label_vectors, snapshot_with_vectors
 from gensim_labels._utils import checks
 from gensim_labels._utils.dense import best_first, unit_rows
+from gensim_labels.errors import InputError
+from gensim_labels.plots._labels import TaxonomySpace, as_space
 from gensim_labels.plots._style import COLOURS, FONT_SIZE, GREY, INK, PLAIN_TEXT, axes, wrapped
-from gensim_labels.taxonomy import LabelIndex
+from gensim_labels.taxonomy import LabelIndex, Taxonomy
 
 _PRESENT, _BETTER, _NEAREST = COLOURS[1], COLOURS[2], COLOURS[0]
 _ROW_HEIGHT = 0.24  # inches
@@ -22,6 +23,7 @@ def label_family(
     label: str,
     better_parent: str | None = None,
     *,
+    taxonomy: Taxonomy | None = None,
     topn: int = 6,
     ax: Axes | None = None,
 ) -> Axes:
@@ -31,36 +33,57 @@ def label_family(
 
     Parameters
     ----------
-    model : Label2Vec, AiTextML or Tagger
+    model : Label2Vec, AiTextML, Tagger or KeyedVectors
         Vectors that were taught the hierarchy agree with it, so take a `Label2Vec` with
         `hierarchy_weight=0`.
     label : str
         An id, name or synonym.
     better_parent : str, optional
         Also draw this label and its children, such as the one that `audit.misplaced` proposes.
+    taxonomy : Taxonomy, optional
+        The hierarchy, which plain `KeyedVectors` need.
     topn : int
         The most labels to show under each parent, and of the nearest.
     ax : Axes, optional
+        By default, a new figure's.
 
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> from gensim_labels import Label, Label2Vec
+    >>> drinks = [Label("drink"), Label("tea", parents="drink"), Label("beer", parents="drink")]
+    >>> ax = label_family(Label2Vec(Taxonomy(drinks)), "tea")
+    >>> [text.get_text() for text in ax.get_yticklabels()][:2]
+    ['Now under drink', 'beer']
     """
-    model = snapshot_with_vectors(model)
+    space = as_space(model, taxonomy)
+    if not isinstance(space, TaxonomySpace):
+        raise InputError("A family is part of a hierarchy, so plain KeyedVectors need taxonomy=")
     topn = checks.integer("topn", topn, high=50)
-    index, vectors = model.taxonomy.index, label_vectors(model)
-    row = index.row[model.taxonomy[label].id]
-    cosines = unit_rows(vectors) @ unit_rows(vectors[row])
+    index, own = space.taxonomy.index, space.row(label)
+    row = index.row[space.id(own)]
+    has_vector = np.array([id in space.row_of_id for id in index.ids])
+    cosines = np.zeros(len(index))
+    vectors = space.vectors[space.rows_of(index.ids)]
+    cosines[has_vector] = unit_rows(vectors) @ unit_rows(space.vectors[own])
 
     def nearest(rows: np.ndarray) -> list[int]:
-        rows = rows[rows != row]
+        rows = rows[(rows != row) & has_vector[rows]]
         return rows[best_first(cosines[rows], topn)].tolist()
 
-    families = [("Now under", parent, _PRESENT) for parent in index.parents[row].tolist()]
+    families = [("Now under", parent, _PRESENT) for parent in index.direct_parents[row].tolist()]
     if better_parent is not None:
-        families.append(("Proposed:", index.row[model.taxonomy[better_parent].id], _BETTER))
+        families.append(("Proposed:", index.row[space.taxonomy[better_parent].id], _BETTER))
     groups = [
-        (f"{heading} {_name(index, parent)}", parent, nearest(index.children[parent]), colour)
+        (
+            f"{heading} {_name(index, parent)}",
+            parent,
+            nearest(index.direct_children[parent]),
+            colour,
+        )
         for heading, parent, colour in families
     ]
     groups.append(("Nearest labels", None, nearest(np.arange(len(index))), _NEAREST))
@@ -73,11 +96,11 @@ def label_family(
         headings[len(names)] = colour
         places += (y + np.arange(len(members) + 1)).tolist()
         names += [heading, *(_name(index, member) for member in members)]
-        if parent is not None:
+        if parent is not None and has_vector[parent]:
             _mark(ax, cosines[parent], y, colour, "D")
         for y_member, member in enumerate(members, 1):
             _mark(ax, cosines[member], y + y_member, colour, "o")
-            if parent is None and len(above := index.parents[member]):
+            if parent is None and len(above := index.direct_parents[member]):
                 _note(ax, cosines[member], y + y_member, f"under {_name(index, above[0], 30)}")
         y += len(members) + 1.5
 

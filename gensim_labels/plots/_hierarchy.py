@@ -15,7 +15,7 @@ from matplotlib.text import Text
 
 from gensim_labels._utils import checks
 from gensim_labels.errors import InputError, warn
-from gensim_labels.plots._labels import Labels, display_name, label_ids
+from gensim_labels.plots._labels import Labels, label_ids
 from gensim_labels.plots._style import (
     COLOURS,
     FONT_SIZE,
@@ -67,6 +67,8 @@ def hierarchy(
 ) -> Axes:
     """Draw some labels with all their ancestors and some of their descendants.
 
+    Edges that a longer path implies are left out, as in `Taxonomy.transitive_reduction`.
+
     Parameters
     ----------
     taxonomy : Taxonomy, or a model that has one
@@ -82,10 +84,18 @@ def hierarchy(
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> from gensim_labels import Label
+    >>> pets = Taxonomy([Label("animal"), Label("dog", parents="animal")])
+    >>> [text.get_text() for text in hierarchy(pets, "dog").texts]
+    ['dog', 'animal']
     """
     taxonomy = getattr(taxonomy, "taxonomy", taxonomy)
     if not isinstance(taxonomy, Taxonomy):
         raise InputError(f"Expected a Taxonomy or a model, not {type(taxonomy).__name__}")
+    taxonomy = taxonomy.transitive_reduction()
     depth = checks.integer("depth", depth, low=0)
     max_children = checks.integer("max_children", max_children)
     if labels is None:
@@ -135,7 +145,7 @@ def _shown(taxonomy: Taxonomy, chosen: list[str], depth: int, most: int) -> dict
 
 def _boxes(taxonomy: Taxonomy, shown: dict[str, bool], chosen: list[str]) -> list[_Box]:
     boxes = {
-        id: _Box(wrapped(display_name(taxonomy, id)), "chosen" if id in chosen else "relative", [])
+        id: _Box(wrapped(taxonomy.index.names[id]), "chosen" if id in chosen else "relative", [])
         for id in shown
     }
     omitted = []

@@ -10,21 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 from threadpoolctl import threadpool_limits
 
-from gensim_labels._base.model import label_count_array
-from gensim_labels._base.queries import (
-    Within,
-    branch_mask,
-    label_rows,
-    label_vectors,
-    snapshot_with_vectors,
-)
+from gensim_labels._base.queries import Within
 from gensim_labels._utils import checks
-from gensim_labels._utils.dense import best_first, unit_rows
+from gensim_labels._utils.dense import unit_rows
 from gensim_labels.errors import InputError, require
-from gensim_labels.plots._labels import Labels, display_name, label_ids
+from gensim_labels.plots._labels import Categories, Labels, Space, as_space
 from gensim_labels.plots._names import Names
 from gensim_labels.plots._style import COLOURS, FONT_SIZE, GREY, INK, PLAIN_TEXT, axes, wrapped
-from gensim_labels.taxonomy import top_categories
+from gensim_labels.taxonomy import Taxonomy
 
 _MOST_NAMES = 200
 _NAMED_WITHOUT_CATEGORIES = 30
@@ -34,68 +27,84 @@ def label_map(
     model: Any,
     labels: Labels | None = None,
     *,
+    taxonomy: Taxonomy | None = None,
     within: Within = None,
     topn: int = 3000,
-    categories: Labels | None = None,
+    categories: Categories = None,
     names: Labels | None = None,
     legend: bool = True,
     seed: int = 1,
     ax: Axes | None = None,
 ) -> Axes:
-    """Map labels with t-SNE, coloured by top category.
+    """Map labels with t-SNE, coloured by top category or by clusters of your own.
 
     A label is grey if it is in several categories, or in none of the 20 largest.
 
     Parameters
     ----------
-    model : Label2Vec, AiTextML or Tagger
+    model : Label2Vec, AiTextML, Tagger or KeyedVectors
     labels : list of str, optional
         The labels to map. By default, the `topn` most used ones `within` the given branches.
+    taxonomy : Taxonomy, optional
+        Gives plain `KeyedVectors` their names and branches. Keys that are no label are left out.
     within : str or list of str, optional
+        Keep to these branches; see `Taxonomy.branch`.
     topn : int
-    categories : list of str, optional
-        The branches to colour by. By default MeSH's top categories, or else the roots, with any
-        root that holds over half of the labels replaced by its children.
+        The most labels to map, unless `labels` lists them.
+    categories : list of str or dict, optional
+        The branches to colour by, or your own clusters as `{label: cluster}` or
+        `{cluster: [labels]}`. By default MeSH's top categories, or else the roots, with any root
+        that holds over half of the labels replaced by its children.
     names : list of str, optional
         Labels to mark and name. A map without categories names its 30 most used labels.
     legend : bool
         Name the categories to the right of the axes. Maps of the same labels share their colours.
     seed : int
+        For t-SNE, and for choosing among equally used labels.
     ax : Axes, optional
+        By default, a new figure's.
 
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> from gensim_labels import Label2Vec
+    >>> vectors = Label2Vec([["tea", "cup"], ["beer", "glass"]]).lv
+    >>> ax = label_map(vectors, categories={"hot": ["tea", "cup"], "cold": ["beer", "glass"]})
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['cold', 'hot']
     """
-    model = snapshot_with_vectors(model)
-    vectors, taxonomy = label_vectors(model), model.taxonomy
+    space = as_space(model, taxonomy)
     seed = checks.integer("seed", seed, low=0, high=2**32 - 1)
     if labels is None:
-        ids = _most_used(model, within, checks.integer("topn", topn), seed)
+        rows = _most_used(space, within, checks.integer("topn", topn), seed)
     elif within is None:
-        ids = label_ids(taxonomy, labels)
+        rows = space.rows(labels)
     else:
         raise InputError("Give labels or within, not both")
-    named = [] if names is None else label_ids(taxonomy, names)
-    ids = list(dict.fromkeys(ids + named))
-    if len(ids) < 4:
-        raise InputError(f"A map needs 4 labels or more, not {len(ids)}; try label_pca")
-    groups = _sole_members(top_categories(taxonomy, ids, categories))
+    named = [] if names is None else space.rows(names)
+    rows = list(dict.fromkeys(rows + named))
+    if len(rows) < 4:
+        raise InputError(f"A map needs 4 labels or more, not {len(rows)}; try label_pca")
+    groups = _sole_members(space.categories(rows, categories))
     if names is None and not groups:
-        named = ids[:_NAMED_WITHOUT_CATEGORIES]
+        named = rows[:_NAMED_WITHOUT_CATEGORIES]
     _check_names(named)
-    points = _tsne(unit_rows(vectors[label_rows(taxonomy, ids)]), seed, model.workers)
-    places = dict(zip(ids, points, strict=True))
+    points = _tsne(_directions(space, rows), seed, space.workers)
+    places = dict(zip(rows, points, strict=True))
 
     ax = axes(ax, (9.0, 6.0))
-    handles = _draw_categories(ax, places, groups)
+    dot_size = float(np.clip(24_000 / len(places), 2, 36))
+    handles = _draw_categories(ax, places, groups, dot_size)
     if legend and groups:
         _add_legend(ax, handles)
     if named:
-        marks = np.array([places[id] for id in named])
+        marks = np.array([places[row] for row in named])
         ax.scatter(marks[:, 0], marks[:, 1], s=26, facecolors="none", edgecolors=INK, zorder=3)
-    for id in named:
-        Names.of(ax).add(display_name(taxonomy, id), places[id])
+    for row in named:
+        Names.of(ax).add(space.name(row), places[row])
     ax.set_axis_off()
     return ax
 
@@ -104,7 +113,9 @@ def label_pca(
     model: Any,
     labels: Labels = (),
     *,
+    taxonomy: Taxonomy | None = None,
     arrows: Iterable[tuple[str, str]] = (),
+    categories: Categories = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Show a few labels by name on their first two principal components.
@@ -114,37 +125,54 @@ def label_pca(
 
     Parameters
     ----------
-    model : Label2Vec, AiTextML or Tagger
+    model : Label2Vec, AiTextML, Tagger or KeyedVectors
     labels : list of str
         Ids, names or synonyms.
+    taxonomy : Taxonomy, optional
+        Gives plain `KeyedVectors` their names and branches.
     arrows : list of (str, str)
         Pairs of labels to join. They need not be among `labels`. Tails are blue, heads orange.
+    categories : list of str or dict, optional
+        Colour by these branches or clusters instead, as in `label_map`.
     ax : Axes, optional
+        By default, a new figure's.
 
     Returns
     -------
     Axes
-    """
-    model = snapshot_with_vectors(model)
-    vectors, taxonomy = label_vectors(model), model.taxonomy
-    pairs = [[taxonomy[label].id for label in _pair(arrow)] for arrow in arrows]
-    ids = list(dict.fromkeys(label_ids(taxonomy, labels) + [id for pair in pairs for id in pair]))
-    if len(ids) < 2:
-        raise InputError(f"Give at least 2 different labels, not {len(ids)}")
-    _check_names(ids)
-    points, shares = _pca(unit_rows(vectors[label_rows(taxonomy, ids)]))
-    places = dict(zip(ids, points, strict=True))
 
-    ax = axes(ax, (6.0, 4.5) if len(ids) <= 15 else (10.0, 7.5))
+    Examples
+    --------
+    >>> from gensim_labels import Label2Vec
+    >>> model = Label2Vec([["tea", "cup"], ["beer", "glass"]])
+    >>> ax = label_pca(model, arrows=[("tea", "cup"), ("beer", "glass")])
+    >>> [text.get_text() for text in ax.texts]
+    ['tea', 'cup', 'beer', 'glass']
+    """
+    space = as_space(model, taxonomy)
+    pairs = [[space.row(label) for label in _pair(arrow)] for arrow in arrows]
+    rows = list(dict.fromkeys(space.rows(labels) + [row for pair in pairs for row in pair]))
+    if len(rows) < 2:
+        raise InputError(f"Give at least 2 different labels, not {len(rows)}")
+    _check_names(rows)
+    groups = {} if categories is None else _sole_members(space.categories(rows, categories))
+    points, shares = _pca(_directions(space, rows))
+    places = dict(zip(rows, points, strict=True))
+
+    ax = axes(ax, (6.0, 4.5) if len(rows) <= 15 else (10.0, 7.5))
     names = Names.of(ax)
-    colours = {id: colour for pair in pairs for id, colour in zip(pair, COLOURS, strict=False)}
-    ax.scatter(points[:, 0], points[:, 1], s=28, c=[colours.get(id, INK) for id in ids], zorder=3)
+    if groups:
+        _add_legend(ax, _draw_categories(ax, places, groups, dot_size=36))
+    else:
+        ends = {row: colour for pair in pairs for row, colour in zip(pair, COLOURS, strict=False)}
+        colours = [ends.get(row, INK) for row in rows]
+        ax.scatter(points[:, 0], points[:, 1], s=28, c=colours, zorder=3)
     for tail, head in pairs:
         style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 13, "color": "#777777"}
         ax.add_patch(FancyArrowPatch(places[tail], places[head], shrinkA=4, shrinkB=4, **style))
         names.avoid(places[tail], places[head])
-    for id in ids:
-        names.add(display_name(taxonomy, id), places[id])
+    for row in rows:
+        names.add(space.name(row), places[row])
     ax.margins(0.22)
     ax.set_aspect("equal", adjustable="datalim")
     ax.set(xticks=[], yticks=[])
@@ -161,27 +189,35 @@ def _pair(arrow: Any) -> list[str]:
     return ends
 
 
-def _check_names(ids: list[str]) -> None:
-    if len(ids) > _MOST_NAMES:
+def _check_names(rows: list[int]) -> None:
+    if len(rows) > _MOST_NAMES:
         raise InputError(
-            f"A picture cannot name {len(ids):,} labels readably; choose up to {_MOST_NAMES}, or "
+            f"A picture cannot name {len(rows):,} labels readably; choose up to {_MOST_NAMES}, or "
             "browse them all with export_projector"
         )
 
 
-def _most_used(model: Any, within: Within, topn: int, seed: int) -> list[str]:
+def _most_used(space: Space, within: Within, topn: int, seed: int) -> list[int]:
     # Ids often follow the hierarchy, so equally used labels are drawn at random.
-    allowed = np.flatnonzero(branch_mask(model.taxonomy, within))
-    rows = np.random.default_rng(seed).permutation(allowed)
-    most_used = rows[best_first(label_count_array(model)[rows], topn)]
-    return [model.taxonomy.index.ids[row] for row in most_used]
+    shuffled = np.random.default_rng(seed).permutation(space.rows_within(within))
+    return space.commonest(shuffled, topn)
 
 
-def _sole_members(categories: dict[str, set[str]]) -> dict[str, list[str]]:
+def _sole_members(categories: dict[str, set[int]]) -> dict[str, list[int]]:
     """Keep the labels that are in one category only, and as many categories as have a colour."""
-    memberships = Counter(id for members in categories.values() for id in members)
-    sole = {name: sorted(x for x in ids if memberships[x] == 1) for name, ids in categories.items()}
-    return dict([(name, ids) for name, ids in sole.items() if ids][: len(COLOURS)])
+    memberships = Counter(row for members in categories.values() for row in members)
+    groups = []
+    for name, members in categories.items():
+        if sole := sorted(row for row in members if memberships[row] == 1):
+            groups.append((name, sole))
+    return dict(groups[: len(COLOURS)])
+
+
+def _directions(space: Space, rows: list[int]) -> np.ndarray:
+    vectors = space.vectors[rows]
+    if not np.isfinite(vectors).all():
+        raise InputError("Some of the vectors are not finite")
+    return unit_rows(vectors)
 
 
 def _tsne(vectors: np.ndarray, seed: int, workers: int) -> np.ndarray:
@@ -206,12 +242,12 @@ def _pca(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _draw_categories(
-    ax: Axes, places: dict[str, np.ndarray], groups: dict[str, list[str]]
+    ax: Axes, places: dict[int, np.ndarray], groups: dict[str, list[int]], dot_size: float
 ) -> list[Artist]:
-    dots: dict[str, Any] = {"s": float(np.clip(24_000 / len(places), 2, 36)), "linewidths": 0}
+    dots: dict[str, Any] = {"s": dot_size, "linewidths": 0}
     rest, earlier = dict(places), len(ax.collections)
-    for (name, ids), colour in zip(groups.items(), COLOURS, strict=False):
-        x, y = np.array([rest.pop(id) for id in ids]).T
+    for (name, rows), colour in zip(groups.items(), COLOURS, strict=False):
+        x, y = np.array([rest.pop(row) for row in rows]).T
         ax.scatter(x, y, color=colour, label=name, **dots)
     if rest:
         x, y = np.array(list(rest.values())).T

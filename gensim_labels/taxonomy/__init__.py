@@ -1,6 +1,6 @@
 """Labels and their hierarchy. The rest of the package uses only the names given here."""
 
-from gensim_labels.taxonomy._categories import top_categories
+from gensim_labels.taxonomy._categories import cluster_members, top_categories
 from gensim_labels.taxonomy._changes import TaxonomyChanges, compare, row_mapping, with_history
 from gensim_labels.taxonomy._cleaning import MAX_DEPTH
 from gensim_labels.taxonomy._index import LabelIndex
@@ -17,6 +17,7 @@ __all__ = [
     "TaxonomyChanges",
     "as_taxonomy",
     "branch_rows",
+    "cluster_members",
     "compare",
     "language_code",
     "language_name",

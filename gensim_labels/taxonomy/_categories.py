@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gensim_labels._utils import checks
+from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import _mesh
 from gensim_labels.taxonomy._taxonomy import Taxonomy
 
@@ -33,11 +34,17 @@ def top_categories(
     ----------
     among : iterable of ids, optional
         Divide only these labels.
-    branches : list of str, optional
-        Take these branches as the categories; see `Taxonomy.branch`.
+    branches : list of str or dict, optional
+        Take these branches as the categories (see `Taxonomy.branch`), or these clusters (see
+        `cluster_members`).
     """
     wanted = set(taxonomy.index.ids if among is None else among)
-    if branches is not None:
+    if hasattr(branches, "items"):
+        found = {
+            name: {taxonomy[label].id for label in labels} & wanted
+            for name, labels in cluster_members(branches).items()
+        }
+    elif branches is not None:
         keys = checks.identifiers("A category", branches)
         found = {_branch_name(taxonomy, key): taxonomy.branch(key) & wanted for key in keys}
     else:
@@ -46,6 +53,27 @@ def top_categories(
             found = _top_branches(taxonomy, wanted) or found
     names = sorted(found, key=lambda name: (-len(found[name]), name))
     return {name: found[name] for name in names if found[name]}
+
+
+def cluster_members(clusters: Any) -> dict[str, list[Any]]:
+    """Return each cluster's labels, given `{cluster: [labels]}` or `{label: cluster}`.
+
+    A pandas Series serves as a dict. A label whose cluster is None or NaN is in none.
+    """
+    pairs = list(clusters.items())
+    is_list = [isinstance(value, Iterable) and not isinstance(value, str) for _, value in pairs]
+    if all(is_list):
+        return {str(cluster): list(labels) for cluster, labels in pairs}
+    if any(is_list):
+        raise InputError(
+            "A dict of categories must map each label to its cluster, or each cluster to a list "
+            "of labels, and not mix the two"
+        )
+    members = defaultdict(list)
+    for label, cluster in pairs:
+        if not checks.is_missing(cluster):
+            members[str(cluster)].append(label)
+    return dict(members)
 
 
 def _branch_name(taxonomy: Taxonomy, key: str) -> str:
@@ -83,7 +111,7 @@ def _top_branches(taxonomy: Taxonomy, wanted: set[str]) -> Categories:
         top, members = pending.popitem()
         limit = _LARGEST_SHARE if len(members) > _SMALL_CATEGORY else _LARGEST_SHARE_IF_SMALL
         too_large = len(members) > limit * len(wanted) and index.depths[top] < _MAX_SPLIT_DEPTH
-        if too_large and (parts := branches(index.children[top])):
+        if too_large and (parts := branches(index.direct_children[top])):
             pending.update(parts)
         else:
             found[index.names[index.ids[top]]] = {index.ids[row] for row in members}

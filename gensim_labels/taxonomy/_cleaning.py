@@ -46,7 +46,11 @@ class Graph(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class TaxonomyReport:
-    """What a `Taxonomy` holds, and what was cut, dropped or missing. Edges are (parent, child)."""
+    """What a `Taxonomy` holds, and what was cut, dropped or missing. Edges are (parent, child).
+
+    `redundant_edges` are those that a longer path implies. They are kept; see
+    `Taxonomy.transitive_reduction`.
+    """
 
     labels: int
     edges: int
@@ -58,6 +62,7 @@ class TaxonomyReport:
     repeated_ids: tuple[str, ...]
     missing_descriptions: tuple[str, ...]
     duplicate_names: tuple[str, ...]
+    redundant_edges: tuple[Edge, ...] = ()
 
     def __repr__(self) -> str:
         lines = []
@@ -81,8 +86,18 @@ def report_on(graph: Graph) -> TaxonomyReport:
         retired=len(graph.retired),
         missing_descriptions=tuple(index.ids[row] for row in order if not descriptions[row]),
         duplicate_names=tuple(name for name, count in uses.items() if count > 1),
+        redundant_edges=tuple(redundant_edges(index)),
         **graph.repairs._asdict(),
     )
+
+
+def redundant_edges(index: LabelIndex) -> list[Edge]:
+    """Return the edges to a parent that is also above another of the child's parents."""
+    size = len(index)
+    if len(index.direct_parents.values) == len(index.parents.values):
+        return []
+    keys = np.setdiff1d(index.parents.keys(size), index.direct_parents.keys(size))
+    return [(index.ids[key % size], index.ids[key // size]) for key in keys.tolist()]
 
 
 def clean(given: Iterable[Label], retired: Mapping[Any, Any]) -> Graph:

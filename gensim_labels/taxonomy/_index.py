@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from graphlib import TopologicalSorter
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels.taxonomy._label_list import LabelList
 from gensim_labels.taxonomy._names import NameTables, display_names
+
+if TYPE_CHECKING:
+    import scipy.sparse as sp
 
 # Without a bound, the ancestors of all labels grow with the square of the depth. MeSH is 13 deep.
 MAX_ANCESTOR_STEPS = 100
@@ -76,14 +80,23 @@ class LabelIndex:
     def ancestors(self) -> Ragged:
         """Each label's ancestors up to `MAX_ANCESTOR_STEPS` above it, as rising rows."""
         parents = self.parents.to_csr(len(self)).astype(bool)
-        found = frontier = parents
-        for _ in range(MAX_ANCESTOR_STEPS - 1):
-            frontier = frontier @ parents
-            if not frontier.nnz:
-                break
-            found = found + frontier
-        found.sort_indices()
-        return Ragged(found.indptr, found.indices)
+        return _with_ancestors(parents, parents)
+
+    @cached_property
+    def direct_parents(self) -> Ragged:
+        """The transitive reduction: the parents that are not above another of a label's parents."""
+        has_several = self.parents.lengths > 1
+        if not has_several.any():
+            return self.parents
+        parents = self.parents.to_csr(len(self)).astype(bool)
+        doubtful = self.parents.where(has_several[self.parents.row_indices()])
+        grandparents = doubtful.to_csr(len(self)).astype(bool) @ parents
+        implied = _with_ancestors(grandparents, parents)
+        return self.parents.where(~np.isin(self.parents.keys(len(self)), implied.keys(len(self))))
+
+    @cached_property
+    def direct_children(self) -> Ragged:
+        return self.direct_parents.transposed(len(self))
 
     def above(self, row: int) -> set[int]:
         """Give all of one label's ancestors."""
@@ -111,6 +124,18 @@ class _SortedIds(Mapping[str, int]):
 
     def __len__(self) -> int:
         return len(self._ids)
+
+
+def _with_ancestors(labels: "sp.csr_array", parents: "sp.csr_array") -> Ragged:
+    """Add to each row of `labels` the ancestors of those that it marks. Both are boolean."""
+    found = frontier = labels
+    for _ in range(MAX_ANCESTOR_STEPS - 1):
+        frontier = (frontier @ parents) > found
+        if not frontier.nnz:
+            break
+        found = found + frontier
+    found.sort_indices()
+    return Ragged(found.indptr, found.indices)
 
 
 def _reachable(edges: Ragged, starts: Iterable[int]) -> set[int]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gensim_labels._utils import checks
+from gensim_labels._utils.markup import card, fact_table
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy._languages import language_code
 
@@ -84,6 +85,16 @@ class Label:
         primary = code.partition("-")[0]
         regional = (tag for tag in sorted(self.names) if tag.partition("-")[0] == primary)
         return self.names.get(next(regional, code), self.name)
+
+    def _repr_html_(self) -> str:
+        facts = {
+            "description": self.description,
+            "synonyms": "; ".join(self.synonyms),
+            "parents": ", ".join(self.parents),
+            "notations": ", ".join(self.notations),
+            "names": "; ".join(f"{name} ({language})" for language, name in self.names.items()),
+        }
+        return card(self.name, "" if self.id == self.name else self.id, fact_table(facts))
 
     def __hash__(self) -> int:
         return hash((self.id, self.name))

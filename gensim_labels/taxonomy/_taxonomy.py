@@ -17,6 +17,7 @@ from gensim_labels.errors import InputError, examples
 from gensim_labels.taxonomy import _mesh
 from gensim_labels.taxonomy._cleaning import Graph, Repairs, TaxonomyReport, by_id, clean, report_on
 from gensim_labels.taxonomy._editing import Draft, Edits, edited
+from gensim_labels.taxonomy._html import taxonomy_html
 from gensim_labels.taxonomy._index import LabelIndex
 from gensim_labels.taxonomy._label import Ids, Label, restored_label
 from gensim_labels.taxonomy._label_list import LabelList, PackedLabels
@@ -85,8 +86,13 @@ class Taxonomy:
         return self.retired == other.retired and list(self.index.labels) == list(other.index.labels)
 
     def __repr__(self) -> str:
-        edges, depth = len(self.index.parents.values), self.index.depths.max(initial=0)
-        return f"Taxonomy<{len(self):,} labels, {edges:,} edges, depth {depth}>"
+        return f"Taxonomy<{self._summary()}>"
+
+    def _repr_html_(self) -> str:
+        return taxonomy_html(self.index, self._summary())
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self.index.names.values())
 
     def get(self, key: Key) -> Label | None:
         """Look a label up, giving None where `taxonomy[key]` raises."""
@@ -130,6 +136,26 @@ class Taxonomy:
     def descendants(self, key: Key) -> set[str]:
         """Give the ids below a label."""
         return set(self._ids(self.index.below([self._row(key)])))
+
+    def depth(self, key: Key) -> int:
+        """Return a label's level: the number of labels on its longest path from a root.
+
+        Parameters
+        ----------
+        key : str, int or Label
+
+        Returns
+        -------
+        int
+            1 for a root. A label is always deeper than each of its parents.
+
+        Examples
+        --------
+        >>> pets = Taxonomy([Label("animal"), Label("dog", parents="animal")])
+        >>> pets.depth("animal"), pets.depth("dog")
+        (1, 2)
+        """
+        return int(self.index.depths[self._row(key)])
 
     def paths(self, key: Key, *, limit: int = 100) -> list[list[str]]:
         """Give up to `limit` lists of ids, each from a root down to the label."""
@@ -182,6 +208,33 @@ class Taxonomy:
         for key in checks.identifiers("A label", remove):
             draft.remove(key)
         return self._edited(draft.edits, draft.retired)
+
+    def transitive_reduction(self) -> "Taxonomy":
+        """Derive a taxonomy without the edges that a longer path implies.
+
+        Use it on a file that lists all of a label's ancestors as its parents. Every label keeps
+        its ancestors and its depth. `report.redundant_edges` lists the edges that go.
+
+        Returns
+        -------
+        Taxonomy
+
+        Examples
+        --------
+        >>> dog = Label("dog", parents=["mammal", "animal"])
+        >>> pets = Taxonomy([Label("animal"), Label("mammal", parents="animal"), dog])
+        >>> pets.report.redundant_edges
+        (('animal', 'dog'),)
+        >>> pets.transitive_reduction().children("animal")
+        ['mammal']
+        """
+        index = self.index
+        edits = {}
+        for row in np.flatnonzero(index.direct_parents.lengths < index.parents.lengths).tolist():
+            label = index.labels[row]
+            direct = set(self._ids(index.direct_parents[row].tolist()))
+            edits[label.id] = replace(label, parents=[id for id in label.parents if id in direct])
+        return self._edited(edits, self.retired)
 
     def with_mesh_categories(self) -> "Taxonomy":
         """Derive a taxonomy with MeSH's top categories as roots, as the label spaces paper has.
@@ -260,6 +313,10 @@ class Taxonomy:
     def _branches(self) -> dict[tuple[Any, ...], np.ndarray]:
         """The latest results of `branch_rows`, as a service is asked for the same few."""
         return {}
+
+    def _summary(self) -> str:
+        edges, depth = len(self.index.parents.values), self.index.depths.max(initial=0)
+        return f"{len(self):,} labels, {edges:,} edges, depth {depth}"
 
     def _checked_additions(self, labels: Iterable[Label]) -> list[Label]:
         added = list(by_id(labels)[0].values())

@@ -6,9 +6,11 @@ import sys
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 import samples
 from contract import every_model, trained
+from gensim.models import KeyedVectors
 from sklearn.decomposition import PCA
 
 import gensim_labels
@@ -60,6 +62,47 @@ def test_a_flat_vocabulary_is_named_instead_of_coloured():
     assert names(ax) == set("abcde")
 
 
+def test_plain_vectors_with_their_taxonomy_give_the_models_pictures(model):
+    def pictures(source, **options):
+        axes = [
+            plots.label_pca(source, ["Asthma", "D6", "Diet Therapy"], **options),
+            plots.label_family(source, "Asthma", "Therapies", **options),
+        ]
+        points = axes[0].collections[0].get_offsets().round(5).tolist()
+        ticks = [text.get_text() for text in axes[1].get_yticklabels()]
+        return points, names(axes[0]), ticks, dots(plots.label_map(source, **options))
+
+    exported = model.named_vectors(underscores=True)
+    assert pictures(exported, taxonomy=model.taxonomy) == pictures(model)
+
+
+@pytest.mark.parametrize(
+    "clusters",
+    [
+        {7: "low", 3: "low", 0: 1, 1: None},
+        {"low": [7, 3], 1: {0}},
+        pd.Series({7: "low", 3: "low", 0: 1}),
+    ],
+)
+def test_any_keyed_vectors_are_coloured_by_a_dict_of_clusters(clusters, tmp_path):
+    vectors = KeyedVectors(3)
+    vectors.add_vectors([7, 3, 0, 1, "a b"], np.random.default_rng(0).normal(size=(5, 3)))
+    expected = {"low": 2, "1": 1, "several, or another": 2}
+    assert dots(plots.label_map(vectors, categories=clusters)) == expected
+    ax = plots.label_pca(vectors, vectors.index_to_key, categories=clusters)
+    assert (dots(ax), names(ax)) == (expected, {"7", "3", "0", "1", "a b"})
+    plots.export_projector(vectors, tmp_path, categories=clusters)
+    assert (tmp_path / "metadata.tsv").read_text().splitlines()[1] == "7\t7\tlow\t(unknown)"
+    with pytest.raises(KeyError, match="no key 2"):
+        plots.label_pca(vectors, [7, 2])
+
+
+def test_a_hierarchy_is_drawn_without_redundant_edges():
+    closure = Taxonomy(Label(n, parents=range(n)) for n in range(5))
+    assert names(plots.hierarchy(closure, 0)) == {"0", "1"}
+    assert len(plots.hierarchy(closure, 4).patches) == 4
+
+
 def test_pca_agrees_with_scikit_learn_and_arrows_join_their_labels(model):
     ax = plots.label_pca(model, ["Asthma", "D2", "Surgery"], arrows=[("D6", "Diet Therapy")])
     assert names(ax) == {"Asthma", "Surgery", "Heart Failure", "Diet Therapy"}
@@ -100,7 +143,12 @@ def test_the_projector_gets_each_models_vectors_and_names(kind, tmp_path):
 @pytest.mark.parametrize(
     ("draw", "message"),
     [
-        (lambda model: plots.label_map(model.lv), "Expected a Label2Vec"),
+        (lambda model: plots.label_map(model.lv.vectors), "Expected a Label2Vec"),
+        (lambda model: plots.label_map(model.lv, within="D0"), "need taxonomy="),
+        (lambda model: plots.label_map(model.lv, categories=["D0"]), "need taxonomy="),
+        (lambda model: plots.label_family(model.lv, "D2"), "need taxonomy="),
+        (lambda model: plots.label_map(model, categories={"D2": 1, "a": ["D3"]}), "mix"),
+        (lambda model: plots.label_map(model.lv, taxonomy=[Label("x")]), "No key is a label"),
         (lambda model: plots.label_map(Label2Vec()), "train it first"),
         (lambda model: plots.label_map(model, ["D1", "D2"]), "4 labels or more"),
         (lambda model: plots.label_map(model, ["D1"], within="D0"), "not both"),
