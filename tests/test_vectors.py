@@ -36,6 +36,37 @@ def test_queries_agree_with_gensim(model):
     assert_same_answer(model.analogy("Heart Failure", "Diet Therapy", "Asthma", topn=5), expected)
 
 
+def test_similar_takes_several_labels_and_vectors_as_gensim_does(model):
+    vector, nearest = 3 * model.lv["D5"], model.lv.most_similar
+    assert_same_answer(
+        model.similar(["Asthma", "T1"], negative="D6"), nearest(["D2", "T1"], ["D6"])
+    )
+    assert_same_answer(model.similar(["D2", vector]), nearest(["D2", vector]))
+    assert_same_answer(model.similar(negative=["D2"]), nearest(negative=["D2"]))
+    for form in vector, vector.tolist(), vector[None], [vector]:
+        assert_same_answer(model.similar(form), nearest([vector]))
+
+
+def test_min_count_applies_before_the_top_n(model):
+    table = model.similar("D2", topn=3, min_count=9)
+    assert dict(zip(table["id"], table["count"], strict=True)) == {"T1": 9, "T2": 10, "T3": 11}
+    assert model.similar("D2", min_count=99).empty
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ([], "at least one"),
+        (np.full(4, 0.5), "5 dimensions"),
+        (np.full(5, np.nan), "not finite"),
+        ([["D2", "D3"]], "a label or a vector"),
+    ],
+)
+def test_a_bad_query_is_explained(model, query, message):
+    with pytest.raises(InputError, match=message):
+        model.similar(query)
+
+
 def test_filters_apply_before_the_top_n(model):
     assert set(model.similar("Asthma", topn=4, within="Therapies")["id"]) == {
         "T0",
@@ -55,7 +86,8 @@ def test_a_vector_of_zeros_is_similar_to_nothing(model):
 def test_named_vectors_are_a_copy_with_distinct_keys():
     model = RandomVectors(Taxonomy([Label("1", "Cold"), Label("2", "Cold"), Label("3", "Flu")]))
     named = model.named_vectors()
-    assert named.index_to_key == ["Cold (1)", "Cold (2)", "Flu"]
+    assert named.index_to_key == ["Flu", "Cold (2)", "Cold (1)"]  # the commonest first
+    assert named.expandos["count"].tolist() == [2, 1, 0]
     assert np.array_equal(named["Flu"], model.lv["3"])
     assert not np.shares_memory(named.vectors, model.lv.vectors)
 
@@ -66,8 +98,8 @@ def test_exports_load_in_gensim(tmp_path, name):
     model = RandomVectors(Taxonomy(Label(n, text) for n, text in enumerate(names)))
     model.export_vectors(tmp_path / name, binary="bin" in name)
     loaded = KeyedVectors.load_word2vec_format(str(tmp_path / name), binary="bin" in name)
-    assert np.array_equal(loaded.vectors, model.lv.vectors)
-    assert loaded.index_to_key[3:] == ["line_break", "東京_都"]
+    assert np.array_equal(loaded.vectors, model.lv.vectors[::-1])  # the commonest first
+    assert loaded.index_to_key[:2] == ["東京_都", "line_break"]
 
 
 def test_bad_options_are_refused(model, tmp_path):

@@ -1,8 +1,11 @@
-"""Show labels' names in the reader's language. Nothing here bears on a score."""
+"""Show names in the reader's language, and a model in a notebook. Nothing here bears on a score."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from gensim_labels._utils.markup import card, fact_table
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy, language_code
 
@@ -52,6 +55,23 @@ def translated(explanation: Any, names: Names) -> Any:
     paths = names.taxonomy.paths(explanation.id, limit=max(len(explanation.paths), 1))
     named = [[names[id] for id in path] for path in paths]
     return replace(explanation, name=names[explanation.id], paths=named)
+
+
+def model_html(model: Any, label_counts: Mapping[str, int]) -> str:
+    """Return what a notebook shows of a model. It holds no text of a document."""
+    taxonomy, losses = model.taxonomy, model.losses
+    used = Counter({id: count for id, count in label_counts.items() if count})
+    commonest = [f"{taxonomy[id].name} ({count:,})" for id, count in used.most_common(5)]
+    last_losses = losses[-1] if losses else {}
+    facts = {
+        "labels in use": f"{len(used):,} of {len(taxonomy):,}",
+        "commonest": "; ".join(commonest),
+        "last epoch": ", ".join(f"{name} {loss:.3f}" for name, loss in last_losses.items()),
+        "comment": "" if model.comment is None else f"{model.comment!s:.500}",
+    }
+    kind = type(model).__name__
+    summary = repr(model).partition("<")[2].removesuffix(">")
+    return card(kind, summary, fact_table(facts))
 
 
 def evidence_record(explanation: Any) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Hold a model's arrays in gensim's `KeyedVectors`, with what users attach to those."""
 
 import re
+from collections import ChainMap, OrderedDict
 from collections.abc import Sequence
 from itertools import repeat
 from typing import Any
@@ -12,6 +13,7 @@ from gensim_labels.taxonomy import Taxonomy
 
 # A model sets and saves these attributes itself. Users add others with `set_vecattr`.
 _MODEL_ATTRIBUTES = ("count", "code", "point")
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,39}")  # as `str` spells one
 
 
 def keyed_vectors(
@@ -43,6 +45,24 @@ def refill(
     target.vectors_lockf = locks
     target.expandos = attributes if counts is None else {"count": counts, **attributes}
     target.norms = None
+
+
+def accept_integer_keys(target: KeyedVectors) -> None:
+    """Make `target[2]` and `target.most_similar(2)` mean the key "2", where there is one.
+
+    Ids are text, and gensim takes an integer that is not a key for a row number. Call this again
+    after the keys or their order have changed.
+    """
+    rows = target.key_to_index
+    if isinstance(rows, OrderedDict):  # it is done already
+        return
+    by_integer = {int(key): rows[key] for key in filter(_INTEGER.fullmatch, rows)}
+    if by_integer:
+        # gensim looks every key up with `get`, and writes a line of a word2vec file for each key
+        # that the dict lists, so the integers belong in `get` alone. A class of ours could do
+        # that too, but then saved vectors would not load without this package.
+        target.key_to_index = OrderedDict(rows)
+        vars(target.key_to_index)["get"] = ChainMap(target.key_to_index, by_integer).get
 
 
 def restore_order(target: KeyedVectors, keys: list[str]) -> None:

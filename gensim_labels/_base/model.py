@@ -5,14 +5,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from gensim.models import KeyedVectors
 
+from gensim_labels._base.display import model_html
 from gensim_labels._base.encoding import CorpusReport, EncodedCorpus, Tokenizer, encode_corpus
 from gensim_labels._base.epochs import EpochLoop
-from gensim_labels._base.keyed_vectors import attach, attachments, refill, restore_order
+from gensim_labels._base.keyed_vectors import (
+    accept_integer_keys,
+    attach,
+    attachments,
+    refill,
+    restore_order,
+)
 from gensim_labels._base.queries import LabelQueries
 from gensim_labels._base.resolving import LabelResolver, unknown_policy
 from gensim_labels._storage.fields import State
@@ -58,6 +65,8 @@ class LabelModel(Saveable, LabelQueries):
 
     comment: Any = None  # the caller's own note, as in gensim
     _key_orders: Mapping[str, list[str]] = {}  # the model's own order of `wv`, `dv` and `lv`
+    # The vectors whose keys are ids, so that the integer 2 means "2". A word is never an integer.
+    _keyed_by_id: ClassVar[tuple[str, ...]] = ("lv",)
 
     # These belong to the program that is running, and are not saved.
     progress: bool | None = None
@@ -93,6 +102,10 @@ class LabelModel(Saveable, LabelQueries):
         Parents may be given by id or by name. A label with no usable text brings a warning.
         """
         return self._move_to(self.taxonomy.edit(add=labels))
+
+    @reads
+    def _repr_html_(self) -> str:
+        return model_html(self, self.label_counts)
 
     def _move_to(self, taxonomy: Taxonomy) -> TaxonomyChanges:
         self._require_idle("change the taxonomy")
@@ -153,6 +166,8 @@ class LabelModel(Saveable, LabelQueries):
         """
         target = vars(self).setdefault(name, KeyedVectors(vectors.shape[1]))
         refill(target, keys, vectors, counts)
+        if name in self._keyed_by_id:
+            accept_integer_keys(target)
         self._key_orders = {**self._key_orders, name: target.index_to_key}
 
     def _copy_for_reading(self) -> Self:
@@ -168,7 +183,11 @@ class LabelModel(Saveable, LabelQueries):
 
     def _restore_key_orders(self) -> None:
         for name, keys in self._key_orders.items():
-            restore_order(vars(self)[name], keys)
+            target = vars(self)[name]
+            was_sorted = target.index_to_key is not keys
+            restore_order(target, keys)
+            if was_sorted and name in self._keyed_by_id:
+                accept_integer_keys(target)
 
     def _resolver(self) -> LabelResolver:
         return LabelResolver(

@@ -110,6 +110,7 @@ class Label2Vec(GensimTraining, Word2Vec):
 
     _kind = "Label2Vec"
     _state_class = Label2VecState
+    _keyed_by_id = ("wv",)
 
     solver: str
     hierarchy_weight: float
