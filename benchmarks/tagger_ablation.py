@@ -18,8 +18,8 @@ import tagger_quality
 import yardstick
 
 from gensim_labels.tagger._evidence import SOURCES, Batch, _joint_space, choose_candidates
-from gensim_labels.tagger._ranker import Ranker
-from gensim_labels.tagger._softmax import SoftmaxTrainer
+from gensim_labels.tagger._ranking._ranker import Ranker
+from gensim_labels.tagger._space._softmax import SoftmaxTrainer
 
 MARGIN = 0.1
 

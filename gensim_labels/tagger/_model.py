@@ -34,27 +34,35 @@ from gensim_labels._utils.snapshots import reads, shallow_copy, snapshot, writes
 from gensim_labels._utils.threads import single_threaded_blas, worker_count
 from gensim_labels.corpus import Document, as_document, as_documents
 from gensim_labels.errors import InputError
-from gensim_labels.tagger import _stemming, _update
-from gensim_labels.tagger._calibration import (
+from gensim_labels.tagger._evidence import (
+    SOURCES,
+    Batch,
+    EncodedDocuments,
+    Pretrained,
+    SimilarWords,
+)
+from gensim_labels.tagger._evidence._encoder._reading import Encode, EncoderRun
+from gensim_labels.tagger._explain import explain
+from gensim_labels.tagger._explanation import Explanation
+from gensim_labels.tagger._predict import score
+from gensim_labels.tagger._ranking._calibration import (
     CANDIDATES,
     MIN_TO_CALIBRATE,
     Calibration,
     ValidationSample,
 )
-from gensim_labels.tagger._documents import RawTexts
-from gensim_labels.tagger._evidence import SOURCES, Batch, Examples, Pretrained, SimilarWords
-from gensim_labels.tagger._explain import explain
-from gensim_labels.tagger._explanation import Explanation
-from gensim_labels.tagger._predict import score
-from gensim_labels.tagger._pretrained import Encode, EncoderRun
-from gensim_labels.tagger._review import ReviewNotes
-from gensim_labels.tagger._settings import Epochs, Settings, TermSettings, TrainSettings
+from gensim_labels.tagger._ranking._thresholds import PrecisionRecallCurve
+from gensim_labels.tagger._settings import ScoringConstants, TermConstants
+from gensim_labels.tagger._space._word_start import WordStart
 from gensim_labels.tagger._state import SavedState, TaggerState
-from gensim_labels.tagger._terms import TermIndex
-from gensim_labels.tagger._thresholds import PrecisionRecallCurve
-from gensim_labels.tagger._tokenizer import DocumentReader, Tokenizer
-from gensim_labels.tagger._unknown_texts import warning_of_unknown_texts
-from gensim_labels.tagger._word_start import WordStart
+from gensim_labels.tagger._text import _stemming
+from gensim_labels.tagger._text._terms import TermIndex
+from gensim_labels.tagger._text._tokenizer import DocumentReader, Tokenizer
+from gensim_labels.tagger._text._unknown_texts import warning_of_unknown_texts
+from gensim_labels.tagger._training import _update
+from gensim_labels.tagger._training._documents import RawTexts
+from gensim_labels.tagger._training._review import ReviewNotes
+from gensim_labels.tagger._training._run import Epochs, TrainingRun
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
 
 MAX_ALPHA = 100
@@ -63,7 +71,7 @@ UPDATE_ALPHA_SHARE = 0.3  # of alpha, where a trained model goes on and start_al
 
 
 @dataclass
-class Options:
+class Hyperparameters:
     """The options that are attributes of the model."""
 
     language: str | None
@@ -78,7 +86,7 @@ class Options:
 @dataclass
 class SavedTagger:
     common: CommonState
-    options: Options
+    options: Hyperparameters
     losses: list[dict[str, float]]
     state: SavedState | None
     encoder: EncoderSignature | None
@@ -196,7 +204,7 @@ class Tagger(LabelPredictor):
         self.losses: list[dict[str, float]] = []
         self._state: TaggerState | None = None
         if word_vectors is not None:
-            tokenizer = TermIndex.empty(self._train_settings().term_settings).tokenizer
+            tokenizer = TermIndex.empty(self._training_run().term_settings).tokenizer
             with single_threaded_blas():
                 self._word_start = WordStart.from_gensim(word_vectors, tokenizer, self.vector_size)
         if encoder is not None:
@@ -209,7 +217,7 @@ class Tagger(LabelPredictor):
             self.train(documents)
         elif len(self.taxonomy):
             with single_threaded_blas():
-                self._state = _update.without_documents(self.taxonomy.index, self._train_settings())
+                self._state = _update.without_documents(self.taxonomy.index, self._training_run())
 
     @classmethod
     def load(
@@ -318,9 +326,7 @@ class Tagger(LabelPredictor):
         with self._training(callbacks, checkpoint) as loop, single_threaded_blas():
             corpus, raw, notes = self._read(documents)
             identity = self._run_identity(loop, corpus), schedule, update_alpha, unlabelled
-            run = self._train_settings(
-                Epochs(schedule, update_alpha, loop, identity, report_losses)
-            )
+            run = self._training_run(Epochs(schedule, update_alpha, loop, identity, report_losses))
             run = replace(run, unlabelled=unlabelled)
             try:
                 state = _update.with_corpus(self._state, self.taxonomy, corpus, raw, notes, run)
@@ -449,8 +455,12 @@ class Tagger(LabelPredictor):
             progress=self.progress,
             known=source.vectors if source else None,
             skips_unused=source.skips_unused if source else False,
-            known_words=[x.words for x in sources if isinstance(x, Examples | SimilarWords)],
-            known_documents=next((x.documents for x in sources if isinstance(x, Examples)), None),
+            known_words=[
+                x.words for x in sources if isinstance(x, EncodedDocuments | SimilarWords)
+            ],
+            known_documents=next(
+                (x.documents for x in sources if isinstance(x, EncodedDocuments)), None
+            ),
         )
 
     def _attach(self, encoder: Any) -> None:
@@ -476,7 +486,7 @@ class Tagger(LabelPredictor):
     def _adopt_taxonomy(
         self, taxonomy: Taxonomy, changes: TaxonomyChanges, new_rows: np.ndarray
     ) -> None:
-        run = self._train_settings()
+        run = self._training_run()
         terms = self._state.evidence.terms if self._state else TermIndex.empty(run.term_settings)
         heirs = set(changes.merged.values())
         _update.warn_of_mute_labels(terms, taxonomy, [x for x in changes.added if x not in heirs])
@@ -507,7 +517,7 @@ class Tagger(LabelPredictor):
 
     def _read(self, documents: Any) -> tuple[EncodedCorpus, RawTexts | None, ReviewNotes]:
         """Read a corpus once, and keep its raw text if a source of evidence wants that."""
-        run = self._train_settings()
+        run = self._training_run()
         reader = DocumentReader(Tokenizer(run.term_settings.tokenizer_version, self.language))
         raw = RawTexts() if any(kind.wants_raw_text(run) for kind in SOURCES) else None
         notes = ReviewNotes()
@@ -529,19 +539,22 @@ class Tagger(LabelPredictor):
         """Give what a checkpoint must match. The digest is costly, so only if there is one."""
         if loop.checkpoint_path is None:
             return None
-        run = self._train_settings()
+        run = self._training_run()
         settings = self._options(), run.settings, run.term_settings
         encoder = self._signature and self._signature.vectors.round(2).tobytes()
         start = self._word_start and crc32(self._word_start.vectors.codes.tobytes())
         return corpus.digest(), settings, encoder, start, self.seed, self.losses
 
-    def _train_settings(self, epochs: Epochs | None = None) -> TrainSettings:
+    def _training_run(self, epochs: Epochs | None = None) -> TrainingRun:
         if self._state is None:
-            settings, term_settings = Settings(), TermSettings(self.language, _stemming.version())
+            settings, term_settings = (
+                ScoringConstants(),
+                TermConstants(self.language, _stemming.version()),
+            )
         else:
             evidence = self._state.evidence
             settings, term_settings = evidence.settings, evidence.terms.settings
-        return TrainSettings(
+        return TrainingRun(
             settings=settings,
             term_settings=term_settings,
             vector_size=self.vector_size,
@@ -554,8 +567,10 @@ class Tagger(LabelPredictor):
             word_start=self._word_start,
         )
 
-    def _options(self) -> Options:
-        return Options(**{field.name: getattr(self, field.name) for field in fields(Options)})
+    def _options(self) -> Hyperparameters:
+        return Hyperparameters(
+            **{field.name: getattr(self, field.name) for field in fields(Hyperparameters)}
+        )
 
     def _get_state(self) -> SavedTagger:
         state = None if self._state is None else SavedState.of(self._state)

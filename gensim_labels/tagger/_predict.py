@@ -15,10 +15,10 @@ from gensim_labels.tagger._evidence import (
     nearest_among,
     nearest_in_meaning,
 )
-from gensim_labels.tagger._pretrained import Encode
-from gensim_labels.tagger._ranker import probabilities
+from gensim_labels.tagger._evidence._encoder._reading import Encode
+from gensim_labels.tagger._ranking._ranker import probabilities
 from gensim_labels.tagger._state import TaggerState
-from gensim_labels.tagger._unknown_texts import UnknownText, mostly_unknown
+from gensim_labels.tagger._text._unknown_texts import UnknownText, mostly_unknown
 
 MAX_CANDIDATES = 100_000  # bounds the memory of one step
 

@@ -1,24 +1,14 @@
-"""What decides a Tagger's scores, beside its weights, and what steers one call of `train`.
+"""The scoring constants, which are saved with a model, so a new default changes only new ones.
 
-`Settings` and `TermSettings` are saved with the model, so a new default changes only new models.
 A new field needs, in `_storage/migrations/tagger.py`, the value that earlier models ran with.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import log
 
-import numpy as np
-
-from gensim_labels._base.epochs import EpochLoop
-from gensim_labels._base.options import Schedule
-from gensim_labels._utils.seeds import stable_seed
-from gensim_labels.tagger._pretrained import EncoderRun
-from gensim_labels.tagger._word_start import WordStart
-
 
 @dataclass(frozen=True)
-class TermSettings:
+class TermConstants:
     """How text becomes terms."""
 
     language: str | None
@@ -35,7 +25,7 @@ class TermSettings:
 
 
 @dataclass(frozen=True)
-class Settings:
+class ScoringConstants:
     """How terms become candidates, features and scores."""
 
     # The joint space. A label's logit is `logit_scale` times the cosine, plus its log frequency.
@@ -105,38 +95,3 @@ class Settings:
         }
     )
     correction_doubt: float = 0.01  # the ranker's say on a text whose labels a correction gave
-
-
-@dataclass(frozen=True)
-class TrainSettings:
-    """One call that trains or updates a Tagger. Nothing here is saved.
-
-    `settings` and `term_settings` are the model's, or for a first fit the defaults.
-    """
-
-    settings: Settings
-    term_settings: TermSettings
-    vector_size: int
-    max_documents: int
-    seed: int
-    workers: int
-    progress: bool | None
-    epochs: "Epochs | None"  # None when only the taxonomy changes
-    encoder: EncoderRun | None = None
-    word_start: WordStart | None = None
-    unlabelled: str = "skip"
-
-    def rng(self, *purpose: object) -> np.random.Generator:
-        """Give each use its own generator, so that neither threads nor a resumed run shift it."""
-        return np.random.default_rng(stable_seed(self.seed, *purpose))
-
-
-@dataclass(frozen=True)
-class Epochs:
-    """The joint space's passes in one call of `train`."""
-
-    schedule: Schedule
-    update_alpha: float  # the first rate where a trained space goes on learning
-    loop: EpochLoop
-    identity: object  # tells a checkpoint its own run
-    report_losses: Callable[[list[float]], None]

@@ -9,14 +9,14 @@ from gensim_labels._base.keyed_vectors import keyed_vectors
 from gensim_labels._storage.fields import State, from_state, to_state
 from gensim_labels._utils.caching import cached_property
 from gensim_labels.errors import ModelFileError, examples
-from gensim_labels.tagger._calibration import Calibration
-from gensim_labels.tagger._documents import LabelStats, TrainingSet
 from gensim_labels.tagger._evidence import SOURCES, Evidence, JointSpace
-from gensim_labels.tagger._lexicon import Lexicon
-from gensim_labels.tagger._ranker import Ranker
-from gensim_labels.tagger._settings import Settings
-from gensim_labels.tagger._terms import TermIndex
-from gensim_labels.tagger._thresholds import PrecisionRecallCurve
+from gensim_labels.tagger._ranking._calibration import Calibration
+from gensim_labels.tagger._ranking._ranker import Ranker
+from gensim_labels.tagger._ranking._thresholds import PrecisionRecallCurve
+from gensim_labels.tagger._settings import ScoringConstants
+from gensim_labels.tagger._text._lexicon import Lexicon
+from gensim_labels.tagger._text._terms import TermIndex
+from gensim_labels.tagger._training._documents import LabelStats, TrainingSet
 from gensim_labels.taxonomy import LabelIndex
 
 # By id, the names that a label with examples has had. Documents go on using them.
@@ -53,7 +53,7 @@ class TaggerState:
 class SavedState:
     """A `TaggerState` without the index, which the saved taxonomy gives."""
 
-    settings: Settings
+    settings: ScoringConstants
     terms: TermIndex
     lexicon: Lexicon
     stats: LabelStats

@@ -20,7 +20,8 @@ from gensim_labels import (
     read_taxonomy,
 )
 from gensim_labels._utils import ragged
-from gensim_labels.tagger import _documents, _held_out
+from gensim_labels.tagger._ranking import _held_out
+from gensim_labels.tagger._training import _documents
 
 TEST = samples.documents(60, seed=9)
 GOUT = Label("N1", "Gout", "Urate crystals in a joint.", parents="D0", synonyms="Podagra")

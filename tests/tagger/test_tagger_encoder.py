@@ -14,8 +14,9 @@ from gensim_labels import Document, InputError, Label, Tagger, Taxonomy
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels.cli import main
 from gensim_labels.sklearn import TaggerClassifier
-from gensim_labels.tagger import _fit, _held_out
-from gensim_labels.tagger._evidence import Batch, Examples, choose_candidates, measure
+from gensim_labels.tagger._evidence import Batch, EncodedDocuments, choose_candidates, measure
+from gensim_labels.tagger._ranking import _held_out
+from gensim_labels.tagger._training import _fit
 
 NAMES = ["dog", "cat", "horse", "river", "piano", "bread", "winter", "train"]
 MEANINGS = {"hound": "dog", "kitten": "cat", "loaf": "bread", "steamer": "ship"}
@@ -140,7 +141,7 @@ def test_each_kept_document_keeps_its_own_vector(max_documents):
     for further in ([Document(documents[3].text, ["CAT"])], corpus(5, 1), corpus(60, 2)):
         model.train(further)
         evidence = model._state.evidence
-        vectors = evidence[Examples].documents
+        vectors = evidence[EncodedDocuments].documents
         assert vectors.rows.tolist() == list(range(len(evidence.documents)))
         texts = [evidence.documents.spelled_out(evidence.terms, row).text for row in vectors.rows]
         expected = unit_rows(encoder.encode(texts))

@@ -12,11 +12,11 @@ from gensim_labels._ext import tagger_hierarchy, tagger_linear, tagger_space
 from gensim_labels._utils.perceptron import Layers, Perceptron, RankerData, _shapes
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse, unit_sparse
-from gensim_labels.tagger._documents import LabelStats
-from gensim_labels.tagger._lexicon import LabelWords, Lexicon
-from gensim_labels.tagger._settings import Settings, TermSettings
-from gensim_labels.tagger._softmax import SoftmaxTrainer
-from gensim_labels.tagger._terms import TermIndex
+from gensim_labels.tagger._settings import ScoringConstants, TermConstants
+from gensim_labels.tagger._space._softmax import SoftmaxTrainer
+from gensim_labels.tagger._text._lexicon import LabelWords, Lexicon
+from gensim_labels.tagger._text._terms import TermIndex
+from gensim_labels.tagger._training._documents import LabelStats
 
 LOGIT_SCALE = 16.0
 
@@ -55,9 +55,9 @@ words = st.lists(st.sampled_from("abcd"), min_size=1, max_size=3).map(" ".join)
 @given(st.lists(words, min_size=1, max_size=8), words, st.lists(words, max_size=5).map(" ".join))
 def test_the_matcher_finds_every_occurrence_and_no_other(names, title, text):
     labels = [Label(n, name) for n, name in enumerate(names)]
-    spelled, terms = LabelWords.read(labels, {}, TermIndex.empty(TermSettings(None, None)))
+    spelled, terms = LabelWords.read(labels, {}, TermIndex.empty(TermConstants(None, None)))
     terms = terms.with_terms(Ragged.from_lists([]), spelled.by_label, 1)
-    phrases = Lexicon.build(spelled, terms, Settings()).phrases
+    phrases = Lexicon.build(spelled, terms, ScoringConstants()).phrases
     tokens = terms.read([Document(text, title=title)])
     spans = [
         (label, base + at, base + at + len(name))

@@ -8,8 +8,8 @@ import pytest
 from fixtures import catalogue
 
 from gensim_labels import Document, Label, Tagger
-from gensim_labels.tagger import _update
 from gensim_labels.tagger._evidence import Hierarchy, JointSpace, Lexical, Neighbours
+from gensim_labels.tagger._training import _update
 
 TRAIN = [*catalogue.documents(400, seed=0), Document("Alte Zisternen und Wasserbau", "S0.0")]
 TEST = catalogue.documents(40, seed=1)
@@ -60,7 +60,7 @@ def test_corrections_move_only_what_they_touch(trained):
     evidence, before = model._state.evidence, trained._state.evidence
     assert len(evidence.documents) == 403  # so some were dropped
     assert [id for id, _ in model.predict_one(TRAIN[7], threshold=0.5)] == ["F9"]
-    run = model._train_settings()
+    run = model._training_run()
     assert_same_numbers(evidence[Lexical], Lexical.fit(evidence, run))
     found, wanted = evidence[Neighbours], Neighbours.fit(evidence, run)
     assert (found.by_term.expanded().to_scipy() != wanted.by_term.expanded().to_scipy()).nnz == 0

@@ -16,7 +16,7 @@ from fixtures.make import answers
 
 from gensim_labels import DataWarning, Document, Label, ModelFileError, Tagger
 from gensim_labels.tagger import _evidence, _model
-from gensim_labels.tagger._settings import Settings, TermSettings
+from gensim_labels.tagger._settings import ScoringConstants, TermConstants
 
 CATALOGUE = Path(__file__).parents[1] / "fixtures" / "format1" / "catalogue.model"
 NOT_NUMBERS = ("language", "stemmer_version", "tokenizer_version")
@@ -56,7 +56,7 @@ def released_history():
     return history(Tagger.load(CATALOGUE))
 
 
-@pytest.mark.parametrize("name", numbers_in(Settings) + numbers_in(TermSettings))
+@pytest.mark.parametrize("name", numbers_in(ScoringConstants) + numbers_in(TermConstants))
 def test_each_saved_setting_changes_the_answers(name):
     model = Tagger.load(CATALOGUE)
     evidence = model._state.evidence
@@ -75,7 +75,7 @@ def test_other_defaults_change_new_models_only(monkeypatch):
         return model.predict_one(catalogue.CORRECTION)
 
     expected, new_before = released_history(), new_model()
-    for kind in (Settings, TermSettings):
+    for kind in (ScoringConstants, TermConstants):
         defaults = {
             x.name: changed(x.name, x.default_factory() if x.default is MISSING else x.default)
             for x in fields(kind)
@@ -117,7 +117,7 @@ def test_a_missing_stemmer_is_named(monkeypatch):
 
 
 @dataclass(frozen=True)
-class Shouting(_evidence.Source):
+class Shouting(_evidence.EvidenceSource):
     """Evidence that only the raw text has, as tokens lose their case."""
 
     name = "shouting"

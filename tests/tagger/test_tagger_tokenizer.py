@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gensim_labels.tagger._strings import StringTable
-from gensim_labels.tagger._tokenizer import Tokenizer
+from gensim_labels.tagger._text._strings import StringTable
+from gensim_labels.tagger._text._tokenizer import Tokenizer
 from gensim_labels.text import tokenize
 
 TOKENIZER = Tokenizer(2, None)

@@ -11,8 +11,9 @@ from contract import TEST, build, every_predictor, ids, trained
 from scipy.stats import binomtest
 
 from gensim_labels import DataWarning, Document, InputError, Label, Tagger, evaluate
-from gensim_labels.tagger import Reviewed, _update
-from gensim_labels.tagger._thresholds import PrecisionRecallCurve
+from gensim_labels.tagger import Reviewed
+from gensim_labels.tagger._ranking._thresholds import PrecisionRecallCurve
+from gensim_labels.tagger._training import _update
 
 
 def precision(model, documents, threshold):

@@ -158,5 +158,7 @@ def _renamed(state: State, **old_names: str) -> State:
     return state | {new: state[old] for new, old in old_names.items()}
 
 
-def from_version_2(state: dict[str, Any]) -> dict[str, Any]:
+def from_version_2(state: State) -> State:
+    if state["encoder"] is not None:  # format 2 used no prompts, and did not record the length
+        state = state | {"encoder": state["encoder"] | {"prompts": None, "max_seq_length": None}}
     return state

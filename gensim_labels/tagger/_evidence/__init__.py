@@ -5,8 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from gensim_labels._utils.ragged import Ragged
-from gensim_labels.tagger._evidence._encoder import Pretrained, has_meaning, nearest_in_meaning
-from gensim_labels.tagger._evidence._examples import Examples
+from gensim_labels.tagger._evidence._encoder._documents import EncodedDocuments
+from gensim_labels.tagger._evidence._encoder._labels import (
+    Pretrained,
+    has_meaning,
+    nearest_in_meaning,
+)
+from gensim_labels.tagger._evidence._encoder._similar_words import SimilarWords, text_words
 from gensim_labels.tagger._evidence._frequency import Frequency
 from gensim_labels.tagger._evidence._hierarchy import Hierarchy
 from gensim_labels.tagger._evidence._joint_space import JointSpace, nearest_among
@@ -18,11 +23,10 @@ from gensim_labels.tagger._evidence._protocol import (
     Candidates,
     DocumentChange,
     Evidence,
+    EvidenceSource,
     Features,
-    Source,
     TaxonomyChange,
 )
-from gensim_labels.tagger._evidence._similar_words import SimilarWords, text_words
 from gensim_labels.tagger._evidence._title import Title
 
 __all__ = [
@@ -31,12 +35,12 @@ __all__ = [
     "Candidates",
     "DocumentChange",
     "Evidence",
+    "EvidenceSource",
     "Examples",
     "Features",
     "JointSpace",
     "Pretrained",
     "SimilarWords",
-    "Source",
     "TaxonomyChange",
     "choose_candidates",
     "has_meaning",
@@ -47,7 +51,7 @@ __all__ = [
 ]
 
 # A source may read those before it.
-SOURCES: list[type[Source]] = [
+SOURCES: list[type[EvidenceSource]] = [
     JointSpace,
     Neighbours,
     Linear,
@@ -56,7 +60,7 @@ SOURCES: list[type[Source]] = [
     Frequency,
     Title,
     Pretrained,
-    Examples,
+    EncodedDocuments,
     SimilarWords,
 ]
 

@@ -14,22 +14,22 @@ from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
     Evidence,
+    EvidenceSource,
     Features,
-    Source,
     cached,
     floored_log,
 )
-from gensim_labels.tagger._settings import TrainSettings
+from gensim_labels.tagger._training._run import TrainingRun
 
 
 @dataclass(frozen=True)
-class Frequency(Source):
+class Frequency(EvidenceSource):
     """All that it knows is in the shared `LabelStats`."""
 
     name = "frequency"
 
     @classmethod
-    def fit(cls, evidence: Evidence, run: TrainSettings) -> "Frequency":
+    def fit(cls, evidence: Evidence, run: TrainingRun) -> "Frequency":
         return cls()
 
     def nominate(self, batch: Batch) -> list[Ragged]:

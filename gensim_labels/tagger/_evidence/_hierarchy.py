@@ -15,17 +15,17 @@ from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
     Evidence,
+    EvidenceSource,
     Features,
-    Source,
     TaxonomyChange,
     floored_log,
 )
-from gensim_labels.tagger._settings import TrainSettings
-from gensim_labels.tagger._space import weighted_sums
+from gensim_labels.tagger._space._vectors import weighted_sums
+from gensim_labels.tagger._training._run import TrainingRun
 
 
 @dataclass(frozen=True)
-class Hierarchy(Source):
+class Hierarchy(EvidenceSource):
     """`centroids` has the centre of each label's trained relatives in the joint space.
 
     The rest, of shape (labels,), are logs of counts that hint at how common a label will be.
@@ -41,7 +41,7 @@ class Hierarchy(Source):
     children: np.ndarray
 
     @classmethod
-    def fit(cls, evidence: Evidence, run: TrainSettings) -> "Hierarchy":
+    def fit(cls, evidence: Evidence, run: TrainingRun) -> "Hierarchy":
         index = evidence.index
         has_relatives = index.parents.lengths + index.children.lengths > 0
         zero = Quantized.of(np.zeros((1, evidence[JointSpace].space.labels.size), np.float32))
@@ -50,7 +50,7 @@ class Hierarchy(Source):
         return cls._counted(evidence, centroids.compact())
 
     def with_taxonomy(
-        self, evidence: Evidence, change: TaxonomyChange, run: TrainSettings
+        self, evidence: Evidence, change: TaxonomyChange, run: TrainingRun
     ) -> "Hierarchy":
         if not change.is_local:
             return self.fit(evidence, run)

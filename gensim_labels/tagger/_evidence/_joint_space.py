@@ -10,20 +10,20 @@ import numpy as np
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
-from gensim_labels.tagger._evidence._local_training import train_locally
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
     DocumentChange,
     Evidence,
+    EvidenceSource,
     Features,
-    Source,
     TaxonomyChange,
     cached,
 )
-from gensim_labels.tagger._settings import TrainSettings
-from gensim_labels.tagger._space import Space, label_composition, own_weights
-from gensim_labels.tagger._space_training import TrainingPhase, train_spaces
+from gensim_labels.tagger._evidence._space_update import train_locally
+from gensim_labels.tagger._space._phases import TrainingPhase, train_spaces
+from gensim_labels.tagger._space._vectors import Space, label_composition, own_weights
+from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.text import fold
 
 REHEARSED_PER_NEW = 3  # old documents beside each new one, so that the rest is not forgotten
@@ -31,7 +31,7 @@ MIN_REHEARSED = 1000
 
 
 @dataclass(frozen=True)
-class JointSpace(Source):
+class JointSpace(EvidenceSource):
     """The other sources stand on this one. `_fit` trains it first, for all folds in one run."""
 
     name = "joint_space"
@@ -39,7 +39,7 @@ class JointSpace(Source):
     space: Space
 
     def with_documents(
-        self, evidence: Evidence, change: DocumentChange, run: TrainSettings
+        self, evidence: Evidence, change: DocumentChange, run: TrainingRun
     ) -> "JointSpace":
         assert run.epochs is not None
         stats = evidence.stats
@@ -64,7 +64,7 @@ class JointSpace(Source):
         return JointSpace(train_spaces([phase], tfidf, run.epochs, run)[0])
 
     def with_taxonomy(
-        self, evidence: Evidence, change: TaxonomyChange, run: TrainSettings
+        self, evidence: Evidence, change: TaxonomyChange, run: TrainingRun
     ) -> "JointSpace":
         rng = run.rng("new terms", len(change.old.terms))
         space = self.space.with_terms(len(evidence.terms), rng)

@@ -21,20 +21,20 @@ from gensim_labels.tagger._evidence._protocol import (
     Candidates,
     DocumentChange,
     Evidence,
+    EvidenceSource,
     Features,
-    Source,
     TaxonomyChange,
     cached,
     floored_log,
 )
 from gensim_labels.tagger._explanation import Match
-from gensim_labels.tagger._lexicon import Matches
-from gensim_labels.tagger._settings import TrainSettings
+from gensim_labels.tagger._text._lexicon import Matches
+from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.taxonomy import LabelIndex
 
 
 @dataclass(frozen=True)
-class Lexical(Source):
+class Lexical(EvidenceSource):
     """The record of the matches in the kept documents.
 
     Attributes
@@ -63,14 +63,14 @@ class Lexical(Source):
     centroids: Quantized
 
     @classmethod
-    def fit(cls, evidence: Evidence, run: TrainSettings) -> "Lexical":
+    def fit(cls, evidence: Evidence, run: TrainingRun) -> "Lexical":
         mentioned, counts = find_mentions(evidence.documents, evidence, run.workers)
         naming = Sparse.ones(mentioned, len(evidence.index)).transpose()
         centroids = _centroids(evidence, np.arange(len(evidence.index)), naming)
         return cls._from_counts(evidence, mentioned, counts, centroids.compact())
 
     def with_documents(
-        self, evidence: Evidence, change: DocumentChange, run: TrainSettings
+        self, evidence: Evidence, change: DocumentChange, run: TrainingRun
     ) -> "Lexical":
         """A local change leaves the centroids, which no label's examples enter."""
         old = change.old
@@ -87,7 +87,7 @@ class Lexical(Source):
         return self._from_counts(evidence, mentioned, counts, self.centroids)
 
     def with_taxonomy(
-        self, evidence: Evidence, change: TaxonomyChange, run: TrainSettings
+        self, evidence: Evidence, change: TaxonomyChange, run: TrainingRun
     ) -> "Lexical":
         if not change.is_local:
             return self.fit(evidence, run)

@@ -25,11 +25,11 @@ from gensim_labels.tagger._evidence._protocol import (
     Candidates,
     DocumentChange,
     Evidence,
+    EvidenceSource,
     Features,
-    Source,
     TaxonomyChange,
 )
-from gensim_labels.tagger._settings import TrainSettings
+from gensim_labels.tagger._training._run import TrainingRun
 
 MIN_EXAMPLES = 8
 MIN_KEPT_EXAMPLES = 50
@@ -45,7 +45,7 @@ REFIT_GROWTH = 1.05
 
 
 @dataclass(frozen=True)
-class Linear(Source):
+class Linear(EvidenceSource):
     """`weights` is (terms, labels). `fitted` marks the labels that have a classifier."""
 
     name = "linear"
@@ -55,19 +55,19 @@ class Linear(Source):
     fitted: np.ndarray
 
     @classmethod
-    def fit(cls, evidence: Evidence, run: TrainSettings) -> "Linear":
+    def fit(cls, evidence: Evidence, run: TrainingRun) -> "Linear":
         size = len(evidence.index)
         weights = CompactSparse.of(Sparse.empty(len(evidence.terms), size))
         empty = cls(weights, np.zeros(size, np.float32), np.zeros(size, bool))
         return empty._refitted(np.arange(size), evidence, run.workers)
 
-    def with_held_out(self, evidence: Evidence, run: TrainSettings) -> "Linear":
+    def with_held_out(self, evidence: Evidence, run: TrainingRun) -> "Linear":
         """Keep the common labels' classifiers, which cost the most and would gain the least."""
         is_kept = self.fitted & (evidence.stats.counts >= MIN_KEPT_EXAMPLES)
         return self._refitted(np.flatnonzero(~is_kept), evidence, run.workers)
 
     def with_documents(
-        self, evidence: Evidence, change: DocumentChange, run: TrainSettings
+        self, evidence: Evidence, change: DocumentChange, run: TrainingRun
     ) -> "Linear":
         if len(change.fresh) >= len(evidence.index):
             return self.fit(evidence, run)
@@ -83,7 +83,7 @@ class Linear(Source):
         return self._refitted(due, evidence, run.workers)
 
     def with_taxonomy(
-        self, evidence: Evidence, change: TaxonomyChange, run: TrainSettings
+        self, evidence: Evidence, change: TaxonomyChange, run: TrainingRun
     ) -> "Linear":
         old = np.flatnonzero(change.new_rows >= 0)
         entries = np.ones(len(old), np.float32), (old, change.new_rows[old])

@@ -15,17 +15,17 @@ from gensim_labels.tagger._evidence._protocol import (
     Candidates,
     DocumentChange,
     Evidence,
+    EvidenceSource,
     Features,
-    Source,
     TaxonomyChange,
     cached,
     floored_log,
 )
-from gensim_labels.tagger._settings import TrainSettings
+from gensim_labels.tagger._training._run import TrainingRun
 
 
 @dataclass(frozen=True)
-class Neighbours(Source):
+class Neighbours(EvidenceSource):
     """The kept documents' `vectors` in the joint space, and an inverted index of their TF-IDF."""
 
     name = "neighbours"
@@ -34,7 +34,7 @@ class Neighbours(Source):
     by_term: CompactSparse  # (terms, documents)
 
     @classmethod
-    def fit(cls, evidence: Evidence, run: TrainSettings) -> "Neighbours":
+    def fit(cls, evidence: Evidence, run: TrainingRun) -> "Neighbours":
         settings = evidence.settings
         tfidf = evidence.documents.tfidf(evidence.terms, run.workers)
         by_term = tfidf.where(tfidf.weights >= settings.min_term_weight).transpose()
@@ -42,7 +42,7 @@ class Neighbours(Source):
         return cls(vectors, CompactSparse.of(by_term.largest(settings.documents_per_term)))
 
     def with_documents(
-        self, evidence: Evidence, change: DocumentChange, run: TrainSettings
+        self, evidence: Evidence, change: DocumentChange, run: TrainingRun
     ) -> "Neighbours":
         if not change.is_local:
             return self.fit(evidence, run)
@@ -61,7 +61,7 @@ class Neighbours(Source):
         return Neighbours(vectors, CompactSparse.of(by_term))
 
     def with_taxonomy(
-        self, evidence: Evidence, change: TaxonomyChange, run: TrainSettings
+        self, evidence: Evidence, change: TaxonomyChange, run: TrainingRun
     ) -> "Neighbours":
         return replace(self, by_term=self.by_term.resized(rows=len(evidence.terms)))
 

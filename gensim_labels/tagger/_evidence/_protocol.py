@@ -11,22 +11,23 @@ from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.corpus import Document
-from gensim_labels.tagger._documents import LabelStats, TrainingSet
-from gensim_labels.tagger._lexicon import Lexicon
-from gensim_labels.tagger._pretrained import Encode, RawText
-from gensim_labels.tagger._settings import Settings, TrainSettings
-from gensim_labels.tagger._terms import TermIndex, TokenBatch
+from gensim_labels.tagger._evidence._encoder._reading import Encode, RawText
+from gensim_labels.tagger._settings import ScoringConstants
+from gensim_labels.tagger._text._lexicon import Lexicon
+from gensim_labels.tagger._text._terms import TermIndex, TokenBatch
+from gensim_labels.tagger._training._documents import LabelStats, TrainingSet
+from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.taxonomy import LabelIndex, TaxonomyChanges
 
 # By name, one value for each candidate.
 Features = dict[str, np.ndarray]
 
-Kind = TypeVar("Kind", bound="Source")
+Kind = TypeVar("Kind", bound="EvidenceSource")
 Subject = TypeVar("Subject")
 Value = TypeVar("Value")
 
 
-class Source:
+class EvidenceSource:
     """A frozen dataclass, whose fields are what is saved of it.
 
     Methods that change it are given `evidence`, which has the shared parts as they now are and the
@@ -36,27 +37,27 @@ class Source:
     name: ClassVar[str]  # in the model file
 
     @classmethod
-    def wants_raw_text(cls, run: TrainSettings) -> bool:
+    def wants_raw_text(cls, run: TrainingRun) -> bool:
         """Tell whether the ranker's held-out batches must have their `documents`."""
         return False
 
     @classmethod
-    def fit(cls, evidence: "Evidence", run: TrainSettings) -> Self | None:
+    def fit(cls, evidence: "Evidence", run: TrainingRun) -> Self | None:
         """Learn from `evidence.documents`, or give None if this model is to lack the source."""
         raise NotImplementedError
 
-    def with_held_out(self, evidence: "Evidence", run: TrainSettings) -> Self | None:
+    def with_held_out(self, evidence: "Evidence", run: TrainingRun) -> Self | None:
         """Take the small share of a large corpus, and the labels, that were held out."""
         return self.fit(evidence, run)
 
     def with_documents(
-        self, evidence: "Evidence", change: "DocumentChange", run: TrainSettings
+        self, evidence: "Evidence", change: "DocumentChange", run: TrainingRun
     ) -> Self | None:
         """Take more documents."""
         return self.fit(evidence, run)
 
     def with_taxonomy(
-        self, evidence: "Evidence", change: "TaxonomyChange", run: TrainSettings
+        self, evidence: "Evidence", change: "TaxonomyChange", run: TrainingRun
     ) -> Self | None:
         """Take another taxonomy."""
         return self.fit(evidence, run)
@@ -86,18 +87,18 @@ class Evidence:
     It is never changed, so nothing that is cached on it goes stale.
     """
 
-    settings: Settings
+    settings: ScoringConstants
     index: LabelIndex
     terms: TermIndex
     lexicon: Lexicon
     stats: LabelStats
     documents: TrainingSet  # those that the model keeps
-    sources: Mapping[str, Source] = field(default_factory=dict)
+    sources: Mapping[str, EvidenceSource] = field(default_factory=dict)
 
     def __getitem__(self, kind: type[Kind]) -> Kind:
         return cast(Kind, self.sources[kind.name])
 
-    def with_source(self, source: Source | None) -> "Evidence":
+    def with_source(self, source: EvidenceSource | None) -> "Evidence":
         if source is None:
             return self
         return replace(self, sources={**self.sources, source.name: source})

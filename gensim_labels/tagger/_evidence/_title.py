@@ -10,23 +10,23 @@ from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
     Evidence,
+    EvidenceSource,
     Features,
-    Source,
     floored_log,
 )
-from gensim_labels.tagger._settings import TrainSettings
+from gensim_labels.tagger._training._run import TrainingRun
 
 MIN_DOCUMENTS = 1000  # with fewer, the ranker loses more by further features than it gains
 
 
 @dataclass(frozen=True)
-class Title(Source):
+class Title(EvidenceSource):
     """It only reads the other sources. A text without a title has its first words for one."""
 
     name = "title"
 
     @classmethod
-    def fit(cls, evidence: Evidence, run: TrainSettings) -> "Title | None":
+    def fit(cls, evidence: Evidence, run: TrainingRun) -> "Title | None":
         return cls() if evidence.stats.documents >= MIN_DOCUMENTS else None
 
     def features(self, batch: Batch, candidates: Candidates) -> Features:

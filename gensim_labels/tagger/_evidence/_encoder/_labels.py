@@ -13,16 +13,16 @@ from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
 from gensim_labels._utils.sparse import Sparse
+from gensim_labels.tagger._evidence._encoder._reading import LabelVectors, clauses, document_texts
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
     Evidence,
+    EvidenceSource,
     Features,
-    Source,
     cached,
 )
-from gensim_labels.tagger._pretrained import LabelVectors, clauses, document_texts
-from gensim_labels.tagger._settings import TrainSettings
+from gensim_labels.tagger._training._run import TrainingRun
 
 CANDIDATES = 30  # by the opening and the profiles; half as many by the title and the names
 CLAUSE_CANDIDATES = 5
@@ -33,7 +33,7 @@ PRIOR_DIMENSIONS = 200  # about as many as MiniLM's vectors spread over
 
 
 @dataclass(frozen=True)
-class Pretrained(Source):
+class Pretrained(EvidenceSource):
     """`vectors` are those of the labels `rows`, which rise.
 
     One encoder's cosines lie around 0.1 and another's around 0.8. So vectors are taken from the
@@ -50,11 +50,11 @@ class Pretrained(Source):
     skips_unused: bool
 
     @classmethod
-    def wants_raw_text(cls, run: TrainSettings) -> bool:
+    def wants_raw_text(cls, run: TrainingRun) -> bool:
         return run.encoder is not None
 
     @classmethod
-    def fit(cls, evidence: Evidence, run: TrainSettings) -> "Pretrained | None":
+    def fit(cls, evidence: Evidence, run: TrainingRun) -> "Pretrained | None":
         if run.encoder is None:
             return None
         stats, skips_unused = evidence.stats, run.encoder.skips_unused
@@ -64,7 +64,7 @@ class Pretrained(Source):
         vectors = run.encoder.label_vectors([evidence.index.labels[row] for row in rows.tolist()])
         return cls(rows, vectors, *_spread(vectors.profiles), skips_unused)
 
-    def with_documents(self, evidence: Evidence, change: Any, run: TrainSettings) -> "Pretrained":
+    def with_documents(self, evidence: Evidence, change: Any, run: TrainingRun) -> "Pretrained":
         """Keep the scale that the ranker has learned."""
         fitted = self.fit(evidence, run)
         assert fitted is not None

@@ -9,7 +9,7 @@ from gensim.models import KeyedVectors
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels.errors import InputError
-from gensim_labels.tagger._tokenizer import Tokenizer
+from gensim_labels.tagger._text._tokenizer import Tokenizer
 
 MAX_KEYS = 100_000
 MAX_ENCODED_WORDS = 20_000

@@ -18,28 +18,28 @@ from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.errors import warn
-from gensim_labels.tagger._calibration import MIN_TO_CALIBRATE
-from gensim_labels.tagger._documents import LabelStats, TrainingSet
 from gensim_labels.tagger._evidence import (
     SOURCES,
+    EncodedDocuments,
     Evidence,
-    Examples,
+    EvidenceSource,
     JointSpace,
-    Source,
     text_words,
 )
-from gensim_labels.tagger._held_out import Fold, draw_folds, held_out_batches, is_small
-from gensim_labels.tagger._lexicon import LabelWords, Lexicon
-from gensim_labels.tagger._pretrained import RawText
-from gensim_labels.tagger._ranker import Ranker
-from gensim_labels.tagger._settings import TrainSettings
-from gensim_labels.tagger._softmax import Embeddings
-from gensim_labels.tagger._space import Space, label_composition, random_embeddings
-from gensim_labels.tagger._space_training import TrainingPhase, train_spaces
+from gensim_labels.tagger._evidence._encoder._reading import RawText
+from gensim_labels.tagger._ranking._calibration import MIN_TO_CALIBRATE
+from gensim_labels.tagger._ranking._held_out import Fold, draw_folds, held_out_batches, is_small
+from gensim_labels.tagger._ranking._ranker import Ranker
+from gensim_labels.tagger._space._phases import TrainingPhase, train_spaces
+from gensim_labels.tagger._space._softmax import Embeddings
+from gensim_labels.tagger._space._vectors import Space, label_composition, random_embeddings
+from gensim_labels.tagger._space._word_start import WordStart, commonest_words
 from gensim_labels.tagger._state import FormerNames, TaggerState
-from gensim_labels.tagger._strings import StringTable
-from gensim_labels.tagger._terms import STEM, TermIndex
-from gensim_labels.tagger._word_start import WordStart, commonest_words
+from gensim_labels.tagger._text._lexicon import LabelWords, Lexicon
+from gensim_labels.tagger._text._strings import StringTable
+from gensim_labels.tagger._text._terms import STEM, TermIndex
+from gensim_labels.tagger._training._documents import LabelStats, TrainingSet
+from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.taxonomy import LabelIndex
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def fit(
     documents: TrainingSet,
     terms: TermIndex,
     index: LabelIndex,
-    run: TrainSettings,
+    run: TrainingRun,
     *,
     added: np.ndarray | None = None,
     former_names: FormerNames | None = None,
@@ -107,7 +107,7 @@ def fit(
 
 
 def _train_spaces(
-    whole: Evidence, folds: list[Fold], tfidf: Sparse, run: TrainSettings
+    whole: Evidence, folds: list[Fold], tfidf: Sparse, run: TrainingRun
 ) -> list[Space]:
     """Give a space for each fold. The last has all documents, and goes on from the one before."""
 
@@ -152,7 +152,7 @@ def _train_spaces(
 
 
 def _with_terms_for(
-    words: list[str], terms: TermIndex, documents: TrainingSet, run: TrainSettings
+    words: list[str], terms: TermIndex, documents: TrainingSet, run: TrainingRun
 ) -> TermIndex:
     """Give pretrained words a term, so that they count even if no training text has them."""
     terms, numbers = terms.with_words(StringTable.of(words))
@@ -161,14 +161,14 @@ def _with_terms_for(
     )
 
 
-def _word_start(whole: Evidence, run: TrainSettings) -> WordStart | None:
+def _word_start(whole: Evidence, run: TrainingRun) -> WordStart | None:
     """Prefer the user's vectors. The encoder's serve only where there is training to start."""
     if run.encoder is None or not (words := _words_to_encode(whole, run)):
         return run.word_start
     return WordStart.of(words, run.encoder.word_vectors(words).vectors.vectors(), run.vector_size)
 
 
-def _words_to_encode(whole: Evidence, run: TrainSettings) -> list[str]:
+def _words_to_encode(whole: Evidence, run: TrainingRun) -> list[str]:
     if run.word_start or not len(whole.documents):
         return []
     terms = whole.terms
@@ -176,8 +176,8 @@ def _words_to_encode(whole: Evidence, run: TrainSettings) -> list[str]:
 
 
 def _examples(
-    whole: Evidence, folds: list[Fold], run: TrainSettings, raw_text: RawText | None
-) -> Examples | None:
+    whole: Evidence, folds: list[Fold], run: TrainingRun, raw_text: RawText | None
+) -> EncodedDocuments | None:
     """Encode all of a small corpus, and of a large one what is held out."""
     if run.encoder is None or raw_text is None:
         return None
@@ -189,23 +189,25 @@ def _examples(
     else:
         rows = np.sort(np.concatenate([rows[:0], *(fold.held_out for fold in folds)]))
     documents = run.encoder.document_vectors(rows, raw_text)
-    return Examples(run.encoder.word_vectors(words), documents, small)
+    return EncodedDocuments(run.encoder.word_vectors(words), documents, small)
 
 
 def _shared_parts(
-    whole: Evidence, fold: Fold, space: Space, number: int, run: TrainSettings
+    whole: Evidence, fold: Fold, space: Space, number: int, run: TrainingRun
 ) -> Evidence:
     """Give what a fold's other sources are fitted on: its kept documents and its joint space."""
     documents = replace(whole.documents, labels=fold.labels)
     rng = run.rng("keep", number)
     kept = documents.sample(fold.rows, run.max_documents, len(whole.index), rng)
     evidence = replace(whole, stats=fold.stats, documents=documents.take(kept))
-    if Examples.name in whole.sources:
-        evidence = evidence.with_source(whole[Examples].among(kept))
+    if EncodedDocuments.name in whole.sources:
+        evidence = evidence.with_source(whole[EncodedDocuments].among(kept))
     return evidence.with_source(JointSpace(space))
 
 
-def _fit_sources(evidence: Evidence, earlier: Mapping[str, Source], run: TrainSettings) -> Evidence:
+def _fit_sources(
+    evidence: Evidence, earlier: Mapping[str, EvidenceSource], run: TrainingRun
+) -> Evidence:
     """`earlier` has the sources that were fitted on most of the same documents."""
     for kind in SOURCES[1:]:
         fit_source = earlier[kind.name].with_held_out if kind.name in earlier else kind.fit
@@ -216,8 +218,8 @@ def _fit_sources(evidence: Evidence, earlier: Mapping[str, Source], run: TrainSe
 def _fit_sources_beside(
     fit_ranker: Callable[[], Ranker],
     evidence: Evidence,
-    earlier: Mapping[str, Source],
-    run: TrainSettings,
+    earlier: Mapping[str, EvidenceSource],
+    run: TrainingRun,
 ) -> tuple[Evidence, Ranker]:
     """The ranker trains on one thread, so the other workers fit the sources meanwhile."""
     if run.workers == 1:

@@ -10,16 +10,16 @@ from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._utils.ragged import Ragged, gathered
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.tagger._documents import LabelStats, RawTexts, TrainingSet, text_hashes
 from gensim_labels.tagger._evidence import DocumentChange, Evidence, TaxonomyChange
-from gensim_labels.tagger._fit import fit
-from gensim_labels.tagger._lexicon import LabelWords, Lexicon
-from gensim_labels.tagger._pretrained import RawText
-from gensim_labels.tagger._review import ReviewNotes
-from gensim_labels.tagger._settings import TrainSettings
-from gensim_labels.tagger._spellings import warn_of_same_names
+from gensim_labels.tagger._evidence._encoder._reading import RawText
 from gensim_labels.tagger._state import FormerNames, TaggerState
-from gensim_labels.tagger._terms import TermIndex
+from gensim_labels.tagger._text._lexicon import LabelWords, Lexicon
+from gensim_labels.tagger._text._spellings import warn_of_same_names
+from gensim_labels.tagger._text._terms import TermIndex
+from gensim_labels.tagger._training._documents import LabelStats, RawTexts, TrainingSet, text_hashes
+from gensim_labels.tagger._training._fit import fit
+from gensim_labels.tagger._training._review import ReviewNotes
+from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.taxonomy import LabelIndex, Taxonomy, TaxonomyChanges, compare, row_mapping
 
 REFIT_GROWTH = 1.5  # the ranker is fitted again once the corpus has grown this much
@@ -29,7 +29,7 @@ LARGE_MODEL = 10_000  # labels or kept documents
 MAX_LOCAL_SHARE = 0.002
 
 
-def without_documents(index: LabelIndex, run: TrainSettings) -> TaggerState:
+def without_documents(index: LabelIndex, run: TrainingRun) -> TaggerState:
     terms = TermIndex.empty(run.term_settings)
     warn_of_same_names(index.labels, terms.tokenizer)
     return fit(TrainingSet.empty(), terms, index, run)
@@ -41,7 +41,7 @@ def with_corpus(
     corpus: EncodedCorpus,
     raw: RawTexts | None,
     notes: ReviewNotes,
-    run: TrainSettings,
+    run: TrainingRun,
 ) -> TaggerState:
     """Learn from a corpus, whose flat labels may have added to the model's `taxonomy`."""
     index = corpus.taxonomy.index
@@ -98,7 +98,7 @@ def with_taxonomy(
     index: LabelIndex,
     changes: TaxonomyChanges,
     new_rows: np.ndarray,
-    run: TrainSettings,
+    run: TrainingRun,
 ) -> TaggerState:
     """Move to another taxonomy, where old row `i` is `new_rows[i]`, or -1."""
     if old is None or not old.evidence.stats.documents:
@@ -183,7 +183,7 @@ def _with_documents(
     stays: np.ndarray,
     fresh: TrainingSet,
     terms: TermIndex,
-    run: TrainSettings,
+    run: TrainingRun,
     raw_text: RawText | None,
 ) -> Evidence:
     """Learn from `fresh`, beside the kept documents that `stays` marks."""

@@ -18,20 +18,20 @@ from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged, offsets_of
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.corpus import Document
-from gensim_labels.tagger._evidence._encoder import centred, from_centre
-from gensim_labels.tagger._evidence._examples import Examples
+from gensim_labels.tagger._evidence._encoder._documents import EncodedDocuments
+from gensim_labels.tagger._evidence._encoder._labels import centred, from_centre
+from gensim_labels.tagger._evidence._encoder._reading import WordVectors
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
     Evidence,
+    EvidenceSource,
     Features,
-    Source,
     cached,
 )
-from gensim_labels.tagger._pretrained import WordVectors
-from gensim_labels.tagger._settings import TrainSettings
-from gensim_labels.tagger._strings import StringTable
-from gensim_labels.tagger._terms import TermIndex
+from gensim_labels.tagger._text._strings import StringTable
+from gensim_labels.tagger._text._terms import TermIndex
+from gensim_labels.tagger._training._run import TrainingRun
 
 MAX_NAMES = 10  # of a label
 MAX_WORDS = 100  # of a text
@@ -46,7 +46,7 @@ _MEANINGFUL = re.compile(r"[^\W\d_][^\d+#*-]{2,39}")  # no number, initial or fo
 
 
 @dataclass(frozen=True)
-class SimilarWords(Source):
+class SimilarWords(EvidenceSource):
     """`names` (names, words) has each word's share of a name. A label's names start at its place in
     `name_starts` (labels + 1,), the preferred one first. Cosines are taken from `centre` (size,).
     """
@@ -59,8 +59,10 @@ class SimilarWords(Source):
     centre: np.ndarray
 
     @classmethod
-    def fit(cls, evidence: Evidence, run: TrainSettings) -> "SimilarWords | None":
-        if run.encoder is None or (evidence.stats.documents and not evidence[Examples].is_small):
+    def fit(cls, evidence: Evidence, run: TrainingRun) -> "SimilarWords | None":
+        if run.encoder is None or (
+            evidence.stats.documents and not evidence[EncodedDocuments].is_small
+        ):
             return None
         words, names, name_starts = _read_names(evidence)
         vectors = run.encoder.word_vectors(words + _ANCHORS.split())
@@ -68,10 +70,10 @@ class SimilarWords(Source):
         centre = run.encoder.word_vectors(sample).vectors.vectors().mean(axis=0)
         return cls(vectors, names, name_starts, centre)
 
-    def with_documents(self, evidence: Evidence, change: Any, run: TrainSettings) -> "SimilarWords":
+    def with_documents(self, evidence: Evidence, change: Any, run: TrainingRun) -> "SimilarWords":
         return self
 
-    def with_taxonomy(self, evidence: Evidence, change: Any, run: TrainSettings) -> "SimilarWords":
+    def with_taxonomy(self, evidence: Evidence, change: Any, run: TrainingRun) -> "SimilarWords":
         """Keep the centre that the ranker has learned with."""
         assert run.encoder is not None
         words, names, name_starts = _read_names(evidence)
@@ -134,7 +136,7 @@ def _word_vectors(batch: Batch) -> list[Quantized]:
     words = list(dict.fromkeys(word for own in by_text for word in own))
     found = source.words.look_up(words)
     if evidence.stats.documents:
-        found |= evidence[Examples].words.look_up(words)
+        found |= evidence[EncodedDocuments].words.look_up(words)
     if new := [word for word in words if word not in found]:
         found.update(zip(new, batch.encode(new), strict=True))
     vectors = (np.array([found[word] for word in own], np.float32) for own in by_text)

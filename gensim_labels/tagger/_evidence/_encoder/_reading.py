@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 
 import numpy as np
@@ -13,7 +13,7 @@ from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import blocks
 from gensim_labels.corpus import Document
-from gensim_labels.tagger._tokenizer import plain_text
+from gensim_labels.tagger._text._tokenizer import plain_text
 from gensim_labels.taxonomy import Label
 
 # Saved vectors and rankers were made with these limits, so other limits need another source.
@@ -133,6 +133,12 @@ class EncoderRun:
     def _recall(self, texts: list[str], vectors: Quantized) -> None:
         self._seen.update(zip(texts, vectors.vectors().astype(np.float16), strict=True))
 
+    def _for_labels(self) -> "EncoderRun":
+        """Under another prompt the same text has another vector, so the cache cannot be shared."""
+        if self.encoder.for_labels is self.encoder:
+            return self
+        return replace(self, encoder=self.encoder.for_labels, known_words=(), _seen={})
+
     def label_vectors(self, labels: Sequence[Label]) -> LabelVectors:
         """Give the labels' vectors. Only those whose text is not `known` are encoded."""
         texts = [_label_texts(label) for label in labels]
@@ -143,12 +149,13 @@ class EncoderRun:
         new = np.flatnonzero(rows < 0)
         rows[new] = len(known_keys) + np.arange(len(new))
         new_texts = [texts[label] for label in new.tolist()]
-        self.prefetch([text for own in new_texts for text in own])
+        run = self._for_labels()
+        run.prefetch([text for own in new_texts for text in own])
 
         names = [] if self.known is None else [self.known.names]
         profiles = [] if self.known is None else [self.known.profiles]
         for block in blocks(len(new), 1024):
-            vectors = [self.encode(own) for own in new_texts[block]]
+            vectors = [run.encode(own) for own in new_texts[block]]
             names.append(Quantized.of(np.array([own[1] for own in vectors])))
             profiles.append(Quantized.of(np.array([_profile(own) for own in vectors])))
         return LabelVectors(

@@ -9,10 +9,10 @@ import numpy as np
 from gensim_labels._ext.tagger_words import CAPITALS
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels.errors import examples, warn
-from gensim_labels.tagger._documents import text_hashes
-from gensim_labels.tagger._terms import TermIndex
-from gensim_labels.tagger._tokenizer import Tokenizer
-from gensim_labels.tagger._word_forms import without_accents
+from gensim_labels.tagger._text._terms import TermIndex
+from gensim_labels.tagger._text._tokenizer import Tokenizer
+from gensim_labels.tagger._text._word_forms import without_accents
+from gensim_labels.tagger._training._documents import text_hashes
 from gensim_labels.taxonomy import Label
 
 MAX_GAPS = 3  # a name with more hyphens is a chemical formula, which nobody writes solid

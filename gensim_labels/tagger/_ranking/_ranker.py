@@ -8,8 +8,8 @@ from scipy.special import expit
 
 from gensim_labels._utils.perceptron import Perceptron, RankerData
 from gensim_labels.tagger._evidence import Batch, Candidates, Features, measure
-from gensim_labels.tagger._settings import Settings
-from gensim_labels.tagger._thresholds import PrecisionRecallCurve
+from gensim_labels.tagger._ranking._thresholds import PrecisionRecallCurve
+from gensim_labels.tagger._settings import ScoringConstants
 
 VALIDATE_EVERY = 8  # one held-out document in this many only says when to stop training
 # Fitted on few documents, the mean of several perceptrons does better than one. It is slower to
@@ -62,7 +62,7 @@ class Ranker:
         cls,
         batches: list[HeldOutBatch],
         documents: int,
-        settings: Settings,
+        settings: ScoringConstants,
         rng: np.random.Generator,
     ) -> "Ranker":
         # A source that needs some number of documents may be missing from the smaller folds.
@@ -93,7 +93,7 @@ class Ranker:
         return cls(names, net, curve, documents)
 
     def adjustments(
-        self, features: Features, recently_added: np.ndarray, settings: Settings
+        self, features: Features, recently_added: np.ndarray, settings: ScoringConstants
     ) -> np.ndarray:
         """Give what to add to each candidate's `rule_logits`.
 
@@ -121,7 +121,7 @@ def probabilities(ranker: Ranker | None, batch: Batch, candidates: Candidates) -
     return expit(logits.astype(float))  # in float32 the surest labels would all tie at 1
 
 
-def rule_logits(features: Features, settings: Settings) -> np.ndarray:
+def rule_logits(features: Features, settings: ScoringConstants) -> np.ndarray:
     """Weigh the features by the fixed rule. It may name some of a source that the model lacks."""
     weights = settings.rule_weights
     logits = sum(weights[name] * features[name] for name in weights if name in features)
@@ -134,7 +134,7 @@ def _table(features: Features, names: Sequence[str]) -> np.ndarray:
 
 
 def _subsample(
-    batch: HeldOutBatch, names: list[str], settings: Settings, rng: np.random.Generator
+    batch: HeldOutBatch, names: list[str], settings: ScoringConstants, rng: np.random.Generator
 ) -> tuple[RankerData, np.ndarray]:
     """Thin out the easy negatives, and weigh up those that stay. Give their documents too."""
     logits = rule_logits(batch.features, settings)

@@ -11,18 +11,18 @@ import numpy as np
 
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged
-from gensim_labels.tagger._documents import LabelStats
 from gensim_labels.tagger._evidence._protocol import DocumentChange, Evidence
-from gensim_labels.tagger._settings import TrainSettings
-from gensim_labels.tagger._space import Space, label_composition, own_weights
-from gensim_labels.tagger._space_training import TrainingPhase, train_spaces
+from gensim_labels.tagger._space._phases import TrainingPhase, train_spaces
+from gensim_labels.tagger._space._vectors import Space, label_composition, own_weights
+from gensim_labels.tagger._training._documents import LabelStats
+from gensim_labels.tagger._training._run import TrainingRun
 
 HARD_NEGATIVES = 30  # labels for each new document
 MAX_TERM_DOCUMENTS = 100  # about; a term that more documents have is frozen
 
 
 def train_locally(
-    space: Space, evidence: Evidence, change: DocumentChange, rows: np.ndarray, run: TrainSettings
+    space: Space, evidence: Evidence, change: DocumentChange, rows: np.ndarray, run: TrainingRun
 ) -> Space:
     """Train on these `rows` of `change.documents`, which end with the new ones."""
     assert run.epochs is not None

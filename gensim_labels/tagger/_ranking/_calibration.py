@@ -14,7 +14,7 @@ from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.ragged import Ragged, RaggedBuilder, Spool
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, warn
-from gensim_labels.tagger._thresholds import PrecisionRecallCurve
+from gensim_labels.tagger._ranking._thresholds import PrecisionRecallCurve
 
 MIN_TO_CALIBRATE = 20  # distinct texts
 CANDIDATES = 100  # of each document

@@ -10,10 +10,10 @@ from gensim_labels._utils.ragged import Ragged, Spool, gathered, row_blocks
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import thread_map
 from gensim_labels.corpus import Document
-from gensim_labels.tagger._review import ReviewNotes
-from gensim_labels.tagger._strings import StringTable
-from gensim_labels.tagger._terms import RARE_WORD, TermIndex, TokenBatch
-from gensim_labels.tagger._tokenizer import Tokenizer, plain_text
+from gensim_labels.tagger._text._strings import StringTable
+from gensim_labels.tagger._text._terms import RARE_WORD, TermIndex, TokenBatch
+from gensim_labels.tagger._text._tokenizer import Tokenizer, plain_text
+from gensim_labels.tagger._training._review import ReviewNotes
 
 MAX_WORDS = 1_000_000  # from one corpus; the rarest others become RARE_WORD
 

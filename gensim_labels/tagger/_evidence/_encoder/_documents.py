@@ -12,25 +12,25 @@ from scipy.special import softmax
 
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.ragged import Ragged, blocks
-from gensim_labels.tagger._evidence._encoder import (
+from gensim_labels.tagger._evidence._encoder._labels import (
     Pretrained,
     from_centre,
     opening_vectors,
     view_of,
 )
+from gensim_labels.tagger._evidence._encoder._reading import DocumentVectors, WordVectors
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
     DocumentChange,
     Evidence,
+    EvidenceSource,
     Features,
-    Source,
     TaxonomyChange,
     cached,
     floored_log,
 )
-from gensim_labels.tagger._pretrained import DocumentVectors, WordVectors
-from gensim_labels.tagger._settings import TrainSettings
+from gensim_labels.tagger._training._run import TrainingRun
 
 CANDIDATES = 10
 VOTE_SCALE = 10.0  # votes are a softmax of the cosines times this
@@ -41,7 +41,7 @@ HUB_SHARE = 0.02  # of those, the nearest to a label
 
 
 @dataclass(frozen=True)
-class Examples(Source):
+class EncodedDocuments(EvidenceSource):
     """What the encoder has read of the corpus, which a fresh fit then need not encode again.
 
     Only a model that `is_small` has a vector of each document, and so evidence to give.
@@ -54,16 +54,16 @@ class Examples(Source):
     is_small: bool
 
     @classmethod
-    def fit(cls, evidence: Evidence, run: TrainSettings) -> None:
+    def fit(cls, evidence: Evidence, run: TrainingRun) -> None:
         """`_fit` adds this source itself, once for all folds."""
 
-    def among(self, kept: np.ndarray) -> "Examples":
+    def among(self, kept: np.ndarray) -> "EncodedDocuments":
         """Give the source of a model that keeps only these documents."""
         return replace(self, documents=self.documents.among(kept))
 
     def with_documents(
-        self, evidence: Evidence, change: DocumentChange, run: TrainSettings
-    ) -> "Examples":
+        self, evidence: Evidence, change: DocumentChange, run: TrainingRun
+    ) -> "EncodedDocuments":
         assert run.encoder is not None and change.raw_text is not None
         stayed = self.among(change.stayed)
         if not self.is_small:
@@ -75,8 +75,8 @@ class Examples(Source):
         return replace(self, documents=stayed.documents.joined(fresh))
 
     def with_taxonomy(
-        self, evidence: Evidence, change: TaxonomyChange, run: TrainSettings
-    ) -> "Examples":
+        self, evidence: Evidence, change: TaxonomyChange, run: TrainingRun
+    ) -> "EncodedDocuments":
         return self
 
     def nominate(self, batch: Batch) -> list[Ragged]:
@@ -135,7 +135,7 @@ class Fitted(NamedTuple):
 
 @cached
 def _fitted(evidence: Evidence) -> Fitted:
-    documents, size = evidence[Examples].documents, len(evidence.index)
+    documents, size = evidence[EncodedDocuments].documents, len(evidence.index)
     openings = documents.openings.vectors().astype(float)
     centre = (openings.sum(axis=0) + evidence[Pretrained].centre) / (len(openings) + 1)
     vectors = from_centre(openings, centre)
@@ -166,7 +166,7 @@ def _hubness(evidence: Evidence) -> np.ndarray:
 
     A label that is near to all of them is either common, or near to any text for no good reason.
     """
-    source, openings = evidence[Pretrained], evidence[Examples].documents.openings
+    source, openings = evidence[Pretrained], evidence[EncodedDocuments].documents.openings
     sample = openings.take(slice(None, None, len(openings) // HUB_SAMPLE + 1)).vectors()
     sample = unit_rows(sample - source.centre).astype(float)
     count = max(int(HUB_SHARE * len(sample)), 2)

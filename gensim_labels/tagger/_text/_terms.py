@@ -15,10 +15,10 @@ from gensim_labels._utils.tfidf import document_frequencies, inverse_document_fr
 from gensim_labels._utils.threads import thread_map
 from gensim_labels.corpus import Document
 from gensim_labels.errors import ModelFileError
-from gensim_labels.tagger import _stemming, _tokenizer, _word_forms
-from gensim_labels.tagger._settings import TermSettings
-from gensim_labels.tagger._strings import StringTable
-from gensim_labels.tagger._tokenizer import DocumentReader, Tokenizer
+from gensim_labels.tagger._settings import TermConstants
+from gensim_labels.tagger._text import _stemming, _tokenizer, _word_forms
+from gensim_labels.tagger._text._strings import StringTable
+from gensim_labels.tagger._text._tokenizer import DocumentReader, Tokenizer
 
 MIN_PART_DOCUMENTS = 5  # rarer strings are mostly accidents, unless a label's text has them
 MAX_TERMS = 300_000  # from documents; each costs a vector
@@ -93,7 +93,7 @@ class TermIndex:
     idf, is_part : (terms,)
     """
 
-    settings: TermSettings
+    settings: TermConstants
     words: StringTable
     first_content_word: int
     word_terms: np.ndarray
@@ -102,14 +102,14 @@ class TermIndex:
     is_part: np.ndarray
 
     @classmethod
-    def empty(cls, settings: TermSettings) -> "TermIndex":
+    def empty(cls, settings: TermConstants) -> "TermIndex":
         _, words = Tokenizer(settings.tokenizer_version, settings.language).tokens([])
         if settings.tokenizer_version > 1:
             words += StringTable.of(_word_forms.function_words(settings.language))
         return cls._of_words(settings, words, len(words))
 
     @classmethod
-    def _of_words(cls, settings: TermSettings, words: StringTable, content: int) -> "TermIndex":
+    def _of_words(cls, settings: TermConstants, words: StringTable, content: int) -> "TermIndex":
         idf, is_part = np.empty(0, np.float32), np.empty(0, bool)
         return cls(
             settings, words, content, _no_terms(len(words)), StringTable.of([]), idf, is_part

@@ -14,10 +14,10 @@ from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged, blocks, row_blocks
 from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels._utils.threads import run_tasks, thread_map
-from gensim_labels.tagger._documents import LabelStats
-from gensim_labels.tagger._lexicon import Lexicon
-from gensim_labels.tagger._settings import Settings
-from gensim_labels.tagger._softmax import Embeddings
+from gensim_labels.tagger._settings import ScoringConstants
+from gensim_labels.tagger._space._softmax import Embeddings
+from gensim_labels.tagger._text._lexicon import Lexicon
+from gensim_labels.tagger._training._documents import LabelStats
 from gensim_labels.taxonomy import LabelIndex
 
 INITIAL_LENGTH = 0.6  # random vectors this long let equal words match before any training
@@ -29,7 +29,7 @@ def label_composition(
     lexicon: Lexicon,
     index: LabelIndex,
     stats: LabelStats,
-    settings: Settings,
+    settings: ScoringConstants,
     rows: np.ndarray | None = None,
 ) -> Sparse:
     """Give the weights of some labels, or all, on the table's rows: (rows, terms + 2 · labels)."""
@@ -51,7 +51,7 @@ def label_composition(
     return composition.where(composition.weights > 0)
 
 
-def own_weights(stats: LabelStats, settings: Settings) -> np.ndarray:
+def own_weights(stats: LabelStats, settings: ScoringConstants) -> np.ndarray:
     """Give the weight of each label's own vector, which is 0 until it has examples."""
     return (settings.own_weight * np.log1p(stats.counts)).astype(np.float32)
 

@@ -8,8 +8,6 @@ from gensim_labels._utils.ragged import Ragged, row_blocks
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import thread_map
 from gensim_labels.corpus import Document
-from gensim_labels.tagger._calibration import MIN_TO_CALIBRATE
-from gensim_labels.tagger._documents import LabelStats, TrainingSet, row_hashes
 from gensim_labels.tagger._evidence import (
     Batch,
     Evidence,
@@ -18,9 +16,11 @@ from gensim_labels.tagger._evidence import (
     nearest_among,
     nearest_in_meaning,
 )
-from gensim_labels.tagger._pretrained import RawText, document_texts, masked
-from gensim_labels.tagger._ranker import HeldOutBatch
-from gensim_labels.tagger._settings import TrainSettings
+from gensim_labels.tagger._evidence._encoder._reading import RawText, document_texts, masked
+from gensim_labels.tagger._ranking._calibration import MIN_TO_CALIBRATE
+from gensim_labels.tagger._ranking._ranker import HeldOutBatch
+from gensim_labels.tagger._training._documents import LabelStats, TrainingSet, row_hashes
+from gensim_labels.tagger._training._run import TrainingRun
 
 HELD_OUT = 3000
 LARGE_CORPUS_SHARE = 1 / 15  # is held out where that is more, up to twice as many
@@ -47,7 +47,7 @@ def is_small(documents: int) -> bool:
     return documents < HELD_OUT
 
 
-def draw_folds(labels: Ragged, tfidf: Sparse, stats: LabelStats, run: TrainSettings) -> list[Fold]:
+def draw_folds(labels: Ragged, tfidf: Sparse, stats: LabelStats, run: TrainingRun) -> list[Fold]:
     """Hold out about `HELD_OUT` texts, in turns where that would be too many at once."""
     # Copies of a text stay on one side, or the ranker would learn to trust a perfect neighbour.
     _, firsts, text_of = np.unique(row_hashes(tfidf), return_index=True, return_inverse=True)
@@ -91,7 +91,7 @@ def held_out_batches(
     whole: Evidence,
     fold: Fold,
     number: int,
-    run: TrainSettings,
+    run: TrainingRun,
     raw_text: RawText | None,
 ) -> list[HeldOutBatch]:
     """Measure the candidates of fold `number`'s held-out documents, by that fold's `evidence`."""

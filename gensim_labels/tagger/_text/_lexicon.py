@@ -11,10 +11,10 @@ from gensim_labels._ext.tagger_words import AS_ACRONYM, STEM
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged, offsets_of
 from gensim_labels._utils.sparse import CompactSparse, Sparse, unit_sparse
-from gensim_labels.tagger._documents import row_hashes
-from gensim_labels.tagger._settings import Settings
-from gensim_labels.tagger._spellings import acronyms_in, respellings, spellings
-from gensim_labels.tagger._terms import TermIndex, TokenBatch
+from gensim_labels.tagger._settings import ScoringConstants
+from gensim_labels.tagger._text._spellings import acronyms_in, respellings, spellings
+from gensim_labels.tagger._text._terms import TermIndex, TokenBatch
+from gensim_labels.tagger._training._documents import row_hashes
 from gensim_labels.taxonomy import Label
 
 
@@ -245,7 +245,7 @@ class Lexicon:
     name_starts: np.ndarray
 
     @classmethod
-    def build(cls, text: LabelWords, terms: TermIndex, settings: Settings) -> "Lexicon":
+    def build(cls, text: LabelWords, terms: TermIndex, settings: ScoringConstants) -> "Lexicon":
         description_rows = text.starts[1:] - 1
         is_spelling = text.strings.lengths > 0
         is_spelling[description_rows] = False

@@ -14,7 +14,7 @@ import numpy as np
 from gensim_labels._ext import tagger_space
 from gensim_labels._utils.ragged import Ragged, blocks
 from gensim_labels._utils.sparse import Sparse
-from gensim_labels.tagger._documents import LabelStats
+from gensim_labels.tagger._training._documents import LabelStats
 
 BATCH_SIZE = 256
 NEGATIVES_PER_DOCUMENT = 4  # a batch shares them, beside the labels of its other documents

@@ -10,10 +10,10 @@ from gensim_labels._base.epochs import Resumable
 from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
-from gensim_labels.tagger._documents import LabelStats
-from gensim_labels.tagger._settings import Epochs, TrainSettings
-from gensim_labels.tagger._softmax import Embeddings, SoftmaxTrainer
-from gensim_labels.tagger._space import Space
+from gensim_labels.tagger._space._softmax import Embeddings, SoftmaxTrainer
+from gensim_labels.tagger._space._vectors import Space
+from gensim_labels.tagger._training._documents import LabelStats
+from gensim_labels.tagger._training._run import Epochs, TrainingRun
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ class Progress:
 
 
 def train_spaces(
-    phases: list[TrainingPhase], tfidf: Sparse, epochs: Epochs, run: TrainSettings
+    phases: list[TrainingPhase], tfidf: Sparse, epochs: Epochs, run: TrainingRun
 ) -> list[Space]:
     """Give each phase's space. `tfidf` has a row for each document."""
     steps = [(phase, epoch) for phase in phases for epoch in range(phase.epochs)]

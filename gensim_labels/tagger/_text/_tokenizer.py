@@ -16,7 +16,7 @@ import regex
 from gensim_labels._ext.tagger_words import CAPITALS, MARKERS, CharacterKind, Scanner
 from gensim_labels._utils.ragged import Ragged, Spool, offsets_of
 from gensim_labels.corpus import Document
-from gensim_labels.tagger._strings import StringTable
+from gensim_labels.tagger._text._strings import StringTable
 from gensim_labels.text import UNSPACED_LETTER, fold, token_spans, tokenize
 
 VERSIONS = (1, 2)

@@ -1,0 +1,1 @@
+"""The joint space of terms and labels, and its training."""

@@ -1,0 +1,1 @@
+"""Read a corpus, and fit or update a model with it."""
