@@ -1,7 +1,6 @@
 """From a word to the term that its inflections and other spellings share."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from functools import cache
 
@@ -9,6 +8,7 @@ import stop_words
 from gensim.parsing.preprocessing import STOPWORDS
 
 from gensim_labels._base.stemming import stems as snowball
+from gensim_labels._utils.unicode import normalized
 from gensim_labels.taxonomy import language_name
 from gensim_labels.text import fold
 
@@ -54,9 +54,9 @@ def function_words(language: str | None) -> tuple[str, ...]:
 
 
 def without_accents(text: str) -> str:
-    decomposed = unicodedata.normalize("NFD", text).replace("и\u0306", "й")  # a letter of its own
+    decomposed = normalized("NFD", text).replace("и\u0306", "й")  # a letter of its own
     plain = _STROKED.sub(lambda letter: _PLAIN_LETTERS[letter[0]], _ACCENT.sub("", decomposed))
-    return unicodedata.normalize("NFC", plain)
+    return normalized("NFC", plain)
 
 
 def function_terms(words: list[str]) -> dict[str, str]:
