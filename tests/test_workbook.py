@@ -15,11 +15,11 @@ def written(folder, **columns):
 
 
 def test_text_stays_text_and_numbers_stay_numbers(tmp_path):
-    texts = ["=1+1", "#N/A", "007", "@x", "1.10"]
+    texts = ["=1+1", "#N/A", "007", "@x", "<r><t>a</t></r>"]
     sheet = written(tmp_path, text=texts, score=[0.5, None, 2, float("inf"), 1], uses=range(5))
     assert [(cell.value, cell.data_type) for cell in sheet["A"][1:]] == [(x, "s") for x in texts]
     assert [cell.value for cell in sheet["B"]] == ["score", 0.5, None, 2, "inf", 1]
-    assert (sheet["A2"].quotePrefix, sheet["A4"].quotePrefix) == (True, False)
+    assert sheet["A2"].quotePrefix
     assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", "A1:C6")
 
 

@@ -1,24 +1,19 @@
-"""Write Excel workbooks in which text stays text. Rows are streamed, so memory stays flat."""
+"""Write tables as Excel workbooks, through XlsxWriter. Rows are streamed, so memory stays flat."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from copy import copy
+from contextlib import contextmanager
 from dataclasses import dataclass
-from math import ceil, isfinite
+from math import isfinite
 from numbers import Real
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-import openpyxl
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.formatting.rule import FormulaRule
-from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
-from openpyxl.utils import get_column_letter
-from openpyxl.worksheet.datavalidation import DataValidation
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 
 from gensim_labels._utils import checks
 from gensim_labels._utils.files import PathLike, replacing
-from gensim_labels._utils.spreadsheet import safe_cell
+from gensim_labels._utils.terminal import printable
 from gensim_labels.errors import InputError, warn
 
 if TYPE_CHECKING:
@@ -30,11 +25,10 @@ MAX_CELL_LENGTH = 32_767
 
 TEXT, DECIMAL, GENERAL = "@", "0.000", "General"  # number formats
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")  # a spreadsheet reads _x0041_ as "A"
+_HEADER_STYLE = {"bold": True, "font_color": "white", "bg_color": "#1F3864"}
+_RULE_STYLE = {"top": 1, "top_color": "#7F7F7F"}
 _NARROWEST, _WIDEST = 9, 60
 _FILTER_BUTTON_WIDTH = 4
-_LINE_HEIGHT, _MAX_HEIGHT = 15, 409  # points
 
 
 @dataclass(frozen=True)
@@ -46,119 +40,91 @@ class Column:
     number_format: str = TEXT
     wrap: bool = False
     centred: bool = False
-    colour: str | None = None  # of the cells' background, as RRGGBB
+    colour: str | None = None  # of the cells' background, as #RRGGBB
+
+    def style(self) -> dict[str, Any]:
+        style = {"num_format": self.number_format, "text_wrap": self.wrap, "valign": "top"}
+        if self.centred:
+            style["align"] = "center"
+        if self.colour:
+            style["bg_color"] = self.colour
+        if self.number_format == TEXT:
+            style["quote_prefix"] = True  # "=1+1" stays text when someone edits the cell, too
+        return style
 
 
 class Sheet:
     """A table under a header row that stays in view and has filters."""
 
-    def __init__(self, worksheet: Any, columns: Sequence[Column], frozen_columns: int) -> None:
-        self.rows = 0
-        self._worksheet = worksheet
-        self._letters = {x.header: get_column_letter(n) for n, x in enumerate(columns, 1)}
-        self._last_letter = get_column_letter(max(len(columns), 1))
-        self._wrapped = [(n, column.width) for n, column in enumerate(columns) if column.wrap]
+    def __init__(self, book: Any, title: str, columns: Sequence[Column], frozen: int) -> None:
+        self.title, self.rows = title, 0
+        self._book, self._worksheet = book, book.add_worksheet(title)
+        self._headers = [column.header for column in columns]
+        self._plain = [book.add_format(column.style()) for column in columns]
+        self._ruled = [book.add_format(column.style() | _RULE_STYLE) for column in columns]
         self._cut_cells = 0
-        # Looking a style up costs more than writing its cell, so each is looked up once.
-        self._styles = {
-            ruled: [self._style(column, ruled) for column in columns] for ruled in (False, True)
-        }
-        for column in columns:
-            dimension = worksheet.column_dimensions[self._letters[column.header]]
-            dimension.width, dimension.number_format = column.width, column.number_format
-        worksheet.freeze_panes = f"{get_column_letter(frozen_columns + 1)}2"
-        worksheet.page_setup.orientation = "landscape"
-        worksheet.page_setup.fitToHeight = 0
-        worksheet.sheet_properties.pageSetUpPr.fitToPage = True
-        worksheet.print_title_rows = "1:1"
-        worksheet.append([self._header_cell(column) for column in columns])
+        header_style = book.add_format(_HEADER_STYLE)
+        for place, column in enumerate(columns):
+            unused_cells = book.add_format({"num_format": column.number_format})
+            self._worksheet.set_column(place, place, column.width, unused_cells)
+            self._write(place, column.header, header_style)
+        self._worksheet.freeze_panes(1, frozen)
+        self._worksheet.set_landscape()
+        self._worksheet.fit_to_pages(1, 0)
+        self._worksheet.repeat_rows(0)
 
     def append(self, values: Iterable[Any], *, ruled: bool = False) -> None:
         """Add a row with a value for each column. `ruled` draws a line above it."""
         if self.rows == MAX_ROWS:
             raise InputError(f"A sheet holds at most {MAX_ROWS:,} rows; write CSV or Parquet")
-        cells = [self._cell(*pair) for pair in zip(values, self._styles[ruled], strict=True)]
-        # Not every spreadsheet fits a row to its wrapped text.
-        lines = max((_lines(cells[n].value, width) for n, width in self._wrapped), default=1)
-        dimensions, number = self._worksheet.row_dimensions, self.rows + 2
-        if lines > 1:
-            dimensions[number].height = min(_LINE_HEIGHT * lines, _MAX_HEIGHT)
-        self._worksheet.append(cells)
-        dimensions.pop(number, None)
         self.rows += 1
+        styles = self._ruled if ruled else self._plain
+        for place, (value, style) in enumerate(zip(values, styles, strict=True)):
+            self._write(place, value, style)
 
     def offer(self, header: str, choices: "Sequence[str] | Sheet", *, hint: str) -> None:
         """Give a column a drop-down list: the only valid words, or a sheet's first column."""
-        only = not isinstance(choices, Sheet)
+        rule: dict[str, Any]
         if isinstance(choices, Sheet):
-            formula = f"'{choices._worksheet.title}'!$A$2:$A${choices.rows + 1}"
+            rule = {"source": f"='{choices.title}'!$A$2:$A${choices.rows + 1}", "show_error": False}
         else:
-            formula = f'"{",".join(choices)}"'
-        validation = DataValidation(
-            type="list",
-            formula1=formula,
-            allow_blank=True,
-            showErrorMessage=only,
-            error=hint,
-            sqref=self._cells_of(header),
-        )
-        self._worksheet.data_validations.append(validation)
+            rule = {"source": list(choices), "error_message": hint}
+        self._worksheet.data_validation(*self._cells_of(header), {"validate": "list", **rule})
 
     def highlight(self, header: str, word: str, colour: str) -> None:
         """Colour a column's cells whenever they hold `word`."""
-        fill = PatternFill(bgColor=colour, fill_type="solid")
-        rule = FormulaRule([f'{self._letters[header]}2="{word}"'], fill=fill)
-        self._worksheet.conditional_formatting.add(self._cells_of(header), rule)
+        style = self._book.add_format({"bg_color": colour})
+        rule = {"type": "cell", "criteria": "==", "value": f'"{word}"', "format": style}
+        self._worksheet.conditional_format(*self._cells_of(header), rule)
 
-    def _cells_of(self, header: str) -> str:
+    def _cells_of(self, header: str) -> tuple[int, int, int, int]:
         """Include the rows that a user may add."""
-        return f"{self._letters[header]}2:{self._letters[header]}{MAX_ROWS + 1}"
+        place = self._headers.index(header)
+        return 1, place, MAX_ROWS, place
 
-    def _style(self, column: Column, ruled: bool) -> Any:
-        cell = WriteOnlyCell(self._worksheet)
-        cell.number_format = column.number_format
-        horizontal = "center" if column.centred else None
-        cell.alignment = Alignment(horizontal, vertical="top", wrap_text=column.wrap)
-        if column.colour:
-            cell.fill = PatternFill("solid", column.colour)
-        if ruled:
-            cell.border = Border(top=Side("thin", "7F7F7F"))
-        return cell._style
-
-    def _header_cell(self, column: Column) -> Any:
-        cell = self._cell(column.header, self._style(Column(""), ruled=False))
-        cell.font = Font(name="Calibri", size=11, bold=True, color="FFFFFF")
-        cell.fill = PatternFill("solid", "1F3864")
-        return cell
-
-    def _cell(self, value: Any, style: Any) -> Any:
-        cell = WriteOnlyCell(self._worksheet)
-        cell._style = copy(style)
-        if checks.is_missing(value):
-            return cell
-        if isinstance(value, Real) and isfinite(value):
-            cell.value = value
-        elif text := self._fitted(str(value)):
-            cell.value = text
-            cell.data_type = "s"  # openpyxl takes "=1+1" for a formula, and "#N/A" for an error
-            if safe_cell(text) != text:
-                cell.quotePrefix = True  # it stays text when someone edits the cell, too
-        return cell
+    def _write(self, place: int, value: Any, style: Any) -> None:
+        if checks.is_missing(value) or value == "":
+            self._worksheet.write_blank(self.rows, place, None, style)
+        elif isinstance(value, bool):
+            self._worksheet.write_boolean(self.rows, place, value, style)
+        elif isinstance(value, Real) and isfinite(value):
+            self._worksheet.write_number(self.rows, place, value, style)
+        else:
+            self._worksheet.write_string(self.rows, place, self._fitted(str(value)), style)
 
     def _fitted(self, text: str) -> str:
-        text = _NOT_XML.sub(" ", text).replace("\r\n", "\n").replace("\r", "\n")
-        text = _LIKE_AN_ESCAPE.sub("_x005F_", text)
-        units = text.encode("utf-16-le")
+        # A workbook spells a control character as _x000C_, which many readers leave standing.
+        units = printable(text.replace("\r\n", "\n")).encode("utf-16-le", "replace")
         if len(units) <= 2 * MAX_CELL_LENGTH:
-            return text
+            return units.decode("utf-16-le")
         self._cut_cells += 1
         return units[: 2 * (MAX_CELL_LENGTH - 1)].decode("utf-16-le", "ignore") + "…"
 
     def _finish(self) -> None:
-        self._worksheet.auto_filter.ref = f"A1:{self._last_letter}{self.rows + 1}"
+        self._worksheet.autofilter(0, 0, self.rows, max(len(self._headers) - 1, 0))
         if self._cut_cells:
             warn(
-                f"Cut {self._cut_cells:,} cells of the sheet {self._worksheet.title!r} to "
+                f"Cut {self._cut_cells:,} cells of the sheet {self.title!r} to "
                 f"{MAX_CELL_LENGTH:,} characters, the most that a cell holds"
             )
 
@@ -166,12 +132,12 @@ class Sheet:
 class Workbook:
     """Sheets in the order of their making. Their rows may be added in any order."""
 
-    def __init__(self) -> None:
-        self._book = openpyxl.Workbook(write_only=True)
+    def __init__(self, book: Any) -> None:
+        self._book = book
         self._sheets: list[Sheet] = []
 
     def add_sheet(self, title: str, columns: Sequence[Column], *, frozen_columns: int = 0) -> Sheet:
-        self._sheets.append(Sheet(self._book.create_sheet(title), columns, frozen_columns))
+        self._sheets.append(Sheet(self._book, title, columns, frozen_columns))
         return self._sheets[-1]
 
     def add_table(self, title: str, table: "pd.DataFrame") -> Sheet:
@@ -185,18 +151,19 @@ class Workbook:
 @contextmanager
 def new_workbook(path: PathLike) -> Iterator[Workbook]:
     """Yield a workbook that takes the place of `path` when the block succeeds."""
-    workbook = Workbook()
-    try:
-        with replacing(path) as scratch:
-            yield workbook
-            for sheet in workbook._sheets:
-                sheet._finish()
-            workbook._book.save(scratch)
-    except BaseException:
-        for worksheet in workbook._book.worksheets:  # or each complains when it is collected
-            with suppress(Exception):
-                worksheet.close()
-        raise
+    # The rows wait in a private folder, which goes whether or not the block succeeds.
+    waiting_rows = TemporaryDirectory(prefix="gensim_labels-", ignore_cleanup_errors=True)
+    with waiting_rows as folder, replacing(path) as scratch:
+        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+        book = xlsxwriter.Workbook(scratch, options)
+        workbook = Workbook(book)
+        yield workbook
+        for sheet in workbook._sheets:
+            sheet._finish()
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError, such as that of a full disk
 
 
 def write_workbook(path: PathLike, tables: "Mapping[str, pd.DataFrame]") -> None:
@@ -207,12 +174,6 @@ def write_workbook(path: PathLike, tables: "Mapping[str, pd.DataFrame]") -> None
     with new_workbook(path) as workbook:
         for title, table in tables.items():
             workbook.add_table(title, table)
-
-
-def _lines(value: Any, width: float) -> int:
-    if not isinstance(value, str):
-        return 1
-    return sum(max(ceil(len(line) / width), 1) for line in value.split("\n"))
 
 
 def _column_for(header: str, values: "pd.Series") -> Column:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import gensim_labels
 from gensim_labels._utils import checks
-from gensim_labels.cli import _options
+from gensim_labels.cli import _options, _outputs
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, collected_warnings, warn
 from gensim_labels.taxonomy import Label, Taxonomy
@@ -48,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoder", metavar="NAME", help="a pretrained encoder's name or folder")
     parser.add_argument("--seed", type=int, metavar="N")
     _options.add_workers(parser)
+    _outputs.add_force(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -67,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
         *(args.drift or ()),
         *(corpus.paths if corpus else ()),
     ]
-    _options.check_output(args.output, inputs)
+    _outputs.check(args, args.output, _outputs.AUDIT, inputs)
 
     documents = None if corpus is None else list(corpus)
     with collected_warnings() as messages:
@@ -132,7 +133,7 @@ def _summary(found: "dict[str, pd.DataFrame]", most: int) -> "pd.DataFrame":
         )
         for title, table in found.items()
     ]
-    return pd.DataFrame(rows, columns=["sheet", "question", "found", "shown", "not judged"])
+    return pd.DataFrame(rows, columns=_outputs.HEADERS[_outputs.AUDIT])
 
 
 def _unjudged(found: "dict[str, pd.DataFrame]") -> "pd.DataFrame":

@@ -2,7 +2,7 @@
 
 import argparse
 
-from gensim_labels.cli import _options, _quality
+from gensim_labels.cli import _options, _outputs, _quality
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,14 +11,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="may be the model")
     _options.add_unlabelled(parser, "as in training")
     _options.add_workers(parser)
+    _outputs.add_force(parser)
     _options.add_encoder(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     corpus = _options.corpus(args)
-    _options.check_output(args.output, corpus.paths)
-    model = _options.require_tagger(_options.load(args), "can be calibrated")
-    _options.configure(model, args)
-    model.calibrate(corpus, **_options.given(args, ["unlabelled"]))
-    model.save(args.output)
-    _options.note(args, f"Saved {model!r} to {args.output}", *_quality.lines(model))
+    with _outputs.changing_model(args, corpus.paths) as model:
+        _options.require_tagger(model, "can be calibrated")
+        model.calibrate(corpus, **_options.given(args, ["unlabelled"]))
+    _quality.report(args, model)

@@ -3,7 +3,7 @@
 import argparse
 
 import gensim_labels
-from gensim_labels.cli import _options
+from gensim_labels.cli import _options, _outputs
 from gensim_labels.errors import collected_warnings
 
 
@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _options.add_taxonomy(parser)
     _options.add_encoder(parser)
     _options.add_workers(parser)
+    _outputs.add_force(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -45,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
     options = _options.given(args, ["k", "topn", "threshold", "bands", "alone", "unlabelled"])
     if args.per_label:
         inputs = [args.model, *_options.taxonomy_files(args), *corpus.paths]
-        _options.check_output(args.per_label, inputs)
+        _outputs.check(args, args.per_label, _outputs.LABEL_RESULTS, inputs)
         format_of(args.per_label, "csv")
     model = _options.predictor(args)
     names = _options.display_names(args, model)

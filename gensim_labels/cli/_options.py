@@ -5,14 +5,14 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import gensim_labels
+from gensim_labels._utils.files import as_path
 from gensim_labels._utils.threads import worker_count
 from gensim_labels.cli._messages import about_the_taxonomy
-from gensim_labels.errors import InputError, collected_warnings, require, warn
-from gensim_labels.taxonomy import Taxonomy
+from gensim_labels.errors import InputError, collected_warnings, examples, require, warn
+from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
 
 FILE_OPTIONS = ("format", "columns", "encoding", "separator", "sheet")
 _SCHEDULER_TIMEOUT_SECONDS = 10
@@ -193,16 +193,49 @@ def require_tagger(model: Any, ability: str) -> Any:
     return model
 
 
-def move_to_release(model: Any, args: argparse.Namespace) -> Any:
-    """Read --taxonomy in the model's own languages, move the model to it, and give the changes."""
+def move_to_release(model: Any, args: argparse.Namespace, *, to_keep: bool = False) -> Any:
+    """Read --taxonomy in the model's own languages, move the model to it, and return the changes.
+
+    `to_keep` says that the model will be saved.
+    """
     release = taxonomy(args, model.taxonomy.languages)
     if release is None:
         return None
     if not model.taxonomy.languages and not args.taxonomy_language:
         release = _in_the_same_language(model, release, args)
+    counts = model.label_counts
     changes = model.update_taxonomy(release)
     note(args, repr(changes))
+    _check_retirements(counts, changes, refuse=to_keep and not args.force)
     return changes
+
+
+def _check_retirements(counts: dict[str, int], changes: TaxonomyChanges, refuse: bool) -> None:
+    """A release that lacks most of the labels in use is more likely the wrong file."""
+    in_use = {id for id, count in counts.items() if count} or set(counts)
+    retired = in_use.intersection(changes.retired)
+    if 2 * len(retired) <= len(in_use):
+        return
+    message = (
+        f"This vocabulary retires {len(retired):,} of the {len(in_use):,} labels in use, such as "
+        f"{examples(sorted(retired), 3)}. Is it the right file, and read by the right columns?"
+    )
+    if refuse:
+        raise InputError(f"{message} Nothing was saved; --force goes ahead.")
+    warn(message)
+
+
+def split_off_reviews(arguments: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Return the reviews among these files and globs, and the other files."""
+    from gensim_labels.review import is_review
+
+    reviews: list[str] = []
+    others: list[str] = []
+    for argument in arguments:
+        is_glob = argument != "-" and not as_path(argument).exists()
+        for path in gensim_labels.read_corpus(argument).paths if is_glob else [argument]:
+            (reviews if is_review(path) else others).append(path)
+    return reviews, others
 
 
 def _in_the_same_language(model: Any, release: Taxonomy, args: argparse.Namespace) -> Taxonomy:
@@ -243,17 +276,6 @@ def targets(args: argparse.Namespace) -> dict[str, Any]:
     if args.confidence is not None and args.precision is None and args.recall is None:
         raise InputError("--confidence needs --precision or --recall")
     return given(args, ["precision", "recall", "confidence"])
-
-
-def check_output(output: str, inputs: Iterable[Any]) -> None:
-    """Refuse before the long work a path that cannot be written, or is one of `inputs`."""
-    path = Path(output).expanduser()
-    if path.is_dir():
-        raise InputError(f"Cannot write {output}: it is a folder")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {output}: the folder {path.parent} does not exist")
-    if any(one and Path(one).resolve() == path.resolve() for one in inputs):
-        raise InputError(f"Will not write over {output}, which is also an input")
 
 
 @contextmanager

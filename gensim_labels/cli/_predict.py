@@ -4,13 +4,12 @@ import argparse
 import io
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from gensim_labels._utils import checks
 from gensim_labels._utils.progress import progress_bar
-from gensim_labels.cli import _options, _quality
+from gensim_labels.cli import _options, _outputs, _quality
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, collected_warnings
 
@@ -53,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _options.add_taxonomy(parser)
     _options.add_encoder(parser)
     _options.add_workers(parser)
+    _outputs.add_force(parser)
     _options.add_scheduler(parser, "tag each file")
 
 
@@ -72,10 +72,10 @@ def _here(args: argparse.Namespace, options: dict[str, Any]) -> None:
 
     corpus = _options.corpus(args) if args.corpus else None
     to_file = args.output not in (None, "-")
+    format = _format(args, to_file)
     if to_file:
         inputs = [args.model, *_options.taxonomy_files(args), *(corpus.paths if corpus else ())]
-        _options.check_output(args.output, inputs)
-    format = _format(args, to_file)
+        _outputs.check(args, args.output, _outputs.REVIEW if args.review else _outputs.TAGS, inputs)
     if format == "xlsx" and corpus and args.threshold is None:
         _check_rows(corpus, args)
     model = _options.predictor(args)
@@ -89,7 +89,7 @@ def _here(args: argparse.Namespace, options: dict[str, Any]) -> None:
         (one for x in parts for one in tag_part(model, x, options, names)), args.progress
     )
     if args.review:
-        from gensim_labels.cli._review_sheet import save_review
+        from gensim_labels.review import save_review
 
         count = save_review(tagged, args.output, model, names, threshold)
         _options.note(args, f"{args.output} holds {count:,} documents to review")
@@ -110,18 +110,7 @@ def _format(args: argparse.Namespace, to_file: bool) -> str:
         raise InputError("--review writes a workbook; give -o review.xlsx")
     if format not in TEXT_FORMATS and not to_file:
         raise InputError(f"{format} needs a file; give -o tags.{format}")
-    if args.review and _holds_decisions(args.output):
-        raise InputError(f"Will not write over the decisions in {args.output}; choose another name")
     return format
-
-
-def _holds_decisions(path: str) -> bool:
-    from gensim_labels.cli._review_decisions import review_table
-
-    with suppress(InputError):
-        table = review_table(path)
-        return table is not None and any(x.get("decision") or x.get("add") for _, x in table.rows)
-    return False
 
 
 def _check_rows(corpus: Iterable[Document], args: argparse.Namespace) -> None:

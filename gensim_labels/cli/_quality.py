@@ -1,11 +1,18 @@
 """Say how a Tagger fared on documents that it had not learned from."""
 
+import argparse
 from contextlib import suppress
 from typing import Any
 
+from gensim_labels.cli import _options
 from gensim_labels.errors import InputError
 
 _PRECISIONS = (0.8, 0.9)
+
+
+def report(args: argparse.Namespace, model: Any) -> None:
+    for line in lines(model):
+        _options.note(args, line)
 
 
 def lines(model: Any) -> list[str]:

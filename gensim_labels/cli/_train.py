@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import gensim_labels
-from gensim_labels.cli import _options, _quality
+from gensim_labels.cli import _options, _outputs, _quality
 from gensim_labels.cli._messages import PROGRAM
-from gensim_labels.cli._review_decisions import find_reviews
 from gensim_labels.errors import InputError, warn
 from gensim_labels.taxonomy import Taxonomy
 
@@ -52,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--checkpoint", metavar="FILE", help="save each epoch here; the same command then resumes"
     )
     _options.add_workers(parser)
+    _outputs.add_force(parser)
     _options.add_scheduler(parser, "count a Label2Vec's label pairs")
 
 
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{model_class.__name__} has no option {', '.join(sorted(unknown))}")
     corpus = _corpus(args)
     inputs = [*(corpus.paths if corpus else ()), *_options.taxonomy_files(args), args.checkpoint]
-    _options.check_output(args.output, inputs)
+    _outputs.check(args, args.output, model_class.__name__, inputs)
     if Path(args.output).expanduser().is_file():
         warn(
             f"{args.output} exists, and a new model will replace it. To add documents to the model "
@@ -90,8 +90,8 @@ def run(args: argparse.Namespace) -> None:
             )
         options.setdefault("solver", "counts")
     model = model_class(corpus, taxonomy=taxonomy, **options)
-    model.save(args.output)
-    _options.note(args, f"Saved {model!r} to {args.output}", *_quality.lines(model))
+    _outputs.save_model(args, model)
+    _quality.report(args, model)
 
 
 def _corpus(args: argparse.Namespace) -> Any:
@@ -99,9 +99,9 @@ def _corpus(args: argparse.Namespace) -> Any:
         if args.model != "tagger" or not args.taxonomy:
             raise InputError("Give documents, or for a Tagger at least a vocabulary as --taxonomy")
         return None
-    reviews, _ = find_reviews(args.corpus)
+    reviews, _ = _options.split_off_reviews(args.corpus)
     if reviews:  # as a corpus, every suggestion would count as right
-        raise InputError(f"{reviews[0].path} is a review. Give it to {PROGRAM} learn.")
+        raise InputError(f"{reviews[0]} is a review. Give it to {PROGRAM} learn.")
     return _options.corpus(args)
 
 

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from gensim_labels._utils.terminal import one_line
-from gensim_labels.cli import _options
+from gensim_labels.cli import _options, _outputs
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
-
-_COLUMNS = ["change", "label", "name", "detail", "training_documents"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,35 +20,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     _options.add_taxonomy(parser, "the new release")
     _options.add_workers(parser)
+    _outputs.add_force(parser)
     _options.add_encoder(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    import pandas as pd
-
-    from gensim_labels._base.output import format_of, save_table
+    from gensim_labels._base.output import format_of
 
     if not args.taxonomy:
         raise InputError("Give the new release as --taxonomy")
-    if args.output:
-        _options.check_output(args.output, _options.taxonomy_files(args))
     if args.changes:
-        _options.check_output(
-            args.changes, [args.model, args.output, *_options.taxonomy_files(args)]
-        )
+        inputs = [args.model, args.output, *args.taxonomy]
+        _outputs.check(args, args.changes, _outputs.CHANGES, inputs)
         format_of(args.changes, "csv")
-    model = _options.load_to_change(args)
-    before, counts = model.taxonomy, model.label_counts
-    changes = _options.move_to_release(model, args)
-    rows = [(*row, counts.get(row[1], 0)) for row in _described(changes, before, model.taxonomy)]
-    if args.changes:
-        save_table(pd.DataFrame(rows, columns=_COLUMNS), args.changes, "changes")
-    if args.output:  # before the list, whose reader may leave early
-        model.save(args.output)
-    if not args.changes:
+    if args.output:
+        with _outputs.changing_model(args, args.taxonomy) as model:
+            rows = _move(model, args)
+    else:
+        rows = _move(_options.load_to_change(args), args)
+        _options.note(args, "The model was not saved")
+    if not args.changes:  # after the save, as the list's reader may leave early
         for row in rows:
             print("\t".join(one_line(str(cell)) for cell in row))
-    _options.note(args, f"Saved {model!r} to {args.output}" if args.output else "Nothing was saved")
+
+
+def _move(model: Any, args: argparse.Namespace) -> list[tuple[Any, ...]]:
+    """Move the model to the release, and return the changes. Save them if --changes asks to."""
+    import pandas as pd
+
+    from gensim_labels._base.output import save_table
+
+    before, counts = model.taxonomy, model.label_counts
+    changes = _options.move_to_release(model, args, to_keep=bool(args.output))
+    rows = [(*row, counts.get(row[1], 0)) for row in _described(changes, before, model.taxonomy)]
+    if args.changes:
+        table = pd.DataFrame(rows, columns=_outputs.HEADERS[_outputs.CHANGES])
+        save_table(table, args.changes, "changes")
+    return rows
 
 
 def _described(changes: TaxonomyChanges, old: Taxonomy, new: Taxonomy) -> Iterator[tuple[Any, ...]]:

@@ -5,6 +5,7 @@ The rest of the package uses only the names given here.
 
 from gensim_labels.readers._corpus import Corpus, corpus_parts, is_on_disk, read_corpus
 from gensim_labels.readers._problems import WrongKind
+from gensim_labels.readers._sheets import find_sheets
 from gensim_labels.readers._sniffing import file_formats
 from gensim_labels.readers._vocabulary import read_taxonomy
 from gensim_labels.readers._writing import write_taxonomy
@@ -14,6 +15,7 @@ __all__ = [
     "WrongKind",
     "corpus_parts",
     "file_formats",
+    "find_sheets",
     "is_on_disk",
     "read_corpus",
     "read_taxonomy",

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
@@ -37,15 +38,15 @@ def create_app(
     encoder: Any = None,
     workers: int | None = None,
 ) -> FastAPI:
-    """Load saved models, and give an ASGI application that serves each as a project.
+    """Load saved models, and return an ASGI application that serves each as a project.
 
     Parameters
     ----------
     models : path or list of paths
         Saved Taggers or AiTextMLs. A project's id is its file's stem.
     token : str, optional
-        Switches `learn` on, for requests that carry it. `learn` rewrites the model's file, so
-        only one process may serve that file with a token.
+        A request that carries it may `learn`, which rewrites the model's file, and is shown the
+        ids of similar training documents in `explain`.
     max_bytes : int
         The largest body of a request.
     allow_origins : list of str
@@ -54,6 +55,24 @@ def create_app(
         As in `Tagger.load`, for every model.
     workers : int, optional
         Threads for learning.
+
+    Returns
+    -------
+    fastapi.FastAPI
+        For any ASGI server, such as uvicorn.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from gensim_labels import Label, Tagger, Taxonomy
+    >>> from gensim_labels.service import create_app
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "books.model")
+    ...     Tagger(taxonomy=Taxonomy([Label("A", "Asthma")])).save(path)
+    ...     app = create_app(path)
+    >>> list(app.state.projects)
+    ['books']
     """
     if token is not None and not (isinstance(token, str) and token.strip()):
         raise InputError("The token is empty")
@@ -116,9 +135,12 @@ async def suggest_batch(request: Request) -> Response:
 
 @router.post(f"{_PROJECT}/explain", openapi_extra=_operation(requests.ExplainForm, FORM))
 async def explain(request: Request) -> Response:
-    """Show the evidence for one label on one text."""
+    """Show the evidence for one label on one text. Training documents need the token."""
     project = _project(request)
     form = await requests.read_form(request, requests.ExplainForm)
+    may_see_documents = _has_token(request)
+    if may_see_documents:
+        await project.refresh()  # the file may have been told to forget some
     model = project.model
     names = project.names(model, form.language)
     if not hasattr(model, "explain"):
@@ -127,6 +149,8 @@ async def explain(request: Request) -> Response:
         raise InputError(f"The vocabulary lacks {form.uri!r}")
     document = Document(form.text, title=form.metadata_title)
     explanation = await asyncio.to_thread(model.explain, document, label.id)
+    if not may_see_documents:
+        explanation = replace(explanation, neighbors=[])
     evidence = evidence_record(translated(explanation, names))
     return json_response(_result(label.id, explanation.score, names) | evidence)
 
@@ -135,7 +159,7 @@ async def explain(request: Request) -> Response:
 async def learn(request: Request) -> Response:
     """Learn from indexed documents, and save the model. This needs the token."""
     project, token = _project(request), request.app.state.token
-    if token is None or not requests.carries_token(request, token):
+    if not _has_token(request):
         reason = "The token is missing or wrong" if token else "The service has no token for it"
         raise Problem(403, reason, title="Learning not allowed")
     documents = [
@@ -180,6 +204,11 @@ async def health(request: Request) -> Response:
     """Say that the service is up, and what each project has learned from."""
     served = request.app.state.projects
     return json_response({"status": "ok", "projects": {id: served[id].health() for id in served}})
+
+
+def _has_token(request: Request) -> bool:
+    token = request.app.state.token
+    return token is not None and requests.carries_token(request, token)
 
 
 def _project(request: Request) -> Project:

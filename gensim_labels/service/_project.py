@@ -14,11 +14,13 @@ from gensim_labels._base.display import Names, model_languages, names_in, text_l
 from gensim_labels._base.model import label_resolver
 from gensim_labels._base.output import require_predictor
 from gensim_labels._base.prediction import document_count
+from gensim_labels._utils.files import locked
 from gensim_labels._utils.snapshots import snapshot
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, ModelFileError, collected_warnings, examples
+from gensim_labels.review import as_reviewed
 from gensim_labels.service._problems import Problem
-from gensim_labels.tagger import Reviewed, Tagger
+from gensim_labels.tagger import Tagger
 
 logger = logging.getLogger(__name__)
 
@@ -77,23 +79,35 @@ class Project:
         finally:
             self._waiting_to_learn -= 1
 
+    async def refresh(self) -> None:
+        """Load the file again if another program has changed it."""
+        if self._is_stale():
+            try:
+                await asyncio.get_running_loop().run_in_executor(self._learner, self._load_if_stale)
+            except (OSError, InputError) as error:
+                logger.error("%s could not be loaded again: %s", self.id, error)
+                raise Problem(503, "The model's file has changed, and cannot be read") from error
+
     def _learn(self, documents: list[Document]) -> None:
-        if self._state_of_file() != self._file_state:  # or its new content would be lost
-            self._load()
-        model = snapshot(self.model)
-        _refuse_unknown_labels(model, documents)
-        with collected_warnings() as messages:
-            if isinstance(model, Tagger):
-                model.train(list(map(Reviewed, documents)), unlabelled="negative")
-            else:
-                model.train(documents)
-        if wordless := model.corpus_report.without_text:
-            raise InputError(f"{wordless} of the documents have no words; nothing was learned")
-        model.predict(documents[:1])  # fills the caches
-        model.save(self._path)
-        self.model, self._file_state = model, self._state_of_file()
+        with locked(self._path), collected_warnings() as messages:
+            self._load_if_stale()  # or the other writer's work would be lost
+            model = snapshot(self.model)
+            _train(model, documents)
+            model.predict(documents[:1])  # fills the caches
+            model.save(self._path)
+            self.model, self._file_state = model, self._state_of_file()
         for message in messages:
             logger.warning("%s: %s", self.id, message)
+
+    def _is_stale(self) -> bool:
+        try:
+            return self._state_of_file() != self._file_state
+        except OSError:
+            return True
+
+    def _load_if_stale(self) -> None:
+        if self._is_stale():
+            self._load()
 
     def _load(self) -> None:
         state = self._state_of_file()
@@ -107,6 +121,17 @@ class Project:
     def _state_of_file(self) -> tuple[int, int, int]:
         status = self._path.stat()
         return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def _train(model: Any, documents: list[Document]) -> None:
+    _refuse_unknown_labels(model, documents)
+    if isinstance(model, Tagger):
+        model.train([as_reviewed(model, x) for x in documents], unlabelled="negative")
+    else:
+        model.train(documents)
+    wordless = model.corpus_report.without_text
+    if wordless:
+        raise InputError(f"{wordless} of the documents have no words; nothing was learned")
 
 
 def _refuse_unknown_labels(model: Any, documents: list[Document]) -> None:

@@ -90,14 +90,15 @@ def test_a_failed_or_interrupted_prediction_leaves_the_old_output(run, tmp_path,
         yield output.Tagged("1", [])
         raise KeyboardInterrupt
 
+    old = '{"id": "1", "labels": []}'
     (tmp_path / "out").mkdir()
-    (tmp_path / "out/tags").write_text("old")
+    (tmp_path / "out/tags").write_text(old)
     (tmp_path / "bad.jsonl").write_text('{"text": "asthma"}\n{"text": broken\n')
     assert "bad.jsonl" in run("predict tagger test.jsonl bad.jsonl -o out/tags", status=1).err
     monkeypatch.setattr(output, "tag_part", interrupted)
     shown = run("predict tagger test.jsonl -o out/tags", status=130)
     assert shown.err == "gensim-labels: interrupted\n"
-    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["old"]
+    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == [old]
 
 
 def test_evaluate(run):

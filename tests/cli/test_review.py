@@ -6,10 +6,11 @@ from pathlib import Path
 import openpyxl
 import pytest
 import samples
-from contract import TEST, ids, trained
+from contract import TEST, build, ids, trained
 
-from gensim_labels import Document, load
+from gensim_labels import Document, InputError, load
 from gensim_labels.cli import main
+from gensim_labels.review import learn_decisions, read_review, write_review
 
 LONG = Document("cough  fever\nsputum 😍 " * 3000, id="=long")
 DOCUMENTS = [
@@ -157,3 +158,37 @@ def test_a_glob_finds_reviews_as_their_names_do(run, review):
     run("learn tagger rev*.xlsx -o other")
     assert load("other").label_counts == expected.label_counts
     assert "gensim-labels learn" in run("train rev*.xlsx -o m", status=1).err
+
+
+def test_a_label_that_the_reviewer_never_saw_is_not_rejected(run):
+    samples.write_corpus("one.jsonl", [FIRST])
+    run("predict tagger one.jsonl --review --within T0 -o review.xlsx")
+    review, disease = Review(), FIRST.labels[0]
+    review.decide("007", "no", "yes")
+    assert dict(learned(run, review).predict_one(FIRST))[disease] > 0.5
+
+
+def test_a_mistyped_label_does_not_settle_the_text_of_a_model_without_a_vocabulary(run):
+    build("Tagger", taxonomy=None).save("flat")
+    meant, wrong = FIRST.labels
+    with Path("review.csv").open("w", newline="") as file:
+        header = ["document", "text", "label", "decision", "add"]
+        csv.writer(file).writerows([header, [1, FIRST.full_text, wrong, "no", f"{meant}x"]])
+    assert "1 new labels" in run("learn flat review.csv -o flat").err
+    scores = dict(load("flat").predict_one(FIRST.full_text, topn=None))
+    assert scores[meant] > 0.5 > scores[wrong]
+
+
+def test_the_loop_runs_from_python(run):
+    model, odd = trained("Tagger"), Document("a\x0cpage_x0041_ <r>&amp;</r> asthma", id="1")
+    assert write_review(model, [odd], "review.xlsx", topn=2) == 1
+    review = Review()
+    review.decide("1", "no")
+    review.save()
+    with pytest.raises(InputError, match="decisions"):
+        write_review(model, [odd], "review.xlsx")
+    [found] = read_review("review.xlsx", model)
+    assert found.document.text == odd.text.replace("\x0c", " ")
+    assert (*found.rejected, *found.undecided) == tuple(ids(model.predict_one(odd, topn=2)))
+    learn_decisions(model, [found])
+    assert dict(model.predict_one(odd, topn=None))["D2"] < 0.1

@@ -3,7 +3,7 @@ import socket
 import threading
 
 import pytest
-from contract import TEST, trained
+from contract import TEST, build, trained
 
 from gensim_labels import Document, InputError, Tagger
 from gensim_labels.cli import main
@@ -74,3 +74,14 @@ def test_what_cannot_be_served_is_refused_at_the_start(path, capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert main(["serve", str(path), "--port", str(taken.getsockname()[1])]) == 1
     assert "Cannot listen" in capsys.readouterr().err
+
+
+def test_a_mistyped_label_does_not_settle_a_text(path):
+    meant = TEST[0].labels[0]
+    mistyped = [Document(TEST[0].full_text, [f"{meant}x"])]
+    with pytest.raises(InputError, match="nothing was learned"):
+        asyncio.run(Project(path, workers=1).learn(mistyped))
+    build("Tagger", taxonomy=None).save(path)  # to which any label may be a new one
+    project = Project(path, workers=1)
+    asyncio.run(project.learn(mistyped))
+    assert dict(project.model.predict_one(mistyped[0]))[meant] > 0.5

@@ -139,6 +139,7 @@ def test_explain_health_and_the_specification(base, model):
     assert found["score"] == model.explain("bad asthma", "D2").score
     assert found["matches"] == [{"phrase": "asthma", "start": 4, "end": 10}]
     assert found["paths"][0][-1] == found["label"] == "Asthma på svenska"
+    assert model.explain("bad asthma", "D2").neighbors and found["neighbors"] == []
     health = requests.get(f"{base}health", timeout=60).json()
     assert (health["status"], health["projects"]["books"]["documents"]) == ("ok", 200)
     specification = requests.get(f"{base}openapi.json", timeout=60)
@@ -234,6 +235,11 @@ def test_what_learn_acknowledged_survives_a_kill(model, tmp_path):
         ]:
             assert post(base, "books/learn", **refused).status_code == status
         assert path.read_bytes() == before
+        asked = {"text": TEXT, "uri": TEST[0].labels[0]}
+        named = [id for id, _ in model.explain(TEXT, asked["uri"]).neighbors]
+        for headers, ids in ({}, []), ({"Authorization": "Bearer no"}, []), (bearer, named):
+            found = post(base, "books/explain", data=asked, headers=headers).json()
+            assert [neighbor["id"] for neighbor in found["neighbors"]] == ids
         assert pairs(reader.suggest("books", TEXT)) == model.predict_one(TEXT)
 
         # Someone teaches the file while it is being served.

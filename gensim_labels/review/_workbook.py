@@ -1,17 +1,19 @@
-"""Write the workbook in which people decide on suggestions. `_review_decisions` reads it."""
+"""Write the workbook in which people decide on suggestions. `_decisions` reads it."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from gensim_labels._base.display import Names
-from gensim_labels._base.output import Tagged
+from gensim_labels._base.output import Tagged, require_predictor, tag_part
 from gensim_labels._utils.files import PathLike
+from gensim_labels._utils.snapshots import snapshot
 from gensim_labels._utils.workbook import DECIMAL, Column, Sheet, Workbook, new_workbook
-from gensim_labels.cli._review_decisions import CUT
-from gensim_labels.corpus import Document
+from gensim_labels.corpus import Document, as_documents
+from gensim_labels.errors import InputError
+from gensim_labels.review._table import CUT, holds_decisions
 from gensim_labels.tagger import Explanation, Tagger, explanations
 
-_TO_FILL_IN, _GREEN, _RED = "FFF9E5", "C6EFCE", "F8CBAD"
+_TO_FILL_IN, _GREEN, _RED = "#FFF9E5", "#C6EFCE", "#F8CBAD"
 _REVIEW_COLUMNS = [
     Column("document", 14),
     Column("title", 42, wrap=True),
@@ -50,10 +52,54 @@ _INSTRUCTIONS = {
 }
 
 
+def write_review(
+    model: Any,
+    documents: Iterable[Any],
+    path: PathLike,
+    *,
+    automatic_from: float | None = None,
+    **options: Any,
+) -> int:
+    """Write a model's suggestions as a workbook in which people say yes or no.
+
+    Parameters
+    ----------
+    model : Tagger or AiTextML
+    documents : iterable of str, token list or Document
+    path : str or Path
+        An .xlsx file. One that already holds decisions is refused.
+    automatic_from : float, optional
+        A threshold. The column "automatic" says whether each score reaches it.
+    **options
+        Passed to `predict`, such as `topn` and `within`.
+
+    Returns
+    -------
+    int
+        The number of documents.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from gensim_labels import Label, Tagger, Taxonomy
+    >>> from gensim_labels.review import write_review
+    >>> tagger = Tagger(taxonomy=Taxonomy([Label("A", "Asthma"), Label("D", "Diet")]))
+    >>> with TemporaryDirectory() as folder:
+    ...     write_review(tagger, ["asthma in children"], Path(folder, "review.xlsx"), topn=5)
+    1
+    """
+    if holds_decisions(path):
+        raise InputError(f"{path} holds people's decisions. Choose another name.")
+    model = snapshot(require_predictor(model))
+    tagged = tag_part(model, as_documents(documents), options)
+    return save_review(tagged, path, model, Names(model.taxonomy), automatic_from)
+
+
 def save_review(
     tagged: Iterable[Tagged], path: PathLike, model: Any, names: Names, threshold: float | None
 ) -> int:
-    """Write a row for each suggestion, and give the number of documents."""
+    """Write a row for each suggestion, and return the number of documents."""
     ids = _DistinctIds()
     with new_workbook(path) as workbook:
         review = workbook.add_sheet("review", _REVIEW_COLUMNS, frozen_columns=3)
@@ -65,7 +111,7 @@ def save_review(
         review.offer("decision", ["yes", "no"], hint="Choose yes or no, or leave the cell empty.")
         review.highlight("decision", "yes", _GREEN)
         review.highlight("decision", "no", _RED)
-        review.highlight("automatic", "yes", "DDEBF7")
+        review.highlight("automatic", "yes", "#DDEBF7")
         if len(model.taxonomy) <= _MOST_LISTED_LABELS:
             review.offer("add", _list_labels(workbook, model, names), hint="")
         _add_instructions(workbook, threshold)

@@ -1,0 +1,167 @@
+"""One rule for every file that a command writes.
+
+Without --force, a file is replaced only by one of its own kind, and never if people's decisions
+would go with it. An input is never replaced, except a model by its own next state.
+"""
+
+import argparse
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from gensim_labels._utils.files import as_path, locked
+from gensim_labels.cli import _options
+from gensim_labels.errors import InputError
+
+TAGS = "suggested labels"
+REVIEW = "a review"
+CHANGES = "a vocabulary's changes"
+LABEL_RESULTS = "each label's results"
+AUDIT = "an audit"
+_ANYTHING_ELSE = "something else"
+
+# A table is known by its whole header. With a column of someone's own, it is no longer ours.
+HEADERS = {
+    TAGS: ["document", "rank", "label", "name", "score"],
+    CHANGES: ["change", "label", "name", "detail", "training_documents"],
+    LABEL_RESULTS: [
+        *("label", "name", "training_documents", "support", "true_positives", "false_positives"),
+        *("false_negatives", "precision", "recall", "F1", "threshold"),
+    ],
+    AUDIT: ["sheet", "question", "found", "shown", "not judged"],
+}
+_LONGEST_LINE = 1 << 26
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    help = "replace a file of another kind or with people's decisions, or retire most labels"
+    parser.add_argument("--force", action="store_true", help=help)
+
+
+def check(args: argparse.Namespace, output: Any, kind: str, inputs: Iterable[Any] = ()) -> None:
+    """Refuse, before the long work, an output that cannot be written or would destroy something.
+
+    `kind` is one of the constants above, or the name of a model's class.
+    """
+    check_path(output, inputs)
+    path = as_path(output)
+    if args.force or not path.is_file() or not path.stat().st_size:
+        return
+    from gensim_labels.review import holds_decisions
+
+    found = _model_kind(path)
+    if found is None and holds_decisions(path):
+        raise _refusal(f"{output} holds people's decisions")
+    found = found or _table_kind(path)
+    if found != kind:
+        raise _refusal(f"{output} holds {_in_words(found)}, not {_in_words(kind)}")
+    if kind in HEADERS and _was_edited(path):
+        raise _refusal(f"{output} has been edited, and may hold people's decisions")
+
+
+def check_path(output: Any, inputs: Iterable[Any]) -> None:
+    """Refuse a path that cannot be written, or is one of `inputs`."""
+    path = as_path(output)
+    if path.is_dir():
+        raise InputError(f"Cannot write {output}: it is a folder")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {output}: the folder {path.parent} does not exist")
+    if any(one and as_path(one).resolve() == path.resolve() for one in inputs):
+        raise InputError(f"Will not write over {output}, which is also an input")
+
+
+@contextmanager
+def changing_model(args: argparse.Namespace, inputs: Iterable[Any] = ()) -> Iterator[Any]:
+    """Load the model, and save it as --output when the block succeeds.
+
+    The lock is held from the load to the save, so each writer starts from the last one's result.
+    """
+    check_path(args.output, inputs)
+    with _turn(args):
+        model = _options.load_to_change(args)
+        check(args, args.output, type(model).__name__)
+        yield model
+        save_model(args, model)
+
+
+def save_model(args: argparse.Namespace, model: Any) -> None:
+    with _turn(args):
+        model.save(args.output)
+    _options.note(args, f"Saved {model!r} to {args.output}")
+
+
+def _turn(args: argparse.Namespace) -> Any:
+    waiting = f"Waiting for another program to finish with {args.output}"
+    return locked(args.output, on_wait=lambda: _options.note(args, waiting))
+
+
+def _refusal(reason: str) -> InputError:
+    return InputError(f"{reason}. Choose another name, or replace it with --force.")
+
+
+def _in_words(kind: str) -> str:
+    return kind if kind in (*HEADERS, REVIEW, _ANYTHING_ELSE) else f"a saved {kind}"
+
+
+def _model_kind(path: Path) -> str | None:
+    from gensim_labels._storage.file import is_model_file, read_file
+
+    if not is_model_file(path):
+        return None
+    try:
+        return read_file(path, mmap="r").kind
+    except InputError:  # damaged, or from a later release
+        return _ANYTHING_ELSE
+
+
+def _table_kind(path: Path) -> str:
+    from gensim_labels.readers import find_sheets
+    from gensim_labels.review import is_review
+
+    headers = [_columns_of(path)]
+    headers += [sheet.header for sheet in find_sheets(path, lambda row: bool(_kind_by(row)))]
+    for header in headers:
+        if kind := _kind_by(header):
+            return kind
+    return REVIEW if is_review(path) else _ANYTHING_ELSE
+
+
+def _kind_by(header: Sequence[str]) -> str | None:
+    names = [name.casefold() for name in header if name]
+    for kind, wanted in HEADERS.items():
+        if names == [name.casefold() for name in wanted]:
+            return kind
+    return None
+
+
+def _columns_of(path: Path) -> list[str]:
+    """Return the columns of a Parquet or JSON Lines file, or none for any other."""
+    from pyarrow.parquet import read_schema
+    from smart_open import open as open_compressed
+
+    with suppress(ValueError, OSError):
+        return read_schema(path).names
+    with suppress(Exception), open_compressed(path, "rb") as file:  # each compression has its own
+        record = json.loads(file.readline(_LONGEST_LINE))
+        return HEADERS[TAGS] if _is_tagged_document(record) else list(map(str, record))
+    return []
+
+
+def _is_tagged_document(record: Any) -> bool:
+    """A corpus has ids and labels too, but no scores."""
+    if list(record) != ["id", "labels"]:
+        return False
+    return all(isinstance(label, dict) and "score" in label for label in record["labels"])
+
+
+def _was_edited(path: Path) -> bool:
+    """Tell whether a spreadsheet has saved this workbook since we wrote it."""
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file:
+        if file.read(2) != b"PK":
+            return False
+        properties = load_workbook(file, read_only=True).properties
+    return properties.modified != properties.created
