@@ -225,8 +225,15 @@ def test_each_worker_loads_the_model_once(client, files, model, tmp_path):
     assert 1 <= len(pids) == len(set(pids))
 
 
-def test_the_command_uses_a_scheduler(client, files, model, tmp_path):
-    common = [*map(str, files), "--scheduler", client.scheduler.address, "-q", "-o"]
+@pytest.fixture
+def scheduler():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with distributed.LocalCluster(n_workers=1, processes=False, **options) as cluster:
+        yield cluster.scheduler_address
+
+
+def test_the_command_uses_a_scheduler(scheduler, files, model, tmp_path):
+    common = [*map(str, files), "--scheduler", scheduler, "-q", "-o"]
     assert main(["predict", str(model), *common, str(tmp_path / "out"), "--output-format=csv"]) == 0
     first = tmp_path / "out/0.jsonl.gz.csv"
     assert first.read_bytes() == one_process(model, files[:1], "--output-format=csv")

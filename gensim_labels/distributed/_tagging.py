@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from gensim_labels import load
 from gensim_labels._base.display import Names, model_languages, names_in
@@ -35,7 +35,7 @@ def tag_files(
     *,
     client: Any = None,
     format: str = "jsonl",
-    topn: int | None = 10,
+    topn: int | Literal["auto"] | None = "auto",
     threshold: float | None = None,
     within: Within = None,
     labels: Iterable[str] | None = None,
@@ -74,6 +74,8 @@ def tag_files(
     format, folder = checks.choice("format", format, FORMATS), as_path(folder).absolute()
     saved = as_path(model).absolute() if isinstance(model, str | os.PathLike) else None
     model = require_predictor(load(saved, mmap="r") if saved else model)
+    if topn == "auto" and threshold is None:
+        topn = 10  # so that a rerun which spells it out has the same options
     options = _plain_options(model, topn, threshold, within, labels, most_specific)
     recorded_options = {**options, "format": format}
     if display_language:
@@ -105,7 +107,7 @@ def _plain_options(
     filters = {"within": _keys(within), "labels": _keys(labels)}
     model.predict([], topn=topn, threshold=threshold, **filters)
     return filters | {
-        "topn": None if topn is None else int(topn),
+        "topn": topn if topn in (None, "auto") else int(topn),
         "threshold": None if threshold is None else float(threshold),
         "most_specific": bool(most_specific),
     }
@@ -132,7 +134,8 @@ def _shared(model: Any, saved: Path | None, folder: Path) -> Iterator[Path]:
     path = saved or folder / f"{SCRATCH_PREFIX}model-{uuid.uuid4().hex[:12]}"
     try:
         if not saved:
-            model.save(path)
+            with path.open("xb") as file:  # given a path, a Tagger would save its examples too
+                model.save(file)
         yield path
     finally:
         if not saved:
