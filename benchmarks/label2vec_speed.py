@@ -78,7 +78,7 @@ def counts(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
 def kernel(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
     summed = LabelCounts(sets)
     model = Label2Vec(summed, taxonomy=taxonomy, solver="counts", epochs=2, workers=1)
-    tiles = model._trainer().tiles(model._totals, model._tree)
+    tiles = model._summer().tiles(model._totals, model._tree)
     weights = padded(model.wv.vectors[tiles.rows]), padded(model.syn1[tiles.nodes])
     gradients = [padded(array) for array in weights]
     terms = tiles.evaluate(*weights).terms

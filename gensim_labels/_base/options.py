@@ -35,10 +35,13 @@ class Fixed(NamedTuple):
 _ALWAYS_FIXED = {"corpus_file": Fixed((None,), "pass read_corpus(path) as the corpus instead")}
 
 
-def pop_corpus(corpus: Any, others: dict[str, Any]) -> Any:
-    """Give the corpus, whichever name it came under, and take its names out of `others`."""
+def pop_corpus(corpus: Any, others: dict[str, Any], **named: Any) -> Any:
+    """Return the corpus, whichever name it came under, and take its names out of `others`.
+
+    `named` is the one of those names that the method's own signature has.
+    """
     for name in _CORPUS_NAMES:
-        given = others.pop(name, None)
+        given = others.pop(name, named.get(name))
         if given is not None and corpus is not None:
             raise InputError(f"Pass the corpus once, not also as {name}=")
         if given is not None:

@@ -1,46 +1,43 @@
 """Label2Vec. The arithmetic lies in the other modules of this package."""
 
 import logging
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, fields, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
-from gensim_labels._base.encoding import EncodedCorpus, encode_corpus
-from gensim_labels._base.epochs import EpochLoop, Resumable
-from gensim_labels._base.gensim_threads import Epoch, GensimTraining
+from gensim_labels._base.encoding import encode_corpus
+from gensim_labels._base.gensim_threads import GensimTraining
 from gensim_labels._base.keyed_vectors import row_locks
-from gensim_labels._base.options import Schedule, check_other_options, pop_corpus, refused
+from gensim_labels._base.options import Schedule, pop_corpus, refused
 from gensim_labels._base.queries import Within, branch_mask, label_rows, label_vectors, ranked_table
 from gensim_labels._base.resolving import LabelResolver
 from gensim_labels._base.starts import given_vectors
 from gensim_labels._utils import checks
 from gensim_labels._utils.files import PathLike
-from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.seeds import digest, generator, stable_seed
 from gensim_labels._utils.snapshots import reads, writes
 from gensim_labels._utils.threads import worker_count
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
-from gensim_labels.label2vec import _settings, _sgd
+from gensim_labels.label2vec import _sgd
 from gensim_labels.label2vec._counts import LabelCounts
 from gensim_labels.label2vec._data import Corpus, Pairs, Totals, TrainingData, read, require_pairs
-from gensim_labels.label2vec._full_batch import CountsSolver, SolverState
 from gensim_labels.label2vec._graphs import LabelGraphs
+from gensim_labels.label2vec._hyperparameters import Hyperparameters, checked_hyperparameters
 from gensim_labels.label2vec._pairs import LabelPairs
 from gensim_labels.label2vec._placement import place_by_relatives
-from gensim_labels.label2vec._settings import FIXED_OPTIONS, Settings
+from gensim_labels.label2vec._start import first_weights
 from gensim_labels.label2vec._state import Label2VecState, Tallies
-from gensim_labels.label2vec._trainer import Trainer
+from gensim_labels.label2vec._summing import PairSummer
+from gensim_labels.label2vec._training import CountsTrainer, SgdTrainer
 from gensim_labels.label2vec._tree import HuffmanTree
 from gensim_labels.label2vec._updating import with_corpus, with_taxonomy
-from gensim_labels.label2vec._weighted_pairs import WeightedPairs
 from gensim_labels.label2vec._weights import Weights
-from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
+from gensim_labels.label2vec._word2vec import BASE_CLASS_ARGUMENTS, check_word2vec_arguments
+from gensim_labels.taxonomy import Label, Taxonomy, TaxonomyChanges
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -112,6 +109,7 @@ class Label2Vec(GensimTraining, Word2Vec):
     _state_class = Label2VecState
     _keyed_by_id = ("wv",)
 
+    mode: str
     solver: str
     hierarchy_weight: float
     smoothing: float
@@ -136,6 +134,7 @@ class Label2Vec(GensimTraining, Word2Vec):
         *,
         pairs: Pairs | None = None,
         taxonomy: Taxonomy | None = None,
+        mode: str = "smoothed",
         solver: str = "sgd",
         vector_size: int = 128,
         hierarchy_weight: float | None = None,
@@ -152,10 +151,48 @@ class Label2Vec(GensimTraining, Word2Vec):
         callbacks: Iterable[Any] = (),
         checkpoint: PathLike | None = None,
         comment: Any = None,
-        **word2vec_options: Any,
+        sentences: Corpus | None = None,
+        corpus_file: None = None,
+        sg: int = 1,
+        hs: int = 1,
+        negative: int = 0,
+        ns_exponent: None = None,
+        cbow_mean: None = None,
+        window: None = None,
+        shrink_windows: bool = False,
+        null_word: int = 0,
+        min_count: int = 0,
+        sample: float = 0,
+        trim_rule: None = None,
+        max_vocab_size: None = None,
+        max_final_vocab: None = None,
+        sorted_vocab: int = 0,
+        hashfxn: Callable[[Any], int] = hash,
+        batch_words: int | None = None,
+        compute_loss: bool = True,
+        **aliases: Any,
     ) -> None:
-        corpus = pop_corpus(corpus, word2vec_options)
-        check_other_options(Label2Vec, word2vec_options, FIXED_OPTIONS)
+        corpus = pop_corpus(corpus, aliases, sentences=sentences)
+        check_word2vec_arguments(
+            Label2Vec,
+            corpus_file=corpus_file,
+            sg=sg,
+            hs=hs,
+            negative=negative,
+            ns_exponent=ns_exponent,
+            cbow_mean=cbow_mean,
+            window=window,
+            shrink_windows=shrink_windows,
+            null_word=null_word,
+            min_count=min_count,
+            sample=sample,
+            trim_rule=trim_rule,
+            max_vocab_size=max_vocab_size,
+            max_final_vocab=max_final_vocab,
+            sorted_vocab=sorted_vocab,
+            hashfxn=hashfxn,
+            **aliases,
+        )
         if taxonomy is None and isinstance(corpus, LabelPairs):
             taxonomy = corpus._taxonomy
         self._set_up(
@@ -168,7 +205,8 @@ class Label2Vec(GensimTraining, Word2Vec):
             checkpoint=checkpoint,
             comment=comment,
         )
-        settings = _settings.checked_settings(
+        hyperparameters = checked_hyperparameters(
+            mode,
             solver,
             vector_size,
             hierarchy_weight=hierarchy_weight,
@@ -178,14 +216,15 @@ class Label2Vec(GensimTraining, Word2Vec):
             smoothing=smoothing,
             init=init,
         )
-        self._configure(settings)
+        self._configure(hyperparameters)
         self._label_starts = given_vectors("label_vectors", label_vectors, "lv", self.vector_size)
         if corpus is not None or pairs is not None:
             self.train(corpus, pairs=pairs)
 
     def __repr__(self) -> str:
         sizes = f"{len(self.wv):,} labels, vector_size={self.vector_size}"
-        return f"Label2Vec<{sizes}, solver={self.solver!r}, {len(self.losses)} epochs trained>"
+        method = f"mode={self.mode!r}, solver={self.solver!r}"
+        return f"Label2Vec<{sizes}, {method}, {len(self.losses)} epochs trained>"
 
     @property
     def lv(self) -> KeyedVectors:  # type: ignore[override]
@@ -199,7 +238,12 @@ class Label2Vec(GensimTraining, Word2Vec):
         *,
         pairs: Pairs | None = None,
         update: bool = False,
-        **word2vec_options: Any,
+        corpus_iterable: Corpus | None = None,
+        corpus_file: None = None,
+        progress_per: int | None = None,
+        keep_raw_vocab: bool = False,
+        trim_rule: None = None,
+        **aliases: Any,
     ) -> None:
         """Set up the labels, the Huffman tree and the first weights. `train` does so if needed.
 
@@ -211,8 +255,14 @@ class Label2Vec(GensimTraining, Word2Vec):
             Keep the weights, and add the corpus's new labels if the model has no taxonomy.
             Otherwise the model starts afresh.
         """
-        corpus = pop_corpus(corpus, word2vec_options)
-        check_other_options(self.build_vocab, word2vec_options, FIXED_OPTIONS)
+        corpus = pop_corpus(corpus, aliases, corpus_iterable=corpus_iterable)
+        check_word2vec_arguments(
+            self.build_vocab,
+            corpus_file=corpus_file,
+            keep_raw_vocab=keep_raw_vocab,
+            trim_rule=trim_rule,
+            **aliases,
+        )
         self._require_idle("call build_vocab")
         self._require_writable()
         data = self._read(corpus, pairs)
@@ -234,7 +284,15 @@ class Label2Vec(GensimTraining, Word2Vec):
         end_alpha: float | None = None,
         callbacks: Iterable[Any] = (),
         checkpoint: PathLike | None = None,
-        **word2vec_options: Any,
+        corpus_iterable: Corpus | None = None,
+        corpus_file: None = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        word_count: int = 0,
+        queue_factor: int | None = None,
+        report_delay: float | None = None,
+        compute_loss: bool = True,
+        **aliases: Any,
     ) -> tuple[int, int]:
         """Train, or train on. A model without a taxonomy takes in the corpus's new labels.
 
@@ -254,18 +312,44 @@ class Label2Vec(GensimTraining, Word2Vec):
         (int, int)
             The pairs trained on, twice, where gensim gives its effective and raw words.
         """
-        corpus = pop_corpus(corpus, word2vec_options)
-        check_other_options(self.train, word2vec_options, FIXED_OPTIONS)
+        corpus = pop_corpus(corpus, aliases, corpus_iterable=corpus_iterable)
+        check_word2vec_arguments(self.train, corpus_file=corpus_file, **aliases)
         schedule = Schedule.of(self, epochs, start_alpha, end_alpha)
         with self._training(callbacks, checkpoint) as loop:
             data = self._read(corpus, pairs)
             if isinstance(data, Totals):
-                work = self._train_counts(data, schedule, loop)
+                work = CountsTrainer(self, data, schedule, loop).train()
             else:
-                work = self._train_sgd(data, schedule, loop)
+                work = SgdTrainer(self, data, schedule, loop).train()
             self._read_ahead = self._label_starts = None
             self._history = stable_seed(self.losses)
         return work, work
+
+    @reads
+    def probability(self, given: str | int | Label, label: str | int | Label) -> float:
+        """Return p(label | given), by Eq. 3 of the paper. Unlike a cosine, it has a direction.
+
+        A label predicts its ancestors and its companions, so a narrower label gives a broader one
+        a higher probability than the other way round.
+
+        Parameters
+        ----------
+        given, label : str, int or Label
+            Ids, names or synonyms.
+
+        Returns
+        -------
+        float
+            For one `given` label, the probabilities of all labels sum to 1.
+
+        Examples
+        --------
+        >>> drinks = Taxonomy([Label("drink"), Label("tea", parents="drink"), Label("cup")])
+        >>> model = Label2Vec([["tea"], ["tea", "cup"], ["drink", "cup"]] * 20, taxonomy=drinks)
+        >>> model.probability("tea", "drink") > model.probability("drink", "tea")
+        True
+        """
+        return self._weights().probability(*label_rows(self.taxonomy, [given, label]))
 
     @reads
     def complete(
@@ -339,12 +423,19 @@ class Label2Vec(GensimTraining, Word2Vec):
         weights = self._checked_weights()
         resolver = LabelResolver(self.taxonomy, self.unknown_labels)
         data = read(corpus, pairs, resolver, self.progress)
-        return self._trainer().tiles(data, weights.tree).loss(weights.vectors, weights.syn1)
+        return self._summer().tiles(data, weights.tree).loss(weights.vectors, weights.syn1)
 
     @reads
-    def score(self, sentences: Iterable[Any], **word2vec_options: Any) -> np.ndarray:
+    def score(
+        self,
+        sentences: Iterable[Any],
+        *,
+        total_sentences: int | None = None,
+        chunksize: int | None = None,
+        queue_factor: int | None = None,
+        report_delay: float | None = None,
+    ) -> np.ndarray:
         """Give each label set's term of Eq. 1, a weighted log-probability. Odd sets score low."""
-        check_other_options(self.score, word2vec_options, FIXED_OPTIONS)
         weights = self._checked_weights()
         resolver = LabelResolver(self.taxonomy, self.unknown_labels)
         sets = encode_corpus(sentences, resolver, progress=self.progress)
@@ -357,9 +448,9 @@ class Label2Vec(GensimTraining, Word2Vec):
 
     # Starting, and changing the labels
 
-    def _trainer(self) -> Trainer:
+    def _summer(self) -> PairSummer:
         workers = worker_count(self.workers)
-        return Trainer(self._current_settings(), self.seed, workers, self.progress)
+        return PairSummer(self.hierarchy_weight, self.seed, workers, self.progress)
 
     def _read(self, corpus: Corpus | None, pairs: Pairs | None) -> TrainingData:
         """Read a corpus or pairs into the form that the solver takes."""
@@ -368,7 +459,7 @@ class Label2Vec(GensimTraining, Word2Vec):
             return self._read_ahead[1]
         data = read(corpus, pairs, self._resolver(), self.progress)
         if self.solver == "counts":
-            data = self._trainer().totals(data)
+            data = self._summer().totals(data)
         elif isinstance(data, Totals):
             raise InputError('LabelCounts need solver="counts"; the SGD solver walks the documents')
         require_pairs(data.uses.sum(), data.report)
@@ -381,7 +472,9 @@ class Label2Vec(GensimTraining, Word2Vec):
         return None
 
     def _start(self, data: TrainingData) -> LabelGraphs | None:
-        weights, graphs = self._trainer().first_weights(data, self._label_starts)
+        weights, graphs = first_weights(
+            data, self._hyperparameters(), self._summer(), self._label_starts
+        )
         self.losses = []
         self._totals = None
         self._epochs_trained = 0
@@ -419,89 +512,12 @@ class Label2Vec(GensimTraining, Word2Vec):
 
     # Training
 
-    def _train_sgd(
-        self, data: EncodedCorpus | WeightedPairs, schedule: Schedule, loop: EpochLoop
-    ) -> int:
-        examples = _sgd.examples_of(data, self.hierarchy_weight, schedule)
-        require_pairs(examples.sizes.sum(), data.report)
-        graphs = self._start_or_extend(data)
-        workers = worker_count(self.workers)
-        solver = _sgd.SgdSolver(
-            examples, self._tree, epochs=schedule.epochs, workers=workers, seed=self.seed
-        )
-
-        def begin_epoch(number: int) -> Epoch:
-            self._restore_key_orders()  # a callback may have sorted or changed the weights
-            weights = self._checked_weights().for_training()
-            self._set_weights(weights)
-            if self.smoothing:  # without it, SGD is the published method
-                weights = weights.damped(data.uses)
-            return solver.epoch(weights, number, finish_epoch)
-
-        def finish_epoch(sums: np.ndarray) -> None:
-            loss, weight = sums
-            weights = replace(self._weights(), trained=self._trained | examples.is_input)
-            self._record(float(loss / weight), weights)
-            self._place_untrained(weights)
-
-        identity = partial(self._identity, schedule, data)
-        work = self._train_on_threads(begin_epoch, examples.sizes, schedule, loop, identity)
-        self._restore_key_orders()
-        weights = self._checked_weights()
-        if smoothed := self._trainer().smoothed_after_sgd(weights, data, graphs, schedule.epochs):
-            self._place_untrained(smoothed)
-        return work
-
-    def _train_counts(self, data: Totals, schedule: Schedule, loop: EpochLoop) -> int:
-        graphs = self._start_or_extend(data)
-        totals = data if self._totals is None else self._totals + data
-        trainer = self._trainer()
-        graphs = graphs or trainer.graphs(totals, self._tree)
-        solver = CountsSolver(
-            graphs,
-            self._checked_weights().for_training(),
-            epochs=schedule.epochs,
-            smoothing=trainer.smoothing(schedule.epochs),
-        )
-
-        def resume(state: SolverState) -> None:
-            solver.state = state
-            self.losses = state.losses
-
-        def train_epoch(epoch: int) -> None:
-            began = time.perf_counter()
-            self.min_alpha_yet_reached = schedule.alpha_at(epoch / max(schedule.epochs - 1, 1))
-            loss = solver.step(epoch, self.min_alpha_yet_reached)
-            self._record(loss, solver.weights)
-            if loop.callbacks:  # placing is slow, so it waits unless somebody may look
-                self._place_untrained(solver.weights.for_training())
-            else:
-                self._set_weights(solver.weights)
-            seconds = time.perf_counter() - began
-            self.total_train_time += seconds
-            logger.info("EPOCH %i: loss %.4f, took %.1fs", epoch, loss, seconds)
-            bar.update()
-
-        resumable = Resumable(
-            identity=partial(self._identity, schedule, totals),
-            state_class=SolverState,
-            get_state=lambda: replace(solver.state, losses=self.losses),
-            set_state=resume,
-        )
-        with progress_bar("training", schedule.epochs, self.progress, "epochs") as bar:
-            epochs = loop.run(schedule.epochs, train_epoch, resumable)
-        self._place_untrained(replace(solver.weights, uses=totals.uses))
-        self._totals = totals
-        self.train_count += 1
-        return graphs.tiles.pairs * epochs
-
-    def _identity(self, schedule: Schedule, data: TrainingData) -> object:
+    def _run_identity(self, schedule: Schedule, data: TrainingData) -> object:
         """Give all that decides a run's result, by which a checkpoint knows it."""
         hierarchy = [(label.id, label.parents) for label in self.taxonomy.index.labels]
-        settings = self._current_settings()
-        return settings, self.seed, self._history, schedule, hierarchy, data.digest()
+        return self._hyperparameters(), self.seed, self._history, schedule, hierarchy, data.digest()
 
-    def _record(self, loss: float, weights: Weights) -> None:
+    def _record_loss(self, loss: float, weights: Weights) -> None:
         if not np.isfinite(loss) or not weights.are_finite():
             raise InputError(
                 f"Training diverged in epoch {len(self.losses) + 1}: the weights are no longer "
@@ -540,32 +556,33 @@ class Label2Vec(GensimTraining, Word2Vec):
         self.wv.vectors_lockf = weights.locks
         self.syn1, self._tree, self._trained = weights.syn1, weights.tree, weights.trained
 
-    # Settings and saving
+    # Hyperparameters and saving
 
-    def _configure(self, settings: Settings) -> None:
+    def _configure(self, hyperparameters: Hyperparameters) -> None:
         """Become a model without labels."""
-        self.__dict__.update(asdict(settings))
+        self.__dict__.update(asdict(hyperparameters))
         self.losses = []
         Word2Vec.__init__(
             self,
-            vector_size=settings.vector_size,
-            epochs=settings.epochs,
-            alpha=settings.alpha,
-            min_alpha=settings.min_alpha,
+            vector_size=hyperparameters.vector_size,
+            epochs=hyperparameters.epochs,
+            alpha=hyperparameters.alpha,
+            min_alpha=hyperparameters.min_alpha,
             workers=self.workers,
             seed=self.seed,
             comment=self.comment,
             batch_words=_sgd.JOB_PAIRS,
-            **_settings.WORD2VEC_OPTIONS,
+            **BASE_CLASS_ARGUMENTS,
         )
 
-    def _current_settings(self) -> Settings:
-        return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+    def _hyperparameters(self) -> Hyperparameters:
+        names = [field.name for field in fields(Hyperparameters)]
+        return Hyperparameters(**{name: getattr(self, name) for name in names})
 
     def _get_state(self) -> Label2VecState:
         return Label2VecState(
             common=self._common_state(),
-            settings=self._current_settings(),
+            hyperparameters=self._hyperparameters(),
             tallies=Tallies(**{field.name: getattr(self, field.name) for field in fields(Tallies)}),
             losses=self.losses,
             history=self._history,
@@ -577,7 +594,7 @@ class Label2Vec(GensimTraining, Word2Vec):
     def _set_state(self, state: Label2VecState) -> None:
         self._set_common_state(state.common)
         if not hasattr(self, "wv"):  # a run that resumes keeps the one that callers hold
-            self._configure(state.settings)
+            self._configure(state.hyperparameters)
         self.__dict__.update(asdict(state.tallies))
         self.losses = [dict(epoch) for epoch in state.losses]
         self._epochs_trained = len(state.losses)

@@ -4,13 +4,17 @@ import logging
 
 import numpy as np
 import scipy.linalg
+from gensim.models import KeyedVectors
 
-from gensim_labels._base.starts import Start
+from gensim_labels._base.starts import Start, label_start
 from gensim_labels._utils.seeds import generator
 from gensim_labels._utils.threads import single_threaded_blas
+from gensim_labels.label2vec._data import TrainingData
 from gensim_labels.label2vec._graphs import REGION_PULL, LabelGraphs
+from gensim_labels.label2vec._hyperparameters import Hyperparameters
 from gensim_labels.label2vec._linalg import principal, unit, whitening
-from gensim_labels.label2vec._weights import Weights
+from gensim_labels.label2vec._summing import PairSummer
+from gensim_labels.label2vec._weights import Weights, random_weights
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +24,34 @@ OVERSAMPLING = 32
 POWER_ITERATIONS = 2
 
 
-def start_spectrally(weights: Weights, graphs: LabelGraphs, seed: int, *, regions: bool) -> None:
+def first_weights(
+    data: TrainingData,
+    hyperparameters: Hyperparameters,
+    summer: PairSummer,
+    given: KeyedVectors | None,
+) -> tuple[Weights, LabelGraphs | None]:
+    """Return the first weights, and the graphs of a spectral start, which training needs again."""
+    weights = random_weights(
+        data.taxonomy.index,
+        data.uses,
+        vector_size=hyperparameters.vector_size,
+        seed=summer.seed,
+        use_hierarchy=hyperparameters.hierarchy_weight > 0,
+    )
+    graphs = None
+    if hyperparameters.init == "spectral":
+        totals = summer.totals(data, sampled=True)
+        if totals.has_pairs(
+            hyperparameters.hierarchy_weight
+        ):  # or else a later corpus may have some
+            graphs = summer.graphs(totals, weights.tree)
+            _start_spectrally(weights, graphs, summer.seed, regions=hyperparameters.solver == "sgd")
+    if given is not None:
+        _start_from_given(weights, label_start(given, data.taxonomy))
+    return weights, graphs
+
+
+def _start_spectrally(weights: Weights, graphs: LabelGraphs, seed: int, *, regions: bool) -> None:
     """Set the vectors of the labels that have pairs."""
     logger.info("finding first vectors from %i distinct label pairs", graphs.tiles.pairs)
     rng = generator(seed, "start")
@@ -35,7 +66,7 @@ def start_spectrally(weights: Weights, graphs: LabelGraphs, seed: int, *, region
     weights.vectors[graphs.tiles.rows] = LENGTH * unit(vectors)
 
 
-def start_from_given(weights: Weights, given: Start) -> None:
+def _start_from_given(weights: Weights, given: Start) -> None:
     """Copy the caller's vectors, and rotate the others into their space."""
     rows, vectors = given
     with single_threaded_blas():

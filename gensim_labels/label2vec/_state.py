@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gensim_labels._base.model import CommonState
 from gensim_labels.label2vec._counts import CountsState
-from gensim_labels.label2vec._settings import Settings
+from gensim_labels.label2vec._hyperparameters import Hyperparameters
 from gensim_labels.label2vec._weighted_pairs import PairSums
 from gensim_labels.label2vec._weights import Weights
 
@@ -22,7 +22,7 @@ class Tallies:
 @dataclass
 class Label2VecState:
     common: CommonState
-    settings: Settings
+    hyperparameters: Hyperparameters
     tallies: Tallies
     losses: list[dict[str, float]]
     history: int

@@ -138,6 +138,11 @@ class HuffmanTree:
         losses = np.logaddexp(0, np.column_stack([-scores, scores]), dtype=np.float64)
         return -np.add.reduceat(losses[self.paths.values, self.codes], self.paths.offsets[:-1])
 
+    def path(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the inner nodes from the root to one label, and the branch taken at each."""
+        span = slice(self.paths.offsets[row], self.paths.offsets[row + 1])
+        return self.paths.values[span], self.codes[span]
+
     @cached_property
     def _paths_and_codes(self) -> tuple[Ragged, np.ndarray]:
         """Climb from all leaves at once, and fill each path from its end."""

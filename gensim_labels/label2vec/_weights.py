@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.seeds import random_vectors
@@ -55,6 +56,12 @@ class Weights:
             scores = np.einsum("ij,j->i", self.syn1, vector)
             total += np.exp(self.tree.log_probabilities(scores))
         return total / len(rows)
+
+    def probability(self, given: int, target: int) -> float:
+        """Return Eq. 3, p(target | given): the product of the turns on the target's path."""
+        nodes, codes = self.tree.path(target)
+        scores = self.syn1[nodes].astype(np.float64) @ self.vectors[given]
+        return float(expit(np.where(codes, -scores, scores)).prod())
 
     def set_vector(self, rows: np.ndarray) -> np.ndarray:
         """Give one vector (size,) for a set of labels, in which its rarer labels count for more."""

@@ -28,7 +28,7 @@ def reference_pairs(model, sets):
 
 
 def tiles_of(model, sets):
-    return model._trainer().tiles(model._read(sets, None), model._tree)
+    return model._summer().tiles(model._read(sets, None), model._tree)
 
 
 def assert_gradient_matches(model, sets):

@@ -13,10 +13,10 @@ from label_sets import paths, topical_world
 
 from gensim_labels import DataWarning, Document, InputError, Label, Label2Vec, LabelCounts, Taxonomy
 from gensim_labels.evaluation import evaluate_vectors
-from gensim_labels.label2vec import _sgd, _tiles, _trainer
+from gensim_labels.label2vec import _sgd, _summing, _tiles
 
 TAXONOMY, SETS = topical_world()
-PAPER = {"hierarchy_weight": 1.0, "alpha": 0.1, "min_alpha": 0.1}
+PAPER = {"mode": "paper"}
 
 
 @pytest.fixture(params=["sgd", "counts"])
@@ -129,9 +129,9 @@ def test_building_in_gensims_steps_equals_the_constructor(make, convert):
 
 def test_a_calls_schedule_does_not_change_the_options(make):
     model = make()
-    options = model._current_settings()
+    options = model._hyperparameters()
     model.train(SETS, epochs=2, start_alpha=0.01, end_alpha=0.01)
-    assert model._current_settings() == options
+    assert model._hyperparameters() == options
     assert len(model.losses) == model.epochs + 2
     assert model.min_alpha_yet_reached == pytest.approx(0.01)
 
@@ -160,7 +160,7 @@ def test_an_interrupted_run_resumes_in_a_new_model_or_the_same(make, tmp_path, a
 
 
 def test_the_spectral_start_of_sgd_samples_a_large_corpus(monkeypatch):
-    monkeypatch.setattr(_trainer, "SAMPLED_SETS", 300)
+    monkeypatch.setattr(_summing, "SAMPLED_SETS", 300)
     model = Label2Vec(taxonomy=TAXONOMY, hierarchy_weight=0)
     model.build_vocab(SETS)
     assert model.wv.similarity("b0t3", "b1t3") > model.wv.similarity("b0t3", "b1t4") + 0.1
@@ -184,14 +184,41 @@ def test_locked_vectors_stay():
     assert np.array_equal((model.wv.vectors != before).any(axis=1), model.wv.vectors_lockf == 1)
 
 
-def test_sgd_smooths_unless_the_rate_is_the_callers_own():
+def test_sgd_smooths():
     def purity(**options):
         model = Label2Vec(SETS, taxonomy=TAXONOMY, workers=1, vector_size=32, **options)
         return evaluate_vectors(model.wv, TAXONOMY).loc["category purity", "score"]
 
     assert purity() > purity(smoothing=0) + 0.1
-    published = Label2Vec(alpha=0.1)
-    assert (published.smoothing, published.init, published.epochs) == (0, "random", 5)
+
+
+def test_the_mode_chooses_the_method_and_alpha_only_the_rate():
+    def method(**options):
+        model = Label2Vec(**options)
+        return model.hierarchy_weight, model.smoothing, model.init, model.epochs, model.min_alpha
+
+    assert method(alpha=2) == method()
+    assert method(mode="paper") == (1, 0, "random", 50, 0.1)
+    assert method(mode="paper", alpha=0.5, epochs=5) == (1, 0, "random", 5, 0.5)
+    assert method(mode="paper", solver="counts")[:2] == (1, 0)
+
+
+def test_probability_is_a_distribution_with_a_direction(make):
+    model = make()
+    by_label = {x.id: model.probability("b0t3", x) for x in TAXONOMY}
+    assert sum(by_label.values()) == pytest.approx(1)
+    for row in model.complete("b0t3").itertuples():
+        assert by_label[row.id] == pytest.approx(row.score, rel=1e-4)
+    edges = [(x.id, parent) for x in TAXONOMY for parent in x.parents]
+    assert np.mean([model.probability(a, b) > model.probability(b, a) for a, b in edges]) > 0.9
+
+
+@pytest.mark.parametrize("method", ["__init__", "build_vocab", "train", "score"])
+def test_the_signatures_name_all_of_gensims_parameters(method):
+    ours, gensims = (
+        inspect.signature(getattr(x, method)).parameters for x in (Label2Vec, Word2Vec)
+    )
+    assert set(gensims) - set(ours) <= {"kwargs"}
 
 
 def test_a_few_more_documents_move_only_their_own_labels():
@@ -303,6 +330,7 @@ def test_two_labels_train(make, size):
         ({"negative": 5}, "hierarchical softmax"),
         ({"corpus_file": "sets.txt"}, "read_corpus"),
         ({"solver": "adam"}, "solver"),
+        ({"mode": "words"}, "mode"),
         ({"smoothing": -1}, "smoothing"),
         ({"hierarchy_weight": -1}, "hierarchy_weight"),
         ({"alpha": 0}, "alpha"),

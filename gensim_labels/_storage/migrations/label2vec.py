@@ -22,4 +22,9 @@ def from_version_1(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def from_version_2(state: dict[str, Any]) -> dict[str, Any]:
-    return state
+    migrated = dict(state)
+    settings = migrated.pop("settings")
+    # Format 2 had no mode, and took this method whenever the caller set SGD's rate.
+    method = settings["solver"], settings["init"], settings["smoothing"]
+    mode = "paper" if method == ("sgd", "random", 0) else "smoothed"
+    return migrated | {"hyperparameters": settings | {"mode": mode}}
