@@ -5,13 +5,10 @@ import pandas as pd
 import pytest
 import samples
 import scipy.sparse as sp
-import sklearn
-from packaging.version import Version
 from sklearn.base import clone, is_classifier
-from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, get_scorer
 from sklearn.model_selection import (
     GridSearchCV,
     KFold,
@@ -21,10 +18,8 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
-from sklearn.utils.multiclass import type_of_target, unique_labels
 
-from gensim_labels import DataWarning, InputError
-from gensim_labels._base.sklearn_compat import as_label_columns, target_being_split
+from gensim_labels import InputError, Label, Taxonomy
 from gensim_labels.sklearn import TaggerClassifier
 
 DOCUMENTS = samples.documents(160)
@@ -75,7 +70,7 @@ def test_grid_search_over_a_pipeline_with_label_lists():
     pipeline = make_pipeline(first_column, small(taxonomy=samples.taxonomy()))
     grid = {"taggerclassifier__threshold": [0.0, 0.5]}
     table = pd.DataFrame({"abstract": TEXTS, "year": 2000})
-    search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(table, LISTS)
+    search = GridSearchCV(pipeline, grid, cv=KFold(2), error_score="raise").fit(table, LISTS)
     assert search.best_params_ == {"taggerclassifier__threshold": 0.5}
     assert search.best_score_ > 0.8
     assert set(search.predict(table[:1])[0]) == set(LISTS[0])
@@ -102,7 +97,7 @@ def test_cross_validation_stratifies_classes_and_still_splits_lists():
     texts, classes = zip(*sorted(zip(TEXTS, CLASSES, strict=True), key=lambda x: x[1]), strict=True)
     assert is_classifier(small())
     assert cross_val_score(small(), list(texts), list(classes), cv=2).min() > 0.8
-    assert cross_val_score(small(), TEXTS, LISTS, cv=2, error_score="raise").min() > 0.8
+    assert cross_val_score(small(), TEXTS, LISTS, cv=KFold(2), error_score="raise").min() > 0.8
 
 
 def test_classes_that_scikit_learn_has_numbered():
@@ -112,8 +107,9 @@ def test_classes_that_scikit_learn_has_numbered():
     assert voting.fit(TEXTS, CLASSES).score(TEXTS, CLASSES) > 0.9
     assert voting.estimators_[1].tagger_.label_counts["D2"] == CLASSES.count("D2")
     unnamed = small(taxonomy=samples.taxonomy())
-    with pytest.warns(DataWarning, match="labels="):
-        chances = cross_val_predict(unnamed, TEXTS, CLASSES, cv=2, method="predict_proba")
+    with pytest.raises(InputError, match="labels=sorted"):
+        cross_val_predict(unnamed, TEXTS, CLASSES, cv=2, method="predict_proba")
+    chances = cross_val_predict(named, TEXTS, CLASSES, cv=2, method="predict_proba")
     assert chances.sum(axis=1) == pytest.approx(1, abs=1e-5)
     assert (np.array(names)[chances.argmax(axis=1)] == CLASSES).mean() > 0.8
 
@@ -132,16 +128,15 @@ def test_yes_or_no(form):
     assert fitted.predict_proba([""])[0, 1] == pytest.approx(truth[:100].mean())
 
 
-@pytest.mark.parametrize("labels", [None, ["D2", "T1"], ["D2"]])
-def test_ranking_scorers_on_few_label_columns(labels):
-    y = MATRIX[:, [COLUMNS.index(id) for id in labels or ["D2", "T1"]]]
-    scoring = ["average_precision", "roc_auc", "f1_micro"]
-    if labels and Version(sklearn.__version__) < Version("1.9"):  # see Limits in docs/sklearn.md
-        scoring.remove("average_precision")
-    scores = cross_validate(
-        small(labels=labels), TEXTS, y, cv=2, scoring=scoring, error_score="raise"
-    )
-    assert all(scores[f"test_{name}"].min() > 0.85 for name in scoring)
+@pytest.mark.parametrize("labels", [["D2", "T1"], ["D2"]])
+def test_few_label_columns(labels):
+    y = MATRIX[:, [COLUMNS.index(id) for id in labels]]
+    fitted = small(labels=labels).fit(TEXTS, y)
+    assert fitted.predict(TEXTS).shape == fitted.predict_proba(TEXTS).shape == y.shape
+    assert fitted.score(TEXTS, y) > 0.85
+    for name in "roc_auc", "average_precision":  # they take two labels for one label's classes
+        with pytest.raises(ValueError):
+            get_scorer(name)(fitted, TEXTS, y)
 
 
 def test_clone_and_pickle():
@@ -163,6 +158,12 @@ def test_clone_and_pickle():
         ({"taxonomy": samples.taxonomy()}, TEXTS, MATRIX, "labels="),
         ({"labels": COLUMNS[1:]}, TEXTS, MATRIX, "columns for"),
         ({"labels": ["D1", "D1"]}, TEXTS, LISTS, "same label"),
+        ({}, TEXTS, 2 * MATRIX - 1, "y > 0"),
+        ({}, TEXTS, pd.DataFrame(MATRIX).astype("Int8").shift(), "a missing value"),
+        ({}, TEXTS[:2], [[3, 5], [3]], "as strings"),
+        ({}, TEXTS[:2], [[3, 5], [3, 7]], "as strings"),
+        ({}, TEXTS[:2], [0.5, 1.5], "fractions"),
+        ({"labels": COLUMNS}, TEXTS, pd.DataFrame(MATRIX).add_prefix("x"), "differ in"),
         ({"threshold": 2}, TEXTS, LISTS, "threshold"),
     ],
 )
@@ -171,28 +172,38 @@ def test_bad_input_is_refused(options, X, y, message):
         small(**options).fit(X, y)
 
 
-@pytest.mark.parametrize("labels", [["D2"], ["T1", "D2"], [0, 1]])
-def test_as_label_columns_is_not_binary_and_keeps_its_labels(labels):
-    classes = as_label_columns(np.array(labels))
-    assert type_of_target(classes) == "multiclass"
-    assert classes.tolist() == labels
-    assert unique_labels(classes).tolist() == sorted(labels)
+def test_a_header_names_the_columns_in_fit_and_score():
+    table = pd.DataFrame(MATRIX, columns=COLUMNS)
+    backwards = table[COLUMNS[::-1]]
+    expected = small().fit(TEXTS, table)
+    fitted = small(labels=COLUMNS).fit(TEXTS, backwards)
+    assert fitted.classes_.tolist() == COLUMNS[::-1]
+    assert np.array_equal(fitted.predict(TEXTS)[:, ::-1], expected.predict(TEXTS))
+    assert fitted.score(TEXTS, table) == fitted.score(TEXTS, backwards) > 0.9
+    with pytest.raises(InputError, match="differ in 'D1', 'other'"):
+        fitted.score(TEXTS, table.rename(columns={"D1": "other"}))
 
 
-def test_target_being_split_sees_only_cross_validation():
-    seen = []
+def test_numbered_classes_train_under_their_own_names():
+    taxonomy = Taxonomy(
+        Label(str(n), name) for n, name in enumerate(["zero", "one", "two", "three"])
+    )
+    X, y = ["a", "b", "c", "d", "e", "f"], np.array(["1", "2", "2", "3", "3", "3"])
+    named = small(taxonomy=taxonomy, labels=["1", "2", "3"])
+    counts = {"0": 0, "1": 1, "2": 2, "3": 3}
+    voting = VotingClassifier([("named", named)]).fit(X, y)
+    assert voting.estimators_[0].tagger_.label_counts == counts
+    assert named.fit(X, y.astype(int)).tagger_.label_counts == counts
+    assert small(taxonomy=taxonomy).fit(X, y.astype(int)).tagger_.label_counts == counts
+    for labels in None, ["3", "2", "1"], ["1", "2", "3", "4"]:
+        unclear = small(taxonomy=None if labels else taxonomy, labels=labels)
+        with pytest.raises(InputError, match=r"labels=sorted\(set\(y\)\)"):
+            VotingClassifier([("unclear", unclear)]).fit(X, y)
+    with pytest.raises(InputError, match="unclear"):
+        named.fit(X[:3], [1, 2, 2])
 
-    class Watching(DummyClassifier):
-        def __sklearn_tags__(self):
-            seen.append(target_being_split())
-            return super().__sklearn_tags__()
 
-    cross_val_score(Watching(), TEXTS, CLASSES, cv=2)
-    assert CLASSES in seen
-    exec("seen.append(ask())", {"seen": seen, "ask": target_being_split})  # it has no __name__
-    assert seen[-1] is None
-
-
-def test_an_explicit_splitter_needs_no_look_at_the_caller(monkeypatch):
-    monkeypatch.setattr("gensim_labels.sklearn.target_being_split", lambda: None)
-    assert cross_val_score(small(), TEXTS, LISTS, cv=KFold(2), error_score="raise").min() > 0.8
+def test_cross_val_predict_gives_lists_of_labels():
+    found = cross_val_predict(small(), TEXTS, LISTS, cv=KFold(2))
+    assert f1_score(MATRIX, BINARIZER.transform(found), average="micro") > 0.8
+    assert cross_val_predict(small(), DOCUMENTS, cv=2).shape == (len(TEXTS),)
