@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--per-label", metavar="FILE", help="also write each label's results, as .csv, .xlsx, …"
     )
-    _options.add_unlabelled(parser, "skip")
+    _options.add_unlabelled(parser, "as in training")
     _options.add_display_language(parser)
     parser.add_argument("--output-format", choices=("table", "csv", "json"), default="table")
     _options.add_taxonomy(parser)

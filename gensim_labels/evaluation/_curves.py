@@ -35,9 +35,18 @@ def rank_by_frequency(
 
     Returns
     -------
-    DataFrame with a row for each group that has gold labels
-        Its columns are min_count and max_count (training documents), labels (in the vocabulary),
-        uses (in the test documents), average_rank, median_rank and recall (in the first `k`).
+    DataFrame
+        A row for each group that has gold labels. The columns are min_count and max_count
+        (training documents), labels (in the vocabulary), uses (in the test documents),
+        average_rank, median_rank and recall (in the first `k`).
+
+    Examples
+    --------
+    >>> from gensim_labels.evaluation import Scores, rank_by_frequency
+    >>> rankings = [[("asthma", 0.9), ("diet", 0.4)], [("asthma", 0.6), ("diet", 0.3)]]
+    >>> scores = Scores(rankings, train=[["asthma"], ["asthma", "diet"]])
+    >>> rank_by_frequency(scores, [["asthma"], ["diet"]])["average_rank"].tolist()
+    [2.0, 1.0]
     """
     import pandas as pd
 
@@ -70,7 +79,7 @@ def calibration(
     *,
     min_score: float = 0.1,
     bins: int = 9,
-    unlabelled: str = "skip",
+    unlabelled: str | None = None,
 ) -> "pd.DataFrame":
     """Compare scores that claim to be probabilities with how often they are right.
 
@@ -85,8 +94,17 @@ def calibration(
 
     Returns
     -------
-    DataFrame with a row for each step that has suggestions
-        Its columns are low, high, suggestions, mean_score and precision.
+    DataFrame
+        A row for each step that has suggestions. The columns are low, high, suggestions,
+        mean_score and precision.
+
+    Examples
+    --------
+    >>> from gensim_labels.evaluation import calibration
+    >>> rankings = [[("asthma", 0.9), ("diet", 0.4)], [("asthma", 0.6), ("diet", 0.3)]]
+    >>> gold = [["asthma"], ["diet"]]
+    >>> calibration(rankings, gold, bins=2)["precision"].tolist()
+    [0.5, 0.5]
     """
     import pandas as pd
 
@@ -114,7 +132,25 @@ def calibration(
 
 
 def calibration_error(table: "pd.DataFrame") -> float:
-    """Give the mean gap between score and precision over the suggestions of a `calibration`."""
+    """Return the mean gap between score and precision, over all suggestions.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The result of `calibration`.
+
+    Returns
+    -------
+    float
+        The expected calibration error; 0 is perfect.
+
+    Examples
+    --------
+    >>> from gensim_labels.evaluation import calibration, calibration_error
+    >>> table = calibration([[("asthma", 0.75)]], [["asthma"]])
+    >>> float(calibration_error(table))
+    0.25
+    """
     if not {"suggestions", "mean_score", "precision"} <= set(getattr(table, "columns", ())):
         raise InputError("Expected the table that calibration(model, corpus) gives")
     gaps = (table["mean_score"] - table["precision"]).abs()
@@ -122,7 +158,7 @@ def calibration_error(table: "pd.DataFrame") -> float:
 
 
 def precision_coverage(
-    model: Any, corpus: Iterable[Any], *, points: int = 200, unlabelled: str = "skip"
+    model: Any, corpus: Iterable[Any], *, points: int = 200, unlabelled: str | None = None
 ) -> "pd.DataFrame":
     """Show what each threshold would accept, and how much of that would be right.
 
@@ -135,9 +171,17 @@ def precision_coverage(
 
     Returns
     -------
-    DataFrame by falling threshold
-        Its columns are threshold, precision, recall (the share of gold labels found), coverage
-        (the share of documents that get a label) and labels_per_document.
+    DataFrame
+        By falling threshold. The columns are threshold, precision, recall (the share of gold
+        labels found), coverage (the share of documents that get a label) and labels_per_document.
+
+    Examples
+    --------
+    >>> from gensim_labels.evaluation import precision_coverage
+    >>> rankings = [[("asthma", 0.9), ("diet", 0.4)], [("asthma", 0.6), ("diet", 0.3)]]
+    >>> gold = [["asthma"], ["diet"]]
+    >>> precision_coverage(rankings, gold)["coverage"].tolist()
+    [0.5, 1.0, 1.0, 1.0]
     """
     import pandas as pd
 

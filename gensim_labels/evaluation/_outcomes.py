@@ -164,11 +164,13 @@ def _places(rising: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def collect(
-    source: Source, corpus: Iterable[Any], tallies: Sequence[Tally], unlabelled: str = "skip"
+    source: Source, corpus: Iterable[Any], tallies: Sequence[Tally], unlabelled: str | None = None
 ) -> list[Outcomes]:
     """Score the corpus once, and show each document that counts to each tally."""
     wanted = np.any([tally.band.members[:-1] for tally in tallies], axis=0)
     rows = None if wanted.all() else np.flatnonzero(wanted).astype(np.int32)
+    if unlabelled is None:  # a model that may answer "no label" is to be judged on that too
+        unlabelled = getattr(source.model, "unlabelled", None) or "skip"
     labels = _GoldLabels(source, unlabelled_policy(unlabelled) == "negative")
     # The top of several bands together would not hold the top of each.
     topn = tallies[0].topn if len(tallies) == 1 else None
@@ -181,7 +183,7 @@ def collect(
     return [tally.finish() for tally in tallies]
 
 
-def collect_tops(source: Source, corpus: Iterable[Any], unlabelled: str) -> Outcomes:
+def collect_tops(source: Source, corpus: Iterable[Any], unlabelled: str | None) -> Outcomes:
     """Look at the first `HEAD` labels of each list, among all labels."""
     [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)], unlabelled)
     return outcomes
@@ -226,7 +228,9 @@ class _GoldLabels:
         if self._unlabelled and not self.none_is_an_answer:
             warn(
                 f"Left out {self._unlabelled:,} test documents that have no labels. If no label "
-                'applies to them, pass unlabelled="negative".'
+                "applies to them, pass unlabelled='negative'.",
+                option="unlabelled",
+                values=["negative"],
             )
         if self._trained_on:
             warn(

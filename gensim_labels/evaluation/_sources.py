@@ -103,6 +103,13 @@ class Scores:
         Needed for hierarchical F1, and where labels go by name.
     train : iterable of Document or of label lists, optional
         The tool's training corpus. Needed for the bands and for propensities.
+
+    Examples
+    --------
+    >>> from gensim_labels.evaluation import Scores, evaluate
+    >>> scores = Scores([[0.9, 0.4], [0.2, 0.7]], labels=["asthma", "diet"])
+    >>> float(evaluate(scores, [["asthma"], ["diet"]]).loc["all", "P@1"])
+    1.0
     """
 
     def __init__(

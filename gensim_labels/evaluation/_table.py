@@ -27,7 +27,7 @@ def evaluate(
     bands: Bands = None,
     alone: bool = False,
     rare: int = 10,
-    unlabelled: str = "skip",
+    unlabelled: str | None = None,
 ) -> "pd.DataFrame":
     """Measure how well a model ranks the labels of test documents.
 
@@ -56,20 +56,33 @@ def evaluate(
         ``bands=["seen", "new"], alone=True``.
     rare : int
         The most training documents that a rare label has. A new label has none.
-    unlabelled : {"skip", "negative"}
+    unlabelled : {"skip", "negative"}, optional
         Leave out a document without labels, or take it that none applies, so that whatever is
-        suggested for it is wrong.
+        suggested for it is wrong. The default is the model's own option, or else "skip".
 
     Returns
     -------
-    DataFrame with a row for each band and a column for each measure
-        A measure is NaN where it is undefined, as in a band without gold labels.
+    DataFrame
+        A row for each band and a column for each measure. A measure is NaN where it is undefined,
+        as in a band without gold labels.
+
+    Examples
+    --------
+    >>> from gensim_labels.evaluation import evaluate
+    >>> rankings = [[("asthma", 0.9), ("diet", 0.4)], [("asthma", 0.6), ("diet", 0.3)]]
+    >>> gold = [["asthma"], ["diet"]]
+    >>> float(evaluate(rankings, gold).loc["all", "P@1"])
+    0.5
     """
     import pandas as pd
 
     ks = sorted({checks.integer("k", one) for one in (k if isinstance(k, Iterable) else [k])})
     if topn is not None and checks.integer("topn", topn) < max(ks, default=1):
-        raise InputError(f"topn={topn} is too short a list for k={max(ks)}; lower k or raise topn")
+        raise InputError(
+            f"topn={topn} is too short a list for the cut-off {max(ks)}",
+            option="topn",
+            values=[topn],
+        )
     if threshold is not None:
         threshold = checks.number("threshold", threshold, low=-math.inf)
     source = as_source(model)
@@ -92,30 +105,45 @@ def evaluate(
 
 
 def per_label(
-    model: Any, corpus: Iterable[Any], *, threshold: float | None = None, unlabelled: str = "skip"
+    model: Any,
+    corpus: Iterable[Any],
+    *,
+    threshold: float | None = None,
+    unlabelled: str | None = None,
 ) -> "pd.DataFrame":
     """Count each label's right, wrong and missed suggestions.
 
     Parameters
     ----------
     model, corpus, threshold, unlabelled
-        As in `evaluate`. The first 100 labels of each list are looked at.
+        As in `evaluate`.
 
     Returns
     -------
-    DataFrame by label id, with the labels that are gold or suggested, most often gold first
-        Its columns are name, training_documents, support (test documents), true_positives,
-        false_positives, false_negatives, precision, recall, F1 and threshold.
+    DataFrame
+        A row for each label that is gold or suggested, by id, most often gold first. The columns
+        are name, training_documents, support (test documents), true_positives, false_positives,
+        false_negatives, precision, recall, F1 and threshold.
+
+    Examples
+    --------
+    >>> from gensim_labels.evaluation import per_label
+    >>> rankings = [[("asthma", 0.9), ("diet", 0.4)], [("asthma", 0.6), ("diet", 0.3)]]
+    >>> gold = [["asthma"], ["diet"]]
+    >>> per_label(rankings, gold, threshold=0.5)["recall"].to_dict()
+    {'asthma': 1.0, 'diet': 0.0}
     """
     import pandas as pd
 
     source = as_source(model)
-    outcomes = collect_tops(source, corpus, unlabelled)
-    gold, suggestions = outcomes.gold, outcomes.suggestions
     if threshold is None:
-        threshold = measures.best_threshold(gold, suggestions)
+        outcomes = collect_tops(source, corpus, unlabelled)
+        threshold = measures.best_threshold(outcomes.gold, outcomes.suggestions)
     else:
         threshold = checks.number("threshold", threshold, low=-math.inf)
+        tally = Tally(named_band(source, "all"), None, threshold=float(source.rounded(threshold)))
+        [outcomes] = collect(source, corpus, [tally], unlabelled)
+    gold, suggestions = outcomes.gold, outcomes.suggestions
     taken = suggestions[suggestions.score >= source.rounded(threshold)]
     ids, taxonomy = source.numbering.ids, source.numbering.taxonomy
     support, suggested, right = (

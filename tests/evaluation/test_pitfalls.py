@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from contract import TEST, trained
 from sklearn import metrics
 
-from gensim_labels import DataWarning, InputError, Label, Taxonomy, evaluate
+from gensim_labels import DataWarning, Document, InputError, Label, Taxonomy, evaluate
 from gensim_labels.evaluation import Scores, calibration, per_label, precision_coverage
 
 RNG = np.random.default_rng(0)
@@ -29,7 +30,7 @@ def test_documents_to_which_no_label_applies_count():
     )
     assert found["F1@5"] == pytest.approx(metrics.f1_score(TRUTH, first_five, average="samples"))
     assert found["P@5"] == pytest.approx(TRUTH[first_five].mean())
-    with pytest.warns(DataWarning, match='unlabelled="negative"'):
+    with pytest.warns(DataWarning, match="unlabelled='negative'"):
         skipping = evaluate(SCORES, GOLD, threshold=0.5).loc["all"]
     assert skipping["micro_F1"] > found["micro_F1"]
     assert skipping["R@5"] == pytest.approx(found["R@5"])
@@ -121,3 +122,15 @@ def test_a_score_reaches_the_threshold_that_it_prints_as(dtype, threshold):
         found = evaluate(scores, [["a"]], threshold=threshold).loc["all"]
         assert found[["micro_F1", "threshold"]].tolist() == [1, threshold]
         assert per_label(scores, [["a"]], threshold=threshold).index.tolist() == ["a"]
+
+
+def test_a_model_that_may_answer_no_label_is_judged_on_unlabelled_documents_too():
+    model, corpus = trained("Tagger"), [*TEST[:3], Document("asthma")]
+    model.unlabelled = "negative"
+    assert evaluate(model, corpus).loc["all", "documents"] == 4
+
+
+def test_each_labels_results_count_all_that_reach_a_threshold():
+    ranking = [(f"L{n}", 1 - n / 1000) for n in range(150)]
+    table = per_label([ranking], [["L149"]], threshold=0.5)
+    assert (len(table), table.loc["L149", "recall"]) == (150, 1)
