@@ -18,6 +18,7 @@ from gensim_labels._utils.tfidf import document_frequencies, inverse_document_fr
 from gensim_labels.audit._settings import Settings, centred
 from gensim_labels.audit._spaces import Matrix
 from gensim_labels.corpus import Document, as_documents
+from gensim_labels.errors import collected_warnings
 from gensim_labels.label2vec import Label2Vec
 from gensim_labels.taxonomy import Taxonomy
 from gensim_labels.text import tokenize
@@ -49,17 +50,18 @@ def usage_vectors(label_sets: Ragged, taxonomy: Taxonomy, settings: Settings) ->
     if not len(label_sets):
         return np.zeros((len(taxonomy), VECTOR_SIZE), np.float32)
     ids = np.array(taxonomy.index.ids, object)
-    model = Label2Vec(
-        (ids[label_sets[row]].tolist() for row in range(len(label_sets))),
-        taxonomy=taxonomy,
-        solver="counts",
-        hierarchy_weight=0,  # the hierarchy is what is in doubt
-        vector_size=VECTOR_SIZE,
-        epochs=EPOCHS,
-        workers=settings.workers,
-        seed=settings.seed,
-        progress=settings.progress,
-    )
+    with collected_warnings():  # about unused labels, whose vectors are dropped below
+        model = Label2Vec(
+            (ids[label_sets[row]].tolist() for row in range(len(label_sets))),
+            taxonomy=taxonomy,
+            solver="counts",
+            hierarchy_weight=0,  # the hierarchy is what is in doubt
+            vector_size=VECTOR_SIZE,
+            epochs=EPOCHS,
+            workers=settings.workers,
+            seed=settings.seed,
+            progress=settings.progress,
+        )
     return centred(label_vectors(model) * (label_sets.counts(len(taxonomy)) > 0)[:, None])
 
 

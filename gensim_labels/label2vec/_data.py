@@ -17,7 +17,7 @@ from gensim_labels.label2vec._pairs import LabelPairs
 from gensim_labels.label2vec._weighted_pairs import PairSums, WeightedPairs, read_pairs
 from gensim_labels.taxonomy import Taxonomy
 
-Corpus = Iterable[Any] | LabelCounts
+Corpus = Iterable[Any] | LabelCounts | Taxonomy
 Pairs = Iterable[tuple[Any, Any, float]]
 
 PAIRS_PER_USE = 10  # about so many pairs say as much about a label as one document does
@@ -118,10 +118,11 @@ def read(
 
 
 def require_pairs(pairs: int, report: CorpusReport) -> None:
+    if pairs:
+        return
     if not report.documents:
         raise InputError("The corpus is empty. If it is a generator, it may have been used up.")
-    if not pairs:
-        raise InputError(
-            "The corpus gives no label pairs: no document has two known labels, or one with an "
-            "ancestor while hierarchy_weight is above 0"
-        )
+    raise InputError(
+        "The corpus gives no label pairs: no document has two known labels, or one with an "
+        "ancestor while hierarchy_weight is above 0"
+    )

@@ -51,7 +51,7 @@ class LabelGraphs:
         self.ppmi = _positive_pmi(tiles)
         self.evidence = totals.evidence[tiles.rows, None].astype(np.float32)
         index = totals.taxonomy.index
-        parents = index.parents.to_csr(len(index))
+        parents = index.direct_parents.to_csr(len(index))
         edges = parents + parents.T
         shares = (1 / np.maximum(edges.sum(axis=1), 1)).astype(np.float32)
         self._transitions = sp.csr_array(sp.diags_array(shares) @ edges)

@@ -47,6 +47,15 @@ def whitening(vectors: np.ndarray, floor: float, power: float = 0.5) -> np.ndarr
     return ((axes * (relative + floor) ** -power) @ axes.T).astype(np.float32)
 
 
+def unused_directions(vectors: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw `count` unit vectors, mostly from the directions that `vectors` use least.
+
+    With fewer vectors than dimensions, those are at right angles to them all.
+    """
+    noise = rng.standard_normal((count, vectors.shape[1]), dtype=np.float32)
+    return unit(noise @ whitening(vectors, floor=0.01, power=1))
+
+
 def principal(tall: np.ndarray, power: float) -> np.ndarray:
     """Give U·Σ^power of a tall matrix, largest first, by way of its small Gram matrix."""
     squares, axes = np.linalg.eigh((tall.T @ tall).astype(np.float64))

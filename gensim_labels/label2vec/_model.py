@@ -9,6 +9,7 @@ import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
 from gensim_labels._base.encoding import encode_corpus
+from gensim_labels._base.epochs import EpochLoop
 from gensim_labels._base.gensim_threads import GensimTraining
 from gensim_labels._base.keyed_vectors import row_locks
 from gensim_labels._base.options import Schedule, pop_corpus, refused
@@ -28,14 +29,15 @@ from gensim_labels.label2vec._data import Corpus, Pairs, Totals, TrainingData, r
 from gensim_labels.label2vec._graphs import LabelGraphs
 from gensim_labels.label2vec._hyperparameters import Hyperparameters, checked_hyperparameters
 from gensim_labels.label2vec._pairs import LabelPairs
-from gensim_labels.label2vec._placement import place_by_relatives
+from gensim_labels.label2vec._placement import place, warn_unplaced
 from gensim_labels.label2vec._start import first_weights
 from gensim_labels.label2vec._state import Label2VecState, Tallies
 from gensim_labels.label2vec._summing import PairSummer
 from gensim_labels.label2vec._training import CountsTrainer, SgdTrainer
 from gensim_labels.label2vec._tree import HuffmanTree
 from gensim_labels.label2vec._updating import with_corpus, with_taxonomy
-from gensim_labels.label2vec._weights import Weights
+from gensim_labels.label2vec._vocabulary import VocabularyPairs, vocabulary_pairs
+from gensim_labels.label2vec._weights import Weights, require_labels
 from gensim_labels.label2vec._word2vec import BASE_CLASS_ARGUMENTS, check_word2vec_arguments
 from gensim_labels.taxonomy import Label, Taxonomy, TaxonomyChanges
 
@@ -317,12 +319,17 @@ class Label2Vec(GensimTraining, Word2Vec):
         schedule = Schedule.of(self, epochs, start_alpha, end_alpha)
         with self._training(callbacks, checkpoint) as loop:
             data = self._read(corpus, pairs)
-            if isinstance(data, Totals):
+            if self.solver == "counts":
                 work = CountsTrainer(self, data, schedule, loop).train()
             else:
                 work = SgdTrainer(self, data, schedule, loop).train()
+            if isinstance(data, VocabularyPairs):
+                rng = generator(self.seed, "siblings")
+                self._set_weights(data.with_siblings_apart(self._weights(), rng))
+            unplaced = self._place_untrained()
             self._read_ahead = self._label_starts = None
             self._history = stable_seed(self.losses)
+        warn_unplaced(unplaced, self.taxonomy.index)
         return work, work
 
     @reads
@@ -422,7 +429,11 @@ class Label2Vec(GensimTraining, Word2Vec):
         """
         weights = self._checked_weights()
         resolver = LabelResolver(self.taxonomy, self.unknown_labels)
-        data = read(corpus, pairs, resolver, self.progress)
+        data: TrainingData
+        if isinstance(corpus, Taxonomy) and pairs is None:
+            data = self._read_vocabulary(corpus)
+        else:
+            data = read(corpus, pairs, resolver, self.progress)
         return self._summer().tiles(data, weights.tree).loss(weights.vectors, weights.syn1)
 
     @reads
@@ -453,10 +464,12 @@ class Label2Vec(GensimTraining, Word2Vec):
         return PairSummer(self.hierarchy_weight, self.seed, workers, self.progress)
 
     def _read(self, corpus: Corpus | None, pairs: Pairs | None) -> TrainingData:
-        """Read a corpus or pairs into the form that the solver takes."""
+        """Read a corpus, a vocabulary or pairs."""
         source = pairs if corpus is None else corpus
         if self._read_ahead and self._read_ahead[0] is source:
             return self._read_ahead[1]
+        if isinstance(corpus, Taxonomy) and pairs is None:
+            return self._read_vocabulary(corpus)
         data = read(corpus, pairs, self._resolver(), self.progress)
         if self.solver == "counts":
             data = self._summer().totals(data)
@@ -464,6 +477,15 @@ class Label2Vec(GensimTraining, Word2Vec):
             raise InputError('LabelCounts need solver="counts"; the SGD solver walks the documents')
         require_pairs(data.uses.sum(), data.report)
         return data
+
+    def _read_vocabulary(self, taxonomy: Taxonomy) -> VocabularyPairs:
+        if len(self.taxonomy) and taxonomy != self.taxonomy:
+            raise InputError(
+                "The vocabulary to learn from is not the model's own. Move the model to it with "
+                "update_taxonomy first."
+            )
+        require_labels(taxonomy.index)
+        return vocabulary_pairs(taxonomy, self.hierarchy_weight)
 
     def _start_or_extend(self, data: TrainingData) -> LabelGraphs | None:
         if not len(self.wv):
@@ -492,6 +514,8 @@ class Label2Vec(GensimTraining, Word2Vec):
 
     def _adopt_data(self, data: TrainingData, weights: Weights) -> None:
         self.taxonomy = data.taxonomy
+        if isinstance(data, VocabularyPairs):
+            self._open_vocabulary = False
         self._set_weights(weights)
         self.corpus_report = data.report
         self.corpus_count = data.report.documents
@@ -517,20 +541,25 @@ class Label2Vec(GensimTraining, Word2Vec):
         hierarchy = [(label.id, label.parents) for label in self.taxonomy.index.labels]
         return self._hyperparameters(), self.seed, self._history, schedule, hierarchy, data.digest()
 
-    def _record_loss(self, loss: float, weights: Weights) -> None:
+    def _end_epoch(self, loss: float, weights: Weights, loop: EpochLoop) -> None:
         if not np.isfinite(loss) or not weights.are_finite():
             raise InputError(
                 f"Training diverged in epoch {len(self.losses) + 1}: the weights are no longer "
                 "finite. Start again with a lower alpha."
             )
         self.losses = [*self.losses, {"loss": loss}]
-
-    def _place_untrained(self, weights: Weights) -> None:
-        """Place the labels that nothing trains, in `weights` itself, and adopt those."""
-        fixed = weights.trained | (weights.locks == 0)
-        rng = generator(self.seed, "place")
-        place_by_relatives(weights.vectors, fixed, self.taxonomy.index, rng)
         self._set_weights(weights)
+        if loop.callbacks:  # placing is slow, so it waits for the end unless somebody may look
+            self._place_untrained()
+
+    def _place_untrained(self) -> np.ndarray:
+        """Place the labels that nothing has trained, and return the rows with nothing to go by."""
+        weights = self._weights()
+        fixed = weights.trained | (weights.locks == 0)
+        vectors, rng = np.array(weights.vectors), generator(self.seed, "place")
+        unplaced = place(vectors, np.flatnonzero(~fixed), fixed, self.taxonomy.index, rng)
+        self._set_weights(replace(weights, vectors=vectors))
+        return unplaced
 
     # The weights lie where gensim keeps them, and callers may change them there.
 

@@ -1,109 +1,103 @@
-"""Vectors for the labels that no document has trained."""
+"""Vectors for the labels that nothing has trained: unused ones, new ones, and lone ones.
+
+A mean of several vectors is nearer to all labels around it than those are to one another, so it
+would crowd their lists of neighbours. A placed label therefore gets a part of its own, as trained
+labels have, and the larger the less there was to go by.
+"""
 
 import numpy as np
-import scipy.sparse as sp
 
 from gensim_labels._utils.dense import unit_rows
-from gensim_labels._utils.numbering import numbering
-from gensim_labels._utils.ragged import Ragged
-from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies, tfidf
-from gensim_labels.label2vec._linalg import lengths
-from gensim_labels.taxonomy import Label, LabelIndex
-from gensim_labels.text import tokenize
+from gensim_labels._utils.threads import single_threaded_blas
+from gensim_labels.errors import examples, warn
+from gensim_labels.label2vec._label_texts import text_neighbours
+from gensim_labels.label2vec._linalg import lengths, unused_directions
+from gensim_labels.taxonomy import LabelIndex
 
-# Noise, as a share of a vector's length, keeps unused siblings and their parent apart.
-SPREAD = 0.1
 TEXT_NEIGHBOURS = 10
 TEXT_POWER = 2  # on the cosines of their texts
 TEXT_WEIGHT = 0.75  # against the relatives' 1
-NAME_WEIGHT = 3.0  # against a word of the synonyms or the description
-STEM_LENGTH = 6  # letters; a stemmer would have to know the language
+OWN_PART = 0.6  # against the estimate's 1
+MIN_CERTAINTY = 0.3
 
 
-def place_by_relatives(
-    vectors: np.ndarray, fixed: np.ndarray, index: LabelIndex, rng: np.random.Generator
-) -> np.ndarray:
-    """Put each label that is not `fixed` at the mean of its children, or else of its parents.
-
-    A label with no fixed label anywhere in its part of the hierarchy keeps its vector.
-    Changes `vectors` (labels, size), and marks the labels that are fixed or placed (labels,).
-    """
-    placed = fixed.copy()
-    waiting = [row for row in index.order if not fixed[row]]
-    noise = SPREAD * unit_rows(rng.standard_normal((len(waiting), vectors.shape[1])))
-    downward = list(zip(waiting, noise, strict=True))
-    # Each offset lengthens a vector a little, which a chain of thousands would compound.
-    max_length = 2 * lengths(vectors)[fixed].max(initial=0)
-    while True:  # a second round reaches a label's other parents, and their other children
-        before = placed.sum()
-        for relatives, order in ((index.children, downward[::-1]), (index.parents, downward)):
-            for row, offset in order:
-                if placed[row]:
-                    continue
-                known = relatives[row][placed[relatives[row]]]
-                if len(known):
-                    mean = vectors[known].sum(axis=0) / len(known)
-                    length = np.sqrt(mean @ mean)
-                    vectors[row] = mean + length * offset
-                    if length > max_length:
-                        vectors[row] /= 2
-                    placed[row] = True
-        if placed.sum() in (before, len(placed)):
-            return placed
-
-
-def place_new_labels(
+def place(
     vectors: np.ndarray,
-    new: np.ndarray,
+    rows: np.ndarray,
     trained: np.ndarray,
     index: LabelIndex,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Start the rows `new` from their relatives, and from the trained labels with similar texts.
+    """Set `rows` of `vectors` (labels, size) by their relatives and by labels with similar texts.
 
-    Changes only those rows of `vectors` (labels, size). Gives, of shape (new,), whether there
-    was anything to start from.
+    Only the labels marked in `trained` (labels,) are evidence. Returns the rows that had none.
     """
     sources = np.flatnonzero(trained)
-    length = np.median(np.linalg.norm(vectors[sources], axis=1))
-    known = np.zeros_like(vectors)
-    known[sources] = unit_rows(vectors[sources])
-    by_text = unit_rows(_text_neighbours(index, new, sources) @ known[sources])
+    if not len(rows) or not len(sources):
+        return rows
+    known = unit_rows(vectors) * trained[:, None]
 
-    parents = index.parents.to_csr(len(index))
-    by_siblings = unit_rows(parents[new] @ (parents.T @ known))
-    place_by_relatives(known, trained, index, rng)
-    by_relatives = unit_rows(unit_rows(known[new]) + by_siblings)
+    cosines = text_neighbours(index, rows, sources, TEXT_NEIGHBOURS)
+    by_text = unit_rows(cosines.power(TEXT_POWER) @ known[sources])
+    family_means = _spread_along_hierarchy(known, index)[rows]
+    by_relatives = unit_rows(unit_rows(family_means) + _by_siblings(known, rows, index))
+    estimates = known.copy()
+    estimates[rows] = unit_rows(by_relatives + TEXT_WEIGHT * by_text)
+    # In a branch without a trained label, one that its text has placed gives the others a place.
+    estimates = unit_rows(_spread_along_hierarchy(estimates, index)[rows])
 
-    directions = unit_rows(by_relatives + TEXT_WEIGHT * by_text)
-    found = np.count_nonzero(directions, axis=1) > 0
-    directions += SPREAD * unit_rows(rng.standard_normal(directions.shape))
-    vectors[new[found]] = length * unit_rows(directions[found])
-    return found
-
-
-def _text_neighbours(index: LabelIndex, rows: np.ndarray, sources: np.ndarray) -> sp.csr_array:
-    """Weigh the `sources` whose texts are nearest to those of `rows`: (rows, sources)."""
-    numbers = numbering()
-
-    def terms(text: str) -> list[int]:
-        return [numbers[token[:STEM_LENGTH]] for token in tokenize(text)]
-
-    labels = [index.labels[row] for row in (*rows.tolist(), *sources.tolist())]
-    names = [[] if _is_named_by_code(label) else terms(label.name) for label in labels]
-    others = (terms(" ".join([*x.synonyms, x.description])) for x in labels)
-    texts = Ragged.from_lists(name + other for name, other in zip(names, others, strict=True))
-    if not numbers:
-        return sp.csr_array((len(rows), len(sources)), dtype=np.float32)
-    idf = inverse_document_frequencies(document_frequencies(texts, len(numbers)), len(texts))
-    name_lengths = np.array([len(name) for name in names], np.int32)
-    weighted = tfidf(texts, idf, title_lengths=name_lengths, title_weight=NAME_WEIGHT)
-    queries = weighted.take(np.arange(len(rows)))
-    candidates = weighted.take(np.arange(len(rows), len(texts)))
-    cosines = queries.product_top(candidates.transpose(), TEXT_NEIGHBOURS)
-    return cosines.with_weights(cosines.weights**TEXT_POWER).to_scipy()
+    # The mean of relatives that point different ways is short.
+    agreement = lengths(family_means)
+    best_cosines = cosines.max(axis=1).toarray().reshape(-1, 1)
+    certainty = np.maximum(np.maximum(agreement, best_cosines), MIN_CERTAINTY)
+    with single_threaded_blas():
+        own_parts = unused_directions(known[sources], len(rows), rng)
+    directions = unit_rows(certainty * estimates + OWN_PART * own_parts)
+    found = np.count_nonzero(estimates, axis=1) > 0
+    # A vector that means nothing stays short, so that training soon overrides it.
+    usual_length = np.median(lengths(vectors[sources]))
+    vectors[rows] = np.where(found[:, None], usual_length, lengths(vectors[rows])) * directions
+    return rows[~found]
 
 
-def _is_named_by_code(label: Label) -> bool:
-    """A label without a name goes by its id, and codes resemble each other by chance."""
-    return label.name == label.id and any(map(str.isdigit, label.id))
+def warn_unplaced(rows: np.ndarray, index: LabelIndex) -> None:
+    if len(rows):
+        warn(
+            f"The vectors of {len(rows):,} labels mean nothing, since they predict no other label, "
+            "as when they are unused or only occur alone, and share no relative and no word with "
+            f"a trained one: {examples(index.ids[row] for row in rows)}. Give them a parent or a "
+            "description."
+        )
+
+
+def _by_siblings(known: np.ndarray, rows: np.ndarray, index: LabelIndex) -> np.ndarray:
+    """Return the direction of each row's siblings, or zeros if it has descendants to go by."""
+    parents = index.direct_parents.to_csr(len(index))
+    directions = unit_rows(parents[rows] @ (parents.T @ known))
+    above_known = index.ancestors.take(np.flatnonzero(known.any(axis=1))).values
+    directions[np.isin(rows, above_known)] = 0
+    return directions
+
+
+def _spread_along_hierarchy(directions: np.ndarray, index: LabelIndex) -> np.ndarray:
+    """Fill each row of zeros with the mean of its children, or else of its parents.
+
+    A row stays zero if all of its part of the hierarchy is.
+    """
+    directions = directions.copy()
+    is_set = np.count_nonzero(directions, axis=1) > 0
+    empty = np.flatnonzero(~is_set)
+    downward = empty[np.argsort(index.depths[empty], kind="stable")].tolist()
+    sweeps = (index.direct_children, downward[::-1]), (index.direct_parents, downward)
+    while True:  # a second round reaches a label's other parents, and their other children
+        set_before = is_set.sum()
+        for relatives, order in sweeps:
+            for row in order:
+                if is_set[row]:
+                    continue
+                known = relatives[row][is_set[relatives[row]]]
+                if len(known):
+                    directions[row] = directions[known].mean(axis=0)
+                    is_set[row] = True
+        if is_set.sum() in (set_before, len(is_set)):
+            return directions

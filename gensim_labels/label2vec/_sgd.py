@@ -116,7 +116,7 @@ class PairExamples:
         pairs = len(self._weights)
         examples = max(min(pairs, MIN_EXAMPLES), pairs // EXAMPLE_PAIRS)
         self.sizes = (pairs - 1 - np.arange(examples)) // examples + 1
-        self.is_input = data.uses > 0
+        self.is_input = data.occurrences(data.labels) > 0
 
     def target_counts(self) -> np.ndarray:
         return self._data.occurrences(self._data.targets)

@@ -8,7 +8,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._base.epochs import EpochLoop, Resumable
 from gensim_labels._base.gensim_threads import Epoch
 from gensim_labels._base.options import Schedule
@@ -19,7 +18,6 @@ from gensim_labels.label2vec._full_batch import CountsSolver, SolverState, smoot
 from gensim_labels.label2vec._graphs import LabelGraphs
 from gensim_labels.label2vec._hyperparameters import Hyperparameters
 from gensim_labels.label2vec._summing import PairSummer
-from gensim_labels.label2vec._weighted_pairs import WeightedPairs
 from gensim_labels.label2vec._weights import Weights
 
 logger = logging.getLogger(__name__)
@@ -43,8 +41,7 @@ class Model(Protocol):
     def _weights(self) -> Weights: ...
     def _checked_weights(self) -> Weights: ...
     def _set_weights(self, weights: Weights) -> None: ...
-    def _place_untrained(self, weights: Weights) -> None: ...
-    def _record_loss(self, loss: float, weights: Weights) -> None: ...
+    def _end_epoch(self, loss: float, weights: Weights, loop: EpochLoop) -> None: ...
     def _run_identity(self, schedule: Schedule, data: TrainingData) -> object: ...
 
 
@@ -52,8 +49,9 @@ class SgdTrainer:
     """Walks the examples on gensim's threads, and then smooths the vectors."""
 
     def __init__(
-        self, model: Model, data: EncodedCorpus | WeightedPairs, schedule: Schedule, loop: EpochLoop
+        self, model: Model, data: TrainingData, schedule: Schedule, loop: EpochLoop
     ) -> None:
+        assert not isinstance(data, Totals)  # the model refuses those as it reads them
         self._model, self._data, self._schedule, self._loop = model, data, schedule, loop
         self._hyperparameters = model._hyperparameters()
         self._summer = summer = model._summer()
@@ -79,7 +77,7 @@ class SgdTrainer:
         is_most_of_the_data = 2 * self._data.uses.sum() >= weights.uses.sum()
         if strength and is_most_of_the_data:
             graphs = self._graphs or self._summer.graphs(self._data, weights.tree)
-            self._model._place_untrained(smoothed_and_refitted(weights, graphs, strength))
+            self._model._set_weights(smoothed_and_refitted(weights, graphs, strength))
         return pairs
 
     def _identity(self) -> object:
@@ -100,8 +98,7 @@ class SgdTrainer:
         loss, pair_weight = sums
         weights = self._model._weights()
         weights = replace(weights, trained=weights.trained | self._examples.is_input)
-        self._model._record_loss(float(loss / pair_weight), weights)
-        self._model._place_untrained(weights)
+        self._model._end_epoch(float(loss / pair_weight), weights, self._loop)
 
 
 class CountsTrainer:
@@ -109,11 +106,14 @@ class CountsTrainer:
 
     _bar: Any
 
-    def __init__(self, model: Model, data: Totals, schedule: Schedule, loop: EpochLoop) -> None:
+    def __init__(
+        self, model: Model, data: TrainingData, schedule: Schedule, loop: EpochLoop
+    ) -> None:
         self._model, self._schedule, self._loop = model, schedule, loop
         graphs = model._start_or_extend(data)
         weights = model._checked_weights().for_training()
-        self._totals = data if model._totals is None else model._totals + data
+        totals = model._summer().totals(data)
+        self._totals = totals if model._totals is None else model._totals + totals
         self._graphs = graphs or model._summer().graphs(self._totals, weights.tree)
         smoothing = model._hyperparameters().smoothing_of_run(schedule.epochs)
         self._solver = CountsSolver(
@@ -126,7 +126,7 @@ class CountsTrainer:
         resumable = Resumable(self._identity, SolverState, self._checkpoint, self._resume)
         with progress_bar("training", epochs, model._summer().progress, "epochs") as self._bar:
             epochs_run = self._loop.run(epochs, self._train_epoch, resumable)
-        model._place_untrained(replace(self._solver.weights, uses=self._totals.uses))
+        model._set_weights(replace(self._solver.weights, uses=self._totals.uses))
         model._totals = self._totals
         model.train_count += 1
         return self._graphs.tiles.pairs * epochs_run
@@ -146,11 +146,7 @@ class CountsTrainer:
         rate = self._schedule.alpha_at(epoch / max(self._schedule.epochs - 1, 1))
         loss = solver.step(epoch, rate)
         model.min_alpha_yet_reached = rate
-        model._record_loss(loss, solver.weights)
-        if self._loop.callbacks:  # placing is slow, so it waits unless somebody may look
-            model._place_untrained(solver.weights.for_training())
-        else:
-            model._set_weights(solver.weights)
+        model._end_epoch(loss, solver.weights, self._loop)
         seconds = time.perf_counter() - began
         model.total_train_time += seconds
         logger.info("EPOCH %i: loss %.4f, took %.1fs", epoch, loss, seconds)

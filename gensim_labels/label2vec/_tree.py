@@ -181,7 +181,7 @@ def tree_by_descendants(index: LabelIndex, *, keep_relatives_close: bool) -> Huf
 
 
 def _depth_first_places(index: LabelIndex) -> np.ndarray:
-    children = index.children.tolist()
+    children = index.direct_children.tolist()
     places: dict[int, int] = {}
     pending = np.flatnonzero(index.parents.lengths == 0).tolist()
     while pending:

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from gensim_labels._utils.seeds import generator
-from gensim_labels.errors import examples, warn
 from gensim_labels.label2vec._linalg import row_map
-from gensim_labels.label2vec._placement import place_new_labels
+from gensim_labels.label2vec._placement import place, warn_unplaced
 from gensim_labels.label2vec._tree import HuffmanTree, tree_by_descendants
 from gensim_labels.label2vec._weights import Weights, random_inputs, require_labels
 from gensim_labels.taxonomy import LabelIndex
@@ -46,14 +45,7 @@ def with_taxonomy(
     syn1 = np.pad(old.syn1[nodes], ((0, len(index) - 1 - len(nodes)), (0, 0)))
     if len(new) and weights.trained.any():
         rng = generator(seed, f"new labels {index.ids[new[0]]}")
-        found = place_new_labels(weights.vectors, new, weights.trained, index, rng)
-        weights.trained[new] = found  # or training would place them by their relatives alone
-        if not found.all():
-            warn(
-                f"{(~found).sum():,} new labels share no relative and no word with a trained "
-                "label, so their vectors are random until a corpus uses them: "
-                + examples(index.ids[row] for row in new[~found])
-            )
+        warn_unplaced(place(weights.vectors, new, weights.trained, index, rng), index)
     return replace(weights, syn1=syn1, tree=tree)
 
 
@@ -108,11 +100,11 @@ def _hosts(new: np.ndarray, index: LabelIndex, uses: np.ndarray, depths: np.ndar
     best_first = np.lexsort((depths, uses, is_new))
     ranks = np.argsort(best_first)
     hosts = np.resize(best_first[: len(index) - len(new)], len(new))  # for those without a relative
-    for place, row in enumerate(new):
-        parents = index.parents[row]
-        siblings = index.children.take(parents).values
-        relatives = np.concatenate([siblings, parents, index.children[row]])
+    for position, row in enumerate(new):
+        parents = index.direct_parents[row]
+        siblings = index.direct_children.take(parents).values
+        relatives = np.concatenate([siblings, parents, index.direct_children[row]])
         relatives = relatives[~is_new[relatives]]
         if len(relatives):
-            hosts[place] = relatives[ranks[relatives].argmin()]
+            hosts[position] = relatives[ranks[relatives].argmin()]
     return hosts

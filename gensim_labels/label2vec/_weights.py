@@ -23,7 +23,7 @@ class Weights:
     syn1: np.ndarray  # (labels - 1, vector_size) the outputs, one for each inner node of the tree
     tree: HuffmanTree
     uses: np.ndarray  # (labels,) documents, or a caller's own pairs
-    trained: np.ndarray  # (labels,) whether the vector was learned, given, or set for a new label
+    trained: np.ndarray  # (labels,) whether the vector was learned or given, and not only placed
     locks: np.ndarray  # (labels,) gensim's vectors_lockf: a factor on each vector's steps
 
     def for_training(self) -> "Weights":
@@ -33,6 +33,7 @@ class Weights:
     def damped(self, corpus_uses: np.ndarray) -> "Weights":
         """Scale each vector's steps by the corpus's share of its uses, so it forgets little."""
         shares = np.minimum(corpus_uses / np.maximum(self.uses, 1), 1)
+        shares[self.uses == 0] = 1
         return replace(self, locks=self.locks * shares.astype(np.float32))
 
     def are_finite(self) -> bool:

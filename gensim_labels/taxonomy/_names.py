@@ -1,7 +1,6 @@
 """Find labels by what people call them."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -9,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.unicode import normalized
 from gensim_labels.taxonomy._label_list import LabelList
 
 _LEAST_SIMILARITY = 70  # of a suggestion, in percent
@@ -17,12 +17,12 @@ _MAX_SUGGESTIONS = 5
 
 def loose(name: str) -> str:
     """Ignore case, spacing and how accents are composed."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(normalized("NFKC", name).casefold().split())
 
 
 def _each_loose(names: list[str]) -> list[str]:
     """Apply `loose` to all names. As one text they go several times faster."""
-    keys = unicodedata.normalize("NFKC", "\n".join(names)).casefold().split("\n")
+    keys = normalized("NFKC", "\n".join(names)).casefold().split("\n")
     spaced = " ".join(["", *keys, ""])
     is_tidy = len(keys) == len(names) and spaced.isprintable() and "  " not in spaced
     return keys if is_tidy else list(map(loose, names))

@@ -79,7 +79,8 @@ def test_smoothing_costs_little_loss_however_often_it_is_done():
 
 def test_unused_labels_are_placed_by_their_relatives(make):
     extra = [Label("leaf", parents="b0t3"), Label("twin", parents="b0t3"), Label("alone")]
-    model = make(taxonomy=Taxonomy([*TAXONOMY, *extra, Label("deeper", parents="leaf")]))
+    with pytest.warns(DataWarning, match="'alone'"):
+        model = make(taxonomy=Taxonomy([*TAXONOMY, *extra, Label("deeper", parents="leaf")]))
     assert set(model.similar("leaf", topn=3)["id"]) == {"b0t3", "twin", "deeper"}
     assert model.wv.similarity("leaf", "twin") < 0.9999
     assert model.similar("b2", topn=5)["id"].str.startswith("b2t").all()

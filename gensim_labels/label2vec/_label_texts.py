@@ -1,0 +1,50 @@
+"""Find the labels whose names, synonyms and descriptions are alike, by TF-IDF."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import scipy.sparse as sp
+
+from gensim_labels._utils.numbering import numbering
+from gensim_labels._utils.ragged import Ragged
+from gensim_labels._utils.sparse import Sparse
+from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies, tfidf
+from gensim_labels.taxonomy import Label, LabelIndex
+from gensim_labels.text import tokenize
+
+NAME_WEIGHT = 3.0  # against a word of the synonyms or the description
+STEM_LENGTH = 6  # letters; a stemmer would have to know the language
+
+# Reading a large vocabulary takes seconds, and a loop of single epochs would do it each time.
+_cache: WeakKeyDictionary[LabelIndex, Sparse] = WeakKeyDictionary()
+
+
+def text_neighbours(
+    index: LabelIndex, rows: np.ndarray, candidates: np.ndarray, topn: int
+) -> sp.csr_array:
+    """Return the cosines (rows, candidates) of each of `rows` to its `topn` nearest candidates."""
+    if index not in _cache:
+        _cache[index] = _tfidf_vectors(index)
+    vectors = _cache[index]
+    return vectors.take(rows).product_top(vectors.take(candidates).transpose(), topn).to_scipy()
+
+
+def _tfidf_vectors(index: LabelIndex) -> Sparse:
+    numbers = numbering()
+
+    def terms(text: str) -> list[int]:
+        return [numbers[token[:STEM_LENGTH]] for token in tokenize(text)]
+
+    names = [[] if _is_named_by_code(label) else terms(label.name) for label in index.labels]
+    others = (terms(" ".join([*label.synonyms, label.description])) for label in index.labels)
+    texts = Ragged.from_lists(name + other for name, other in zip(names, others, strict=True))
+    if not numbers:
+        return Sparse.empty(len(index), 1)
+    idf = inverse_document_frequencies(document_frequencies(texts, len(numbers)), len(texts))
+    name_lengths = np.array([len(name) for name in names], np.int32)
+    return tfidf(texts, idf, title_lengths=name_lengths, title_weight=NAME_WEIGHT)
+
+
+def _is_named_by_code(label: Label) -> bool:
+    """A label without a name goes by its id, and codes resemble each other by chance."""
+    return label.name == label.id and any(map(str.isdigit, label.id))
