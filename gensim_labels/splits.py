@@ -60,6 +60,19 @@ def random_split(corpus: Iterable[Any], *, test_size: float = 0.1, seed: int = 1
     test_size : float
         The chance of each text, between 0 and 1.
     seed : int
+
+    Returns
+    -------
+    Split
+
+    Examples
+    --------
+    >>> from gensim_labels import Document
+    >>> from gensim_labels.splits import random_split
+    >>> documents = [Document(f"note {n}") for n in range(100)]
+    >>> train, test = random_split(documents, test_size=0.2)
+    >>> len(list(train)) + len(list(test))
+    100
     """
     return _split(corpus, _ByChance(_share("test_size", test_size), _seed(seed)))
 
@@ -75,6 +88,19 @@ def year_split(corpus: Iterable[Any], first_test_year: int) -> Split:
     corpus : iterable of Document
         It must be possible to iterate it again.
     first_test_year : int
+
+    Returns
+    -------
+    Split
+
+    Examples
+    --------
+    >>> from gensim_labels import Document
+    >>> from gensim_labels.splits import year_split
+    >>> documents = [Document("old", year=2019), Document("new", year=2024)]
+    >>> train, test = year_split(documents, 2020)
+    >>> [document.text for document in test]
+    ['new']
     """
     year = checks.integer("first_test_year", first_test_year, 0, 9999)
     early, late, dated, undated = array("Q"), array("Q"), 0, 0
@@ -84,7 +110,9 @@ def year_split(corpus: Iterable[Any], first_test_year: int) -> Split:
         if document.year is not None and (text := _text_key(document)) is not None:
             (early if document.year < year else late).append(text)
     if not dated:
-        raise InputError("No document has a year; name its column with columns={'year': …}")
+        advice = {"year": "HEADER"}
+        message = f"No document has a year; name its column with columns={advice}"
+        raise InputError(message, option="columns", values=[advice])
     if undated:
         warn(f"Left out {undated:,} documents that have no year")
     late_texts = np.asarray(late, dtype=np.uint64)
@@ -121,6 +149,15 @@ def label_split(
     -------
     Split
         Its `held_out` has the labels.
+
+    Examples
+    --------
+    >>> from gensim_labels import Document
+    >>> from gensim_labels.splits import label_split
+    >>> documents = [Document("a fine blade", ["Saws"]), Document("a raft", ["Boats"])]
+    >>> train, test = label_split(documents, ["Boats"])
+    >>> [document.labels for document in train]
+    [('Saws',)]
     """
     held_out = _held_out(corpus, labels, _seed(seed))
     if test_size is not None:
@@ -140,6 +177,7 @@ class _Side:
     rule: _Rule
     is_test: bool
     erased: frozenset[str]
+    holds_out: bool = False
 
     def __iter__(self) -> Iterator[Document]:
         for position, document in enumerate(_documents(self.corpus)):
@@ -150,6 +188,13 @@ class _Side:
             else:
                 kept = tuple(label for label in document.labels if label not in self.erased)
                 yield replace(document, labels=kept)
+
+    def for_taxonomy(self, taxonomy: Any) -> "_Side":
+        """Let a model's vocabulary choose among MARC's headings, as `Corpus.for_taxonomy` does."""
+        # Held-out labels are spelled as they were read, and would leak under another spelling.
+        if not hasattr(self.corpus, "for_taxonomy") or self.holds_out:
+            return self
+        return replace(self, corpus=self.corpus.for_taxonomy(taxonomy))
 
     def __repr__(self) -> str:
         return f"<{'test' if self.is_test else 'train'} side of a split>"
@@ -191,7 +236,8 @@ class _ByLabel:
 
 def _split(corpus: Iterable[Any], rule: _Rule, held_out: frozenset[str] = frozenset()) -> Split:
     _documents(corpus)  # refuse a wrong argument now, not at the first pass
-    train, test = _Side(corpus, rule, False, held_out), _Side(corpus, rule, True, frozenset())
+    train = _Side(corpus, rule, False, held_out, bool(held_out))
+    test = _Side(corpus, rule, True, frozenset(), bool(held_out))
     return Split(train, test, held_out)
 
 

@@ -22,19 +22,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _options.add_languages(group, "--language", "which names to read")
     group.add_argument("--hierarchy", choices=["codes"], help="parents by code prefix")
     group.add_argument("--years", type=_options.parse_years, metavar="FIRST-LAST", help="keep to")
+    group.add_argument(
+        "--thesaurus", metavar="CODE", help="of MARC's subjects, such as mesh or all"
+    )
     _options.add_taxonomy(parser, "list the corpus's labels that this vocabulary lacks")
     _options.add_encoder(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from gensim_labels._storage.file import is_model_file
-    from gensim_labels.readers import WrongKind
+    from gensim_labels.readers import reporting_columns
 
     if all(map(is_model_file, args.files)):
         for path in args.files:
             model = _options.look_into(path, args.encoder)
             print(f"{path}: a saved {type(model).__name__}", *_inspect_model.lines(model), sep="\n")
         return
+    columns: list[str] = []
+    with reporting_columns(columns.append):
+        lines = _about_files(args)
+    print(lines[0], *columns, *lines[1:], sep="\n")
+
+
+def _about_files(args: argparse.Namespace) -> list[str]:
+    from gensim_labels.readers import WrongKind
+
     kind = args.kind or _implied_kind(args)
     if kind == "vocabulary" and (args.taxonomy or args.years):
         raise InputError("--taxonomy and --years apply to a corpus, not to a vocabulary")
@@ -46,20 +58,17 @@ def run(args: argparse.Namespace) -> None:
             if kind == "vocabulary":
                 raise
         else:
-            print(f"{_sources(args)}: a vocabulary\n{taxonomy.report!r}")
-            return
-    corpus = gensim_labels.read_corpus(
-        args.files, **_options.given(args, [*_options.FILE_OPTIONS, "years"])
-    )
+            return [f"{_sources(args)}: a vocabulary", repr(taxonomy.report)]
+    options = _options.given(args, [*_options.FILE_OPTIONS, "years", "thesaurus"])
+    corpus = gensim_labels.read_corpus(args.files, **options)
     known = _options.taxonomy(args)
-    tally = _Tally(corpus)
-    print(f"{_sources(args)}: a corpus", *tally.lines(), sep="\n")
-    if known is not None:
-        print(*_against(known, tally.uses), sep="\n")
+    tally = _Tally(corpus if known is None else corpus.for_taxonomy(known))
+    lines = [f"{_sources(args)}: a corpus", *tally.lines()]
+    return lines if known is None else lines + _against(known, tally.uses)
 
 
 def _implied_kind(args: argparse.Namespace) -> str | None:
-    if args.taxonomy or args.years or _CORPUS_ROLES & set(args.columns or ()):
+    if args.taxonomy or args.years or args.thesaurus or _CORPUS_ROLES & set(args.columns or ()):
         return "corpus"
     return "vocabulary" if args.language or args.hierarchy else None
 

@@ -5,6 +5,7 @@ The rest of the package uses only the names given here.
 
 from gensim_labels.readers._corpus import Corpus, corpus_parts, is_on_disk, read_corpus
 from gensim_labels.readers._problems import WrongKind
+from gensim_labels.readers._reporting import reporting_columns
 from gensim_labels.readers._sheets import find_sheets
 from gensim_labels.readers._sniffing import file_formats
 from gensim_labels.readers._vocabulary import read_taxonomy
@@ -19,5 +20,6 @@ __all__ = [
     "is_on_disk",
     "read_corpus",
     "read_taxonomy",
+    "reporting_columns",
     "write_taxonomy",
 ]

@@ -1,6 +1,7 @@
 """`read_corpus`: from any source to a stream of documents."""
 
 from collections.abc import Callable, Iterable, Iterator, Set
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
@@ -12,28 +13,31 @@ from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
 from gensim_labels.readers import _tables
 from gensim_labels.readers._formats import (
+    _bibtex,
     _catalogues,
     _fasttext,
     _fields,
     _folder,
     _json_documents,
+    _marc,
+    _marc_subjects,
     _pubmed,
-    _references,
+    _ris,
 )
 from gensim_labels.readers._open import Columns, Options, Reread, Source, find_sources
 from gensim_labels.readers._problems import wrong_kind
+from gensim_labels.readers._reporting import report_columns
 from gensim_labels.readers._sniffing import JSON, VOCABULARIES, format_of
+from gensim_labels.taxonomy import Taxonomy
 
 Years = int | range | Set[int] | tuple[int | None, int | None]
 
 _READERS: dict[str, Callable[[Source], Iterable[Document]]] = {
     "fasttext": _fasttext.documents,
     "folder": _folder.documents,
-    "bibtex": partial(_fields.documents, _references.bibtex, _references.BIBTEX, ""),
-    "dublincore": partial(_fields.documents, _catalogues.dublin_core, _catalogues.DUBLIN_CORE, ""),
-    "marc": partial(_fields.documents, _catalogues.marc, _catalogues.MARC, ""),
-    "ris": partial(_fields.documents, _references.ris, _references.RIS, ";"),
-    "wos": partial(_fields.documents, _references.ris, _references.WOS, ";"),
+    "bibtex": partial(_fields.documents, _bibtex.bibtex, _bibtex.BIBTEX, "", may_have_mesh=True),
+    "ris": partial(_fields.documents, _ris.ris, _ris.RIS, ";", may_have_mesh=True),
+    "wos": partial(_fields.documents, _ris.web_of_science, _ris.WOS, ";"),
 }
 
 
@@ -61,7 +65,7 @@ class Part:
             elif self.years is None or document.year in self.years:
                 yield document
         if undated:
-            self.source.warn(f"years= left out {undated:,} documents with no year")
+            self.source.warn(f"years= left out {undated:,} documents with no year", option="years")
 
 
 class Corpus:
@@ -73,9 +77,20 @@ class Corpus:
         The files, in reading order.
     """
 
-    def __init__(self, sources: list[Source], years: range | frozenset[int] | None) -> None:
+    _thesaurus: str | None = None
+    _taxonomy: Taxonomy | None = None
+    _plans: list[Iterable[Document]] | None = None
+
+    def __init__(
+        self,
+        sources: list[Source],
+        years: range | frozenset[int] | None,
+        thesaurus: str | Taxonomy | None = None,
+    ) -> None:
         self.paths = [x.path for x in sources if x.path == x.name]  # not standard input's copy
         self._sources, self._years = sources, years
+        self._thesaurus = thesaurus.strip().lower() if isinstance(thesaurus, str) else None
+        self._taxonomy = thesaurus if isinstance(thesaurus, Taxonomy) else None
         self._parts: list[Part] | None = None
 
     def __iter__(self) -> Iterator[Document]:
@@ -86,6 +101,46 @@ class Corpus:
         name, others = Path(self._sources[0].name).name, len(self._sources) - 1
         return f"Corpus<{name} and {others:,} more>" if others else f"Corpus<{name}>"
 
+    def for_taxonomy(self, taxonomy: Taxonomy) -> "Corpus":
+        """Return this corpus with the MARC headings that suit a vocabulary. Models call this.
+
+        Parameters
+        ----------
+        taxonomy : Taxonomy
+            It chooses the thesaurus, unless `read_corpus` was given one, and each spelling.
+
+        Returns
+        -------
+        Corpus
+            The corpus itself, if it has no MARC records.
+        """
+        has_marc = any(isinstance(plan, _marc.MarcFile) for plan in self._planned(map))
+        if not has_marc or self._taxonomy is not None or not len(taxonomy):
+            return self
+        suited = copy(self)
+        suited._taxonomy, suited._parts = taxonomy, None
+        return suited
+
+    def _planned(self, map: Callable[..., Iterable[Any]]) -> list[Iterable[Document]]:
+        """Look through each file once, and settle what the files say of each other's records."""
+        if self._plans is None:
+            plans = list(map(_plan, self._sources))
+            _pubmed.settle([plan for plan in plans if isinstance(plan, _pubmed.Citations)])
+            _catalogues.settle([plan for plan in plans if isinstance(plan, _catalogues.Catalogue)])
+            _marc.warn_if_numbers_repeat([x for x in plans if isinstance(x, _marc.MarcFile)])
+            for plan in plans:
+                if isinstance(plan, _tables.Documents):
+                    report_columns(plan.table.source.name, plan.table.described())
+            self._plans = plans
+        return self._plans
+
+    def _with_thesaurus(self, plans: list[Iterable[Document]]) -> list[Iterable[Document]]:
+        usages = [plan.usage for plan in plans if isinstance(plan, _marc.MarcFile)]
+        if not usages:
+            return plans
+        choice = _marc_subjects.choose(usages, self._thesaurus, self._taxonomy)
+        return [x.choosing(choice) if isinstance(x, _marc.MarcFile) else x for x in plans]
+
 
 def corpus_parts(corpus: Corpus, map: Callable[..., Iterable[Any]] = map) -> list[Part]:
     """Give one part for each input; together they equal the corpus.
@@ -93,8 +148,7 @@ def corpus_parts(corpus: Corpus, map: Callable[..., Iterable[Any]] = map) -> lis
     The first call looks through each file, by `map(function, list)`, which may distribute.
     """
     if corpus._parts is None:
-        plans = list(map(_plan, corpus._sources))
-        _pubmed.settle([plan for plan in plans if isinstance(plan, _pubmed.Citations)])
+        plans = corpus._with_thesaurus(corpus._planned(map))
         pairs = zip(corpus._sources, plans, strict=True)
         corpus._parts = [Part(source.path, source, plan, corpus._years) for source, plan in pairs]
     return list(corpus._parts)
@@ -114,10 +168,11 @@ def read_corpus(
     years: Years | None = None,
     separator: str | None = None,
     sheet: str | int | None = None,
+    thesaurus: str | Taxonomy | None = None,
 ) -> Corpus:
     """Stream documents. Each file's format, compression and encoding are found from its content.
 
-    The first pass starts by looking through every table and PubMed file, so that PubMed's
+    The first pass starts by looking through every table, PubMed file and catalogue, so that
     revisions and deletions hold across files.
 
     Parameters
@@ -136,6 +191,10 @@ def read_corpus(
         What stands between the labels in a cell. With "", cells are not split.
     sheet : str or int, optional
         The sheet of a workbook that has several tables.
+    thesaurus : str or Taxonomy, optional
+        Whose headings to take from MARC records: a source code such as "lcsh", "mesh" or "gnd",
+        "all", or a vocabulary, for the thesaurus that fits it best. By default a model's own
+        taxonomy chooses, and without one the commonest thesaurus is read.
 
     Returns
     -------
@@ -146,11 +205,22 @@ def read_corpus(
     ------
     InputError
         Also while iterating, if the input is ambiguous, malformed, truncated or beyond a limit.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from gensim_labels import read_corpus
+    >>> table = pd.DataFrame({"Abstract": ["A fine blade"], "Tags": ["Saws|Tools"]})
+    >>> [(document.text, document.labels) for document in read_corpus(table)]
+    [('A fine blade', ('Saws', 'Tools'))]
     """
+    if not isinstance(thesaurus, str | Taxonomy | None):
+        message = f"thesaurus must be a code such as 'mesh', or a Taxonomy, not {thesaurus!r:.60}"
+        raise InputError(message, option="thesaurus")
     sources = find_sources(source, Options(format, columns, encoding, separator, sheet))
     if not sources:
         raise InputError("The list of files is empty")
-    corpus = Corpus(sources, None if years is None else _as_years(years))
+    corpus = Corpus(sources, None if years is None else _as_years(years), thesaurus)
     # Fail at once where that is cheap.
     if any(x.path for x in sources):
         _corpus_format(sources[0])
@@ -170,7 +240,9 @@ def _as_years(years: Any) -> range | frozenset[int]:
         last = 9999 if years[1] is None else year(years[1])
         if first <= last:
             return range(first, last + 1)
-    raise InputError(f"years must be (first, last), one year, a range or a set, not {years!r}")
+    raise InputError(
+        f"years must be (first, last), one year, a range or a set, not {years!r}", option="years"
+    )
 
 
 def _corpus_format(source: Source) -> str:
@@ -188,6 +260,10 @@ def _plan(source: Source) -> Iterable[Document]:
         return Reread(_READERS[format], source)
     if format in ("pubmed", "medline"):
         return _pubmed.Citations(source, is_xml=format == "pubmed")
+    if format == "marc":
+        return _marc.MarcFile(source)
+    if format == "dublincore":
+        return _catalogues.DublinCore(source)
     if format in JSON:
         return _json_documents.plan(source)
     return _tables.read_documents(source, format)

@@ -1,6 +1,5 @@
 """A vocabulary as a file states it, before it is checked and becomes a `Taxonomy`."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -24,6 +23,9 @@ class Entry:
 class Vocabulary:
     entries: dict[str, Entry] = field(default_factory=dict)
     retired: dict[str, str | None] = field(default_factory=dict)
+    # Each retired id's possible replacements, of which `settle_heirs` needs there to be one.
+    heirs: dict[str, list[str]] = field(default_factory=dict)
+    merged_into: dict[str, list[str]] = field(default_factory=dict)
     repeated: list[str] = field(default_factory=list)
     languages: tuple[str, ...] = ()  # those to keep, unless the caller names others
 
@@ -54,28 +56,38 @@ class Vocabulary:
             raise InputError(LABELS)
         return known
 
+    def retire(self, old: str, heirs: Iterable[str]) -> None:
+        """Note that an id is retired, and the replacements that its own record names."""
+        self.retired.setdefault(old, None)
+        self.heirs.setdefault(old, []).extend(heirs)
+
+    def merge(self, old: str, heir: str) -> None:
+        """Note that a label claims an old id, which counts if that id names no replacement."""
+        self.retired.setdefault(old, None)
+        self.merged_into.setdefault(old, []).append(heir)
+
+    def settle_heirs(self) -> list[str]:
+        """Give each retired id its replacement, and return the ids that were split among several.
+
+        Those get none, as only a person can tell which one a document means.
+        """
+        split = []
+        for old in dict.fromkeys([*self.heirs, *self.merged_into]):
+            heirs = set(self.heirs.get(old) or self.merged_into.get(old, [])) - {old}
+            known = {id for id in heirs if id in self.entries or id in self.retired}
+            heirs = known or heirs
+            if len(heirs) > 1:
+                split.append(old)
+            if heirs:
+                self.retired[old] = heirs.pop() if len(heirs) == 1 else None
+        return split
+
     def link_tree_numbers(self) -> None:
         """Make each label a child of the owner of the tree number one level above its own."""
         owners = {number: x.id for x in self.entries.values() for number in x.notations}
         for entry in self.entries.values():
             above = (number.rpartition(".")[0] for number in entry.notations)
             entry.parents += [owners[n] for n in above if owners.get(n, entry.id) != entry.id]
-
-    def parents_by_code(self) -> dict[str, str]:
-        """Give each label the one with the longest code that is a prefix of its own."""
-        codes = {x.id: next(iter(x.notations), x.id) for x in self.entries.values()}
-        owners = {code: id for id, code in codes.items()}
-        for id, code in codes.items():
-            if span := re.fullmatch(r"(\d\d)-(\d\d)", code):  # NAICS has the sector 31-33
-                for sector in range(int(span[1]), int(span[2]) + 1):
-                    owners.setdefault(f"{sector:02}", id)
-        lengths = sorted({len(code) for code in owners}, reverse=True)
-        parents = {}
-        for id, code in codes.items():
-            above = (owners.get(code[:length], id) for length in lengths if length < len(code))
-            if parent := next((other for other in above if other != id), None):
-                parents[id] = parent
-        return parents
 
     def taxonomy(self) -> Taxonomy:
         entries = [*self.entries.values(), *(self.entries[id] for id in self.repeated)]

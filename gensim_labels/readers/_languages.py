@@ -34,7 +34,11 @@ def keep_languages(vocabulary: Vocabulary, wanted: Sequence[str]) -> None:
     for language in wanted:
         if main_code(language) not in codes and (codes or len(wanted) > 1):
             has = examples(sorted(offered), 30) or "no language tags; give a file for each"
-            raise InputError(f"no name is in language={language!r}. It has {has}.")
+            raise InputError(
+                f"no name is in language={language!r}. It has {has}.",
+                option="language",
+                values=[language],
+            )
     if wanted and codes:
         vocabulary.languages = tuple(wanted)
     elif not vocabulary.languages:

@@ -31,11 +31,6 @@ _MAGIC = re.compile(
     rb"|(?P<zst>\(\xb5/\xfd|[P-_]\*M\x18)|(?P<zip>PK\x03\x04)"
 )
 _NOT_DATA = re.compile(r"(^|/)(__MACOSX/|\.[^/]*$|(readme|licen[cs]e)[^/]*$)|/$", re.I)
-# What Windows and spreadsheets save. Among all that chardet knows, short texts get rare ones.
-_ENCODINGS = (
-    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1250 cp1251 "
-    "cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 cp932 cp949 gb18030 big5 euc-jp koi8-r"
-)
 
 
 @dataclass(frozen=True)
@@ -53,14 +48,18 @@ class Options:
     def __post_init__(self) -> None:
         for name in ("format", "encoding", "separator"):
             if not isinstance(value := getattr(self, name), str | None):
-                raise InputError(f"{name} must be text, not {value!r}")
+                raise InputError(f"{name} must be text, not {value!r}", option=name)
         if not isinstance(self.sheet, str | int | None):
-            raise InputError(f"sheet must be a name or a position, not {self.sheet!r}")
+            raise InputError(
+                f"sheet must be a name or a position, not {self.sheet!r}", option="sheet"
+            )
         if not isinstance(self.columns, list | tuple | Mapping | None):
             wanted = "a list of roles, for a file without a header, or a dict from role to header"
-            raise InputError(f"columns must be {wanted}, not {self.columns!r}")
+            raise InputError(f"columns must be {wanted}, not {self.columns!r}", option="columns")
         if self.hierarchy not in (None, "codes"):
-            raise InputError(f"hierarchy must be 'codes' or None, not {self.hierarchy!r}")
+            raise InputError(
+                f"hierarchy must be 'codes' or None, not {self.hierarchy!r}", option="hierarchy"
+            )
         if self.encoding is not None:
             try:
                 io.TextIOWrapper(io.BytesIO(), self.encoding)
@@ -94,12 +93,22 @@ class Source:
     content: Any = None  # a DataFrame, a graph or a Taxonomy
     unit: str = "line"
 
-    def error(self, cause: object, line: int | None = None) -> InputError:
+    def error(
+        self,
+        cause: object,
+        line: int | None = None,
+        *,
+        option: str | None = None,
+        values: Iterable[object] = (),
+    ) -> InputError:
+        """Name the file and the line. A `cause` that is an error keeps its option."""
+        if isinstance(cause, InputError):
+            option, values = cause.option, cause.values
         where = f"{self.name}, {self.unit} {line}" if line else self.name
-        return InputError(f"{where}: {cause}")
+        return InputError(f"{where}: {cause}", option=option, values=values)
 
-    def warn(self, cause: str, line: int | None = None) -> None:
-        warn(str(self.error(cause, line)))
+    def warn(self, cause: str, line: int | None = None, **about: Any) -> None:
+        warn(str(self.error(cause, line)), **about)
 
     def check(self, size: int, limit: Limit, line: int | None = None) -> None:
         if size > limit.most:
@@ -143,7 +152,8 @@ class Source:
     def encoding(self) -> str:
         """The text's encoding. A guess is announced, once."""
         if not (self.options.encoding or self._encoding.lower().startswith("utf")):
-            self.warn(f"it is not UTF-8 and was read as {self._encoding}. If wrong, pass encoding=")
+            guess = f"it is not UTF-8 and was read as {self._encoding}"
+            self.warn(f"{guess}. If wrong, pass encoding=", option="encoding")
         return self._encoding
 
     def chunks(self, *, whole_lines: bool = True) -> Iterator[tuple[int, str]]:
@@ -165,7 +175,7 @@ class Source:
             except UnicodeError as error:
                 cause = f"this is not {self._encoding} text: pass encoding=, or else {TRUNCATED}"
                 line += chunk.count("\n", 0, getattr(error, "start", 0))
-                raise self.error(cause, line) from None
+                raise self.error(cause, line, option="encoding") from None
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield numbered lines. Only the last can lack its "\\n". Vast blank runs are skipped."""
@@ -179,11 +189,14 @@ class Source:
             return self.options.encoding
         import chardet
 
-        # Plain ASCII says nothing, so the sample starts where that ends.
-        pages = dropwhile(bytes.isascii, islice(self.blocks(4096), RECORD.most // 4096))
-        sample = b"".join(islice(pages, 16)) or self.head()[:4096]
-        name = chardet.detect(sample, include_encodings=_ENCODINGS.split())["encoding"]
-        return "utf-8" if name is None or name == "ascii" else name
+        # Plain ASCII says nothing, so the sample starts where that ends. No sample means UTF-8.
+        pages = dropwhile(_is_plain, islice(self.blocks(4096), RECORD.most // 4096))
+        sample = b"".join(islice(pages, 16))
+        name = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+        if name is None:
+            cause = f"it is not text, nor any format that can be read, or {TRUNCATED}"
+            raise self.error(f"{cause}. If it is text, pass encoding=", option="encoding")
+        return name
 
     def _unpack(self, stream: Any) -> Any:
         """Open one layer of compression, or give None if there is none."""
@@ -202,6 +215,11 @@ class Source:
         if "content.xml" in names or "[Content_Types].xml" in names:
             raise self.error("this kind of office file is not read; save it as .xlsx, CSV or text")
         raise self.error(f"the archive holds {len(names)} files ({examples(names)}); unpack it")
+
+
+def _is_plain(page: bytes) -> bool:
+    """Tell ASCII, perhaps padded with zeros, from UTF-16, which has them between its letters."""
+    return page.isascii() and page.rstrip(b"\0").count(0) <= len(page) // 100
 
 
 def _unfenced(text: str) -> str:

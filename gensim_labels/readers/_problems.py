@@ -15,7 +15,8 @@ class Limit(NamedTuple):
 
 RECORD = Limit(64_000_000, "characters in a line, row or record")  # a long novel has 3 million
 NESTING = Limit(256, "levels of nesting")  # as libxml2 allows for XML elements
-COLUMNS = Limit(100_000, "columns in a row")  # Excel has 16,384
+FIELDS = Limit(200_000, "lines or fields in a record")  # a paper may have 15,000 authors
+COLUMNS = Limit(20_000, "columns in a row")  # a spreadsheet has 16,384
 LABELS = Limit(5_000_000, "labels or rows")  # NCBI's taxonomy has under 3 million
 LABEL_CELL = Limit(2_000_000, "characters of labels")  # 200 for each that a document may have
 LATEX = Limit(100_000, "characters in a field with LaTeX")  # which is slow to convert
@@ -34,7 +35,11 @@ class WrongKind(InputError):
 
 
 def wrong_kind(name: str, *, is_corpus: bool, by_header: bool = False) -> WrongKind:
-    advice = "documents. Use read_corpus" if is_corpus else "a vocabulary. Use read_taxonomy"
+    if is_corpus:
+        message = f"{name} holds documents. Read it as a corpus (read_corpus)"
+    else:
+        message = f"{name} holds a vocabulary. Read it as a taxonomy (read_taxonomy)"
     if by_header:
-        advice += " or, if its columns only look that way, give their roles with columns="
-    return WrongKind(f"{name} holds {advice}.")
+        advice = "if its columns only look that way, give their roles with columns="
+        return WrongKind(f"{message} or, {advice}.", option="columns")
+    return WrongKind(f"{message}.")

@@ -39,15 +39,17 @@ _BINARY = {
 _STARTS = {
     r'\s*+\{(?:[^\[\]]*?,)?\s*+"graphs"\s*:\s*\[\s*\{': "obographs",
     r'\s*+\{\s*+"@(context|graph)"': "jsonld",
-    r'\s*+\[\s*+\{[^{}]*?"(@context"|@graph"|http[^"]*+"\s*:\s*\[\s*\{\s*"@)': "jsonld",
+    r'\s*+\[\s*+\{[^{}]*?"(@context|@graph)"': "jsonld",
     r'\s*+\{".*\}\n\{"': "jsonl",
+    # Without a context, JSON-LD has whole IRIs for keys.
+    r'(?s)\s*+(\[\s*+)?\{(?=.*?"@id"\s*:).*?"https?:[^"]*+"\s*:\s*[\["{]': "jsonld",
     r"""(\s*+//.*+)*+\s*+(\{\s*["'}]|\[\s*[\[{"]|\[\s*\]\s*\Z|[\[{]\s*\Z)""": "json",
     r"(\s*+#.*+)*+\s*+(@prefix\s|@base\s|(?i:prefix\s+[\w.-]*:\s*<|base\s+<)"
     r"""|(<[^\s<>]*>|_:[^\s<]+)\s*(<[^\s<>]+>|a\s)[ \t]*(["'\[]|_:|<[^\s<>]*>\s*[.;,]))""": "skos",
     r"(\s*+!.*+)*+\s*+(format-version:|([\w-]+:.*+\s*+|!.*+\s*+)*+\[(Term|Typedef)\])": "obo",
     r"\s*+\*NEWRECORD": "mesh",
     r"\s*+([^\n,\t]*\n\s*+){0,3}?PMID- *\d": "medline",
-    r"\s*+([^\n\t]*+\n\s*+){0,9}?TY  ?- +\w+ *\n": "ris",
+    r"\s*+([^\n\t]*+\n\s*+){0,9}?TY[ \xa0]{1,2}[-–] +\w[^\n\t]*\n": "ris",
     r"\s*+(FN .*\n\s*VR \d|PT [A-Z] *\n\s*[A-Z][A-Z\d] )": "wos",
     r"\s*+([^\n\t@]*+\n\s*+|%.*+\s*+){0,40}?@[A-Za-z]+ *(\{|\([^\s,]*,)": "bibtex",
 }
@@ -108,6 +110,8 @@ def _xml_format(source: Source, text: str) -> str:
     # Catalogue records come in all sorts of envelopes.
     if re.search(r"<(\w+:)?(control|data)field\s[^<>]*tag=", text) or root == "collection":
         return "marc"
+    if root == "OAI-PMH" and re.search(r"""metadataPrefix=["'](?i:marc)""", text):
+        return "marc"
     if root == "OAI-PMH" or re.search(r"<dc(terms)?:title|oai_dc/", text):
         return "dublincore"
     raise source.error(f"this format is not read: it is XML with the root <{root}>")
@@ -115,7 +119,7 @@ def _xml_format(source: Source, text: str) -> str:
 
 def _line_format(options: Options, text: str) -> str:
     lines = [line.strip() for line in text.split("\n") if line.strip()][:200]
-    if lines and _is_fasttext(lines):
+    if lines and _is_fasttext(lines, options):
         return "fasttext"
     # The last line may be cut, by the preview or by a failed download.
     whole = lines[:-1] or lines
@@ -129,9 +133,11 @@ def _line_format(options: Options, text: str) -> str:
     return "csv"
 
 
-def _is_fasttext(lines: list[str]) -> bool:
+def _is_fasttext(lines: list[str], options: Options) -> bool:
     marked = [bool(re.search(r'(^"?|\s)__label__\S', line)) for line in lines]
-    if len(lines) > 1 and all(re.match(r'"?__label__[^\s,]+,[^\s_]', line) for line in lines):
-        return False  # a CSV file, whose first word would stick to the label
+    has_commas = all(re.match(r'"?__label__[^\s,]+,[^\s_]', line) for line in lines)
+    is_quoted = all(re.match(r'"__label__[^\s,]+",', line) for line in lines)
+    if is_quoted or (has_commas and options.columns is not None):
+        return False  # a CSV file
     could_be_header = re.search(r"(?i)(^|[\t,;])\W?labels?\W?($|[\t,;])", lines[0])
     return marked[0] or (not could_be_header and sum(marked) >= len(lines) / 3)

@@ -4,7 +4,6 @@ import ast
 import datetime
 import json
 import re
-import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
@@ -12,6 +11,7 @@ from numbers import Real
 from typing import Any
 
 from gensim_labels._utils import checks
+from gensim_labels._utils.unicode import normalized
 from gensim_labels.errors import InputError
 from gensim_labels.readers._languages import by_preference
 from gensim_labels.readers._problems import TRUNCATED
@@ -20,6 +20,12 @@ _URI = re.compile(r"<([A-Za-z][\w+.-]*:[^\s<>]*)>")
 _URIS = re.compile(r"(?:<[^\s<>]++>[\s,;|]*+)++")
 # A spreadsheet may show a lone year as 2,019.
 _YEAR = re.compile(r"(?<!\d)([12])(?:(?<=^.)[,.\s](?=\d{3}$))?(\d{3})(?:[01]\d[0-3]\d)?(?!\d)")
+# Days from 1927 to 2091, perhaps with a time. Seconds or milliseconds from 1979 to 2030, which
+# leaves 2019010112 to be read as a date.
+_DATE_NUMBER = re.compile(
+    r"(?P<days>[1-6]\d{4})(?:[.,]\d+)?|(?P<seconds>1[0-8]\d{8}|[3-9]\d{8})(?:\d{3}|\.\d+)?"
+)
+_SPREADSHEET_EPOCH, _UNIX_EPOCH = datetime.date(1899, 12, 30), datetime.date(1970, 1, 1)
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _ITEM = re.compile(rf"{_QUOTED}|-?\d++(?:\.\d++)?|None|null|nan", re.S)
 # JSON and Python lists, tuples, sets, NumPy arrays (no commas) and R vectors.
@@ -43,7 +49,7 @@ _PLACEHOLDER = re.compile(
 def clean(text: str) -> str:
     """Strip outer space and compose accents, so that equal text compares equal."""
     text = text.strip()
-    return text if text.isascii() else unicodedata.normalize("NFC", text.strip(_INVISIBLE).strip())
+    return text if text.isascii() else normalized("NFC", text.strip(_INVISIBLE).strip())
 
 
 def real_text(text: str) -> str:
@@ -113,6 +119,16 @@ def as_id(value: Any) -> str:
 def as_year(value: Any) -> int | None:
     found = None if value is None else _YEAR.search(str(value))
     return int(found[1] + found[2]) if found else None
+
+
+def year_in_cell(value: Any) -> int | None:
+    """Also read a date that was saved as a number: a spreadsheet's days, or Unix time."""
+    number = None if value is None else _DATE_NUMBER.fullmatch(str(value).strip())
+    if number is None:
+        return as_year(value)
+    if number["days"]:
+        return (_SPREADSHEET_EPOCH + datetime.timedelta(int(number["days"]))).year
+    return (_UNIX_EPOCH + datetime.timedelta(seconds=int(number["seconds"]))).year
 
 
 def as_list(

@@ -1,12 +1,11 @@
 """`read_taxonomy`: from any source to a `Taxonomy`."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from gensim_labels.errors import InputError, examples, warn
-from gensim_labels.readers import _tables
+from gensim_labels.readers import _codes, _tables
 from gensim_labels.readers._entries import Vocabulary, combine
 from gensim_labels.readers._formats import _json_labels, _mesh, _obo, _rdf
 from gensim_labels.readers._languages import keep_languages
@@ -71,6 +70,14 @@ def read_taxonomy(
     ------
     InputError
         If the input is ambiguous, malformed, truncated or beyond a limit.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from gensim_labels import read_taxonomy
+    >>> table = pd.DataFrame({"id": ["1", "2"], "name": ["Tools", "Saws"], "parent": [None, "1"]})
+    >>> read_taxonomy(table)["Saws"].parents
+    ('1',)
     """
     spoken = _as_languages(list(source)) if isinstance(source, Mapping) else ()
     languages = _as_languages(language) or spoken
@@ -85,12 +92,15 @@ def read_taxonomy(
     vocabulary = combine(vocabularies)
     if not vocabulary.entries and not vocabulary.retired:
         raise InputError(f"There is no label in {name or 'an empty list'}")
-    _link_codes(name, vocabulary, told=hierarchy == "codes")
+    if hierarchy == "codes":
+        _codes.link_codes(name, vocabulary)
+    else:
+        _codes.suggest_codes(name, vocabulary)
     try:
         keep_languages(vocabulary, languages)
         taxonomy = vocabulary.taxonomy()
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise InputError(f"{name}: {error}", option=error.option, values=error.values) from None
     for lost, what in (
         (list(dict(taxonomy.report.undefined_parents)), "parents that it does not define"),
         (taxonomy.report.cut_edges, "edges that close a cycle"),
@@ -112,7 +122,16 @@ def _read(source: Source) -> Vocabulary:
     # Counting lines refuses a vast list long before its labels would fill the memory.
     if format in ("csv", "tsv", "terms", "paths", "bioasq", "jsonl"):
         source.check(sum(block.count(b"\n") for block in source.blocks()), LABELS)
-    return _READERS[format](source) if format in _READERS else _tables.read_labels(source, format)
+    if format in _READERS:
+        vocabulary = _READERS[format](source)
+    else:
+        vocabulary = _tables.read_labels(source, format)
+    if split := vocabulary.settle_heirs():
+        source.warn(
+            "retired ids that have several replacements resolve to none of them "
+            f"({len(split):,}: {examples(split, 3)})"
+        )
+    return vocabulary
 
 
 def _by_language(
@@ -132,25 +151,3 @@ def _by_language(
             raise InputError(f"The files for {spoken[0]!r} and {code!r} have no id in common")
     by_code = dict(zip(spoken, parts, strict=True))
     return [by_code[code] for code in wanted if code in by_code] or parts
-
-
-def _link_codes(name: str, vocabulary: Vocabulary, told: bool) -> None:
-    """Take parents from the codes if told to, or else say that a flat list looks coded."""
-    entries = vocabulary.entries
-    if not told and any(entry.parents for entry in entries.values()):
-        return
-    parents = vocabulary.parents_by_code()
-    if told:
-        for id, parent in parents.items():
-            entries[id].parents = entries[id].parents or [parent]
-        if not parents:
-            warn(f"{name} has no hierarchy of codes, as no code is the start of another")
-        return
-    # Among running numbers, 1 starts 12 by chance.
-    numbers = [int(found[0]) for id in entries if (found := re.search(r"\d{1,18}$", id))]
-    is_count = len(set(numbers)) == len(entries) > max(numbers, default=0) / 3
-    if len(parents) > len(entries) / 2 and numbers and not is_count:
-        warn(
-            f"{name} was read without a hierarchy, though the numbering suggests one. If a code "
-            "starts with its parent's, pass hierarchy='codes'."
-        )

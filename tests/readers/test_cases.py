@@ -35,6 +35,11 @@ def test_reported_file(case):
     check(HERE / "reported", case)
 
 
+@pytest.mark.parametrize("case", cases(HERE / "exports", ""))
+def test_exported_file(case):
+    check(HERE / "exports", case)
+
+
 @pytest.mark.parametrize("case", REAL or [None])
 def test_real_file(case, shared):
     if case is None:

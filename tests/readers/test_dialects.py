@@ -58,7 +58,7 @@ DUBLIN_CORE = (
 )
 EXPORTS = {
     "marc with holdings": f"<collection>{BOOK}{marc(leader='00000nx ')}</collection>",
-    "marc by oai": oai(BOOK, marc(leader="00000dam")),
+    "marc by oai": oai(marc(leader="00000dam"), BOOK),
     "marc by sru": f"<response><records><record><data>{BOOK}</data></record></records></response>",
     "dublin core": oai(DUBLIN_CORE),
     "dspace": "id,dcterms.title,dcterms.abstract,dcterms.subject[en],dcterms.subject.x,"

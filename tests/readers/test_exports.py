@@ -109,7 +109,7 @@ def test_hierarchies(saved, text, options, parents):
     [
         ("dog animal\nanimal thing\n", "ambiguous"),
         ("name\n" + "a\n" * 5_000_001, "limit of 5,000,000"),
-        ("id,name\n" + '"",' * 100_001, "line 2.*limit of 100,000"),
+        ("id,name\n" + '"",' * 20_001, "line 2.*limit of 20,000"),
     ],
     ids=["pairs", "labels", "columns"],
 )

@@ -61,6 +61,14 @@ def test_faults_of_a_corpus(inspect, tmp_path):
     } <= set(report)
 
 
+def test_the_roles_of_the_columns_are_shown(inspect, tmp_path):
+    path = tmp_path / "documents.csv"
+    path.write_text("Abstract,Tags,Score\nx,a,1\n")
+    assert f"Columns of {path}: text = 'Abstract'; labels = 'Tags'; left out 'Score'" in inspect(
+        path
+    )
+
+
 def test_ambiguous_file_needs_its_columns(inspect):
     assert "ambiguous" in inspect(AWKWARD / "pairs.tsv", status=1)
     assert "edges: 3" in inspect(AWKWARD / "pairs.tsv", "--columns", "child,parent")

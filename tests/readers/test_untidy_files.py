@@ -145,7 +145,6 @@ def test_class_numbers_that_pandas_wrote_with_a_gap(saved):
     [
         ('{"text": "a", "labels": {"ai": 0.5, "ml": 0.3}}', "which part"),
         ('{"text": "a", "labels": [true, false, true]}', "vector of 0 and 1"),
-        ("__label__a,some text\n__label__b,other text\n", "columns="),
         ("text,tags\na,python flask\nb,flask python\nc,java python\n", "separator=' '"),
     ],
 )

@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import NESTING, RECORD, TRUNCATED
 
@@ -18,6 +20,8 @@ _WRAPPER = (
 )
 _GAP = re.compile(r"[\s,]*")
 _LOOKAHEAD = 1024
+_BRACES_AS_BRACKETS = bytes.maketrans(b"{}", b"[]")
+_NO_MARKS = bytes(set(range(256)) - set(b'",[]{}'))
 
 # Numbers stay text, so that the id 1.10 is not 1.1. pandas writes whole numbers as 12.0.
 _DECODER = json.JSONDecoder(
@@ -106,6 +110,36 @@ def values(source: Source, *, unwrap: bool) -> Iterator[tuple[int, Any]]:
             yield from () if unwrap else [(line, fields)]
         else:
             yield line, window.value()
+
+
+def longest_list(source: Source, limit: int) -> int:
+    """Count the items of the longest array or object without parsing them, as far as `limit`.
+
+    The count is low by up to a block's items at each end, and 0 if the file is too short to matter.
+    """
+    if sum(block.count(b",") for block in source.blocks()) < limit:
+        return 0
+    counts: dict[int, int] = {}  # of the containers that are open, by depth
+    depth, quotes, rest = 0, 0, b""
+    for _, chunk in source.chunks(whole_lines=False):
+        data = (rest + chunk.encode()).replace(b"\\\\", b"").replace(b'\\"', b"")
+        rest = b"\\" if data.endswith(b"\\") else b""
+        marks = np.frombuffer(data.translate(_BRACES_AS_BRACKETS, _NO_MARKS), np.uint8)
+        if not len(marks):
+            continue
+        quoted = (quotes + np.cumsum(marks == ord('"'), dtype=np.int32)) & 1
+        quotes, marks = int(quoted[-1]), marks[quoted == 0]
+        steps = (marks == ord("[")).astype(np.int32) - (marks == ord("]"))
+        depths = depth + np.cumsum(steps)
+        if not len(depths):
+            continue
+        depth, lowest = int(depths[-1]), int(depths.min())
+        counts = {level: count for level, count in counts.items() if level <= lowest}
+        commas = np.count_nonzero((marks == ord(",")) & (depths == lowest))
+        counts[lowest] = counts.get(lowest, 1) + int(commas)
+        if counts[lowest] > limit:
+            break
+    return max(counts.values(), default=0)
 
 
 def transposed(value: dict[str, Any]) -> list[dict[str, Any]] | None:

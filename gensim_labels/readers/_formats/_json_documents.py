@@ -7,11 +7,16 @@ from typing import Any
 from gensim_labels.corpus import Document
 from gensim_labels.readers._formats import _json
 from gensim_labels.readers._open import Reread, Source
-from gensim_labels.readers._tables import _document_table
+from gensim_labels.readers._tables import _document_roles, _document_table, _label_studio
 from gensim_labels.readers._tables._headers import CORPUS
 from gensim_labels.readers._tables._layout import Row, named_table
 
 _SAMPLE = 1000
+_LIFTED = (
+    "metadata",
+    "data",
+)  # Annif's and Label Studio's objects, whose keys count as the record's
+_ENVELOPES = 4  # levels of objects round an API's records
 
 
 def plan(source: Source) -> Iterable[Document]:
@@ -25,10 +30,11 @@ def plan(source: Source) -> Iterable[Document]:
     table = named_table(source, CORPUS, Reread(_rows, source, keys))
     if options.columns is None and "text" not in table.roles:
         _refuse_wrapper(source)
-    _document_table.settle_roles(table)
+    _document_roles.settle_roles(table)
     # Optional fields may first turn up late, so each role needs its place.
     for role in sorted(CORPUS.names - table.roles.keys()) if options.columns is None else ():
         table.roles[role] = [len(keys)]
+        table.absent.add(len(keys))
         table.header.append(role)
         keys.append(role)
     return _document_table.plan(table, typed=True)
@@ -53,13 +59,61 @@ def _objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     start = list(islice(values, 2))
     if len(start) == 1 and _has_columns(lone := start[0][1]):
         start = [(start[0][0], row) for row in _json.transposed(lone) or [lone]]
-    for line, record in chain(start, values):
+    records: Iterable[tuple[int, Any]] = chain(start, values)
+    if start and (path := _path_to_documents(start[0][1])):
+        records = ((line, x) for line, page in records for x in _inside(source, line, page, path))
+    for line, record in records:
         if not isinstance(record, dict):
             raise source.error(f"expected an object for each document, not {record!r:.60}", line)
-        for name in ("metadata", "data"):  # Annif's and Label Studio's
+        for name in _LIFTED:
             if isinstance(record.get(name), dict):
                 _lift(record, name)
+        if source.options.columns and _label_studio.are_annotations(record.get("annotations")):
+            _lift_questions(record)
         yield line, record
+
+
+def _body_roles(record: dict[str, Any]) -> set[str]:
+    """Return the roles that only a document has. An envelope's "message" is no text."""
+    names = [name for name, value in record.items() if not isinstance(value, dict)]
+    return CORPUS.roles(names).keys() & {"title", "text", "labels"}
+
+
+def _path_to_documents(value: Any) -> tuple[str, ...]:
+    """Find the keys that lead through an API's envelope, as Crossref's "message" and "items"."""
+    if not isinstance(value, dict) or _body_roles(value):
+        return ()
+    found: list[tuple[str, ...]] = []
+    pending: list[tuple[tuple[str, ...], dict[str, Any]]] = [((), value)]
+    for path, envelope in pending:
+        for name, inner in envelope.items():
+            if isinstance(inner, list) and inner and isinstance(inner[0], dict):
+                found += [(*path, name)] * bool(_body_roles(inner[0]) & {"title", "text"})
+            elif isinstance(inner, dict) and len(path) < _ENVELOPES:
+                if name not in _LIFTED and len(_body_roles(inner)) > 1:  # the answer has one record
+                    found.append((*path, name))
+                elif not _body_roles(inner):
+                    pending.append(((*path, name), inner))
+    # Beside text of its own, such as a title in several languages, an object is a document.
+    own = CORPUS.roles([name for name in value if not found or name != found[0][0]])
+    return found[0] if len(found) == 1 and not own.keys() & {"title", "text", "labels"} else ()
+
+
+def _inside(source: Source, line: int, page: Any, path: tuple[str, ...]) -> list[Any]:
+    for name in path:
+        if not isinstance(page, dict) or name not in page:
+            raise source.error(f"unlike the first page, this one has no {'.'.join(path)!r}", line)
+        page = page[name]
+    return page if isinstance(page, list) else [page]
+
+
+def _lift_questions(record: dict[str, Any]) -> None:
+    """Make each of Label Studio's questions a key, which `columns` can name."""
+    by_question: dict[str, list[Any]] = {}
+    for result in _label_studio.results(record["annotations"]):
+        by_question.setdefault(str(result.get("from_name", "")), []).append(result)
+    for question, results in by_question.items():
+        record.setdefault(question, [{"result": results}])
 
 
 def _lift(record: dict[str, Any], name: str) -> None:

@@ -25,6 +25,7 @@ _MEMBERS = {"categories", "terms", "topics", "concepts", "labels", "subjects", "
 
 
 def read(source: Source) -> Vocabulary:
+    source.check(_json.longest_list(source, LABELS.most), LABELS)
     # The first record is checked apart, so as not to load a corpus only to refuse it.
     _, first = next(_json.values(source, unwrap=True), (0, None))
     keys = list(first) if isinstance(first, dict) and not _branches(first) else []
@@ -55,11 +56,29 @@ def _records_in(source: Source, value: Object) -> list[Any]:
         and any(isinstance(x, dict) if told else _is_record(x) for x in items)
     }
     wraps = any(not _CHILDREN.fullmatch(key(x)) and x != _children_key(source) for x in lists)
+    # A scheme has an id too, but its list is of records with ids, under a key that has no role.
+    members = {
+        name: items
+        for name, items in lists.items()
+        if not VOCABULARY.knows(name) and name not in (*_branches(value), _children_key(source))
+        if all(isinstance(x, dict) and _has(x, "id") and _has(x, "name") for x in items)
+    }
+    if len(members) == 1 and (_is_scheme(value) or not _is_like(value, *members.values())):
+        return next(iter(members.values()))
     if (_is_record(value) or (told and len(value) > 1)) and (not wraps or _has(value, "id")):
-        return [value]
+        return next(iter(lists.values())) if len(lists) == 1 and _is_scheme(value) else [value]
     if len(lists) > 1:
         raise source.error(f"it holds several lists of records: {examples(lists)}. Keep one.")
     return next(iter(lists.values())) if lists else _keyed_records(source, value)
+
+
+def _is_scheme(value: Object) -> bool:
+    return any("ConceptScheme" in str(value.get(name)) for name in ("type", "@type"))
+
+
+def _is_like(value: Object, records: list[Object]) -> bool:
+    """Tell whether an object has all the keys of its first record, as the root of a tree has."""
+    return records[0].keys() <= value.keys()
 
 
 def _keyed_records(source: Source, value: Object) -> list[Any]:
@@ -78,7 +97,9 @@ def _keyed_records(source: Source, value: Object) -> list[Any]:
     if {*map(type, inner)} == {dict} and any(_is_record(x) or _has(x, *roles) for x in inner):
         return _with_ids(value)
     if any(isinstance(x, str) and x in value for y in inner if isinstance(y, list) for x in y):
-        raise source.error(f"its lists are ambiguous: parents or children? {_ADVICE}")
+        raise source.error(
+            f"its lists are ambiguous: parents or children? {_ADVICE}", option="columns"
+        )
     return _named_tree(source, value, ())
 
 
@@ -90,7 +111,9 @@ def _named_tree(source: Source, tree: Any, above: tuple[str, ...]) -> list[Objec
         if isinstance(tree, list) and isinstance(x, str):
             x = {x: None}
         if _is_record(x) or not isinstance(x, dict):
-            raise source.error(f"{' > '.join(above)!r} is ambiguous: a label or not? {_ADVICE}")
+            raise source.error(
+                f"{' > '.join(above)!r} is ambiguous: a label or not? {_ADVICE}", option="columns"
+            )
         for name, below in x.items():
             records.append({"name": name, "children": _named_tree(source, below, (*above, name))})
     return records
@@ -126,10 +149,13 @@ def _table(source: Source, nodes: list[Node]) -> Table:
         for name, (line, _, fields) in product(table.unused().values(), nodes):
             inner = fields[name] if isinstance(fields.get(name), list) else ()
             if any(_is_record(x) and x.keys() <= fields.keys() for x in inner):
+                named, none = {"children": name}, {"children": None}
                 raise source.error(
-                    f"{name!r} holds records. If they are children, pass "
-                    f"columns={{'children': {name!r}}}; if not, {{'children': None}}.",
+                    f"{name!r} holds records. If they are children, pass columns={named}; if not, "
+                    f"columns={none}.",
                     line,
+                    option="columns",
+                    values=[named, none],
                 )
     return table
 

@@ -67,7 +67,9 @@ def read_bioasq(source: Source) -> Vocabulary:
     if source.options.format is None and len(children) < 1.5 * len(parents):
         raise source.error(
             "pairs without a header are ambiguous. "
-            'Pass columns=["parent", "child"] or columns=["child", "parent"].'
+            "Pass columns=['parent', 'child'] or columns=['child', 'parent'].",
+            option="columns",
+            values=[["parent", "child"], ["child", "parent"]],
         )
     for parent, child in pairs:
         vocabulary.add(Entry(parent))

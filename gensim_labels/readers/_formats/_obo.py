@@ -26,7 +26,6 @@ _ESCAPES = {"n": "\n", "t": "\t", "W": " "}
 
 def read(source: Source) -> Vocabulary:
     vocabulary = Vocabulary()
-    merged: dict[str, str] = {}
     for line, stanza in _fields.records(source, r"[ \t]*\[\w+\]"):
         # A last line without its end is whole only if it has a tag and a value.
         if not re.fullmatch(r"\s*(!.*|.*:\s*\S.*(?<!\\))?", stanza.rpartition("\n")[2]):
@@ -38,19 +37,18 @@ def read(source: Source) -> Vocabulary:
             cause = "several ids" if tags["id"] else f"no id, so perhaps {TRUNCATED}"
             raise source.error(f"this [Term] has {cause}", line)
         id = tags["id"][0]
-        merged |= dict.fromkeys(tags["alt_id"], id)
+        for old in tags["alt_id"]:
+            vocabulary.merge(old, id)
         if "true" in map(str.lower, tags["is_obsolete"]):
-            vocabulary.retired[id] = next(iter(tags["replaced_by"]), None)
+            vocabulary.retire(id, tags["replaced_by"])
             continue
         name, description = (next(iter(tags[tag]), "") for tag in ("name", "def"))
         synonyms = [synonym for tag in _SYNONYMS for synonym in tags[tag]]
         known = vocabulary.add(Entry(id, name, description, synonyms, tags["is_a"]))
         if name and known.name != name:
             raise source.error(f"the id {id!r} is both {known.name!r} and {name!r}", line)
-    for old in vocabulary.retired:  # a term may be spread over several stanzas
+    for old in vocabulary.heirs:  # a term may be spread over several stanzas
         vocabulary.entries.pop(old, None)
-    for old, heir in merged.items():
-        vocabulary.retired[old] = vocabulary.retired.get(old) or heir
     return vocabulary
 
 

@@ -1,15 +1,11 @@
 """PubMed's citations as XML or as MEDLINE text, with their revisions and deletions across files."""
 
 import re
-from array import array
 from collections.abc import Iterator
-from hashlib import blake2b
 from typing import Any
 
-import numpy as np
-
 from gensim_labels.corpus import Document
-from gensim_labels.readers._formats import _fields, _xml
+from gensim_labels.readers._formats import _fields, _revisions, _xml
 from gensim_labels.readers._formats._xml import Element, text_of
 from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import TRUNCATED
@@ -26,52 +22,33 @@ _VERSIONS = 1000
 Events = Iterator[tuple[str, str, Any]]  # a PMID, its version, and its record or None if deleted
 
 
-class Citations:
+class Citations(_revisions.Revisable):
     """The citations of one file that, after `settle`, no other record supersedes or deletes."""
 
     def __init__(self, source: Source, is_xml: bool) -> None:
-        self.source, self.is_xml = source, is_xml
-        self.keys, self.deleted = array("q"), bytearray()  # of each record and deletion, in order
+        super().__init__(source)
+        self.is_xml = is_xml
         for pmid, version, record in self._events(remove_blank_text=True):  # which is quicker
-            self.keys.append(_key(pmid, version))
-            self.deleted.append(record is None)
-        self.count, self.current = len(self.keys), b""  # a bit for each
+            self.note(_key(pmid, version), record is None)
 
     def __iter__(self) -> Iterator[Document]:
-        make, at = _from_xml if self.is_xml else _from_text, -1
-        for at, (pmid, _, record) in enumerate(self._events()):
-            if at < self.count and record is not None and self.current[at // 8] >> at % 8 & 1:
-                yield make(self.source, pmid, record)
-        if at + 1 != self.count:
-            raise self.source.error("the file has changed; call read_corpus again")
+        make = _from_xml if self.is_xml else _from_text
+        for pmid, _, record in self.current_among(self._events()):
+            yield make(self.source, pmid, record)
 
     def _events(self, **settings: bool) -> Events:
         return _xml_events(self.source, settings) if self.is_xml else _text_events(self.source)
 
 
 def settle(files: list[Citations]) -> None:
-    """Mark the current citations, and free the index. The last mention of a version holds."""
-    keys = np.frombuffer(b"".join(file.keys for file in files), dtype=np.int64)
-    deleted = np.frombuffer(b"".join(file.deleted for file in files), dtype=bool)
-    order = np.argsort(keys, kind="stable")
-    order = order[_ends_of_runs(keys[order]) & ~deleted[order]]
-    current = np.zeros(len(keys), dtype=bool)
-    current[order[_ends_of_runs(keys[order] // _VERSIONS)]] = True
-    for file in files:
-        own, current = np.split(current, [file.count])
-        file.current = np.packbits(own, bitorder="little").tobytes()
-        del file.keys, file.deleted
-
-
-def _ends_of_runs(values: np.ndarray) -> np.ndarray:
-    return np.append(values[:-1] != values[1:], True)[: len(values)]
+    _revisions.settle(files, _VERSIONS)
 
 
 def _key(pmid: str, version: str) -> int:
     if pmid.isascii() and pmid.isdigit() and len(pmid) < 16 and pmid[0] != "0":
         number = int(pmid)
     else:
-        number = -1 - int.from_bytes(blake2b(pmid.encode(), digest_size=6).digest())
+        number = -1 - _revisions.hashed(pmid, size=6)
     return number * _VERSIONS + (int(version) if version.isdecimal() and len(version) < 4 else 1)
 
 

@@ -21,6 +21,7 @@ from gensim_labels.readers._values import clean
 _OBO = "http://purl.obolibrary.org/obo/"
 _CONCEPT = "http://www.w3.org/2004/02/skos/core#Concept"
 _CLASS = "http://www.w3.org/2002/07/owl#Class"
+_DEPRECATED_CLASS = "http://www.w3.org/2002/07/owl#DeprecatedClass"  # OWL 1's way to retire one
 _CLASSES = {_CLASS, "http://www.w3.org/2000/01/rdf-schema#Class"}
 _NO_CONCEPT = re.compile(r"[#/](\w*(Scheme|Collection|Group|Array|Property)|Label|Ontology|Class)$")
 _KINDS = "(General|Generic|Partitive|Instantial|Preferred)"  # of ISO 25964, the GND and Getty
@@ -42,6 +43,10 @@ _FIELDS = {
     "narrower": f"skos/core#narrower|#narrower(Term|(Term)?{_KINDS})",
     "transitive": "skos/core#(broader|narrower)Transitive",
     "subClassOf": "rdf-schema#subClassOf",
+    "equivalent": "owl#equivalentClass",
+    "intersection": "owl#intersectionOf",
+    "first": "rdf-syntax-ns#first",
+    "rest": "rdf-syntax-ns#rest",
     "scheme": "skos/core#(inScheme|topConceptOf)",
     "hasTop": "skos/core#hasTopConcept",
     "match": r"skos/core#\w+Match|#has\w+ExternalAuthority",
@@ -83,6 +88,11 @@ class _Graph:
             value = _OBO + value.replace(":", "_")
         if value.endswith("oboInOwl#ObsoleteClass") and field == "subClassOf":
             self.add(subject, "deprecated", "true", "")
+        if value == _DEPRECATED_CLASS and field == "type":
+            self.add(subject, "deprecated", "true", "")
+            value = _CLASS
+        if field == "equivalent" and subject.startswith("_:"):  # it holds both ways
+            subject, value = value, subject
         if field in _INVERSES:
             subject, field, value = value, _INVERSES[field], subject
         self.links[field][subject].append(value)
@@ -101,6 +111,22 @@ class _Graph:
                 if language not in taken:
                     texts.setdefault(language, []).append(text)
         return texts
+
+    def superclasses(self, id: str) -> list[str]:
+        """Return the named classes that a class is under, also by way of an intersection."""
+        found = list(self.links["subClassOf"].get(id, ()))
+        pending = [id, *(x for x in self.links["equivalent"].get(id, ()) if x.startswith("_:"))]
+        pending += [x for x in found if x.startswith("_:")]
+        seen = set(pending)
+        for node in pending:  # it grows by the cells of lists, and by intersections in them
+            members = self.links["first"].get(node, [])
+            found += members
+            cells = [*self.links["intersection"].get(node, ()), *self.links["rest"].get(node, ())]
+            for inner in [*cells, *(x for x in members if x.startswith("_:"))]:
+                if inner not in seen:
+                    seen.add(inner)
+                    pending.append(inner)
+        return _named_classes(found)
 
     def typed(self, kinds: set[str]) -> list[str]:
         return [id for id, types in self.links["type"].items() if not kinds.isdisjoint(types)]
@@ -127,6 +153,9 @@ def read_obographs(source: Source) -> Vocabulary:
             for edge in part.get("edges", ()):
                 if edge["pred"] == "is_a" or edge["pred"].endswith("subClassOf"):
                     graph.add(clean(edge["sub"]), "subClassOf", clean(edge["obj"]))
+            for axiom in part.get("logicalDefinitionAxioms", ()):
+                for genus in axiom.get("genusIds", ()):
+                    graph.add(clean(axiom["definedClassId"]), "subClassOf", clean(genus))
     except json.JSONDecodeError as error:
         raise source.error(f"the JSON is malformed, or {TRUNCATED}", error.lineno) from None
     except (KeyError, TypeError, AttributeError, RecursionError) as error:
@@ -167,7 +196,11 @@ def _vocabulary(graph: _Graph) -> Vocabulary:
     if not concepts and not classes:
         raise source.error("nothing in it is a skos:Concept or an owl:Class")
     if 0 < len(concepts) < sum(id in graph.literals["label"] for id in classes):
-        source.warn("its few SKOS concepts were read. For its classes, pass format='owl'.")
+        source.warn(
+            "its few SKOS concepts were read. For its classes, pass format='owl'.",
+            option="format",
+            values=["owl"],
+        )
     live = [id for id in concepts or classes if id not in gone]
     names = {x: graph.texts(x, "prefLabel", "gndName" if concepts else "label") for x in live}
     for id in (id for id in live if not names[id]):
@@ -177,12 +210,16 @@ def _vocabulary(graph: _Graph) -> Vocabulary:
     order = by_preference(order, source.options.language)
     entries = {id: _entry(graph, id, names[id], order, is_class=not concepts) for id in live}
     vocabulary = Vocabulary()
-    for entry in entries.values():
-        entry.parents = sorted(entries[id].id if id in entries else id for id in entry.parents)
+    is_punned = bool(concepts and graph.links["subClassOf"])  # its concepts are classes too
+    for id, entry in entries.items():
+        if is_punned:
+            entry.parents = [*entry.parents, *(x for x in graph.superclasses(id) if x in entries)]
+        parents = (x for x in entry.parents if x in entries or not x.startswith("_:"))
+        entry.parents = sorted(entries[x].id if x in entries else x for x in parents)
         vocabulary.add(entry)
     heirs = graph.links["replacedBy"]
     for old in [id for id in (*(concepts or classes), *heirs) if id not in entries]:
-        vocabulary.retired[old] = min(heirs.get(old, ()), default=None)
+        vocabulary.retire(old, [x for x in heirs.get(old, ()) if not x.startswith("_:")])
     if graph.links["transitive"] and not any(entry.parents for entry in entries.values()):
         source.warn("it was read without a hierarchy, as broaderTransitive makes no edge")
     return vocabulary
@@ -219,7 +256,19 @@ def _concepts(graph: _Graph) -> list[str]:
     if foreign:
         found = f"{len(foreign):,}: {examples(foreign, 3)}"
         graph.source.warn(f"left out other vocabularies' concepts that it maps to ({found})")
-    return [id for id in concepts if id not in foreign]
+    return _without_blank_nodes(graph, [id for id in concepts if id not in foreign])
+
+
+def _without_blank_nodes(graph: _Graph, concepts: list[str]) -> list[str]:
+    """Among concepts with URIs, one without is a mere mention, as LCSH's unlinked see-also is."""
+    blank = [id for id in concepts if id.startswith("_:")]
+    if not blank or len(blank) == len(concepts):
+        return concepts
+    names = [
+        name for id in blank for texts in graph.texts(id, "prefLabel").values() for name in texts
+    ]
+    graph.source.warn(f"left out concepts that have no URI ({len(blank):,}: {examples(names, 3)})")
+    return [id for id in concepts if not id.startswith("_:")]
 
 
 def _named_classes(ids: Iterable[str]) -> list[str]:
@@ -245,7 +294,7 @@ def _entry(graph: _Graph, id: str, names: Texts, order: list[str], is_class: boo
     notations = [code for codes in graph.texts(id, "notation").values() for code in codes]
     if is_class and re.fullmatch(rf"{_OBO}\w+_\w+", id):  # corpora say GO:1
         notations.append(id.removeprefix(_OBO).replace("_", ":", 1))
-    parents = _named_classes(graph.links["subClassOf"].get(id, ())) if is_class else []
+    parents = graph.superclasses(id) if is_class else []
     return Entry(
         name if id.startswith("_:") and name else id,  # a blank node's id changes with each read
         name,
@@ -303,7 +352,8 @@ def _triples(source: Source) -> Iterator[Any]:
     except SyntaxError as error:
         if "remote context" in error.msg:
             advice = "Paste it in, or pass format='json' to read the keys as headers."
-            raise source.error(f"its remote @context is never fetched. {advice}") from None
+            cause = f"its remote @context is never fetched. {advice}"
+            raise source.error(cause, option="format", values=["json"]) from None
         cut = re.search(r"(?i)unexpected end|end of file", error.msg)
         cause = TRUNCATED if cut else "the RDF is malformed"
         raise source.error(f"{cause} ({error.msg})") from None

@@ -19,7 +19,7 @@ _SEALED = {"resolve_entities": "internal", "load_dtd": False, "no_network": True
 
 
 def records(source: Source, *containers: str, **settings: bool) -> Iterator[Element]:
-    """Yield the children of the first container and throw them away, or else yield the root."""
+    """Yield the children of the containers and throw them away, or else yield the root."""
     container, size = None, 0
     for root, is_whole in _growing_tree(source, remove_comments=True, **settings):
         if container is None and root is not None:
@@ -32,6 +32,11 @@ def records(source: Source, *containers: str, **settings: bool) -> Iterator[Elem
             del container[:-1]
             size = 0
         source.check(size, RECORD)
+    if container is None:
+        return
+    for other in root.iter(container.tag):  # a harvester may save several pages in one file
+        if other is not container and next(other.iterancestors(container.tag), None) is None:
+            yield from (x for x in other if not callable(x.tag))
 
 
 def _growing_tree(source: Source, **settings: bool) -> Iterator[tuple[Element, bool]]:
@@ -81,4 +86,4 @@ def _explained(source: Source, message: str, line: int | None, at_end: bool) -> 
         cause = f"{message} (external entities are never loaded)"
     else:
         cause = f"the XML is malformed ({message})" + "; see encoding=" * ("ncoding" in message)
-    return source.error(cause, line)
+    return source.error(cause, line, option="encoding" if "ncoding" in message else None)

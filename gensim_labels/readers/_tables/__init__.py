@@ -1,14 +1,20 @@
 """Tables in any format: find the header, give each column a role, and read the rows."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from gensim_labels.corpus import Document
 from gensim_labels.readers._entries import Vocabulary
 from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import NoHeader, wrong_kind
-from gensim_labels.readers._tables import _delimited, _document_table, _excel, _frames, _label_table
+from gensim_labels.readers._tables import (
+    _delimited,
+    _document_roles,
+    _document_table,
+    _excel,
+    _frames,
+    _label_table,
+)
+from gensim_labels.readers._tables._document_table import Documents
 from gensim_labels.readers._tables._headers import CORPUS, VOCABULARY, Schema, holds_documents, key
 from gensim_labels.readers._tables._hierarchy import kind_of_list, read_paths
 from gensim_labels.readers._tables._layout import Table
@@ -29,9 +35,9 @@ def read_labels(source: Source, format: str) -> Vocabulary:
     return read_labels(source, kind)
 
 
-def read_documents(source: Source, format: str) -> Iterable[Document]:
+def read_documents(source: Source, format: str) -> Documents:
     table = _open(source, format, CORPUS)
-    _document_table.settle_roles(table)
+    _document_roles.settle_roles(table)
     return _document_table.plan(table)
 
 
@@ -57,5 +63,7 @@ def _open(source: Source, format: str, schema: Schema) -> Table:
         )
     if table.remark:
         number, cells = table.remark
-        table.source.warn(f"left out {cells!s:.80} as a title or units; see columns=", number)
+        table.source.warn(
+            f"left out {cells!s:.80} as a title or units; see columns=", number, option="columns"
+        )
     return table

@@ -1,10 +1,9 @@
 """CSV and TSV through the csv module: which delimiter, and whether quotation marks count."""
 
+import csv
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib import import_module, util
 from typing import Any
 
 from gensim_labels.errors import InputError
@@ -23,16 +22,6 @@ _QUOTE_FAULTS = {
 
 class Unparsable(InputError):
     """With this delimiter, quotation marks break the rules of CSV or a row is too wide."""
-
-
-@cache
-def _csv() -> Any:
-    """Give a copy of the csv module's engine, as its limit on a cell holds for all its users."""
-    spec: Any = import_module("_csv").__spec__
-    engine = util.module_from_spec(spec)
-    spec.loader.exec_module(engine)
-    engine.field_size_limit(RECORD.most)
-    return engine
 
 
 @dataclass
@@ -60,7 +49,9 @@ class Delimited:
     def parsed(self) -> Iterator[tuple[int, list[str], list[str]]]:
         """Yield each row's number, its cells, and the lines that they came from."""
         taken: list[str] = []
-        number, mark, csv = 0, self.delimiter, _csv()
+        number, mark = 0, self.delimiter
+        # The limit on a cell holds for the whole process, so it is only ever raised.
+        csv.field_size_limit(max(csv.field_size_limit(), RECORD.most))
 
         def lines() -> Iterator[str]:
             nonlocal number
@@ -77,7 +68,7 @@ class Delimited:
                 taken.append(line)
                 yield " ".join(line.split()) if mark == " " else self._unpadded(line)
 
-        quoting = csv.QUOTE_MINIMAL if self.quoted and mark != " " else csv.QUOTE_NONE
+        quoting: Any = csv.QUOTE_MINIMAL if self.quoted and mark != " " else csv.QUOTE_NONE
         try:
             for cells in csv.reader(lines(), delimiter=mark, quoting=quoting, strict=True):
                 if len(taken) > 1 and self._are_rows(taken):
@@ -116,6 +107,7 @@ class Delimited:
                 f"{self.delimiter!r} needs quotation marks, and columns= needs a role or None "
                 "for every column.",
                 number,
+                option="columns",
             )
         if first and self.strict and not line.endswith("\n"):
             raise self.source.error(f"the last row stops short, so {TRUNCATED}", number)
@@ -137,7 +129,8 @@ def open_table(source: Source, schema: Schema) -> Table:
     fits = {mark: _fit(top, top.table, roles, mark) for mark, top in tops.items() if top.table}
     delimiter = max(fits, key=fits.__getitem__, default="")
     table = tops[delimiter].table if fits else None
-    for mark in (mark for mark in too_wide if not table or mark in "".join(table.header[:1])):
+    first_header = "".join(table.header[:1]).replace(" ", "") if table else ""
+    for mark in (mark for mark in too_wide if not table or mark in first_header):
         raise InputError(too_wide[mark])
     if table is None:
         raise max(tops.values(), key=lambda top: sum(len(x) > 1 for _, x in top.rows)).refusal()

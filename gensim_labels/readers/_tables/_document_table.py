@@ -1,9 +1,11 @@
 """A corpus from a table, with a row for each document or for each of its labels."""
 
+import html
 import re
 import sys
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -11,14 +13,15 @@ import numpy as np
 
 from gensim_labels.corpus import MAX_LABELS_PER_DOCUMENT, Document
 from gensim_labels.errors import InputError, examples
-from gensim_labels.readers._open import Reread
-from gensim_labels.readers._problems import wrong_kind
-from gensim_labels.readers._tables._headers import CORPUS, holds_documents, key
-from gensim_labels.readers._tables._label_cells import FLAGS, LabelCells, Survey
+from gensim_labels.readers._tables import _label_studio
+from gensim_labels.readers._tables._headers import key
+from gensim_labels.readers._tables._label_cells import LabelCells, Survey
 from gensim_labels.readers._tables._layout import Table
-from gensim_labels.readers._values import as_id, as_text, as_year, is_blank, is_many, real_text
+from gensim_labels.readers._values import as_id, as_text, is_many, real_text, year_in_cell
 
 _SAMPLE = 1000  # rows that show what a column holds
+# DSpace may add an authority's key and a confidence. Other "::" part the levels of a subject.
+_DSPACE_AUTHORITY = r"::(?:(?!::).)*::(?:-1|0|[1-6]00)$"
 # Where an id's rows lie apart: by position, the labels that its first run gains, and None for the
 # later runs.
 Moved = dict[int, Any]
@@ -35,68 +38,42 @@ class _Row(NamedTuple):
     labels: list[str]
 
 
-def settle_roles(table: Table) -> None:
-    """Let the cells decide what the header leaves open, and refuse what stays ambiguous."""
-    columns = table.source.options.columns
-    if isinstance(columns, list | tuple) or not table.header:
-        return
-    given = {CORPUS.role(role) for role in columns or ()}
-    if columns is None and holds_documents(table.header) is False:
-        raise wrong_kind(table.source.name, is_corpus=False, by_header=True)
-    headers = table.headers("labels")
-    kinds = {re.sub(r"^(?:dc(?:terms)?subject|(emtree)).*|\d", r"\1", key(x)) for x in headers}
-    if "labels" not in given and len(kinds - {"accept"}) > 1:
-        raise table.source.error(
-            f"the labels are ambiguous, as they may be in {examples(headers)}. Choose with "
-            f"columns={{'labels': {headers[0]!r}}}, or give a list to join several."
-        )
-    if "id" in table.roles and "id" not in given:
-        _choose_id(table)
-    if "labels" not in table.roles and "labels" not in given:
-        _find_flags(table)
-    unused = table.unused().values()
-    known = table.roles.keys() | given | ({"text"} if "title" in table.roles else set())
-    for role in sorted({"labels", "text"} - known) if unused else ():
-        table.source.warn(
-            f"none of {examples(unused, 12)} is known as the {role}, so there will be none. "
-            f"Pass columns={{{role!r}: …}} with a header, or with None if that is right."
-        )
+@dataclass
+class Documents:
+    """A document for all the rows that share an id, or with `moved=None` for each row."""
+
+    table: Table
+    cells: LabelCells
+    moved: Moved | None
+
+    def __iter__(self) -> Iterator[Document]:
+        table, moved = self.table, self.moved
+        has_ids = not _joins_by_text(table)
+        rows = _rows(table, self.cells)
+        for at, row in enumerate(rows if moved is None else _runs(rows)):
+            if (added := moved.get(at, ()) if moved else ()) is not None:
+                number, id, title, text, year, own = row
+                id = id if has_ids else None
+                yield table.source.document(
+                    number, text, [*own, *added], id=id, title=title, year=year
+                )
 
 
-def _choose_id(table: Table) -> None:
-    """Prefer a full column of ids to one with gaps, as Scopus's EID to its PubMed ID."""
-    others = [at for at, name in table.unused().items() if "id" in CORPUS.roles([name])]
-    if others and "PT" not in table.header:  # in Web of Science, "ID" holds keywords
-        body = table.roles.get("text", []) + table.roles.get("title", [])
-        rows = [cells for _, cells in islice(table.rows(), _SAMPLE)]
-        rows = [cells for cells in rows if not all(is_blank(cells[at]) for at in body)]
-        ids = table.roles["id"] + others
-        table.roles["id"] = [min(ids, key=lambda at: sum(is_blank(x[at]) for x in rows))]
+def _joins_by_text(table: Table) -> bool:
+    """Prodigy saves a row for each question about a text, and needs no id."""
+
+    def has(role: str) -> bool:
+        return not table.absent.issuperset(table.roles.get(role, ()))
+
+    return has("answer") and not has("id")
 
 
-def _find_flags(table: Table) -> None:
-    """Take two or more columns of yes and no for labels."""
-    spare = table.unused()
-    rows = [cells for _, cells in islice(table.rows(), _SAMPLE)] if len(spare) > 1 else []
-    values = {at: {str(x[at]).strip().lower() for x in rows if not is_blank(x[at])} for at in spare}
-    flags = [at for at in spare if values[at] <= FLAGS]
-    if sum(bool(values[at]) for at in flags) > 1:
-        table.roles["labels"] = flags
-        if len(flags) < len(spare):
-            taken = examples(table.headers("labels"))
-            table.source.warn(f"took columns of yes and no for the labels ({taken}); see columns=")
-
-
-def plan(table: Table, *, typed: bool = False) -> Iterable[Document]:
+def plan(table: Table, *, typed: bool = False) -> Documents:
     """Go through the table once, to see how labels are written and whether ids repeat."""
-    source, columns = table.source, table.roles.get("labels", ())
+    source = table.source
     table.wanted.update(*table.roles.values())
-    # There is no need where the first rows show JSON's own lists, or Annif's URIs without ids.
-    is_annif = table.is_annif or table.header == ["text", "subject_uris"]
-    rows = islice(table.rows(), _SAMPLE) if typed or is_annif else ()
-    sample = (row[at] for _, row in rows for at in columns)
-    if any(isinstance(x, list) if typed else str(x).startswith("<") for x in sample):
-        return Reread(_documents, table, LabelCells(source.options.separator or ""), None)
+    if _needs_no_survey(table, typed):
+        return Documents(table, LabelCells(source.options.separator or ""), None)
     labels = Survey(source, table.headers("labels"))
     ids, runs, copies, above = array("q"), 0, 0, None
     for row in _runs(_rows(table, labels.add)):
@@ -106,41 +83,54 @@ def plan(table: Table, *, typed: bool = False) -> Iterable[Document]:
             copies += row[1:] == above
         runs, above = runs + 1, row[1:]
     if copies > labels.rows / 10 and "labels" in table.roles and not labels.several:
+        advice = {"id": "HEADER"}
         source.warn(
             f"{copies:,} rows repeat the text above and were kept apart. If each row "
-            "holds one label of a document, name a column of ids: columns={'id': …}."
+            f"holds one label of a document, name a column of ids: columns={advice}.",
+            option="columns",
+            values=[advice],
         )
     hashes, uses = np.unique(ids, return_counts=True)
     # A few repeats are duplicates, which say nothing about the cells.
     one_per_row = labels.rows - runs + len(ids) - len(hashes) > len(hashes) / 10
-    cells = _known_cells(table) if source.options.separator is None else None
-    cells = cells or labels.decide(one_per_row, typed)
+    cells = _known_cells(table) or labels.decide(one_per_row, typed)
+    cells = replace(cells, spellings=labels.long_spellings())
     scattered = set(hashes[uses > 1].tolist())
-    return Reread(_documents, table, cells, _gather(table, cells, scattered) if scattered else {})
+    return Documents(table, cells, _gather(table, cells, scattered) if scattered else {})
+
+
+def _needs_no_survey(table: Table, typed: bool) -> bool:
+    """Tell whether the first rows show JSON's own lists of labels, or Annif's URIs without ids."""
+    is_annif = table.is_annif or table.header == ["text", "subject_uris"]
+    if not (typed or is_annif) or _joins_by_text(table):
+        return False
+    columns = table.roles.get("labels", ())
+    sample = (row[at] for _, row in islice(table.rows(), _SAMPLE) for at in columns)
+    if not typed:
+        return any(str(cell).startswith("<") for cell in sample)
+    lists = (cell for cell in sample if isinstance(cell, list))
+    first = next(lists, None)
+    if first is None:
+        return False
+    return not _label_studio.are_annotations(first or next(filter(None, lists), None))
 
 
 def _known_cells(table: Table) -> LabelCells | None:
     """Give the way of an export that shows by its header."""
-    first = next(iter(table.headers("labels")), "")
-    if re.match(r"(?i)dc(terms)?\.subject", first):  # DSpace, where an authority's key may follow
-        return LabelCells("||", suffix="::.*")
+    first, told = next(iter(table.headers("labels")), ""), table.source.options.separator
+    if re.match(r"(?i)dc(terms)?\.subject", first):
+        return LabelCells("||" if told is None else told, suffix=_DSPACE_AUTHORITY)
+    if told is not None:
+        return None
     if key(first).startswith("emtree"):
         return LabelCells(",")
     return LabelCells("#") if first == "label" and table.header[-1] == "Comments" else None
 
 
-def _documents(table: Table, cells: LabelCells, moved: Moved | None) -> Iterator[Document]:
-    """Yield a document for all the rows that share an id, or with `moved=None` for each row."""
-    rows = _rows(table, cells)
-    for at, row in enumerate(rows if moved is None else _runs(rows)):
-        if (added := moved.get(at, ()) if moved else ()) is not None:
-            number, id, title, text, year, own = row
-            yield table.source.document(number, text, [*own, *added], id=id, title=title, year=year)
-
-
 def _rows(table: Table, read_labels: Any) -> Iterator[_Row]:
     roles = ("id", "title", "text", "year", "labels", "answer")
     ids, titles, texts, years, labels, answers = (table.roles.get(role, ()) for role in roles)
+    by_text, may_warn = _joins_by_text(table), bool(years)
     for number, cells in table.rows():
         cell = cells.__getitem__
         try:
@@ -151,12 +141,17 @@ def _rows(table: Table, read_labels: Any) -> Iterator[_Row]:
                 next(filter(None, map(as_id, map(cell, ids))), None) if ids else None,
                 " ".join(filter(None, map(as_text, map(cell, titles)))) if titles else "",
                 _body(list(map(cell, texts))),
-                next(filter(None, map(as_year, map(cell, years))), None) if years else None,
+                next(filter(None, map(year_in_cell, map(cell, years))), None) if years else None,
                 found if found and not is_undone else [],
             )
         except InputError as error:
             raise table.source.error(error, number) from None
-        yield row
+        if may_warn and row.year is None:
+            date = str(cell(table.roles["year"][0]))
+            if re.search(r"[1-9]", date):
+                table.source.warn(f"dates such as {date!r:.40} give no year", number)
+                may_warn = False
+        yield row._replace(id=f"{row.title}\n{row.text}") if by_text else row
 
 
 def _body(cells: Sequence[Any]) -> str | tuple[str, ...]:
@@ -164,7 +159,14 @@ def _body(cells: Sequence[Any]) -> str | tuple[str, ...]:
         tokens = tuple(map(as_text, cells[0]))
         if not any(" " in token for token in tokens):
             return tokens
-    return "\n".join(filter(real_text, map(as_text, cells)))
+    text = "\n".join(filter(real_text, map(as_text, cells)))
+    return _without_jats(text) if "<jats:" in text else text
+
+
+def _without_jats(text: str) -> str:
+    """Drop the markup of Crossref's abstracts."""
+    parted = re.sub(r"</jats:(p|title)>", " ", text)
+    return " ".join(html.unescape(re.sub(r"</?jats:[^<>]*>", "", parted)).split())
 
 
 def _runs(rows: Iterator[_Row]) -> Iterator[_Row]:

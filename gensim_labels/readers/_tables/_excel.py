@@ -1,5 +1,6 @@
 """Excel workbooks, through openpyxl."""
 
+import posixpath
 import re
 import warnings
 import zipfile
@@ -33,9 +34,12 @@ def open_table(source: Source, schema: Schema) -> Table:
         title, *others = fitting or titles
         if others:
             shown = examples([title, *others], 10)
-            raise source.error(f"several sheets hold a table: {shown}. Choose one with sheet=.")
+            raise source.error(
+                f"several sheets hold a table: {shown}. Choose one with sheet=.", option="sheet"
+            )
         table = found[title]
-        table.cells = Reread(_rows_of, source, title, _merges(table.source, book[title]))
+        table.cells = Reread(_rows_of, source, title, _merges(table.source, title))
+        table.first_rows = [*tops[title].below(table)]
     return table
 
 
@@ -52,14 +56,18 @@ def _sheets(source: Source, book: Any) -> list[Any]:
     return chosen
 
 
-def _merges(source: Source, sheet: Any) -> Merges:
+def _merges(source: Source, title: str) -> Merges:
     """Look for what openpyxl's stream omits: merged cells, and formulas that have no result."""
     from lxml import etree
     from openpyxl.utils import range_boundaries
 
     merges, empty = defaultdict(list), []
     tags = "{*}row", "{*}mergeCell"
-    with sheet._get_source() as xml:
+    with (
+        source.open() as file,
+        zipfile.ZipFile(file) as archive,
+        archive.open(_sheet_path(archive, title)) as xml,
+    ):
         for _, element in etree.iterparse(xml, tag=tags, resolve_entities=False):
             if element.tag.endswith("row"):
                 for cell in (formula.getparent() for formula in element.iter("{*}f")):
@@ -73,6 +81,18 @@ def _merges(source: Source, sheet: Any) -> Merges:
         advice = "Open the workbook in a spreadsheet and save it."
         source.warn(f"formulas without a saved result count as empty ({examples(empty)}). {advice}")
     return merges
+
+
+def _sheet_path(archive: zipfile.ZipFile, title: str) -> str:
+    """Follow the workbook's relationship from a sheet's title to its XML."""
+    from lxml import etree
+
+    parser = etree.XMLParser(resolve_entities=False)
+    book = etree.fromstring(archive.read("xl/workbook.xml"), parser)
+    links = etree.fromstring(archive.read("xl/_rels/workbook.xml.rels"), parser)
+    (id,) = book.xpath("//*[local-name()='sheet'][@name=$title]/@*[local-name()='id']", title=title)
+    (target,) = links.xpath("*[@Id=$id]/@Target", id=id)
+    return posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
 
 
 def _rows_of(source: Source, title: str, merges: Merges) -> Iterator[Row]:

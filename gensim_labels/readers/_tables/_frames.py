@@ -3,6 +3,7 @@
 An index with a name, or of text, is a column too. It comes last, so that positions hold.
 """
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
@@ -46,6 +47,31 @@ def _parquet_rows(source: Source, wanted: set[int]) -> Iterator[Row]:
         header = ["key" if told else name for told, name in zip(is_key, names, strict=True)]
         yield 0, header + [x["name"] for x in ranges]
         read = [name for at, name in enumerate(names) if at in wanted or not wanted]
+        classes = _class_names(schema.metadata or {})
         for batch in reader.iter_batches(1024, columns=read, use_threads=False):
             for row, at in zip(batch.to_pylist(), numbers, strict=False):
+                for name in classes.keys() & row.keys():
+                    row[name] = _named(source, at + 1, row[name], classes[name])
                 yield at + 1, [*map(row.get, names), *(x["start"] + at * x["step"] for x in ranges)]
+
+
+def _class_names(metadata: dict[bytes, bytes]) -> dict[str, list[str]]:
+    """Return the names of the classes that Hugging Face stores as numbers, by column."""
+    features = json.loads(metadata.get(b"huggingface", "{}")).get("info", {}).get("features") or {}
+    names = {}
+    for column, feature in features.items():
+        # A list of classes is written as [feature], or as a Sequence or List with a "feature".
+        inner = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+        if isinstance(inner, dict) and inner.get("_type") == "ClassLabel" and inner.get("names"):
+            names[column] = inner["names"]
+    return names
+
+
+def _named(source: Source, row: int, cell: Any, names: list[str]) -> list[str]:
+    """Return a list even of one class, so that a comma in its name splits nothing."""
+    numbers = cell if isinstance(cell, list) else [cell]
+    numbers = [number for number in numbers if number not in (None, -1)]  # -1 is a hidden label
+    for number in numbers:
+        if not isinstance(number, int) or not 0 <= number < len(names):
+            raise source.error(f"the class {number!r} is none of its {len(names):,} names", row)
+    return [names[number] for number in numbers]

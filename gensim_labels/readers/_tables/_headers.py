@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from gensim_labels._utils.caching import cached_property
 from gensim_labels.errors import InputError, examples
+from gensim_labels.readers._tables._header_words import MEASURES, phrase_of, words_of
 
 Roles = dict[str, list[int]]  # the positions of each role's columns, the preferred one first
 
@@ -19,7 +20,7 @@ _NOUN = (
 _ID = "(id|uri|iri|ui|code|identifier|key|curie|url|no|number)"
 _UP = "(parent|broader|supercategory|superclass)"
 _LEVEL = "(level|tier|lvl|l|ebene|niveau)"
-_NAME = "(name|label|title|preferredterm|term|description|desc)"
+_NAME = "(name|(pref|preferred)?(label|term)|title|description|desc)"
 _DOCUMENT = "(doc|document|article|record|item|paper|post|text)"
 _LABEL = "(label|subject|mesh|concept|descriptor|category|class|topic|tag|term)"
 _BODY = "text[eo]?|abstract(text|note)?|ab|body|contents?|(full|body)text"
@@ -30,8 +31,26 @@ _RANK = (
 )
 VAGUE = f"concept|category|subject|topic|descriptor|class|tag|node|[kc]ategorie|{_RANK}(name|title)"
 CHILDREN = "children(ids)?|childids|narrower(terms?|concept)?|nt|sub(categories|classes|topics)"
-# With one of these, as in "parent_count", a header says something about parents but names none.
-_MEASURES = {"is", "has", "count", "n", "num", "level", "depth", "type"}
+_DEPTH = f"(hierarchy|tree)?({_LEVEL}|depth)|indent"
+# The heads of a corpus's headers, in order of preference within each role.
+_CORPUS_HEADS = {
+    "title|headline": "title",
+    "text|abstract|body|contents?": "text",
+    "description|summary": "text",
+    "labels?|mesh|subjects|descriptors?|headings": "labels",
+    "tags?|topics?|category|categories|genres|concepts|classes|themes": "labels",
+    "keywords?|keyphrases": "labels",
+    "year|date": "year",
+}
+# A header with one of these is about something other than the document, as "Source title" is.
+_ELSEWHERE = re.compile(
+    r"source|journal|periodical|series|conference|secondary|parent|funding|licen[cs]e|rights"
+    r"|copyright|user|owner|alt|short|predicted|pred|suggested|authors?|affiliations?|references"
+)
+_MAX_GUESSED = 1000  # columns. Among more, some word fits by chance.
+_PUBLISHED = re.compile(
+    r"pub|publish(ed|ing)?|publication|issued?|creat(ed|ion)|release|cover|post"
+)
 # A tag that ends a header such as label_fi. Only after "@" may it be "id" or have three letters.
 _LANGUAGE = re.compile(
     r"(?i)(.+?)[\s_@.:(\[-]+((?:(?<=@)[a-z]{2,3}|(?!id)[a-z]{2})(?:[-_][a-z\d]{2,4})*)[)\]]?"
@@ -60,7 +79,7 @@ class Schema:
     translated: Sequence[str]  # roles whose headers may have a language
     complete: Callable[[Roles, Sequence[str]], None]  # rules that look at all headers
     essential: Sequence[str]  # a table needs one of these roles
-    example: str
+    examples: Sequence[list[str]]  # of roles in order
     unheaded: Sequence[str] = ()  # roles that no header has
 
     @property
@@ -70,7 +89,8 @@ class Schema:
     def role(self, name: object) -> str:
         """Check a name in `columns=`. A header that has the role will do, as "parents" does."""
         if not (match := (str(name), 0) if name in self.names else self._known(str(name))):
-            raise InputError(f"columns: {name!r} is not a role. Use {examples(self.names, 20)}.")
+            message = f"{name!r} is not a role for columns=. Use {examples(self.names, 20)}."
+            raise InputError(message, option="columns")
         return match[0]
 
     def roles(self, headers: Sequence[str]) -> Roles:
@@ -84,6 +104,11 @@ class Schema:
         roles = {role: [at for at in matches if matches[at] == (role, best[role])] for role in best}
         self.complete(roles, headers)
         return {role: columns for role, columns in roles.items() if columns}
+
+    def knows(self, header: str) -> str | None:
+        """Return the role of a header that is known as a whole."""
+        match = self._match(_respelled([header[:200]])[0])
+        return match and match[0]
 
     def languages(self, headers: Sequence[str]) -> list[str]:
         """Give each header's language tag, or ""."""
@@ -101,6 +126,7 @@ class Schema:
     def _pattern(self) -> re.Pattern:
         return re.compile("|".join(f"(?P<_{n}>{x})" for n, x in enumerate(self.headers)))
 
+    @lru_cache(maxsize=4096)  # noqa: B019 - cells of data repeat, and are tried as headers
     def _match(self, header: str) -> tuple[str, int] | None:
         if not header or len(header) > 120:
             return None
@@ -147,32 +173,77 @@ def holds_documents(header: Sequence[str]) -> bool | None:
         return True
     if as_labels.keys() & {"parent", "child", "children", "level", "synonyms"}:
         return False
+    if any(re.fullmatch(f"{_NOUN}?code|notation", name) for name in keys) and not label_columns:
+        return None  # "text" may be a code's name
     if "name" in keys or "preflabel" in keys or is_annif_vocabulary(header):
         return None if has_body or label_columns - {"labelid"} else False
     return True if has_body or has_label_lists else None
 
 
-@lru_cache(maxsize=1024)
-def _words(header: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header) if len(header) < 40 else ""
-    return re.findall(r"[^\W_]+", spaced.lower())
+def is_depth(header: str) -> bool:
+    """Tell a header such as "Level", "Tier" or "ZOO depth", but not "Level 2"."""
+    words = words_of(header)
+    return bool(re.fullmatch(_DEPTH, key(header)) or (words and re.fullmatch(_DEPTH, words[-1])))
 
 
-def _by_last_word(roles: Roles, headers: Sequence[str], role: str, endings: str) -> None:
-    """Give a role to the one spare header with such an ending, as "Genre ID" has."""
-    words = {at: _words(headers[at]) for at in spare(roles, headers)}
-    found = [at for at, own in words.items() if 1 < len(own) <= 3 and own[-1] in endings.split()]
-    found = [at for at in found if not any(re.fullmatch(_UP, word) for word in words[at])]
-    # Without a known header beside it, "some text" is more likely to be data.
-    if role not in roles and len(found) == 1 and (roles or " " not in headers[found[0]]):
-        roles[role] = found
+def is_rank(header: str) -> bool:
+    """Tell a header that names one level of a classification, as "Division" or "L2 code" does."""
+    rank = rf"(sub)*({_RANK}|category)|(major|minor|submajor|unit)group|{_LEVEL}\d"
+    return bool(re.search(f"({rank})(code|id|no|number)?$", key(header)))
+
+
+def _with_head(roles: Roles, headers: Sequence[str], heads: str) -> list[int]:
+    """Return the spare columns whose header has such a head, as "Genre ID" has "id"."""
+    phrases = {at: phrase_of(header) for at, header in spare(roles, headers).items()}
+    return [
+        at
+        for at, (modifiers, head) in phrases.items()
+        if re.fullmatch(heads, head) and not any(re.fullmatch(_UP, word) for word in modifiers)
+    ]
+
+
+def _is_believable(roles: Roles, headers: Sequence[str], guessed: Roles) -> bool:
+    """A row of data may well have a cell such as "some text", but seldom more than that."""
+    columns = [at for found in guessed.values() for at in found]
+    return bool(roles) or len(guessed) > 1 or all(" " not in headers[at] for at in columns)
+
+
+def _guess_vocabulary_roles(roles: Roles, headers: Sequence[str], has_known: bool) -> None:
+    """Give each missing role to the one spare header that has the right head."""
+    if len(headers) > _MAX_GUESSED:
+        return
+    ids = _with_head(roles, headers, "id|uri|code")
+    ids = [at for at in ids if not is_rank(headers[at]) or len(ids) == 1]
+    names = _with_head(roles, headers, "name|title|label|terms?")
+    names = names or _with_head(roles, headers, _NOUN)
+    if len(ids) > 1:  # beside "Dept Name", the id is "Dept ID" and not "Owner ID"
+        owners = {phrase_of(headers[at]).modifiers for at in names}
+        ids = [at for at in ids if phrase_of(headers[at]).modifiers in owners]
+    found = {
+        "id": [] if roles.keys() & {"child", "level"} else ids,
+        "name": names,
+        "description": _with_head(roles, headers, "description|definition"),
+    }
+    guessed = {role: found[role] for role in found if role not in roles and found[role]}
+    # Several columns are one, if they differ only in their language.
+    guessed = {
+        role: columns
+        for role, columns in guessed.items()
+        if len({phrase_of(headers[at]) for at in columns}) == 1
+        and (role != "id" or len(columns) == 1)
+    }
+    if "id" not in roles and "id" not in guessed:
+        guessed.pop("name", None)
+    if has_known or _is_believable(roles, headers, guessed):
+        roles |= guessed
 
 
 def _complete_vocabulary(roles: Roles, headers: Sequence[str]) -> None:
-    keys = [key(header) for header in headers]
+    keys, has_known = [key(header) for header in headers], bool(roles)
     if "parent" not in roles:
-        words = enumerate(map(_words, headers))
-        above = [at for at, own in words if "parent" in own and _MEASURES.isdisjoint(own)]
+        about = MEASURES | {"level", "depth"}
+        words = enumerate(map(words_of, headers))
+        above = [at for at, own in words if "parent" in own and about.isdisjoint(own)]
         if above:
             roles["parent"] = [at for at in above if re.search(f"{_ID}$", keys[at])] or above
     _order_levels(roles, keys)
@@ -180,11 +251,7 @@ def _complete_vocabulary(roles: Roles, headers: Sequence[str]) -> None:
     roles.get("description", []).sort(key=lambda at: "scopenote" in keys[at])
     if not {"id", "name", "child"} & roles.keys() and "parent" in roles and "children" in roles:
         roles["child"] = roles.pop("children")
-    if "child" not in roles and "level" not in roles:
-        _by_last_word(roles, headers, "id", "id uri code")
-    if "id" in roles:
-        _by_last_word(roles, headers, "name", "name title label term")
-    _by_last_word(roles, headers, "description", "description definition")
+    _guess_vocabulary_roles(roles, headers, has_known)
 
 
 def _order_levels(roles: Roles, keys: list[str]) -> None:
@@ -219,8 +286,59 @@ def _order_levels(roles: Roles, keys: list[str]) -> None:
 def id_column(places: Mapping[str, int], level: str) -> int | None:
     """Find a column such as "Level 1 ID" beside "Level 1 Name". `places` has the header's keys."""
     stem = re.sub(_NAME, "", level)
-    spellings = (f"{stem}id", f"{stem}uri", f"{stem}code", f"id{stem}", stem)
+    ends = "id", "uri", "iri", "code", "notation"
+    spellings = (*(stem + end for end in ends), *(end + stem for end in ends), stem)
     return next((places[x] for x in spellings if stem and x in places and x != level), None)
+
+
+@lru_cache(maxsize=1024)
+def _corpus_guess(header: str) -> tuple[str, int] | None:
+    """Return the role that a header's words suggest, and the position of its head's pattern."""
+    modifiers, head = phrase_of(header, "name names terms")
+    if not head or any(map(_ELSEWHERE.fullmatch, set(modifiers) - {"author"})):
+        return None
+    for tier, (heads, role) in enumerate(_CORPUS_HEADS.items()):
+        if re.fullmatch(heads, head):
+            is_publishing = any(map(_PUBLISHED.fullmatch, modifiers))
+            # "Publication Title" is the journal's, and "Access Date" is not the document's.
+            if (role == "title" and is_publishing) or (role == "year" and not is_publishing):
+                return None
+            return role, tier
+    return None
+
+
+def is_about_another_thing(header: str) -> bool:
+    """Tell a header such as "Journal" or "Funding Text"."""
+    return any(map(_ELSEWHERE.fullmatch, words_of(header)))
+
+
+def corpus_role(header: str) -> str | None:
+    """Return the role that a header would have without rivals."""
+    guess = _corpus_guess(header[:200])
+    return CORPUS.knows(header) or (guess and guess[0])
+
+
+def _guess_corpus_roles(roles: Roles, headers: Sequence[str]) -> None:
+    """Give each missing role to the spare headers that have its best head."""
+    if len(headers) > _MAX_GUESSED:
+        return
+    guesses = {at: _corpus_guess(header) for at, header in spare(roles, headers).items()}
+    guessed: Roles = {}
+    for role, tier in sorted({guess for guess in guesses.values() if guess}):
+        if role not in roles and role not in guessed:
+            columns = [at for at, guess in guesses.items() if guess == (role, tier)]
+            # Texts are joined. So are numbered columns of labels, but not different kinds.
+            kinds = {at: re.sub(r"\d", "", key(headers[at])) for at in columns}
+            same = [at for at in columns if kinds[at] == kinds[columns[0]]]
+            guessed[role] = {"text": columns, "labels": same}.get(role, columns[:1])
+    if not _is_believable(roles, headers, guessed):
+        return
+    roles |= guessed
+    # Beside "QuestionTitle", the id is "QuestionId" and not "AnswerId".
+    body = (roles.get("title") or roles.get("text") or [])[:1]
+    owners = {phrase_of(headers[at]).modifiers for at in body} - {()}
+    ids = _with_head(roles, headers, "id") if owners and "id" not in roles else []
+    roles.setdefault("id", [at for at in ids if phrase_of(headers[at]).modifiers in owners][:1])
 
 
 def _complete_corpus(roles: Roles, headers: Sequence[str]) -> None:
@@ -232,9 +350,7 @@ def _complete_corpus(roles: Roles, headers: Sequence[str]) -> None:
         roles["labels"] = [at for at, name in enumerate(keys) if name == "de"]
     if {"answer", "accept"} <= set(keys):  # Prodigy's choices, and its questions on one label
         roles["labels"] = [at for at, name in enumerate(keys) if name in ("accept", "label")]
-    _by_last_word(roles, headers, "title", "title" if "text" not in roles else "")
-    _by_last_word(roles, headers, "text", "text abstract body description")
-    _by_last_word(roles, headers, "labels", "labels tags categories topics subjects")
+    _guess_corpus_roles(roles, headers)
     others = [at for at in spare(roles, headers) if keys[at] not in _BOOKKEEPING]
     if "annotationid" in keys and len(others) == 1:
         roles.setdefault("labels", others)
@@ -264,20 +380,23 @@ VOCABULARY = Schema(
         f"child({_NOUN}|name)?|hyponym": "child",
         CHILDREN: "children",
         f"(full|{_NOUN})?path|breadcrumbs?|hierarchy": "path",
-        f"{_LEVEL}(name|label|title|term|preferredterm)|{_NOUN}(level|l)name": "level",
+        f"{_LEVEL}(name|(pref|preferred)?(label|term)|title|{_NOUN})|{_NOUN}(level|l)name"
+        f"|(name|label|title|term){_LEVEL}": "level",
+        f"{_LEVEL}(description|desc)|(description|desc){_LEVEL}": "level",
         f"{_LEVEL}|levels|{_NOUN}(level|tier|l)": "level",
         "(notation|treenumber)s?": "notations",
         "(is)?(obsolete|deprecated)|retired": "obsolete",
         "status": "obsolete",
         "(is|term)?replacedby|replacement|mergedinto": "replaced_by",
         "(alt|old)ids?": "old_ids",
+        "use|useinstead|useterm|see": "use",
     },
-    unheaded=("parent_name", "depth"),
+    unheaded=("parent_name", "depth", "term_type"),
     numbered=("synonyms", "parent", "level", "notations"),
     translated=("name", "description", "synonyms"),
     complete=_complete_vocabulary,
     essential=("id", "name", "child", "path", "level"),
-    example='["id", "name"], ["child", "parent"] or ["parent", "child"]',
+    examples=(["id", "name"], ["child", "parent"], ["parent", "child"]),
 )
 
 CORPUS = Schema(
@@ -288,6 +407,7 @@ CORPUS = Schema(
         "pmid|pubmedid": "id",
         f"{_DOCUMENT}id": "id",
         "uu?id|eid|identifier|key|utuniquewosid|pui": "id",
+        "doi": "id",
         f"{_DOCUMENT}?title|ti|headline|titel|titre|titulo": "title",
         _BODY: "text",
         "description|summary|document|doc|sentence|article|message|tokens|words"
@@ -308,5 +428,5 @@ CORPUS = Schema(
     translated=(),
     complete=_complete_corpus,
     essential=("text", "title", "labels"),
-    example='["id", "text", "labels"]',
+    examples=(["id", "text", "labels"],),
 )

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import pairwise, repeat
+from itertools import islice, pairwise, repeat
 
 from gensim_labels.readers._entries import Entry, Vocabulary
 from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import NESTING
-from gensim_labels.readers._tables._headers import id_column, key
+from gensim_labels.readers._tables._content import is_code
+from gensim_labels.readers._tables._headers import id_column, is_depth, key
 from gensim_labels.readers._tables._label_rows import LabelRow
 from gensim_labels.readers._tables._layout import Table
 from gensim_labels.readers._values import as_id, as_list, as_text, clean, is_blank, unquoted
@@ -17,7 +18,6 @@ from gensim_labels.taxonomy import MAX_DEPTH
 Path = tuple[tuple[str, str], ...]  # each step's name, and its id or ""
 Step = tuple[int, str, str]  # the position of its parent or -1, its name, and its id or ""
 
-_DEPTHS = {"level", "depth", "lvl", "ebene", "niveau", "hierarchylevel", "treelevel", "indent"}
 _GROUPS = {"category", "ancestors", "segment", "section", "chapter", "division", "group", "family"}
 _ARROWS = (" -> ", " => ", " >> ", " > ", "»", "›", "→", "::", ">")
 _OTHERS = (" / ", "|", "\\", "/")  # these count only in a column that is known to hold paths
@@ -170,6 +170,7 @@ def _level_paths(table: Table, rows: list[LabelRow]) -> list[Path]:
     if not set(table.roles.get("id", ())).isdisjoint(id_columns):
         for row in rows:  # "category_id" is the id of that level, not of the row
             row.id = ""
+    table.helpers["level ids"] = [at for at in id_columns if at is not None]
     paths = list(_level_steps(rows, id_columns))
     names = {(id, name) for path in paths for name, id in path if id}
     if len(names) > len(dict(names)):
@@ -202,8 +203,11 @@ def _stop_at_parents(paths: list[Path], rows: list[LabelRow]) -> bool:
     own = sum(bool(path) and key(path[-1][0]) in (key(x.name), key(x.id)) for path, x in named)
     distinct = set(filter(None, paths))
     # Steps may be slugs or codes that match no name, but then each row has a path of its own.
-    is_tree = len(distinct) == len(paths) and any(path[:-1] in distinct for path in paths)
-    return own < len(named) / 2 and not is_tree
+    if own >= len(named) / 2 or len(distinct) < len(paths):
+        return own < len(named) / 2
+    is_tree = any(path[:-1] in distinct for path in paths)
+    ends_in_id = not any(row.id for row in rows) and all(is_code(x[-1][0]) for x in paths)
+    return not (is_tree or ends_in_id)
 
 
 def _refuse_file_paths(table: Table, paths: list[Path], rows: list[LabelRow]) -> None:
@@ -211,15 +215,18 @@ def _refuse_file_paths(table: Table, paths: list[Path], rows: list[LabelRow]) ->
     has_arrows = _find_separator((str(x.first("path")) for x in rows), known_paths=False)
     if any(paths) and not has_arrows and names.isdisjoint(x for path in paths for x, _ in path):
         header = table.headers("path")[0]
+        named, none = {"path": header}, {"path": None}
         raise table.source.error(
             f"the column {header!r} is ambiguous. If it holds the hierarchy, pass "
-            f"columns={{'path': {header!r}}}; if not, {{'path': None}}."
+            f"columns={named}; if not, columns={none}.",
+            option="columns",
+            values=[named, none],
         )
 
 
 def link_outline(table: Table, rows: list[LabelRow]) -> None:
     """Make each row a child of the nearest one above it that is less deep."""
-    for at in (at for at, header in table.unused().items() if key(header) in _DEPTHS):
+    for at in (at for at, header in table.unused().items() if is_depth(header)):
         if "depth" not in table.roles and _is_outline([_depth(row.cells[at]) for row in rows]):
             table.roles["depth"] = [at]
     if "depth" not in table.roles:
@@ -239,7 +246,7 @@ def link_outline(table: Table, rows: list[LabelRow]) -> None:
 
 
 def _depth(cell: object) -> int:
-    found = re.fullmatch(r"\s*(\d{1,9})(\.0)?\s*", str(cell))
+    found = re.fullmatch(r"\s*(?:[^\W\d]+\s*)?(\d{1,9})(\.0)?\s*", str(cell))  # also "Tier 2"
     return int(found[1]) if found else -1
 
 
@@ -256,10 +263,10 @@ def _is_outline(depths: list[int]) -> bool:
 def warn_if_unread(table: Table, rows: list[LabelRow]) -> None:
     """Say so where a flat list shows signs of a hierarchy that cannot be told for sure."""
     known = {text: x.id for x in rows for text in (x.name, x.id) if text}
-    for at, header in table.unused().items():
+    for at, header in islice(table.unused().items(), 1000):
         pairs = [(x.id, str(x.cells[at]).strip()) for x in rows if not is_blank(x.cells[at])]
         values = [value for _, value in pairs]
-        if key(header) in _DEPTHS:
+        if is_depth(header):
             role = "depth" if len(set(values)) > 1 else ""
         elif sum(known.get(value, id) != id for id, value in pairs) > len(pairs) / 2:
             role = "parent"
@@ -267,8 +274,10 @@ def warn_if_unread(table: Table, rows: list[LabelRow]) -> None:
             role = "path" if key(header) in _GROUPS or _looks_like_paths(values) else ""
         if role:
             order = ", with each row below its parent" if role == "depth" else ""
-            advice = f"If the column {header!r} holds it, pass columns={ {role: header} }{order}"
-            table.source.warn(f"it was read without a hierarchy. {advice}")
+            named = {role: header}
+            advice = f"If the column {header!r} holds it, pass columns={named}{order}"
+            cause = f"it was read without a hierarchy. {advice}"
+            table.source.warn(cause, option="columns", values=[named])
     names = [name for row in rows if isinstance(name := row.first("name"), str)]
     if len(names) / 3 < sum(name.startswith(("  ", "\t")) for name in names) < len(names):
         table.source.warn("indentation is no hierarchy here; add a column of depths or parents")

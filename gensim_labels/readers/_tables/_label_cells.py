@@ -3,14 +3,16 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, filterfalse
 from typing import Any
 
-from gensim_labels.errors import InputError, warn
+from gensim_labels.errors import InputError, examples
 from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import LABEL_CELL
+from gensim_labels.readers._tables import _label_studio
+from gensim_labels.readers._tables._label_studio import Answer
 from gensim_labels.readers._values import as_list, as_text, is_blank, is_true, printed, split
 
 FLAGS = frozenset({"", "0", "1", "0.0", "1.0", "true", "false", "yes", "no", "x"})
@@ -31,10 +33,12 @@ class LabelCells:
     bracketed: bool = False  # [a, b] and {a,b}, as Spark and PostgreSQL print lists
     flags: tuple[str, ...] = ()  # the labels, where each has a column of yes and no
     suffix: str = ""  # the pattern of what follows a label and is no part of it
+    spellings: Mapping[Answer, str] = field(default_factory=dict)  # where a name is not enough
 
     def __call__(self, cells: Sequence[Any]) -> list[str]:
         if self.flags:
-            return [label for label, cell in zip(self.flags, cells, strict=True) if is_true(cell)]
+            pairs = zip(self.flags, cells, strict=True)
+            return [label for label, cell in pairs if str(cell) != "0" and is_true(cell)]
         labels = [*chain(*map(self._split, cells))]
         if len(labels) > 2 and labels[0] in _BITS and _BITS.issuperset(labels):
             raise InputError("the labels are a vector of 0 and 1; give their ids or names instead")
@@ -42,9 +46,9 @@ class LabelCells:
 
     def _split(self, cell: Any) -> list[str]:
         if not isinstance(cell, str):
-            return _in_object(cell)
+            return _in_object(cell, self.spellings)
         if (items := _listed(cell.strip())) is not None:
-            return _in_object(items)
+            return _in_object(items, self.spellings)
         if self.bracketed:
             inside = cell.strip()[1:-1].replace("\n", " ")
             return as_list(next(csv.reader([inside], skipinitialspace=True), []))
@@ -59,13 +63,13 @@ def _listed(text: str) -> Any:
     return printed(text)
 
 
-def _in_object(value: Any) -> list[str]:
+def _in_object(value: Any, spellings: Mapping[Answer, str]) -> list[str]:
     """Give the labels of a list, or of what spaCy, Label Studio or doccano writes."""
     items = value if isinstance(value, list) else [value]
     if not (items and isinstance(items[0], dict) and all(isinstance(x, dict) for x in items)):
         return as_list(value)
-    if all(x.keys() & {"result", "choices", "taxonomy"} for x in items):
-        return as_list(list(_chosen(items)))
+    if _label_studio.are_annotations(items):
+        return [spellings.get(x, x.path[-1]) for x in _label_studio.answers(items)]
     if all(x.keys() >= {"label", "user"} for x in items):  # doccano's, with an id of their own
         return as_list([x["label"] for x in items])
     flags = value if isinstance(value, dict) and str(value.get("id")) not in ("0", "1") else {}
@@ -76,21 +80,6 @@ def _in_object(value: Any) -> list[str]:
     return as_list(value)
 
 
-def _chosen(annotations: list[Any]) -> Iterator[Any]:
-    """Yield what Label Studio's annotators chose. Where some is ground truth, only that counts."""
-    done = [x for x in annotations if not x.get("was_cancelled") and not x.get("skipped")]
-    try:
-        for annotation in [x for x in done if x.get("ground_truth")] or done:
-            for result in annotation.get("result", [{"value": annotation}]):
-                value = result.get("value", {})
-                yield from as_list(value.get("choices"))
-                yield from (path[-1] for path in value.get("taxonomy", ()))
-                if "labels" in value:
-                    warn("Label Studio's labels of spans were left out; only choices count")
-    except (AttributeError, TypeError, LookupError):
-        raise InputError("the annotations do not have Label Studio's form") from None
-
-
 class Survey:
     """Evidence from all of a table's label cells. One cell alone seldom tells."""
 
@@ -98,6 +87,7 @@ class Survey:
         self._source, self._headers, self.rows = source, headers, 0
         self._marks: Counter[str] = Counter()
         self._texts: dict[str, None] = {}
+        self._answers: set[Answer] = set()
         self._has_lists = False
         self.several = len(headers) > 1  # whether some row may hold more than one label
         self._plural = len(headers) == 1 and bool(
@@ -106,17 +96,38 @@ class Survey:
 
     def add(self, cells: Sequence[Any]) -> None:
         self.rows += 1
+        if len(cells) > 100 and set(map(type, cells)) <= {str, int, bool}:  # mostly 0 and 1
+            cells = list(dict.fromkeys(cells))
         for cell in filterfalse(is_blank, cells):
             if not isinstance(cell, str) and hasattr(cell, "__len__"):
                 self._has_lists = self.several = True
+                self._note_answers(cell)
             elif (listed := _listed(text := as_text(cell))) is not None:
                 self.several = True
                 self._has_lists |= isinstance(listed, dict)  # a lone choice is written bare
+                self._note_answers(listed)
             else:
                 self.several = self.several or (self._plural and bool(re.search("[|;,\n]", text)))
                 self._marks.update([mark for mark in _MARKS if mark in text])
                 if len(self._texts) < _SAMPLE:
                     self._texts[text[:1000]] = None
+
+    def _note_answers(self, value: Any) -> None:
+        if _label_studio.are_annotations(value):
+            self._answers.update(_label_studio.answers(value))
+
+    def long_spellings(self) -> dict[Answer, str]:
+        """Return the spellings of Label Studio's answers that share a name."""
+        questions = sorted({answer.question for answer in self._answers})
+        if len(questions) > 1 and "labels" not in (self._source.options.columns or ()):
+            advice = {"labels": questions[0]}
+            self._source.warn(
+                f"the answers to {len(questions)} questions ({examples(questions)}) all became "
+                f"labels. To take one, pass columns={advice}.",
+                option="columns",
+                values=[advice],
+            )
+        return _label_studio.long_spellings(self._answers)
 
     def decide(self, one_per_row: bool, typed: bool) -> LabelCells:
         """`typed` says that the format has real lists, so that a comma is not a makeshift."""
@@ -134,7 +145,8 @@ class Survey:
         if self._marks:
             mark = max(_MARKS, key=self._marks.__getitem__)
             if others := [other for other in "|;" if other != mark and self._marks[other]]:
-                self._source.warn(f"split labels at {mark!r}, not {others[0]!r}; see separator=")
+                cause = f"split labels at {mark!r}, not {others[0]!r}; see separator="
+                self._source.warn(cause, option="separator")
             return LabelCells(mark)
         if one_per_row or (typed and not self._plural):
             return LabelCells()
@@ -163,7 +175,9 @@ class Survey:
         if lists and ask and doubtful and not sure:
             raise self._source.error(
                 f"the labels are ambiguous, as {next(iter(lists))!r:.80} may be one or "
-                f"several. Pass separator={mark!r} to split such cells, or separator='' not to."
+                f"several. Pass separator={mark!r} to split such cells, or separator='' not to.",
+                option="separator",
+                values=[mark, ""],
             )
         return bool(lists and sure)
 

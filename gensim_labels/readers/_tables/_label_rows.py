@@ -1,8 +1,8 @@
 """The rows of a table of labels, whichever way it states their hierarchy."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -11,7 +11,8 @@ from gensim_labels.errors import InputError, examples
 from gensim_labels.readers._entries import Entry, Vocabulary
 from gensim_labels.readers._languages import by_preference, main_code
 from gensim_labels.readers._problems import LABELS
-from gensim_labels.readers._tables._headers import VAGUE, VOCABULARY, is_annif_vocabulary, key
+from gensim_labels.readers._tables import _label_roles
+from gensim_labels.readers._tables._headers import VOCABULARY
 from gensim_labels.readers._tables._layout import Row, Table
 from gensim_labels.readers._values import (
     as_id,
@@ -23,6 +24,7 @@ from gensim_labels.readers._values import (
     split,
     translations,
 )
+from gensim_labels.taxonomy import loose
 
 _RETIRED = {"obsolete", "deprecated", "retired", "deleted", "withdrawn", "inactive"}
 
@@ -34,6 +36,7 @@ class LabelRow(Entry):
     table: Table
     number: int
     cells: Sequence[Any]
+    old_ids: list[str] = field(default_factory=list)  # of the rows that are its synonyms
 
     def __enter__(self) -> None:
         pass
@@ -53,76 +56,67 @@ class LabelRow(Entry):
 
     def retire(self, vocabulary: Vocabulary) -> bool:
         """Note the ids that the row retires, and tell whether its own is among them."""
-        id, retired = self.id, vocabulary.retired
+        id = self.id
         with self:
-            for old in _split(self.first("old_ids")):
-                retired[old] = retired.get(old) or id
+            for old in [*_split(self.first("old_ids")), *self.old_ids]:
+                vocabulary.merge(old, id)
             flag, heir = self.first("obsolete"), as_id(self.first("replaced_by"))
-            is_flagged = flag is not None and (is_true(flag) or as_text(flag).lower() in _RETIRED)
+            is_flagged = flag is not None and _is_retired(flag)
         is_nameless = self.table.is_annif and not self.name  # Annif's mark for it
         if is_flagged or is_nameless or (flag is None and heir not in ("", id)):
-            retired[id] = heir or retired.get(id)
+            vocabulary.retired[id] = heir or vocabulary.retired.get(id)
             return True
         return False
 
 
+def _is_retired(flag: Any) -> bool:
+    """IPTC's flag is the date on which the label was retired."""
+    text = as_text(flag).lower()
+    return is_true(flag) or text in _RETIRED or bool(re.match(r"\d{4}-\d\d-\d\d", text))
+
+
 def label_rows(table: Table) -> list[LabelRow]:
-    rows, options = list(islice(table.rows(), LABELS.most + 1)), table.source.options
+    rows = list(islice(table.rows(), LABELS.most + 1))
     table.source.check(len(rows), LABELS)
-    if is_annif_vocabulary(table.header) and table.roles.keys() <= {"id", "name", "notations"}:
-        table.is_annif = True
-    _settle_children(table)
-    if options.columns is None:
-        _settle_names(table, rows)
-    if options.hierarchy and "notations" not in table.roles:
-        codes = [at for at, header in table.unused().items() if key(header).endswith("code")]
-        table.roles |= {"notations": codes[:1]} if codes and "id" in table.roles else {}
-    return _without_notes(table, list(_filled(table, rows, _order_languages(table))))
+    _label_roles.settle_roles(table, rows)
+    found = _without_notes(table, list(_filled(table, rows, _order_languages(table))))
+    return _with_synonyms(table, found) if table.roles.keys() & {"use", "term_type"} else found
 
 
-def _settle_children(table: Table) -> None:
-    """Decide whether a "child" column makes an edge list, or lists each row's children."""
-    roles = table.roles
-    if "child" not in roles:
-        return
-    own = roles.keys() & {"id", "name"}
-    if len(own) == 2 or (own and "parent" not in roles):
-        roles["children"] = roles.pop("child")
-        return
-    if "parent" not in roles:
-        raise table.source.error("it has a column of children and none of parents; see columns=")
-    roles.pop("id", None)  # it numbers the edges
-    spare = {key(header): at for at, header in table.unused().items()}
-    for role, start in (("name", "child"), ("parent_name", "parent")):
-        if found := [spare[start + end] for end in ("name", "label", "") if start + end in spare]:
-            roles.setdefault(role, found[:1])
+def _with_synonyms(table: Table, rows: list[LabelRow]) -> list[LabelRow]:
+    """Make each row that refers to a preferred term a synonym in that term's row."""
+    preferred: list[LabelRow] = []
+    others: list[LabelRow] = []
+    for row in rows:
+        target = loose(as_text(row.first("use")))
+        refers = target not in ("", loose(row.name), loose(row.id))
+        is_marked = _label_roles.is_not_preferred(row.first("term_type"))
+        (others if refers or is_marked else preferred).append(row)
+    by_id = {row.id: row for row in preferred if row.id}
+    by_name = {loose(row.name): row for row in preferred}
+    for row in others:
+        targets = _split(row.first("use"))
+        if row.id in by_id:
+            found = [by_id[row.id]]
+        else:
+            names = [x for text in targets for x in _terms_in(text, by_name)]
+            found = [x for name in names if (x := by_id.get(name) or by_name.get(loose(name)))]
+        if not found and not targets:
+            raise table.source.error(f"{row.name!r:.80} has no preferred term", row.number)
+        if not found:  # the preferred term has no row of its own
+            found = [replace(row, name=targets[0], synonyms=[], names={})]
+            by_name[loose(targets[0])] = found[0]
+            by_id |= {row.id: found[0]} if row.id else {}
+            preferred += found
+        for label in found:
+            label.synonyms += [row.name, *row.synonyms]
+            label.old_ids += [row.id] * (row.id not in ("", label.id))
+    return preferred
 
 
-def _settle_names(table: Table, rows: list[Row]) -> None:
-    roles = table.roles
-    notations = [key(header) for header in table.headers("notations")]
-    if not roles.keys() & {"id", "child"} and notations == ["notation"]:
-        roles["id"] = roles["notations"]
-    has_names = bool(roles.keys() & {"name", "child", "path", "level"})
-    # In a list of codes, such as CPA's, the words under "Description" are the names.
-    if not has_names and not table.source.options.shared and "id" in roles:
-        coded = sum(bool(re.search(r"\d|^[A-Z]{1,4}$", str(x[roles["id"][0]]))) for _, x in rows)
-        if "desc" in key("".join(table.headers("description")[:1])) and coded > len(rows) / 2:
-            roles["name"], has_names = [roles["description"].pop(0)], True
-    # Words such as "Subject" head all sorts of columns, and start lists that have no header.
-    vague = any(re.fullmatch(VAGUE, key(header)) for header in table.headers("name"))
-    if vague and len(roles) == 1 and table.unused():
-        raise table.source.error(
-            f"the columns {examples(table.header, 12)} are ambiguous. Give their roles "
-            "with columns=, as a dict or, if these are not headers, as a list."
-        )
-    if len(ids := table.headers("id")) > 1:
-        raise table.source.error(f"the id is ambiguous: {examples(ids)}. Choose it with columns=.")
-    if not has_names and "parent" not in roles and table.unused():
-        raise table.source.error(
-            f"none of {examples(table.unused().values(), 12)} is known as a name. Say which with "
-            "columns={'name': …}, or None if there is none."
-        )
+def _terms_in(text: str, known: Container[str]) -> list[str]:
+    """A compound term is split among several, as in "USE coal + mining"."""
+    return [text] if loose(text) in known else re.split(r" (?:\+|AND) ", text)
 
 
 def _order_languages(table: Table) -> dict[int, str]:
@@ -136,7 +130,8 @@ def _order_languages(table: Table) -> dict[int, str]:
     order = by_preference(dict.fromkeys(tags[at] for at in roles["name"]), chosen) if names else []
     if order and order[0] and main_code(order[0]) != main_code(chosen):
         if len(order) > 1 and not options.language:
-            table.source.warn(f"it has {examples(order)}. The first was read; see language=.")
+            cause = f"it has {examples(order)}. The first was read; see language=."
+            table.source.warn(cause, option="language")
         chosen = order[0]
     kept = {"", *map(main_code, (chosen, *options.languages))}
     for role in roles.keys() & VOCABULARY.translated if tags else ():

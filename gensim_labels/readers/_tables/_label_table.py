@@ -9,7 +9,9 @@ from gensim_labels._utils.caching import cached_property
 from gensim_labels.errors import InputError, examples
 from gensim_labels.readers._entries import Entry, Vocabulary, ids_by
 from gensim_labels.readers._problems import wrong_kind
-from gensim_labels.readers._tables import _hierarchy
+from gensim_labels.readers._reporting import report_columns
+from gensim_labels.readers._tables import _hierarchy, _label_roles
+from gensim_labels.readers._tables._content import SAMPLE
 from gensim_labels.readers._tables._headers import VOCABULARY, holds_documents, key
 from gensim_labels.readers._tables._label_rows import LabelRow, label_rows
 from gensim_labels.readers._tables._layout import Table
@@ -29,6 +31,14 @@ def read(table: Table) -> Vocabulary:
     if options.columns is None and holds_documents(table.header):
         raise wrong_kind(table.source.name, is_corpus=True, by_header=True)
     rows = label_rows(table)
+    vocabulary = _linked(table, rows)
+    _label_roles.warn_of_left_out(table, [(row.number, row.cells) for row in rows[:SAMPLE]])
+    report_columns(table.source.name, table.described())
+    return vocabulary
+
+
+def _linked(table: Table, rows: list[LabelRow]) -> Vocabulary:
+    options = table.source.options
     if "child" in table.roles:
         return _from_edges(table, rows)
     is_linked = bool(table.roles.keys() & {"parent", "children", "depth"})
@@ -118,34 +128,40 @@ def _from_rows(table: Table, rows: list[LabelRow]) -> Vocabulary:
                 vocabulary.repeated += [row.id] * (earlier.parents == row.parents)
         vocabulary.add(row)
     named = _References(table, list(vocabulary.entries.values()), vocabulary.retired)
-    parents = _by_second_key(table, live, named)
+    parents = _by_second_key(table, rows, named, "parent")
+    children_in = _by_second_key(table, rows, named, "children")
     for row in live:
         with row:
             entry = vocabulary.entries[row.id]
             entry.parents += [id for cell in row.all("parent") for id in parents(cell)]
-            children = [id for cell in row.all("children") for id in named(cell)]
+            children = [id for cell in row.all("children") for id in children_in(cell)]
         for id in (id for id in children if id not in vocabulary.retired):
             vocabulary.add(Entry(id, parents=[entry.id]))
-    for row in (row for row in rows if row.id in vocabulary.retired):
+    retiring = [row for row in rows if row.id in vocabulary.retired and row.first("replaced_by")]
+    vocabulary.retired |= dict.fromkeys(row.id for row in retiring)  # until the cells are resolved
+    for row in retiring:
         with row:
-            heirs = named(vocabulary.retired[row.id])
-        vocabulary.retired[row.id] = heirs[0] if heirs else None
+            cells = row.all("replaced_by")
+            vocabulary.retire(row.id, [id for cell in cells for id in named(cell)])
     return vocabulary
 
 
-def _by_second_key(table: Table, rows: list[LabelRow], named: _References) -> Callable:
-    """Let parents refer to another key, as "parent_code" does in a table with "id" and "code"."""
-    heading = key("".join(table.headers("parent")))
+def _by_second_key(table: Table, rows: list[LabelRow], named: _References, role: str) -> Callable:
+    """Let links refer to another key, as "parent_code" does in a table with "id" and "code"."""
+    heading = key("".join(table.headers(role)))
     spare = {at: key(header) for at, header in table.unused().items() if key(header) and heading}
     told = [at for at, header in spare.items() if heading == f"parent{header}"]
-    for at in told or [at for at, header in spare.items() if "id" in VOCABULARY.roles([header])]:
-        mentions = [cell for row in rows for cell in row.all("parent") if not is_blank(cell)]
+    keys = [at for at, header in spare.items() if re.search("(id|uri|iri|code|key)$", header)]
+    keys += [at for at, header in spare.items() if VOCABULARY.knows(header) == "id"]
+    for at in told or [*table.helpers.get("second key", ()), *dict.fromkeys(keys)][:20]:
+        mentions = [cell for row in rows for cell in row.all(role) if not is_blank(cell)]
         with suppress(InputError):  # the column holds something other than keys
             pairs = {(as_id(row.cells[at]), row.id) for row in rows}
             ids = {other: id for other, id in pairs if other}
             by_key = _References(table, list(map(Entry, ids)))
             is_key = len(ids) == sum(bool(other) for other, _ in pairs)
             if is_key and by_key.count(mentions) > (0 if told else 2 * named.count(mentions)):
+                table.helpers["second key"] = [at]
                 return lambda cell: [ids.get(other, other) for other in by_key(cell)]
     return named
 
@@ -159,6 +175,7 @@ def _check_agrees(earlier: LabelRow, row: LabelRow) -> None:
                 f"{row.table.source.unit} {earlier.number}. Each label needs its own id; "
                 "see columns=.",
                 row.number,
+                option="columns",
             )
 
 

@@ -15,6 +15,7 @@ from gensim_labels.readers._values import clean, is_blank
 Row = tuple[int, Sequence[Any]]  # its number in the file, and its cells
 
 TOP = 50  # rows that are searched for the header
+_TOP_CELLS = 50_000  # in a very wide table, fewer rows are searched
 # The start of the header that write_taxonomy writes.
 OWN_HEADER = ["id", "name", "description", "synonyms", "parents", "notations"]
 _URI = re.compile(r"<[A-Za-z][\w+.-]*:[^\s<>]|https?://|(urn|info):\S")
@@ -33,6 +34,9 @@ class Table:
     remark: Row | None = None  # a row that was taken for a title or units, but may be data
     cells: Iterable[Row] = ()  # all rows. Where the format has a header, it comes as row 0.
     wanted: set[int] = field(default_factory=set)  # once filled, other columns may come empty
+    first_rows: list[Row] = field(default_factory=list)  # of data, where the file is slow to open
+    helpers: Roles = field(default_factory=dict)  # columns that serve a role, as a level's ids do
+    absent: set[int] = field(default_factory=set)  # places kept for keys that may turn up late
 
     @property
     def width(self) -> int:
@@ -46,7 +50,34 @@ class Table:
         return [self.header[at] if self.header else role for at in self.roles.get(role, ())]
 
     def unused(self) -> dict[int, str]:
-        return spare(self.roles, self.header)
+        return spare(self.roles | self.helpers, self.header)
+
+    def described(self) -> str:
+        """Say which column has which role, and which were left out."""
+        parts = []
+        for role, columns in sorted((self.roles | self.helpers).items(), key=lambda x: x[1]):
+            present = [at for at in columns if at not in self.absent]
+            if present and self.header:
+                parts.append(f"{role} = {examples(self.header[at][:60] for at in present)}")
+            elif present:
+                parts.append(f"{role} = column {', '.join(str(at + 1) for at in present)}")
+        if unused := self.unused():
+            parts.append(f"left out {examples((name[:60] for name in unused.values()), 12)}")
+        return "; ".join(parts)
+
+    def warn_left_out(self, role: str, headers: list[str], may: str, joins: bool = True) -> None:
+        """Warn of columns that look as if they had this role, with the way to take or drop them."""
+        if not headers:
+            return
+        own = [self.header[at] for at in self.roles.get(role, ()) if at not in self.absent]
+        taking = {role: [*own, headers[0]] if own and joins else headers[0]}
+        keeping = {role: own[0] if len(own) == 1 else own or None}
+        self.source.warn(
+            f"left out {examples(headers)}, which may {may}. Pass columns={taking} to take "
+            f"{'it' if len(headers) == 1 else 'the first'}, or columns={keeping} if this is right.",
+            option="columns",
+            values=[taking, keeping],
+        )
 
     def rows(self) -> Iterator[Row]:
         """Yield the rows of data, padded to the header's width."""
@@ -90,7 +121,7 @@ class Top:
     def __init__(self, source: Source, schema: Schema, rows: Iterable[Row]) -> None:
         self.source, self.schema, columns = source, schema, source.options.columns
         texts = ((number, _texts(cells)) for number, cells in rows)
-        self.rows = list(islice((row for row in texts if any(row[1]) or row[0] == 0), TOP))
+        self.rows = _first(row for row in texts if any(row[1]) or row[0] == 0)
         self.table = self._detected() if columns is None or source.options.shared else None
         if isinstance(columns, Mapping):
             self.table = self._by_header(columns) or self.table
@@ -109,11 +140,16 @@ class Top:
         widest = max((cells for _, cells in self.rows[:5]), key=_filled)
         seen = examples((cell[:40] for cell in widest if cell), 12)
         if columns is not None:
-            return NoHeader(f"{name}: columns={columns} does not fit the columns {seen}")
+            message = f"{name}: columns={columns!r} does not fit the columns {seen}"
+            return NoHeader(message, option="columns", values=[columns])
+        orders = " or ".join(f"columns={roles}" for roles in self.schema.examples)
+        by_header = {self.schema.examples[0][1]: "HEADER"}
         return NoHeader(
-            f"{name}: the columns are ambiguous, as no header is recognised in {seen}. Pass "
-            "columns= as a dict from role to header or, for a file without a header, a list such "
-            f"as {self.schema.example}. The roles are {examples(self.schema.names, 20)}."
+            f"{name}: the columns are ambiguous, as no header is recognised in {seen}. Give "
+            f"each role its header, as in columns={by_header}. For a file without a header, list "
+            f"the roles in order, as in {orders}. The roles are {examples(self.schema.names, 20)}.",
+            option="columns",
+            values=[by_header, *self.schema.examples],
         )
 
     def _pass_underline(self, table: Table) -> None:
@@ -171,7 +207,9 @@ class Top:
             if name not in (None, "", "_", "ignore", "skip"):
                 roles.setdefault(self.schema.role(name), []).append(at)
         if not roles.keys() & self.schema.essential:
-            raise InputError(f"columns must include one of {examples(self.schema.essential)}")
+            raise InputError(
+                f"columns must include one of {examples(self.schema.essential)}", option="columns"
+            )
         if max((len(cells) for _, cells in self.rows), default=0) < min(2, len(columns)):
             return None
         number, header = self.rows[0]
@@ -197,11 +235,21 @@ class Top:
         for number, header in rows:
             given = {role: [_position(header, x) for x in names] for role, names in wanted.items()}
             if all(at >= 0 for positions in given.values() for at in positions):
-                roles = _with_the_rest(header, self.schema, given)
+                roles = with_the_rest(header, self.schema, given)
                 found.append(Table(self.source, header, roles, number))
         found = [table for table in found if table.roles.keys() & self.schema.essential]
         # A title may repeat a column's name.
         return max(found, key=lambda table: _filled(table.header) > 1, default=None)
+
+
+def _first(rows: Iterable[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    first, cells = [], 0
+    for row in islice(rows, TOP):
+        first.append(row)
+        cells += len(row[1])
+        if cells > _TOP_CELLS:
+            break
+    return first
 
 
 def _texts(cells: Sequence[Any]) -> list[str]:
@@ -221,7 +269,7 @@ def _position(header: list[str], name: object) -> int:
     return keys.index(key(text)) if key(text) and key(text) in keys else -1
 
 
-def _with_the_rest(header: list[str], schema: Schema, given: Roles) -> Roles:
+def with_the_rest(header: list[str], schema: Schema, given: Roles) -> Roles:
     """Let the other columns find their roles, short of those that rival a given one."""
     taken = {at for positions in given.values() for at in positions}
     roles = schema.roles(["" if at in taken else name for at, name in enumerate(header)])

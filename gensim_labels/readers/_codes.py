@@ -1,0 +1,96 @@
+"""Hierarchies that show in the labels' codes, where a parent's code starts its children's."""
+
+import re
+from collections import Counter
+
+from gensim_labels.errors import warn
+from gensim_labels.readers._entries import Vocabulary
+
+_PLACEHOLDERS = re.compile(r"(?<=.)[-.]?(XX+|xx+)$")  # MSC writes 01-XX for 01, and 01Axx for 01A
+_RANGE = re.compile(r"(\d\d)-(\d\d)")
+_ENOUGH_TO_JUDGE = 100  # labels
+
+
+def link_codes(name: str, vocabulary: Vocabulary) -> None:
+    """Give each label without a parent the one with the longest code that starts its own."""
+    codes = _codes(vocabulary)
+    parents = _parents(codes)
+    for id, parent in parents.items():
+        vocabulary.entries[id].parents = vocabulary.entries[id].parents or [parent]
+    if not parents:
+        warn(f"{name} has no hierarchy of codes, as no code is the start of another")
+    elif len(codes) >= _ENOUGH_TO_JUDGE and _are_serial_numbers(codes):
+        warn(
+            f"{name}: its codes look like serial numbers, which start each other by chance. Check "
+            "that hierarchy='codes' gives the right parents.",
+            option="hierarchy",
+            values=["codes"],
+        )
+
+
+def suggest_codes(name: str, vocabulary: Vocabulary) -> None:
+    """Say so if a flat list looks coded."""
+    if any(entry.parents for entry in vocabulary.entries.values()):
+        return
+    codes = _codes(vocabulary)
+    if any("://" in code for code in codes.values()):  # a URI is meant to be opaque
+        return
+    # Among running numbers, 1 starts 12 by chance.
+    numbers = [int(found[0]) for id in codes if (found := re.search(r"\d{1,18}$", id))]
+    is_count = len(set(numbers)) == len(codes) > max(numbers, default=0) / 3
+    if not numbers or is_count or len(_parents(codes)) <= len(codes) / 2:
+        return
+    if len(codes) < _ENOUGH_TO_JUDGE or not _are_serial_numbers(codes):
+        warn(
+            f"{name} was read without a hierarchy, though the numbering suggests one. If a code "
+            "starts with its parent's, pass hierarchy='codes'.",
+            option="hierarchy",
+            values=["codes"],
+        )
+
+
+def _codes(vocabulary: Vocabulary) -> dict[str, str]:
+    codes = {x.id: next(iter(x.notations), x.id) for x in vocabulary.entries.values()}
+    return {id: _PLACEHOLDERS.sub("", x) if x[:1].isdigit() else x for id, x in codes.items()}
+
+
+def _parents(codes: dict[str, str]) -> dict[str, str]:
+    owners = _sectors(codes) | {code: id for id, code in codes.items()}
+    lengths = sorted({len(code) for code in owners}, reverse=True)
+    parents = {}
+    for id, code in codes.items():
+        above = (owners.get(code[:length], id) for length in lengths if length < len(code))
+        if parent := next((other for other in above if other != id), None):
+            parents[id] = parent
+    return parents
+
+
+def _sectors(codes: dict[str, str]) -> dict[str, str]:
+    """Return the owner of each number in a range, such as NAICS's sector 31-33.
+
+    MSC's 01-06 is no range but a subdivision, as it has a parent 01 or siblings 01-….
+    """
+    starts = Counter(code[:2] for code in codes.values() if code[2:3] in ("", "-"))
+    sectors: dict[str, str] = {}
+    for id, code in codes.items():
+        span = _RANGE.fullmatch(code)
+        if span and starts[span[1]] == 1:
+            numbers = [f"{number:02}" for number in range(int(span[1]), int(span[2]) + 1)]
+            if not any(starts[number] for number in numbers[1:]):
+                sectors |= dict.fromkeys(numbers, id)
+    return sectors
+
+
+def _are_serial_numbers(codes: dict[str, str]) -> bool:
+    """Tell whether a code's start is hardly more often a code than a number near that start is.
+
+    In a classification, nearly every code has the next shorter one above it, and there are gaps.
+    """
+    known = set(codes.values())
+    lengths = sorted({len(code) for code in known})
+    shorter = dict(zip(lengths[1:], lengths, strict=False))
+    starts = [code[: shorter[len(code)]] for code in known if len(code) in shorter]
+    starts = [start for start in starts if re.search(r"[0-9]{2}$", start)]
+    found = sum(start in known for start in starts)
+    by_chance = sum(f"{x[:-2]}{(int(x[-2:]) + 55) % 100:02}" in known for x in starts)
+    return len(starts) > len(known) / 2 and by_chance > 0.7 * found
