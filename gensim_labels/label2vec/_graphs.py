@@ -1,7 +1,7 @@
 """What a label's neighbours say about its vector. The start and the smoothing both ask.
 
-Most labels are rare, and Eq. 1 alone overfits their few pairs. Their neighbours in the corpus and
-in the hierarchy are better evidence, and count for more the rarer a label is.
+Most labels are rare, and Eq. 1 alone overfits their few pairs. Their neighbours in the corpus,
+in the hierarchy and by text are better evidence, and count for more the rarer a label is.
 """
 
 from typing import NamedTuple
@@ -10,13 +10,16 @@ import numpy as np
 import scipy.sparse as sp
 
 from gensim_labels.label2vec._data import Totals
+from gensim_labels.label2vec._label_texts import text_neighbours_among
 from gensim_labels.label2vec._linalg import unit
 from gensim_labels.label2vec._tiles import PairTiles
 
 TARGET_POWER = 0.75  # as in word2vec, this keeps rare targets from taking the highest PMI
 SHIFT_POWER = 0.16  # a pair counts if it is labels ** SHIFT_POWER times as common as by chance
 DIFFUSION_STEPS = 60
-FULL_HIERARCHY = 0.05  # below this hierarchy_weight, the hierarchy's pulls fade out
+FULL_HIERARCHY = 0.05  # below this hierarchy_weight, the vocabulary's pulls fade out
+TEXT_NEIGHBOURS = 10
+TEXT_PRIOR = 0.25  # neighbours whose squared cosines sum to this pull with half their strength
 
 
 class Pull(NamedTuple):
@@ -33,7 +36,7 @@ REGION_PULL = Pull(0.95, half_at=40)
 
 
 class LabelGraphs:
-    """The co-occurrence graph and the hierarchy. Vectors have a row for each of `tiles.rows`.
+    """Neighbours by corpus, hierarchy and text. Vectors have a row for each of `tiles.rows`.
 
     Attributes
     ----------
@@ -42,20 +45,21 @@ class LabelGraphs:
         The same pairs, with their shifted positive pointwise mutual information.
     evidence : ndarray of shape (rows, 1)
         How many documents each label has, or what its pairs are worth.
-    hierarchy_share : float
-        From 0 to 1: the factor on the hierarchy's pulls.
+    text_share, hierarchy_share : float
+        From 0 to 1: the factors on the pulls of the labels' texts and of the hierarchy.
     """
 
     def __init__(self, tiles: PairTiles, totals: Totals, hierarchy_weight: float) -> None:
         self.tiles = tiles
         self.ppmi = _positive_pmi(tiles)
         self.evidence = totals.evidence[tiles.rows, None].astype(np.float32)
-        index = totals.taxonomy.index
+        self._index = index = totals.taxonomy.index
         parents = index.direct_parents.to_csr(len(index))
         edges = parents + parents.T
         shares = (1 / np.maximum(edges.sum(axis=1), 1)).astype(np.float32)
         self._transitions = sp.csr_array(sp.diags_array(shares) @ edges)
-        self.hierarchy_share = min(1.0, hierarchy_weight / FULL_HIERARCHY) if edges.nnz else 0.0
+        self.text_share = min(1.0, hierarchy_weight / FULL_HIERARCHY)
+        self.hierarchy_share = self.text_share if edges.nnz else 0.0
 
     def partners(self, vectors: np.ndarray) -> np.ndarray:
         """Sum the vectors of each label's targets, weighted by their PPMI."""
@@ -64,6 +68,11 @@ class LabelGraphs:
     def relatives(self, vectors: np.ndarray) -> np.ndarray:
         """Average the vectors of each label's parents and children."""
         return (self._transitions @ self._for_all_labels(vectors))[self.tiles.rows]
+
+    def similar_texts(self, vectors: np.ndarray) -> np.ndarray:
+        """Average the vectors of the labels with the nearest texts. Weak matches add little."""
+        weights = text_neighbours_among(self._index, self.tiles.rows, TEXT_NEIGHBOURS).power(2)
+        return (weights @ vectors) / (weights.sum(axis=1)[:, None] + TEXT_PRIOR)
 
     def regions(self, vectors: np.ndarray) -> np.ndarray:
         """Let vectors diffuse along the hierarchy, until only its large branches differ."""

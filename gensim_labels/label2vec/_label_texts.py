@@ -29,6 +29,12 @@ def text_neighbours(
     return vectors.take(rows).product_top(vectors.take(candidates).transpose(), topn).to_scipy()
 
 
+def text_neighbours_among(index: LabelIndex, rows: np.ndarray, topn: int) -> sp.csr_array:
+    """Return the cosines (rows, rows) of each of `rows` to the `topn` nearest of the others."""
+    cosines = text_neighbours(index, rows, rows, topn + 1)
+    return cosines - sp.diags_array(cosines.diagonal())
+
+
 def _tfidf_vectors(index: LabelIndex) -> Sparse:
     numbers = numbering()
 

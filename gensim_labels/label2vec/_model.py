@@ -538,8 +538,8 @@ class Label2Vec(GensimTraining, Word2Vec):
 
     def _run_identity(self, schedule: Schedule, data: TrainingData) -> object:
         """Give all that decides a run's result, by which a checkpoint knows it."""
-        hierarchy = [(label.id, label.parents) for label in self.taxonomy.index.labels]
-        return self._hyperparameters(), self.seed, self._history, schedule, hierarchy, data.digest()
+        labels = list(self.taxonomy.index.labels)
+        return self._hyperparameters(), self.seed, self._history, schedule, labels, data.digest()
 
     def _end_epoch(self, loss: float, weights: Weights, loop: EpochLoop) -> None:
         if not np.isfinite(loss) or not weights.are_finite():

@@ -10,7 +10,8 @@ from gensim_labels.label2vec._linalg import lengths, unit, whitening
 from gensim_labels.label2vec._weights import Weights
 
 PARTNER_PULL = Pull(1.5, half_at=1000)
-RELATIVE_PULL = Pull(0.3, half_at=200)
+RELATIVE_PULL = Pull(0.35, half_at=200)
+TEXT_PULL = Pull(0.35, half_at=100)
 LOSS_ALLOWANCE = 0.05  # smoothing is weakened until it adds no more than this share to the loss
 RIDGE = 0.05
 
@@ -27,14 +28,14 @@ def smoothed(weights: Weights, graphs: LabelGraphs, strength: float, loss: float
         old_inputs = inputs @ basis
         old_outputs = weights.syn1 @ np.linalg.inv(basis)
         directions = unit(old_inputs)
-        by_corpus, by_hierarchy = _pulls(directions, graphs)
+        by_corpus, by_vocabulary = _pulls(directions, graphs)
 
         allowed_loss = loss * (1 + LOSS_ALLOWANCE * max(1, strength))
         for share in (1, 1 / 2, 1 / 4, 1 / 8, 0):
             pull = share * strength
             turned = directions + pull * by_corpus
             turned = unit(turned @ whitening(turned, floor=0.2, power=min(pull, 1) / 2))
-            turned = unit(turned + pull * graphs.hierarchy_share * by_hierarchy)
+            turned = unit(turned + pull * by_vocabulary)
             new_inputs = locks * (lengths(old_inputs) * turned) + (1 - locks) * inputs
             vectors[rows] = new_inputs
             # Moved into the outputs, this undoes much of what the smoothing did to the scores:
@@ -52,7 +53,7 @@ def smoothed(weights: Weights, graphs: LabelGraphs, strength: float, loss: float
 
 
 def _pulls(directions: np.ndarray, graphs: LabelGraphs) -> tuple[np.ndarray, np.ndarray]:
-    """Give the pull of the corpus and that of the hierarchy, each of shape (rows, size)."""
+    """Give the pull of the corpus and that of the vocabulary, each of shape (rows, size)."""
     partners = graphs.partners(directions)
     partners = unit(partners @ whitening(partners, floor=0.2))
     by_corpus = PARTNER_PULL.on(graphs.evidence) * partners
@@ -60,7 +61,10 @@ def _pulls(directions: np.ndarray, graphs: LabelGraphs) -> tuple[np.ndarray, np.
     if graphs.hierarchy_share:
         by_hierarchy += RELATIVE_PULL.on(graphs.evidence) * graphs.relatives(directions)
         by_hierarchy += REGION_PULL.on(graphs.evidence) * graphs.regions(directions)
-    return by_corpus, by_hierarchy
+    by_text = np.zeros_like(directions)
+    if graphs.text_share:
+        by_text += TEXT_PULL.on(graphs.evidence) * graphs.similar_texts(directions)
+    return by_corpus, graphs.hierarchy_share * by_hierarchy + graphs.text_share * by_text
 
 
 def _linear_map(source: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:

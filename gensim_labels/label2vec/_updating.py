@@ -44,9 +44,20 @@ def with_taxonomy(
     tree, nodes = _changed_tree(old.tree, heirs, new, index, uses)
     syn1 = np.pad(old.syn1[nodes], ((0, len(index) - 1 - len(nodes)), (0, 0)))
     if len(new) and weights.trained.any():
-        rng = generator(seed, f"new labels {index.ids[new[0]]}")
-        warn_unplaced(place(weights.vectors, new, weights.trained, index, rng), index)
+        _place_new(weights, new, index, seed)
     return replace(weights, syn1=syn1, tree=tree)
+
+
+def _place_new(weights: Weights, new: np.ndarray, index: LabelIndex, seed: int) -> None:
+    """Set the rows `new` of `weights.vectors`, and no other."""
+    # An ancestor that only its text has placed is evidence too, so it is placed again beside them.
+    ancestors = index.ancestors.take(new).values
+    rows = np.union1d(new, ancestors[~weights.trained[ancestors]])
+    vectors = weights.vectors.copy()
+    rng = generator(seed, f"new labels {index.ids[new[0]]}")
+    unplaced = place(vectors, rows, weights.trained, index, rng)
+    weights.vectors[new] = vectors[new]
+    warn_unplaced(np.intersect1d(unplaced, new), index)
 
 
 def _one_row_per_heir(old: Weights, new_rows: np.ndarray, kept_ids: np.ndarray) -> np.ndarray:

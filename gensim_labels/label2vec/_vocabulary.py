@@ -9,7 +9,7 @@ from gensim_labels._base.encoding import CorpusReport
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.threads import single_threaded_blas
 from gensim_labels.errors import InputError
-from gensim_labels.label2vec._label_texts import text_neighbours
+from gensim_labels.label2vec._label_texts import text_neighbours_among
 from gensim_labels.label2vec._linalg import lengths, unused_directions
 from gensim_labels.label2vec._weighted_pairs import WeightedPairs
 from gensim_labels.label2vec._weights import Weights
@@ -73,9 +73,7 @@ def vocabulary_pairs(taxonomy: Taxonomy, hierarchy_weight: float) -> VocabularyP
 
 
 def _text_pairs(index: LabelIndex) -> sp.csr_array:
-    rows = np.arange(len(index))
-    cosines = text_neighbours(index, rows, rows, TEXT_NEIGHBOURS + 1)  # one is the label itself
-    cosines = cosines - sp.diags_array(cosines.diagonal())
+    cosines = text_neighbours_among(index, np.arange(len(index)), TEXT_NEIGHBOURS)
     return _row_shares(cosines + cosines.T)
 
 

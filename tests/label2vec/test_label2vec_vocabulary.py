@@ -90,6 +90,18 @@ def test_text_places_a_whole_branch_that_no_document_uses(make):
     unused = [Label("x1", "Green tea"), Label("x2", "Sencha", parents="x1")]
     model = make(SETS, taxonomy=TAXONOMY.edit(rename={"b0t3": "Tea"}, add=unused))
     assert model.similar("Sencha", min_count=1)["id"][0] == "b0t3"
+    model.add_labels([Label("x3", "Matcha", parents="x1")])
+    assert model.similar("Matcha", min_count=1)["id"][0] == "b0t3"
+
+
+def test_text_draws_used_labels_together_unless_the_vocabulary_is_left_out(make):
+    def vectors(taxonomy, **options):
+        return make(SETS, taxonomy=taxonomy, **options).wv
+
+    named, pair = TAXONOMY.edit(rename={"b0t1": "Green tea", "b3t5": "Tea"}), ("b0t1", "b3t5")
+    assert vectors(named).similarity(*pair) > vectors(TAXONOMY).similarity(*pair) + 0.01
+    with_text, without = (vectors(x, hierarchy_weight=0) for x in (named, TAXONOMY))
+    assert np.array_equal(with_text[pair], without[pair])
 
 
 @pytest.mark.filterwarnings("ignore:The vectors of")
