@@ -77,7 +77,14 @@ class LabelModel(Saveable, LabelQueries):
     @property
     @reads
     def label_counts(self) -> dict[str, int]:
-        """The number of training documents of each label; 0 for a new one."""
+        """The number of training documents of each label; 0 for a new one.
+
+        Examples
+        --------
+        >>> from gensim_labels import Label2Vec
+        >>> Label2Vec([["tea", "cup"], ["coffee", "cup"]]).label_counts
+        {'coffee': 1, 'cup': 2, 'tea': 1}
+        """
         return dict(zip(self.taxonomy.index.ids, self._label_counts.tolist(), strict=True))
 
     @writes
@@ -87,9 +94,22 @@ class LabelModel(Saveable, LabelQueries):
         A label that keeps its id keeps what it learned. A new one is predicted from its text, a
         merged one passes its examples to its heir, and a retired one is never suggested again.
 
+        Parameters
+        ----------
+        taxonomy : Taxonomy
+            The whole new release.
+
         Returns
         -------
-        TaxonomyChanges with the ids that were added, renamed, reworded, moved, merged and retired
+        TaxonomyChanges
+            The ids that were added, renamed, reworded, moved, merged and retired.
+
+        Examples
+        --------
+        >>> from gensim_labels import Label2Vec
+        >>> model = Label2Vec([["tea", "cup"], ["tea", "mug"]])
+        >>> model.update_taxonomy(model.taxonomy.edit(merge={"mug": "cup"})).merged
+        {'mug': 'cup'}
         """
         changes = self._move_to(as_taxonomy(taxonomy))
         self._open_vocabulary = False
@@ -99,7 +119,23 @@ class LabelModel(Saveable, LabelQueries):
     def add_labels(self, labels: Iterable[Label]) -> TaxonomyChanges:
         """Add labels, which can be predicted at once from their text and place.
 
-        Parents may be given by id or by name. A label with no usable text brings a warning.
+        Parameters
+        ----------
+        labels : list of Label
+            Parents may be given by id or by name. A label with nothing to go by brings a warning.
+
+        Returns
+        -------
+        TaxonomyChanges
+
+        Examples
+        --------
+        >>> from gensim_labels import Label2Vec
+        >>> model = Label2Vec([["tea", "cup"], ["beer", "glass"]] * 20, workers=1)
+        >>> model.add_labels([Label("green tea")]).added
+        ('green tea',)
+        >>> model.similar("green tea", topn=1)["id"].item()
+        'tea'
         """
         return self._move_to(self.taxonomy.edit(add=labels))
 

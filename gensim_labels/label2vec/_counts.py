@@ -76,6 +76,11 @@ class LabelCounts(Saveable):
         The number of documents with each.
     corpus_report
         The numbers of documents, of those without labels, and of unknown labels.
+
+    Examples
+    --------
+    >>> LabelCounts([["tea", "cup"]]) + LabelCounts([["coffee", "cup"]])
+    LabelCounts<2 documents, 3 labels, 2 pairs>
     """
 
     _kind = "LabelCounts"
@@ -103,13 +108,27 @@ class LabelCounts(Saveable):
 
     @property
     def documents(self) -> int:
-        """The number of documents counted."""
+        """The number of documents counted.
+
+        Examples
+        --------
+        >>> LabelCounts([["tea", "cup"], []]).documents
+        2
+        """
         return self.corpus_report.documents
 
     def cooccurrence(self) -> sp.csr_array:
-        """Give each pair's summed weight 1 / (|Y| · (|Y| − 1)), as a symmetric sparse matrix.
+        """Return each pair's summed weight 1 / (|Y| · (|Y| − 1)).
 
-        Its rows and columns are `labels`.
+        Returns
+        -------
+        scipy.sparse.csr_array of shape (labels, labels)
+            Symmetric. Its rows and columns are `labels`.
+
+        Examples
+        --------
+        >>> LabelCounts([["tea", "cup"]]).cooccurrence().toarray().tolist()
+        [[0.0, 0.5], [0.5, 0.0]]
         """
         return (self._pairs + self._pairs.T).astype(np.float64) / UNIT
 

@@ -48,31 +48,36 @@ logger = logging.getLogger(__name__)
 
 
 class Label2Vec(GensimTraining, Word2Vec):
-    """Label vectors from a hierarchy and co-occurrence.
+    """Label vectors from a hierarchy and co-occurrence, or from a vocabulary alone.
 
     This is the model of "On Learning Vector Representations in Hierarchical Label Spaces": each
     label of a document predicts its ancestors and the document's other labels. Every label of the
-    taxonomy gets a vector; one that no document uses is placed by its relatives.
+    taxonomy gets a vector. One that nothing trains is placed by its relatives and its text.
 
-    Options left as None take the defaults of the solver. With an `alpha` of your own, SGD is the
-    published method: it starts at random and does not smooth. The paper's settings are
-    `hierarchy_weight=1.0, alpha=0.1, min_alpha=0.1, epochs=50`.
+    Options left as None take the defaults of the mode and the solver.
 
     Parameters
     ----------
-    corpus : iterable of Document or of label lists, LabelPairs or LabelCounts, optional
-        Read once; `sentences` is gensim's name for it. Without it, call `train` later.
+    corpus : iterable of Document or of label lists, Taxonomy, LabelPairs or LabelCounts, optional
+        Read once. From a `Taxonomy`, the model learns by the hierarchy and the labels' texts.
+        Without a corpus, call `train` later.
     pairs : iterable of (label, target, weight), optional
         In place of a corpus; read once. Each label predicts its target, and no ancestors are added.
     taxonomy : Taxonomy, optional
         Without it the labels are flat, and each corpus may bring new ones.
+    mode : {"smoothed", "paper"}
+        "paper" is the published method with its settings: a random start, no smoothing,
+        `hierarchy_weight=1`, and 50 epochs at the constant rate 0.1.
     solver : {"sgd", "counts"}
         "sgd" takes a step for each pair. "counts" works on their sums: it is faster, gives the same
         vectors for any number of workers, and also takes `LabelCounts`.
     vector_size : int
+        The number of dimensions.
     hierarchy_weight : float, optional
-        The weight of the ancestors against that of the other labels. 0 leaves them out.
+        The weight of the ancestors against that of the other labels. With 0, the used labels learn
+        from the corpus alone.
     epochs : int, optional
+        The number of passes over the pairs.
     alpha, min_alpha : float, optional
         The first and last learning rate. For "counts" it is the length of a vector's step.
     smoothing : float, optional
@@ -84,15 +89,29 @@ class Label2Vec(GensimTraining, Word2Vec):
     workers : int, optional
         The number of threads. The default is the usable cores, up to 8.
     seed : int
+        With one worker, or the counts solver, the same seed repeats a run exactly.
     progress : bool, optional
         Show progress bars. By default they appear in a terminal or a notebook.
     unknown_labels : {"warn", "error"}
         Leave out labels that the taxonomy lacks, with a warning, or refuse them.
     callbacks : list of gensim.models.callbacks.CallbackAny2Vec
+        Called before and after each epoch, and the whole run.
     checkpoint : str or Path, optional
         A file that is written after each epoch. The same call resumes from it.
     comment : optional
         A note of your own, which is saved with the model.
+
+    Other Parameters
+    ----------------
+    sentences, **aliases
+        gensim's names for `corpus`. The aliases are `corpus_iterable` and `documents`.
+    sg, hs, negative, ns_exponent, cbow_mean, window, shrink_windows, null_word, hashfxn
+        Word2Vec's parameters. Their defaults here describe this model, and another value is
+        refused with the reason.
+    corpus_file, min_count, sample, trim_rule, max_vocab_size, max_final_vocab, sorted_vocab
+        The same; `min_count=1` is accepted too.
+    batch_words, compute_loss
+        Accepted as in gensim, without effect.
 
     Attributes
     ----------
@@ -103,8 +122,17 @@ class Label2Vec(GensimTraining, Word2Vec):
     losses : list of dict
         `{"loss": …}` for each epoch so far, in nats per unit of pair weight.
     taxonomy : Taxonomy
-    corpus_report
+    corpus_report : CorpusReport
         The numbers of documents, of those without labels, and of unknown labels.
+
+    Examples
+    --------
+    >>> sets = [["tea", "cup"], ["coffee", "cup"], ["beer", "glass"], ["wine", "glass"]] * 20
+    >>> Label2Vec(sets, workers=1).similar("tea", topn=1)["id"].item()
+    'coffee'
+    >>> drinks = Taxonomy([Label("green tea"), Label("black tea"), Label("ale"), Label("pale ale")])
+    >>> Label2Vec(drinks, workers=1).probability("green tea", "black tea") > 0.5
+    True
     """
 
     _kind = "Label2Vec"
@@ -230,7 +258,14 @@ class Label2Vec(GensimTraining, Word2Vec):
 
     @property
     def lv(self) -> KeyedVectors:  # type: ignore[override]
-        """The label vectors: the same object as `wv`."""
+        """The label vectors: the same object as `wv`.
+
+        Examples
+        --------
+        >>> model = Label2Vec([["tea", "cup"], ["beer", "glass"]] * 20, workers=1)
+        >>> model.lv["tea"].shape
+        (128,)
+        """
         return self.wv
 
     @writes
@@ -256,6 +291,19 @@ class Label2Vec(GensimTraining, Word2Vec):
         update : bool
             Keep the weights, and add the corpus's new labels if the model has no taxonomy.
             Otherwise the model starts afresh.
+        corpus_iterable, **aliases
+            gensim's names for `corpus`.
+        corpus_file, keep_raw_vocab, trim_rule
+            gensim's parameters, of which only the defaults are accepted.
+        progress_per : optional
+            Accepted as in gensim, without effect.
+
+        Examples
+        --------
+        >>> model = Label2Vec()
+        >>> model.build_vocab([["tea", "cup"]])
+        >>> model.wv.index_to_key
+        ['cup', 'tea']
         """
         corpus = pop_corpus(corpus, aliases, corpus_iterable=corpus_iterable)
         check_word2vec_arguments(
@@ -303,16 +351,28 @@ class Label2Vec(GensimTraining, Word2Vec):
         Parameters
         ----------
         corpus, pairs
-            As for the constructor. gensim's `total_examples` and `total_words` are not needed.
+            As for the constructor.
         epochs, start_alpha, end_alpha : optional
             For this call, in place of the model's `epochs`, `alpha` and `min_alpha`.
         callbacks, checkpoint : optional
             As for the constructor.
+        corpus_iterable, **aliases
+            gensim's names for `corpus`.
+        corpus_file : None
+            Refused; pass `read_corpus(path)` as the corpus.
+        total_examples, total_words, word_count, queue_factor, report_delay, compute_loss
+            Accepted as in gensim, without effect.
 
         Returns
         -------
         (int, int)
             The pairs trained on, twice, where gensim gives its effective and raw words.
+
+        Examples
+        --------
+        >>> model = Label2Vec([["tea", "cup"], ["beer", "glass"]] * 20, workers=1)
+        >>> model.train([["coffee", "cup"]], epochs=1)
+        (2, 2)
         """
         corpus = pop_corpus(corpus, aliases, corpus_iterable=corpus_iterable)
         check_word2vec_arguments(self.train, corpus_file=corpus_file, **aliases)
@@ -378,6 +438,12 @@ class Label2Vec(GensimTraining, Word2Vec):
         -------
         DataFrame with the columns id, name and score, best first
             The score is the model's p(label | given label), averaged over the given labels.
+
+        Examples
+        --------
+        >>> model = Label2Vec([["tea", "cup"], ["beer", "glass"]] * 20, workers=1)
+        >>> model.complete(["tea"], topn=1)["id"].item()
+        'cup'
         """
         weights = self._weights()
         rows = np.unique(label_rows(self.taxonomy, checks.identifiers("A label", labels)))
@@ -392,9 +458,25 @@ class Label2Vec(GensimTraining, Word2Vec):
     def predict_output_word(
         self, context_words_list: Iterable[str], topn: int = 10
     ) -> list[tuple[str, float]] | None:
-        """Give `complete`'s answer as gensim's list of (id, probability).
+        """Return `complete`'s answer in gensim's form.
 
-        As in gensim, unknown labels are skipped, and if all are unknown the answer is None.
+        Parameters
+        ----------
+        context_words_list : list of str
+            Ids, names or synonyms. As in gensim, unknown ones are skipped.
+        topn : int
+            The number of labels to return.
+
+        Returns
+        -------
+        list of (str, float), or None
+            Ids and probabilities, best first. None if every label is unknown.
+
+        Examples
+        --------
+        >>> model = Label2Vec([["tea", "cup"], ["beer", "glass"]] * 20, workers=1)
+        >>> model.predict_output_word(["tea"])[0][0]
+        'cup'
         """
         labels = checks.identifiers("A label", context_words_list)
         known = [label for label in labels if self.taxonomy.get(label) is not None]
@@ -406,10 +488,24 @@ class Label2Vec(GensimTraining, Word2Vec):
 
     @reads
     def infer_vector(self, labels: str | Iterable[str] | Document) -> np.ndarray:
-        """Give a vector of shape (vector_size,) for a label set, in the space of `wv`.
+        """Return a vector for a label set, in the space of `wv`.
 
-        It is a mean of the labels' directions, in which rarer labels count for more. Unknown
-        labels are left out or refused, as `unknown_labels` says.
+        It is a mean of the labels' directions, in which rarer labels count for more.
+
+        Parameters
+        ----------
+        labels : str, list of str or Document
+            Unknown labels are left out or refused, as `unknown_labels` says.
+
+        Returns
+        -------
+        ndarray of shape (vector_size,)
+
+        Examples
+        --------
+        >>> model = Label2Vec([["tea", "cup"], ["beer", "glass"]] * 20, workers=1)
+        >>> sorted(model.similar(model.infer_vector(["tea", "cup"]), topn=2)["id"])
+        ['cup', 'tea']
         """
         weights = self._weights()
         document = labels if isinstance(labels, Document) else Document(labels=labels)
@@ -422,10 +518,24 @@ class Label2Vec(GensimTraining, Word2Vec):
 
     @reads
     def loss(self, corpus: Corpus | None = None, *, pairs: Pairs | None = None) -> float:
-        """Give the mean loss of Eq. 1 per unit of pair weight, in nats.
+        """Return the mean loss of Eq. 1 per unit of pair weight.
 
-        A corpus's pairs are weighed with the model's `hierarchy_weight`. Labels that the model
-        lacks are left out or refused, as `unknown_labels` says.
+        Parameters
+        ----------
+        corpus, pairs
+            As for the constructor. A corpus's pairs are weighed with the model's
+            `hierarchy_weight`. Unknown labels are left out or refused, as `unknown_labels` says.
+
+        Returns
+        -------
+        float
+            In nats.
+
+        Examples
+        --------
+        >>> model = Label2Vec([["tea", "cup"], ["beer", "glass"]] * 20, workers=1)
+        >>> model.loss([["tea", "cup"]]) < model.loss([["tea", "glass"]])
+        True
         """
         weights = self._checked_weights()
         resolver = LabelResolver(self.taxonomy, self.unknown_labels)
@@ -446,7 +556,24 @@ class Label2Vec(GensimTraining, Word2Vec):
         queue_factor: int | None = None,
         report_delay: float | None = None,
     ) -> np.ndarray:
-        """Give each label set's term of Eq. 1, a weighted log-probability. Odd sets score low."""
+        """Return each label set's term of Eq. 1, a weighted log-probability. Odd sets score low.
+
+        Parameters
+        ----------
+        sentences : iterable of Document or of label lists
+        total_sentences, chunksize, queue_factor, report_delay : optional
+            Accepted as in gensim, without effect.
+
+        Returns
+        -------
+        ndarray of shape (sets,)
+
+        Examples
+        --------
+        >>> model = Label2Vec([["tea", "cup"], ["beer", "glass"]] * 20, workers=1)
+        >>> int(model.score([["tea", "cup"], ["tea", "glass"]]).argmin())
+        1
+        """
         weights = self._checked_weights()
         resolver = LabelResolver(self.taxonomy, self.unknown_labels)
         sets = encode_corpus(sentences, resolver, progress=self.progress)
@@ -454,7 +581,18 @@ class Label2Vec(GensimTraining, Word2Vec):
 
     @reads
     def get_latest_training_loss(self) -> float:
-        """Give the last epoch's mean loss per unit of pair weight, or 0 before training."""
+        """Return the last epoch's mean loss per unit of pair weight.
+
+        Returns
+        -------
+        float
+            In nats; 0 before training.
+
+        Examples
+        --------
+        >>> Label2Vec().get_latest_training_loss()
+        0.0
+        """
         return self.losses[-1]["loss"] if self.losses else 0.0
 
     # Starting, and changing the labels

@@ -26,6 +26,11 @@ class LabelPairs:
         Scales the ancestors' weights. The default is the paper's; 0 leaves those pairs out.
     unknown_labels : {"warn", "error"}
         Leave out labels that the taxonomy lacks, with a warning, or refuse them.
+
+    Examples
+    --------
+    >>> list(LabelPairs([["tea", "cup"]]))
+    [('tea', 'cup', 0.5), ('cup', 'tea', 0.5)]
     """
 
     def __init__(

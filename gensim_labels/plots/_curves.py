@@ -45,6 +45,13 @@ def training_curves(
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> from gensim_labels import Label2Vec
+    >>> ax = training_curves(Label2Vec([["tea", "cup"]], epochs=4))
+    >>> ax.lines[0].get_xdata().tolist()
+    [1, 2, 3, 4]
     """
     curves = {name: _history(one, losses) for name, one in _named(model).items()}
     keys = list(dict.fromkeys(key for history in curves.values() for key in history))
@@ -85,6 +92,13 @@ def rank_by_frequency(
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"min_count": [1, 2, 4], "average_rank": [90, 40, 12]})
+    >>> rank_by_frequency(table).get_ylabel()
+    'average rank (lower is better)'
     """
     checks.choice("measure", measure, list(_MEASURES))
     tables = _tables(model, corpus, evaluation.rank_by_frequency, ["min_count", measure])
@@ -117,6 +131,13 @@ def calibration(model: Any, corpus: Iterable[Any] | None = None, *, ax: Axes | N
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"mean_score": [0.1, 0.9], "precision": [0.2, 0.8]})
+    >>> calibration(table).get_xlabel()
+    'score'
     """
     tables = _tables(model, corpus, evaluation.calibration, ["mean_score", "precision"])
     ax = axes(ax, (4.4, 4.2))
@@ -144,6 +165,13 @@ def precision_coverage(
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"coverage": [0.2, 1.0], "precision": [0.9, 0.5]})
+    >>> precision_coverage(table).get_ylabel()
+    'precision'
     """
     checks.choice("x", x, list(_COVERAGES))
     tables = _tables(model, corpus, evaluation.precision_coverage, [x, "precision"])

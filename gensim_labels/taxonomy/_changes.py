@@ -20,6 +20,13 @@ class TaxonomyChanges:
         Labels whose description, synonyms or names in other languages changed.
     merged : dict
         From each label that is gone to the label that takes its place.
+
+    Examples
+    --------
+    >>> from gensim_labels import Label2Vec
+    >>> changes = Label2Vec([["tea", "cup"]]).add_labels([Label("green tea", parents="tea")])
+    >>> changes.added
+    ('green tea',)
     """
 
     added: tuple[str, ...]

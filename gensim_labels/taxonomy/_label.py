@@ -33,6 +33,12 @@ class Label:
         Codes, such as MeSH tree numbers.
     names : dict, optional
         The preferred term by language, such as `{"sv": "böcker"}`. All are matched in texts.
+
+    Examples
+    --------
+    >>> asthma = Label("D2", "Asthma", parents="D1")
+    >>> asthma.name, asthma.parents
+    ('Asthma', ('D1',))
     """
 
     # With `slots=True`, Python before 3.11.4 would replace our `__setstate__`.
@@ -74,11 +80,34 @@ class Label:
 
     @property
     def text(self) -> str:
-        """The name and the description."""
+        """The name and the description.
+
+        Examples
+        --------
+        >>> print(Label("D2", "Asthma", "Narrowed airways.").text)
+        Asthma
+        Narrowed airways.
+        """
         return f"{self.name}\n{self.description}" if self.description else self.name
 
     def name_in(self, language: str) -> str:
-        """Give the name in a language such as "sv" or "swedish", or else `name`."""
+        """Return the name in a language.
+
+        Parameters
+        ----------
+        language : str
+            A code or an English name, such as "sv" or "swedish".
+
+        Returns
+        -------
+        str
+            `name`, if the label has none in that language.
+
+        Examples
+        --------
+        >>> Label("p1", "books", names={"sv": "böcker"}).name_in("swedish")
+        'böcker'
+        """
         code = language_code(language)
         if code in self.names:
             return self.names[code]

@@ -45,6 +45,14 @@ class Taxonomy:
         From each obsolete id to the id that replaces it, or None. Chains are followed.
     languages : list of str, optional
         The languages that the labels were read in. The first is that of their `name`.
+
+    Examples
+    --------
+    >>> lungs = Taxonomy([Label("D1", "Lung Diseases"), Label("D2", "Asthma", parents="D1")])
+    >>> lungs
+    Taxonomy<2 labels, 1 edges, depth 2>
+    >>> lungs["asthma"].id
+    'D2'
     """
 
     # For a taxonomy made by `edit`: the index that it began with, and the ids that it touched.
@@ -95,46 +103,144 @@ class Taxonomy:
         return list(self.index.names.values())
 
     def get(self, key: Key) -> Label | None:
-        """Look a label up, giving None where `taxonomy[key]` raises."""
+        """Look a label up, without the `KeyError` of `taxonomy[key]`.
+
+        Parameters
+        ----------
+        key : str, int or Label
+            An id, name or synonym.
+
+        Returns
+        -------
+        Label or None
+            None if the key is unknown or names several labels.
+
+        Examples
+        --------
+        >>> Taxonomy([Label("dog")]).get("cat") is None
+        True
+        """
         found = self._matches(key)
         return self.index.labels[found[0]] if len(found) == 1 else None
 
     @property
     def index(self) -> LabelIndex:
-        """The labels as numbered rows, in the order of their ids, as in every model's `lv`."""
+        """The labels as numbered rows, in the order of their ids, as in every model's `lv`.
+
+        Examples
+        --------
+        >>> Taxonomy([Label("dog"), Label("cat")]).index.ids
+        ['cat', 'dog']
+        """
         return self._graph.label_index
 
     @property
     def languages(self) -> tuple[str, ...]:
-        """The codes of the languages that the labels were read in, if their source had any."""
+        """The codes of the languages that the labels were read in, if their source had any.
+
+        Examples
+        --------
+        >>> Taxonomy([Label("koira")], languages="finnish").languages
+        ('fi',)
+        """
         return self._languages
 
     @cached_property
     def report(self) -> TaxonomyReport:
-        """Counts, and what was cut, dropped or missing."""
+        """Counts, and what was cut, dropped, missing or redundant.
+
+        Examples
+        --------
+        >>> Taxonomy([Label("dog", parents="animal")]).report.undefined_parents
+        (('animal', 'dog'),)
+        """
         return report_on(self._graph)
 
     @property
     def retired(self) -> Mapping[str, str | None]:
-        """Each retired id's live replacement, or None."""
+        """Each retired id's live replacement, or None.
+
+        Examples
+        --------
+        >>> Taxonomy([Label("dog")], retired={"hound": "dog"}).retired["hound"]
+        'dog'
+        """
         return MappingProxyType(self._graph.retired)
 
     @property
     def roots(self) -> list[str]:
-        """The ids of the labels without a parent."""
+        """The ids of the labels without a parent.
+
+        Examples
+        --------
+        >>> pets = Taxonomy([Label("animal"), Label("dog", parents="animal")])
+        >>> pets.roots
+        ['animal']
+        """
         order = self._graph.order
         return self._ids(order[self.index.parents.lengths[order] == 0].tolist())
 
     def children(self, key: Key) -> list[str]:
-        """Give the ids one level below a label."""
+        """Return the labels that have this one as a parent.
+
+        Parameters
+        ----------
+        key : str, int or Label
+            An id, name or synonym.
+
+        Returns
+        -------
+        list of str
+            Their ids, sorted.
+
+        Examples
+        --------
+        >>> pets = Taxonomy([Label("animal"), Label("dog", parents="animal")])
+        >>> pets.children("animal")
+        ['dog']
+        """
         return self._ids(self.index.children[self._row(key)].tolist())
 
     def ancestors(self, key: Key) -> set[str]:
-        """Give the ids above a label, along every path."""
+        """Return the labels above a label, along every path.
+
+        Parameters
+        ----------
+        key : str, int or Label
+            An id, name or synonym.
+
+        Returns
+        -------
+        set of str
+            Their ids.
+
+        Examples
+        --------
+        >>> pets = Taxonomy([Label("animal"), Label("dog", parents="animal")])
+        >>> pets.ancestors("dog")
+        {'animal'}
+        """
         return set(self._ids(self.index.above(self._row(key))))
 
     def descendants(self, key: Key) -> set[str]:
-        """Give the ids below a label."""
+        """Return all labels below a label.
+
+        Parameters
+        ----------
+        key : str, int or Label
+            An id, name or synonym.
+
+        Returns
+        -------
+        set of str
+            Their ids.
+
+        Examples
+        --------
+        >>> pets = Taxonomy([Label("animal"), Label("dog", parents="animal")])
+        >>> pets.descendants("animal")
+        {'dog'}
+        """
         return set(self._ids(self.index.below([self._row(key)])))
 
     def depth(self, key: Key) -> int:
@@ -158,14 +264,47 @@ class Taxonomy:
         return int(self.index.depths[self._row(key)])
 
     def paths(self, key: Key, *, limit: int = 100) -> list[list[str]]:
-        """Give up to `limit` lists of ids, each from a root down to the label."""
+        """Return the paths from a root down to a label.
+
+        Parameters
+        ----------
+        key : str, int or Label
+            An id, name or synonym.
+        limit : int
+            The most paths to return. Their number can grow exponentially with the depth.
+
+        Returns
+        -------
+        list of list of str
+            The ids on each path.
+
+        Examples
+        --------
+        >>> pets = Taxonomy([Label("animal"), Label("dog", parents="animal")])
+        >>> pets.paths("dog")
+        [['animal', 'dog']]
+        """
         return list(islice(self._paths(self._row(key)), checks.integer("limit", limit)))
 
     def branch(self, within: Key | Iterable[Key]) -> set[str]:
-        """Give the ids at and below one label or several: what `within=` selects.
+        """Return the labels at and below one label or several: what `within=` selects.
 
-        A notation also names a branch. For MeSH, so do a tree number ("C08.127") and a top
-        category ("C" or "Diseases").
+        Parameters
+        ----------
+        within : str, int or Label, or a list of these
+            A notation also names a branch. For MeSH, so do a tree number ("C08.127") and a top
+            category ("C" or "Diseases").
+
+        Returns
+        -------
+        set of str
+            Their ids.
+
+        Examples
+        --------
+        >>> pets = Taxonomy([Label("animal"), Label("dog", parents="animal")])
+        >>> sorted(pets.branch("animal"))
+        ['animal', 'dog']
         """
         return set(self._ids(branch_rows(self, within).tolist()))
 
@@ -192,6 +331,16 @@ class Taxonomy:
             From a label to the one that takes over its id, children and names.
         remove : list of str
             Labels to retire. Their children move up to their parents.
+
+        Returns
+        -------
+        Taxonomy
+
+        Examples
+        --------
+        >>> pets = Taxonomy([Label("animal"), Label("dog", parents="animal")])
+        >>> pets.edit(add=[Label("cat", parents="animal")], remove="dog").children("animal")
+        ['cat']
         """
         added = self._checked_additions([add] if isinstance(add, Label) else add)
         # New labels come in without parents at first, as those may be the names of others.
@@ -240,6 +389,16 @@ class Taxonomy:
         """Derive a taxonomy with MeSH's top categories as roots, as the label spaces paper has.
 
         Their ids are the letters of the tree numbers, and their names end in "Category".
+
+        Returns
+        -------
+        Taxonomy
+
+        Examples
+        --------
+        >>> mesh = Taxonomy([Label("D012140", "Respiratory Tract Diseases", notations="C08")])
+        >>> mesh.with_mesh_categories()["C"].name
+        'Diseases Category'
         """
         labels, letters = [], set()
         for label in self:
@@ -254,7 +413,19 @@ class Taxonomy:
         return Taxonomy(roots + labels, retired=self.retired, languages=self.languages)
 
     def to_networkx(self) -> "nx.DiGraph":
-        """Give a new graph whose edges run from parent to child, with the labels' fields."""
+        """Copy the taxonomy to a graph whose edges run from parent to child.
+
+        Returns
+        -------
+        networkx.DiGraph
+            Its nodes are ids, with the labels' fields as attributes.
+
+        Examples
+        --------
+        >>> pets = Taxonomy([Label("animal"), Label("dog", parents="animal")])
+        >>> list(pets.to_networkx().edges)
+        [('animal', 'dog')]
+        """
         import networkx as nx
 
         graph = nx.DiGraph(retired=dict(self.retired), languages=self.languages)
@@ -268,7 +439,21 @@ class Taxonomy:
     def from_networkx(cls, graph: "nx.DiGraph") -> "Taxonomy":
         """Read a directed graph whose edges run from parent to child.
 
-        Nodes are ids, with the optional attributes name, description, synonyms, notations, names.
+        Parameters
+        ----------
+        graph : networkx.DiGraph
+            Nodes are ids, with the optional attributes name, description, synonyms, notations
+            and names.
+
+        Returns
+        -------
+        Taxonomy
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> Taxonomy.from_networkx(nx.DiGraph([("animal", "dog")])).roots
+        ['animal']
         """
         if not hasattr(graph, "predecessors"):
             raise InputError("Expected a directed networkx graph, with edges from parent to child")
