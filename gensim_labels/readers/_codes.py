@@ -68,8 +68,10 @@ def _parents(codes: dict[str, str]) -> dict[str, str]:
 def _sectors(codes: dict[str, str]) -> dict[str, str]:
     """Return the owner of each number in a range, such as NAICS's sector 31-33.
 
-    MSC's 01-06 is no range but a subdivision, as it has a parent 01 or siblings 01-….
+    MSC's 01-06 is no range but a subdivision. It shows by codes such as 01, 01-02 or 01A05.
     """
+    if any(re.match(r"\d\d[A-Za-z]", code) for code in codes.values()):
+        return {}
     starts = Counter(code[:2] for code in codes.values() if code[2:3] in ("", "-"))
     sectors: dict[str, str] = {}
     for id, code in codes.items():

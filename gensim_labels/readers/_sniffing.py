@@ -42,7 +42,8 @@ _STARTS = {
     r'\s*+\[\s*+\{[^{}]*?"(@context|@graph)"': "jsonld",
     r'\s*+\{".*\}\n\{"': "jsonl",
     # Without a context, JSON-LD has whole IRIs for keys.
-    r'(?s)\s*+(\[\s*+)?\{(?=.*?"@id"\s*:).*?"https?:[^"]*+"\s*:\s*[\["{]': "jsonld",
+    r'(?s)\s*+(\[\s*+)?\{(?=.*?"@id"\s*:).*?'
+    r'("https?:[^"]*+"\s*:\s*[\["{]|"@type"\s*:\s*\[\s*"https?:)': "jsonld",
     r"""(\s*+//.*+)*+\s*+(\{\s*["'}]|\[\s*[\[{"]|\[\s*\]\s*\Z|[\[{]\s*\Z)""": "json",
     r"(\s*+#.*+)*+\s*+(@prefix\s|@base\s|(?i:prefix\s+[\w.-]*:\s*<|base\s+<)"
     r"""|(<[^\s<>]*>|_:[^\s<]+)\s*(<[^\s<>]+>|a\s)[ \t]*(["'\[]|_:|<[^\s<>]*>\s*[.;,]))""": "skos",

@@ -32,6 +32,9 @@ SENTENCE = "This is a rather long sentence about how a saw is sharpened by hand"
         "title,text,final_labels,user_tags,date\nOne,The blade is fine,a|b,,1615680000000\n",
         '{"title": "One", "text": "The blade is fine", "labels": [], "tags": ["a", "b"], '
         '"year": 2021}',
+        "posttitle,postbody,posttags,year\nOne,The blade is fine,a|b,2021\n",
+        '{"hits": {"hits": [{"_source": {"title": "One", "text": "The blade is fine", '
+        '"tags": ["a", "b"], "year": 2021}}]}}',
         '{"response": {"numFound": 1, "docs": [{"title": ["One"], "subject": ["a", "b"], '
         '"abstract": "<jats:p>The blade is fine</jats:p>", "year": 2021}]}}',
     ],
@@ -137,6 +140,12 @@ TREE = {"A": ("Tools", ()), "A1": ("Saws", ("A",)), "B": ("Boats", ())}
         "Level 1 Code,Level 2 Code,Title\nA,,Tools\nA,A1,Saws\nB,,Boats\n",
         "Sector,Subsector,Description\nA,,Tools\n,A1,Saws\nB,,Boats\n",
         "Abschnitt,Abteilung,Bezeichnung\nA,,Tools\n,A1,Saws\nB,,Boats\n",
+        "Chapter,Heading,Subheading,Description\nA,,,Tools\n,A1,,Saws\nB,,,Boats\n",
+        "Kingdom,Order,Label\nA,,Tools\nA,A1,Saws\nB,,Boats\n",
+        "Code,Parent,French name,English name\nA,,x,Tools\nA1,A,y,Saws\nB,,z,Boats\n",
+        "Code,Parent,DescriptionFR,DescriptionEN\nA,,x,Tools\nA1,A,y,Saws\nB,,z,Boats\n",
+        '{"id": "s", "title": "All", "concepts": [{"id": "A", "name": "Tools"}, '
+        '{"id": "A1", "name": "Saws", "broader": "A"}, {"id": "B", "name": "Boats"}]}',
         "Level 1,Level 2,Name\nA,,Tools\n,A1,Saws\nB,,Boats\n",
     ],
 )
@@ -167,6 +176,11 @@ def test_names_in_several_languages_under_description(saved):
     path = saved("Code,Description (fr),Description (en),Definition\n01,Ponts,Bridges,Spans\n")
     (label,) = read_taxonomy(path, language=["en", "fr"])
     assert (label.name, label.name_in("fr"), label.description) == ("Bridges", "Ponts", "Spans")
+
+
+def test_a_code_with_a_long_text_is_a_document(saved):
+    with pytest.raises(InputError, match="holds documents"):
+        read_taxonomy(saved(f"code,text\nK1,{SENTENCE}\n"))
 
 
 def test_a_long_text_beside_a_label_is_announced(saved):

@@ -220,7 +220,7 @@ def test_label_limit(saved):
     ("reader", "content", "limit"),
     [
         (read_corpus, gzip.compress(PACKERS["gz twice"](zipped(b"text\nx\n"))), "3 archives"),
-        (read_corpus, 'id,text\n1,"a\nb"' + "," * 100_001, "100,000 columns"),
+        (read_corpus, 'id,text\n1,"a\nb"' + "," * 100_001, "20,000 columns"),
         (read_corpus, "@book{a, title = {{A}" + " b" * 50_000 + "}}", "100,000 characters"),
         (read_taxonomy, "A > " * 50_000 + "B\n", "20,000 steps"),
         (read_taxonomy, '{"id": 1}\n{"id": 2}' + "\n" * 5_000_001, "5,000,000 labels"),

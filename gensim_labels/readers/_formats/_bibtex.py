@@ -22,10 +22,11 @@ BIBTEX = {
 _START = r"[ \t]*@[A-Za-z]+ *[{(]"
 _INHERITING = ("xdata", "crossref")
 _MARKS = re.compile(r'\\.|[{}"#%]', re.S)
-# pylatexenc knows that these take arguments, but drops them. Each maps to the text that it prints.
+# pylatexenc drops these, with their arguments. Each maps to the text that it prints.
 _MACROS = {
     **dict.fromkeys(["mbox", "textmd", "textsf", "texttt", "textup", "citetext"], "%(1)s"),
     "href": "%(2)s",
+    **{logo: logo for logo in ("TeX", "LaTeX", "BibTeX")},
 }
 
 

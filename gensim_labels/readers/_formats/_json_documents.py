@@ -8,7 +8,7 @@ from gensim_labels.corpus import Document
 from gensim_labels.readers._formats import _json
 from gensim_labels.readers._open import Reread, Source
 from gensim_labels.readers._tables import _document_roles, _document_table, _label_studio
-from gensim_labels.readers._tables._headers import CORPUS
+from gensim_labels.readers._tables._document_headers import CORPUS
 from gensim_labels.readers._tables._layout import Row, named_table
 
 _SAMPLE = 1000
@@ -65,12 +65,21 @@ def _objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     for line, record in records:
         if not isinstance(record, dict):
             raise source.error(f"expected an object for each document, not {record!r:.60}", line)
+        record = _opened(record)
         for name in _LIFTED:
             if isinstance(record.get(name), dict):
                 _lift(record, name)
         if source.options.columns and _label_studio.are_annotations(record.get("annotations")):
             _lift_questions(record)
         yield line, record
+
+
+def _opened(record: dict[str, Any]) -> dict[str, Any]:
+    """Elasticsearch and JSON:API keep all of a record but its id in one object."""
+    for name in ("_source", "attributes"):
+        if isinstance(record.get(name), dict) and not _body_roles(record):
+            return {key: value for key, value in record.items() if key != name} | record[name]
+    return record
 
 
 def _body_roles(record: dict[str, Any]) -> set[str]:
@@ -88,7 +97,7 @@ def _path_to_documents(value: Any) -> tuple[str, ...]:
     for path, envelope in pending:
         for name, inner in envelope.items():
             if isinstance(inner, list) and inner and isinstance(inner[0], dict):
-                found += [(*path, name)] * bool(_body_roles(inner[0]) & {"title", "text"})
+                found += [(*path, name)] * bool(_body_roles(_opened(inner[0])) & {"title", "text"})
             elif isinstance(inner, dict) and len(path) < _ENVELOPES:
                 if name not in _LIFTED and len(_body_roles(inner)) > 1:  # the answer has one record
                     found.append((*path, name))
@@ -141,7 +150,7 @@ def _has_columns(value: Any) -> bool:
 def _refuse_wrapper(source: Source) -> None:
     """An object with a title and a list of documents must not pass for one document."""
     (line, first), *more = islice(_objects(source), 2)
-    for key, value in () if more else first.items():
+    for key, value in () if more or "DOI" in first else first.items():  # a work lists references
         inner = value[0] if isinstance(value, list) and value else None
         if isinstance(inner, dict) and CORPUS.roles(list(inner)).keys() & {"text", "title"}:
             raise source.error(f'if {key!r} holds the documents, rename it "documents"', line)

@@ -11,8 +11,10 @@ from gensim_labels.readers._formats import _json, _rdf
 from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import LABELS, NESTING, wrong_kind
 from gensim_labels.readers._tables import _label_table
-from gensim_labels.readers._tables._headers import CHILDREN, VOCABULARY, holds_documents, key
+from gensim_labels.readers._tables._kind import holds_documents
+from gensim_labels.readers._tables._label_headers import CHILDREN, VOCABULARY
 from gensim_labels.readers._tables._layout import Table, named_table
+from gensim_labels.readers._tables._schema import key
 
 Object = dict[str, Any]
 Node = tuple[int, int, Object]  # a record's line, depth and own fields
@@ -37,6 +39,7 @@ def read(source: Source) -> Vocabulary:
         if "@context" in outermost and source.options.format is None:
             return _rdf.read(source)
         values = [(values[0][0], record) for record in _records_in(source, outermost)]
+        values = [(line, x) for line, x in values if not _is_scheme(x) or _branches(x)]
     if all(isinstance(value, str) for _, value in values):
         values = [(line, {"name": value}) for line, value in values]
     nodes = [node for line, value in values for node in _flattened(source, line, value)]
@@ -56,29 +59,34 @@ def _records_in(source: Source, value: Object) -> list[Any]:
         and any(isinstance(x, dict) if told else _is_record(x) for x in items)
     }
     wraps = any(not _CHILDREN.fullmatch(key(x)) and x != _children_key(source) for x in lists)
-    # A scheme has an id too, but its list is of records with ids, under a key that has no role.
-    members = {
-        name: items
-        for name, items in lists.items()
-        if not VOCABULARY.knows(name) and name not in (*_branches(value), _children_key(source))
-        if all(isinstance(x, dict) and _has(x, "id") and _has(x, "name") for x in items)
-    }
-    if len(members) == 1 and (_is_scheme(value) or not _is_like(value, *members.values())):
-        return next(iter(members.values()))
+    members = [name for name in lists if _are_members(source, value, name)]
+    if len(members) == 1:
+        return value[members[0]]
     if (_is_record(value) or (told and len(value) > 1)) and (not wraps or _has(value, "id")):
-        return next(iter(lists.values())) if len(lists) == 1 and _is_scheme(value) else [value]
+        return [value]
     if len(lists) > 1:
         raise source.error(f"it holds several lists of records: {examples(lists)}. Keep one.")
     return next(iter(lists.values())) if lists else _keyed_records(source, value)
 
 
-def _is_scheme(value: Object) -> bool:
-    return any("ConceptScheme" in str(value.get(name)) for name in ("type", "@type"))
+def _are_members(source: Source, outer: Object, name: str) -> bool:
+    """Tell a scheme's list of labels from a label's children: a scheme has an id and a name too."""
+    records = [x for x in outer[name] if isinstance(x, dict)]
+    if not all(_has(x, "id") and _has(x, "name") for x in records):
+        return False
+    if _is_scheme(outer):
+        return True
+    if VOCABULARY.knows(name) or name == _children_key(source):
+        return False
+    if not _has(outer, "parent") and any(_has(x, "parent") for x in records):
+        return True
+    # The root of a tree has all the keys that its children have.
+    return name not in _branches(outer) and not records[0].keys() <= outer.keys()
 
 
-def _is_like(value: Object, records: list[Object]) -> bool:
-    """Tell whether an object has all the keys of its first record, as the root of a tree has."""
-    return records[0].keys() <= value.keys()
+def _is_scheme(value: Any) -> bool:
+    kinds = (value.get("type"), value.get("@type")) if isinstance(value, dict) else ()
+    return any(kind and "ConceptScheme" in str(kind) for kind in kinds)
 
 
 def _keyed_records(source: Source, value: Object) -> list[Any]:

@@ -14,10 +14,13 @@ from gensim_labels.readers._tables import (
     _frames,
     _label_table,
 )
+from gensim_labels.readers._tables._document_headers import CORPUS
 from gensim_labels.readers._tables._document_table import Documents
-from gensim_labels.readers._tables._headers import CORPUS, VOCABULARY, Schema, holds_documents, key
 from gensim_labels.readers._tables._hierarchy import kind_of_list, read_paths
+from gensim_labels.readers._tables._kind import holds_documents
+from gensim_labels.readers._tables._label_headers import VOCABULARY
 from gensim_labels.readers._tables._layout import Table
+from gensim_labels.readers._tables._schema import Schema, key
 
 _OPENERS = {"xlsx": _excel.open_table, "frame": _frames.open_table, "parquet": _frames.open_table}
 

@@ -7,8 +7,8 @@ from statistics import median
 from typing import Any
 
 from gensim_labels._utils.caching import cached_property
-from gensim_labels.readers._tables._headers import Schema
 from gensim_labels.readers._tables._layout import Row, Table, with_the_rest
+from gensim_labels.readers._tables._schema import Schema
 from gensim_labels.readers._values import is_blank
 
 SAMPLE = 200  # rows that show what kind of thing a column holds

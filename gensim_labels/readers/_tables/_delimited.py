@@ -9,8 +9,9 @@ from typing import Any
 from gensim_labels.errors import InputError
 from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import COLUMNS, RECORD, TRUNCATED
-from gensim_labels.readers._tables._headers import CORPUS, Schema
+from gensim_labels.readers._tables._document_headers import CORPUS
 from gensim_labels.readers._tables._layout import TOP, Row, Table, Top
+from gensim_labels.readers._tables._schema import Schema
 
 _WHOLE_LINE = "\0"  # a delimiter that no text holds
 _QUOTE_FAULTS = {

@@ -13,15 +13,15 @@ from gensim_labels.readers._tables._content import (
     prefer_filled,
     roles_without,
 )
-from gensim_labels.readers._tables._headers import (
+from gensim_labels.readers._tables._document_headers import (
     CORPUS,
     corpus_role,
-    holds_documents,
     is_about_another_thing,
-    key,
 )
+from gensim_labels.readers._tables._kind import holds_documents
 from gensim_labels.readers._tables._label_cells import FLAGS
 from gensim_labels.readers._tables._layout import Table
+from gensim_labels.readers._tables._schema import key
 from gensim_labels.readers._values import is_blank
 
 _SAMPLE = 1000  # rows in which to look for gaps and for rare flags

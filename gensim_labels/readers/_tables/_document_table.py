@@ -14,9 +14,9 @@ import numpy as np
 from gensim_labels.corpus import MAX_LABELS_PER_DOCUMENT, Document
 from gensim_labels.errors import InputError, examples
 from gensim_labels.readers._tables import _label_studio
-from gensim_labels.readers._tables._headers import key
 from gensim_labels.readers._tables._label_cells import LabelCells, Survey
 from gensim_labels.readers._tables._layout import Table
+from gensim_labels.readers._tables._schema import key
 from gensim_labels.readers._values import as_id, as_text, is_many, real_text, year_in_cell
 
 _SAMPLE = 1000  # rows that show what a column holds

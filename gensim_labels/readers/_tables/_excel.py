@@ -13,8 +13,10 @@ from typing import Any
 from gensim_labels.errors import examples
 from gensim_labels.readers._open import Reread, Source
 from gensim_labels.readers._problems import WORKBOOK
-from gensim_labels.readers._tables._headers import CORPUS, Schema, holds_documents
+from gensim_labels.readers._tables._document_headers import CORPUS
+from gensim_labels.readers._tables._kind import holds_documents
 from gensim_labels.readers._tables._layout import Row, Table, Top
+from gensim_labels.readers._tables._schema import Schema
 
 Merges = dict[int, list[tuple[int, int]]]  # by first row: each merged cell's column and last row
 

@@ -10,8 +10,8 @@ from itertools import count
 from typing import Any
 
 from gensim_labels.readers._open import Reread, Source
-from gensim_labels.readers._tables._headers import Schema
 from gensim_labels.readers._tables._layout import Row, Table, named_table
+from gensim_labels.readers._tables._schema import Schema
 
 
 def open_table(source: Source, schema: Schema) -> Table:

@@ -10,6 +10,8 @@ _TRAILING = re.compile(
     r"primary|main|display|full|original|raw|clean(ed)?|plain|html|markdown|list|values?|strs?"
     r"|\d+|(?!id|no|ui)[a-z]{2}"
 )
+# Databases export "questionbody" for "QuestionBody".
+_RUN_TOGETHER = re.compile(r"(?<=[a-z]{4})(?<!anti)(title|body|text|abstract|labels|tags)$")
 # With one of these, as in "n_tags" or "parent_count", a header is about things but names none.
 MEASURES = frozenset({"is", "has", "count", "n", "num", "number", "total", "type"})
 
@@ -25,7 +27,7 @@ def words_of(header: str) -> tuple[str, ...]:
     if len(header) > 60:
         return ()
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", header)
-    return tuple(re.findall(r"[^\W\d_]+|\d+", spaced.lower()))
+    return tuple(re.findall(r"[^\W\d_]+|\d+", _RUN_TOGETHER.sub(r" \1", spaced.lower())))
 
 
 @lru_cache(maxsize=1024)

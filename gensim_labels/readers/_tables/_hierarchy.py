@@ -9,9 +9,10 @@ from gensim_labels.readers._entries import Entry, Vocabulary
 from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import NESTING
 from gensim_labels.readers._tables._content import is_code
-from gensim_labels.readers._tables._headers import id_column, is_depth, key
+from gensim_labels.readers._tables._label_headers import id_column, is_depth
 from gensim_labels.readers._tables._label_rows import LabelRow
 from gensim_labels.readers._tables._layout import Table
+from gensim_labels.readers._tables._schema import key
 from gensim_labels.readers._values import as_id, as_list, as_text, clean, is_blank, unquoted
 from gensim_labels.taxonomy import MAX_DEPTH
 

@@ -1,9 +1,11 @@
 """Settle the roles of a vocabulary's columns by their headers and their content together."""
 
 import re
-from itertools import islice, pairwise
+from itertools import islice
+from typing import Any
 
 from gensim_labels.errors import examples
+from gensim_labels.readers._problems import wrong_kind
 from gensim_labels.readers._tables._content import (
     Content,
     given_roles,
@@ -13,15 +15,9 @@ from gensim_labels.readers._tables._content import (
     roles_without,
 )
 from gensim_labels.readers._tables._header_words import phrase_of
-from gensim_labels.readers._tables._headers import (
-    VAGUE,
-    VOCABULARY,
-    is_annif_vocabulary,
-    is_depth,
-    is_rank,
-    key,
-)
+from gensim_labels.readers._tables._label_headers import VAGUE, VOCABULARY, is_depth, is_rank
 from gensim_labels.readers._tables._layout import Row, Table
+from gensim_labels.readers._tables._schema import is_annif_vocabulary, key
 
 _LINKS = {"parent", "child", "children", "path", "level"}
 _NOT_PREFERRED = {"npt", "nonpreferred", "nonpreferredterm", "nondescriptor", "altlabel", "synonym"}
@@ -102,25 +98,38 @@ def _drop_empty_links(content: Content) -> None:
 def _find_levels_of_codes(content: Content) -> None:
     """Recognise a column of codes for each level, as in NACE, beside one column of names."""
     table, roles = content.table, content.table.roles
-    if roles.keys() & _LINKS or given_roles(table, VOCABULARY) & {"id", *_LINKS}:
+    if roles.keys() & _LINKS - {"level"} or given_roles(table, VOCABULARY) & {"id", *_LINKS}:
+        return
+    # The headers may have shown some levels, as "Heading, Subheading" do below a "Chapter".
+    known = [at for at in roles.get("level", ()) if content.texts(at)]
+    if not all(map(content.has_codes, known)):
         return
     coded = [at for at in range(min(len(table.header), 100)) if content.has_codes(at)]
     coded = [at for at in coded if table.header[at] and not is_depth(table.header[at])]
     levels = [at for at in coded if is_rank(table.header[at])]
-    if len(levels) < 2:
-        levels = coded if _is_staircase(content, coded) else []
-    if len(levels) > 1 and set(roles.get("id", ())) <= set(levels):
+    if len(coded) > len(levels) and _is_staircase(content, coded):
+        levels = coded
+    if len(levels) > max(1, len(known)) and {*roles.get("id", ()), *known} <= set(levels):
+        levels = sorted({*levels, *roles.get("level", ())})
         table.roles = roles_without(table, VOCABULARY, levels) | {"level": levels}
 
 
 def _is_staircase(content: Content, columns: list[int]) -> bool:
-    """Tell whether each row fills one of these columns, at most one further right than the last."""
-    filled = [
-        [x for x, at in enumerate(columns) if not is_empty(row[at])] for row in content.sample
-    ]
-    if not filled or any(len(own) != 1 for own in filled) or filled[0] != [0]:
-        return False
-    return all(below <= above + 1 for (above,), (below,) in pairwise(filled))
+    """Tell whether each row goes at most one column further right than the row above.
+
+    To the left of its last code, a row has either nothing or the codes of the rows above.
+    """
+    path: list[Any] = []
+    for row in content.sample:
+        codes = [None if is_empty(row[at]) else row[at] for at in columns]
+        depth = max((at for at, code in enumerate(codes) if code is not None), default=-1)
+        repeats = all(
+            code in (None, above) for code, above in zip(codes[:depth], path, strict=False)
+        )
+        if not 0 <= depth <= len(path) or not repeats:
+            return False
+        path = [*path[:depth], codes[depth]]
+    return True
 
 
 def _find_names(content: Content) -> None:
@@ -131,6 +140,8 @@ def _find_names(content: Content) -> None:
         return
     wordy = [at for at in islice(table.unused(), 1000) if _may_be_names(content, at)]
     texts = [at for at in wordy if phrase_of(table.header[at]).head == "text"]
+    if table.source.options.columns is None and any(map(content.has_long_text, texts)):
+        raise wrong_kind(table.source.name, is_corpus=True, by_header=True)
     has_hierarchy = roles.keys() & _LINKS or any(map(is_depth, table.unused().values()))
     if texts or (has_hierarchy and len(wordy) == 1):
         roles["name"] = (texts or wordy)[:1]

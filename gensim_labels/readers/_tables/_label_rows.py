@@ -12,7 +12,7 @@ from gensim_labels.readers._entries import Entry, Vocabulary
 from gensim_labels.readers._languages import by_preference, main_code
 from gensim_labels.readers._problems import LABELS
 from gensim_labels.readers._tables import _label_roles
-from gensim_labels.readers._tables._headers import VOCABULARY
+from gensim_labels.readers._tables._label_headers import VOCABULARY
 from gensim_labels.readers._tables._layout import Row, Table
 from gensim_labels.readers._values import (
     as_id,

@@ -12,9 +12,11 @@ from gensim_labels.readers._problems import wrong_kind
 from gensim_labels.readers._reporting import report_columns
 from gensim_labels.readers._tables import _hierarchy, _label_roles
 from gensim_labels.readers._tables._content import SAMPLE
-from gensim_labels.readers._tables._headers import VOCABULARY, holds_documents, key
+from gensim_labels.readers._tables._kind import holds_documents
+from gensim_labels.readers._tables._label_headers import VOCABULARY
 from gensim_labels.readers._tables._label_rows import LabelRow, label_rows
 from gensim_labels.readers._tables._layout import Table
+from gensim_labels.readers._tables._schema import key
 from gensim_labels.readers._values import as_id, as_list, as_text, is_blank, printed
 from gensim_labels.taxonomy import loose
 

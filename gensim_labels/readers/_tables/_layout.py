@@ -9,7 +9,8 @@ from typing import Any
 from gensim_labels.errors import InputError, examples
 from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import COLUMNS, NoHeader
-from gensim_labels.readers._tables._headers import VOCABULARY, Roles, Schema, key, spare
+from gensim_labels.readers._tables._label_headers import VOCABULARY
+from gensim_labels.readers._tables._schema import Roles, Schema, key, spare
 from gensim_labels.readers._values import clean, is_blank
 
 Row = tuple[int, Sequence[Any]]  # its number in the file, and its cells
