@@ -26,6 +26,7 @@ from functools import partial
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
+from xml.sax.saxutils import escape
 
 TIMES = 10
 CITATIONS = 3000  # in each file of `formats`
@@ -144,6 +145,45 @@ def write_corpora(source: Path, folder: Path) -> list:
     return documents
 
 
+def write_catalogues(documents: list, folder: Path) -> None:
+    """Write the citations as libraries and reference managers do, with some fields to pass over."""
+    from pymarc import Field, Record, Subfield, record_to_xml
+
+    records, harvest, ris, bibtex = [], [], [], []
+    for x in documents:
+        title, text = (re.sub(r"[{}\\]", "", part) for part in (x.title, x.text))
+        record = Record(force_utf8=True)
+        record.add_field(Field("001", data=x.id))
+        others = [(tag, "Doe, J.") for tag in ("020", "040", "100", "250", "300", "500", "700")]
+        for tag, value in [*others, ("245", title), ("520", text), *(("650", y) for y in x.labels)]:
+            record.add_field(Field(tag, [" ", "2"], [Subfield("a", value)]))
+        records.append(record)
+        fields = [("title", title), ("description", text), *(("subject", y) for y in x.labels)]
+        fields += [(name, "Doe, J.") for name in ("creator", "publisher", "type", "rights")]
+        harvest.append(
+            f"<record><header><identifier>{x.id}</identifier><datestamp>2024-01-01</datestamp>"
+            "</header><metadata><dc xmlns:dc='http://purl.org/dc/elements/1.1/'>"
+            + "".join(f"<dc:{name}>{escape(value)}</dc:{name}>" for name, value in fields)
+            + "</dc></metadata></record>"
+        )
+        keywords = "".join(f"KW  - {label}\n" for label in x.labels)
+        ris.append(f"TY  - JOUR\nAU  - Doe, J.\nTI  - {title}\nAB  - {text}\n{keywords}ER  - \n")
+        bibtex.append(
+            f"@article{{{x.id},\n author = {{Doe, J.}},\n title = {{{title}}},\n"
+            f" abstract = {{{text}}},\n keywords = {{{', '.join(x.labels)}}}\n}}\n"
+        )
+    (folder / "marc.mrc").write_bytes(b"".join(record.as_marc() for record in records))
+    xml = b"".join(map(record_to_xml, records))
+    (folder / "marc.xml").write_bytes(b"<collection>" + xml + b"</collection>")
+    texts = {
+        "oai_dc.xml": f"<OAI-PMH><ListRecords>{''.join(harvest)}</ListRecords></OAI-PMH>",
+        "references.ris": "\n".join(ris),
+        "references.bib": "\n".join(bibtex),
+    }
+    for name, text in texts.items():
+        (folder / name).write_text(text, encoding="utf-8")
+
+
 def write_vocabularies(documents: list, folder: Path) -> None:
     """Write a tree with ten children a label, whose words are those of the titles."""
     import pandas as pd
@@ -197,7 +237,9 @@ def formats(path: Path, other_python: str, repeats: int) -> None:
         folders = {name: Path(scratch, name) for name in ("read_corpus", "read_taxonomy")}
         for folder in folders.values():
             folder.mkdir()
-        write_vocabularies(write_corpora(path, folders["read_corpus"]), folders["read_taxonomy"])
+        documents = write_corpora(path, folders["read_corpus"])
+        write_catalogues(documents, folders["read_corpus"])
+        write_vocabularies(documents, folders["read_taxonomy"])
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": scratch}
         with (
             subprocess.Popen([sys.executable, "-c", TIMER], **pipes) as this,

@@ -1,7 +1,7 @@
 """BibTeX and BibLaTeX: entries through bibtexparser, and their LaTeX through pylatexenc."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -38,17 +38,18 @@ class _Entry(NamedTuple):
 
 
 def bibtex(source: Source, tags: _fields.Tags) -> _fields.Records:
-    names = {role: _fields.named_in(tags[role]) for role in tags}
-    wanted = {name.lower() for own in names.values() for name in own}
+    # By role, each field's name in lower case and as `tags` spell it.
+    names = {role: {x.lower(): x for x in _fields.named_in(tags[role])} for role in tags}
+    wanted = {name for own in names.values() for name in own}
     parents = _parents(source, wanted)
     for entry in _entries(source, wanted):
         if entry.kind == "xdata":  # it only lends its fields
             continue
         fields = {"citekey": [entry.key]}
         for role, own in names.items():
-            values = _inherited(entry, {name.lower() for name in own}, parents)
-            for name in (name for name in own if name.lower() in values):
-                fields[name] = _texts(source, entry.line, values[name.lower()], role)
+            values = _inherited(entry, own.keys(), parents) if parents else entry.values
+            for name in own.keys() & values.keys():
+                fields[own[name]] = _texts(source, entry.line, values[name], role)
         yield entry.line, fields
 
 
@@ -66,7 +67,7 @@ def _parent_keys(entry: _Entry) -> list[str]:
     return [key.strip().lower() for key in listed.split(",") if key.strip()]
 
 
-def _inherited(entry: _Entry, names: set[str], parents: dict[str, _Entry]) -> dict[str, str]:
+def _inherited(entry: _Entry, names: Set[str], parents: dict[str, _Entry]) -> dict[str, str]:
     """Return the values of the nearest entry that has any of these fields."""
     lineage, seen = [entry], set()
     for ancestor in lineage:

@@ -42,22 +42,22 @@ def settle(files: Sequence[Catalogue]) -> None:
 class DublinCore(Catalogue):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        for item in self._items():
+        for item in self._items(skims=True):
             self.note_item(item)
 
     def __iter__(self) -> Iterator[Document]:
         return _fields.documents(self._records, DUBLIN_CORE, "", self.source)
 
-    def _items(self) -> Iterator[Item]:
-        return self.page.items("Dublin Core", _DC_FIELDS)
+    def _items(self, skims: bool = False) -> Iterator[Item]:
+        return self.page.items("Dublin Core", _DC_FIELDS, skims=skims)
 
     def _records(self, source: Source, tags: _fields.Tags) -> _fields.Records:
-        wanted = _fields.named_in(*tags.values())
+        names = _fields.named_in(*tags.values())
+        wanted = {space[:-1] + name: name for space in _DC_FIELDS for name in names}
         for item in self.current_among(self._items()):
             for holder in item.records:
                 fields = defaultdict(list, header=[item.id])
-                for element in holder.iterchildren(*_DC_FIELDS):
-                    name = element.tag.partition("}")[2]
-                    if name in wanted:
-                        fields[name].append(element.get(_RESOURCE) or _xml.text_of(element))
+                for element in holder.iterchildren(*wanted):
+                    text = element.get(_RESOURCE) or _xml.text_of(element)
+                    fields[wanted[element.tag]].append(text)
                 yield holder.sourceline, fields

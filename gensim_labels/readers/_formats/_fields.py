@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from itertools import pairwise
 
 from gensim_labels.corpus import Document
@@ -121,8 +122,14 @@ def from_fields(
 
 
 def _values(fields: Fields, tags: str) -> list[str]:
-    for joined in tags.split():
-        values = [x for tag in joined.split("+") for x in fields.get(tag, ())]
-        if values := list(filter(real_text, map(clean, values))):
+    for joined in _alternatives(tags):
+        found = [text for tag in joined if tag in fields for text in fields[tag]]
+        values = found and list(filter(real_text, map(clean, found)))
+        if values:
             return values
     return []
+
+
+@lru_cache(maxsize=256)
+def _alternatives(tags: str) -> list[list[str]]:
+    return [joined.split("+") for joined in tags.split()]

@@ -65,7 +65,8 @@ def _objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     for line, record in records:
         if not isinstance(record, dict):
             raise source.error(f"expected an object for each document, not {record!r:.60}", line)
-        record = _opened(record)
+        if "_source" in record or "attributes" in record:
+            record = _opened(record)
         for name in _LIFTED:
             if isinstance(record.get(name), dict):
                 _lift(record, name)

@@ -5,6 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,7 +26,7 @@ MARC = {
     "year": "008 264 260",
 }
 _SUBFIELDS = {"245": "abnp", "520": "ab", "264": "c", "260": "c"}
-_IDENTITY = {"001", "003", "005"}  # the record's number, whose number that is, and its last change
+_IDENTITY = ("001", "003", "005")
 _OTHER_SCRIPT = "880"
 # Positions in the leader.
 _STATUS, _TYPE = slice(5, 6), slice(6, 7)
@@ -43,7 +44,7 @@ class MarcFile(Catalogue):
         if not self._is_xml:
             _marc_records.check_marc_8(source)
         subjects = _fields.named_in(_fields.chosen_tags(source, MARC)["labels"])
-        for item in self._items(subjects):
+        for item in self._items(subjects, skims=True):
             self.note_item(item)
             for record in item.records:
                 if item.id and record.leader[_STATUS] == "n" and not self.page.is_harvest:
@@ -60,13 +61,13 @@ class MarcFile(Catalogue):
         chosen.choice = choice
         return chosen
 
-    def _items(self, tags: Set[str]) -> Iterator[Item]:
-        tags = {*tags, *_IDENTITY, _OTHER_SCRIPT}
+    def _items(self, tags: Set[str], skims: bool = False) -> Iterator[Item]:
+        tags = {*tags, _OTHER_SCRIPT}
         if not self._is_xml:
             for record in _marc_records.from_binary(self.source, tags):
                 yield from self._own_item(record)
             return
-        for item in self.page.items("MARC", _marc_records.XML_FIELDS):
+        for item in self.page.items("MARC", _marc_records.XML_FIELDS, skims=skims):
             records = [_marc_records.from_xml(element, tags) for element in item.records]
             own = [found for record in records for found in self._own_item(record)]
             if not item.id:
@@ -80,26 +81,26 @@ class MarcFile(Catalogue):
             cause = "MARC authority records are not read; use the SKOS file"
             raise self.source.error(cause, record.place)
         if record.leader[_TYPE] not in _HOLDINGS:
-            number = record.control("001")
-            id = number and f"({record.control('003')}){number}"
+            number, owner, changed = (record.controls.get(tag, "").strip() for tag in _IDENTITY)
+            id = number and f"({owner}){number}"
             is_deleted = record.leader[_STATUS] == "d"
-            yield Item(id, record.control("005"), [] if is_deleted else [record])
+            yield Item(id, changed, [] if is_deleted else [record])
 
     def _records(self, source: Source, tags: _fields.Tags) -> _fields.Records:
         for item in self.current_among(self._items(_fields.named_in(*tags.values()))):
             for record in item.records:
                 texts: dict[str, list[str]] = defaultdict(list)
+                for tag, text in record.controls.items():
+                    texts[tag].append(text[7:11] if tag == "008" else text)
                 for field in _in_all_scripts(record):
                     texts[field.tag] += self._texts(field)
                 yield record.place, texts
 
     def _texts(self, field: Field) -> list[str]:
-        if field.tag < "010":
-            return [text[7:11] if field.tag == "008" else text for _, text in field.subfields]
         if _is_subject(field.tag):
             return self.choice.labels(field)
         codes = _SUBFIELDS.get(field.tag, "a")
-        text = " ".join(text for code, text in field.subfields if code in codes)
+        text = " ".join(text.strip() for code, text in field.subfields if code in codes)
         # Marks enclose an article that is skipped in sorting.
         return [re.sub("[\x98\x9c]|<<|>>", "", text).rstrip(" /:;=")]
 
@@ -129,7 +130,7 @@ def _in_all_scripts(record: Record) -> Iterator[Field]:
         tag, _, occurrence = "".join(field.all("6")).partition("/")[0].partition("-")
         # A subject that repeats a linked field in another script is no further label.
         if not (_is_subject(tag) and _has_link(record, tag, occurrence)):
-            yield field._replace(tag=tag)
+            yield replace(field, tag=tag)
 
 
 def _has_link(record: Record, tag: str, occurrence: str) -> bool:

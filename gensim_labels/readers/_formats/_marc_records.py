@@ -3,9 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import partial
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from gensim_labels.errors import require
 from gensim_labels.readers._formats import _xml
@@ -13,7 +16,9 @@ from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import TRUNCATED
 
 XML_FIELDS = ("{*}controlfield", "{*}datafield")
-_LEADER, _ENTRY = 24, 12  # bytes in the leader, and in an entry of the directory
+Subfields = list[tuple[str, str]]  # each code and its text
+_LEADER = 24  # bytes
+_ENTRY = re.compile(r"(...)....(.....)")  # of the directory: a tag, a length and a position
 _REFERENCE = re.compile(r"&#x([0-9A-Fa-f]{4,6});")
 # In MARC-8 an accent comes before its letter.
 _BEYOND_ASCII = re.compile(rb"[\xe0-\xfe]+[^\xe0-\xfe]|[\x80-\xff]")
@@ -22,10 +27,20 @@ _FREE_MARKS = frozenset(b"\xeb\xec\xef\xf2\xf3\xf4\xf6\xf7\xfa\xfb")
 _MAX_ODD_SHARE = 0.25  # of the characters beyond ASCII, in a file that really is MARC-8
 
 
-class Field(NamedTuple):
+@dataclass(slots=True)
+class Field:
+    """Its subfields are decoded when first asked for, as most fields are only counted."""
+
     tag: str
     second_indicator: str
-    subfields: list[tuple[str, str]]  # each code and its text. A control field has the code "".
+    _content: Any
+    _decode: Callable[[Any], Subfields] | None
+
+    @property
+    def subfields(self) -> Subfields:
+        if self._decode is not None:
+            self._content, self._decode = self._decode(self._content), None
+        return self._content
 
     def all(self, wanted: str) -> list[str]:
         return [text.strip() for code, text in self.subfields if code == wanted]
@@ -34,37 +49,59 @@ class Field(NamedTuple):
 class Record(NamedTuple):
     place: int  # its line, or its number in a binary file
     leader: str
+    controls: dict[str, str]  # the text of each control field, by tag
     fields: list[Field]
-
-    def control(self, tag: str) -> str:
-        texts = (text for field in self.fields if field.tag == tag for text in field.all(""))
-        return next(texts, "")
 
 
 def from_xml(element: _xml.Element, tags: Set[str]) -> Record:
-    """Read only the fields with these tags."""
-    fields = []
-    for field in element.iterchildren(*XML_FIELDS):
-        tag = field.get("tag")
-        if tag in tags:
-            subfields = [(x.get("code", "?"), _unescaped(_xml.text_of(x))) for x in field]
-            fields.append(Field(tag, field.get("ind2", ""), subfields or [("", field.text or "")]))
-    leader = next((x.text or "" for x in element.iterchildren("{*}leader")), "")
-    return Record(element.sourceline, leader, fields)
+    """Read the control fields, and the data fields with these tags."""
+    leader, controls, fields = "", {}, []
+    for child in element:
+        tag = child.get("tag")
+        if tag is None:
+            leader = (child.text or "") if str(child.tag).endswith("leader") else leader
+        elif tag < "010":
+            controls[tag] = child.text or ""
+        elif tag in tags:
+            fields.append(Field(tag, child.get("ind2", ""), child, _xml_subfields))
+    return Record(element.sourceline, leader, controls, fields)
+
+
+def _xml_subfields(field: _xml.Element) -> Subfields:
+    subfields = []
+    for subfield in field:
+        text = subfield.text or ""
+        if len(subfield) or "\n" in text or "&" in text:
+            text = _unescaped(_xml.text_of(subfield))
+        subfields.append((subfield.get("code", "?"), text))
+    return subfields or [("a", field.text or "")]  # a local control field, such as FMT
 
 
 def from_binary(source: Source, tags: Set[str]) -> Iterator[Record]:
-    """Decode only the fields with these tags: pymarc's reader decodes all, and MARC-8 is slow."""
+    """Read as `from_xml` does. pymarc's reader decodes every field, and MARC-8 is slow."""
     for number, data in _binary_records(source):
-        try:
-            encoding = _encoding_of(data, source.options.encoding)
-            fields = [_field(tag, content, encoding) for tag, content in _contents(data, tags)]
-        except UnicodeError:
-            cause = "its text is not in the encoding that was expected; pass encoding="
-            raise source.error(cause, number, option="encoding") from None
-        except ValueError:
-            raise source.error(f"its directory is damaged, or {TRUNCATED}", number) from None
-        yield Record(number, data[:_LEADER].decode("latin-1"), fields)
+        decode = partial(_decoded_in, source, number, _encoding_of(data, source.options.encoding))
+        subfields = partial(_binary_subfields, decode)
+        controls, fields = {}, []
+        for tag, content in _contents(source, number, data):
+            if tag < "010":
+                controls[tag] = decode(content)
+            elif tag in tags:
+                fields.append(Field(tag, content[1:2].decode("latin-1"), content, subfields))
+        yield Record(number, data[:_LEADER].decode("latin-1"), controls, fields)
+
+
+def _binary_subfields(decode: Callable[[bytes], str], content: bytes) -> Subfields:
+    parts = content.split(b"\x1f")[1:]
+    return [(chr(part[0]), _unescaped(decode(part[1:]))) for part in parts if part]
+
+
+def _decoded_in(source: Source, number: int, encoding: str | None, data: bytes) -> str:
+    try:
+        return _decoded(data, encoding)
+    except UnicodeError:
+        cause = f"its text is not {encoding or 'MARC-8'}; pass encoding="
+        raise source.error(cause, number, option="encoding") from None
 
 
 def check_marc_8(source: Source) -> None:
@@ -117,17 +154,14 @@ def _binary_records(source: Source) -> Iterator[tuple[int, bytes]]:
         raise source.error(f"it has no end, so it is damaged or {TRUNCATED}", number + 1)
 
 
-def _contents(data: bytes, tags: Set[str]) -> Iterator[tuple[str, bytes]]:
-    """Pair the directory's entries with the fields, in the order of their starting positions."""
-    head, *contents, rest = data.split(b"\x1e")
-    directory = head[_LEADER:].decode("latin-1")
-    entries = [directory[at : at + _ENTRY] for at in range(0, len(directory), _ENTRY)]
-    entries.sort(key=lambda entry: entry[7:])
-    if rest or len(directory) % _ENTRY:
-        raise ValueError
-    for entry, content in zip(entries, contents, strict=True):
-        if entry[:3] in tags:
-            yield entry[:3], content
+def _contents(source: Source, number: int, data: bytes) -> Iterator[tuple[str, bytes]]:
+    """Pair the directory's tags with the fields, in the order of their starting positions."""
+    head, *contents = data.split(b"\x1e")
+    entries = _ENTRY.findall(head.decode("latin-1"), _LEADER)
+    if not contents or contents.pop() or len(entries) != len(contents):
+        raise source.error(f"its directory is damaged, or {TRUNCATED}", number)
+    entries.sort(key=itemgetter(1))
+    return zip(map(itemgetter(0), entries), contents, strict=True)
 
 
 def _encoding_of(data: bytes, given: str | None) -> str | None:
@@ -140,14 +174,6 @@ def _encoding_of(data: bytes, given: str | None) -> str | None:
             data.decode()
             return "utf-8"
     return given or ("utf-8" if says_unicode else None)
-
-
-def _field(tag: str, content: bytes, encoding: str | None) -> Field:
-    if tag < "010":
-        return Field(tag, "", [("", _decoded(content, encoding))])
-    indicators, *parts = content.split(b"\x1f")
-    subfields = [(chr(x[0]), _unescaped(_decoded(x[1:], encoding))) for x in parts if x]
-    return Field(tag, indicators[1:2].decode("latin-1"), subfields)
 
 
 def _decoded(data: bytes, encoding: str | None) -> str:

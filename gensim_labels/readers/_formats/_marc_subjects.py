@@ -23,6 +23,7 @@ _LANGUAGES = {
 _SAMPLE = 1000  # headings of each thesaurus in a file, to compare with a vocabulary
 # Cataloguers end a heading with a full stop, which after an abbreviation is part of the name.
 _ABBREVIATION = re.compile(r"(\. ?[A-Z]|\b(etc|Inc|Ltd|Co|Jr|Sr))\.$")
+_URI = re.compile(r"https?://\S*[^\s.]")
 _INITIAL = re.compile(r"\b[^\W\d_]\.$")
 
 
@@ -36,39 +37,46 @@ def thesaurus_of(subject: Field) -> str:
     return "gnd" if subject.tag == "689" else ""  # the German libraries' chains of headings
 
 
-def spellings(subject: Field) -> list[str]:
-    """Return the ways to name a field's label. The first is its URI, or else its heading."""
-    identifiers = subject.all("0")
-    found = (re.search(r"https?://\S*[^\s.]", text) for text in identifiers)
-    uris = [uri[0] for uri in found if uri]
-    written = _heading(subject)
-    is_abbreviated = _ABBREVIATION.search(written) or (
-        subject.tag == "600" and _INITIAL.search(written)
-    )
-    heading = written if is_abbreviated else re.sub("[.,]$", "", written)
-    # A vocabulary may have the plain id, which ends a URI or follows "(DNLM)".
+def _usual_spelling(subject: Field, code: str) -> str:
+    """Return a field's URI, or else its heading without the closing punctuation."""
+    for subfield, text in subject.subfields:
+        if subfield == "0" and (uri := _URI.search(text)):
+            return uri[0]
+    return _without_stop(_heading(subject, code), subject.tag)
+
+
+def _spellings(subject: Field, code: str) -> list[str]:
+    """Return the ways in which a vocabulary may name a field's label, the surest first."""
+    identifiers, written = subject.all("0"), _heading(subject, code)
+    uris = [uri[0] for uri in map(_URI.search, identifiers) if uri]
+    names = [_without_stop(written, subject.tag), written, written.removesuffix(".")]
+    # The plain id ends a URI, or follows a source such as "(DNLM)".
     plain = [re.split(r"[/#)]", text.rstrip("./"))[-1].strip() for text in identifiers]
-    if thesaurus_of(subject) == "mesh":  # where a qualifier's id may follow
+    if code == "mesh":  # where a qualifier's id may follow
         plain = [re.sub(r"Q\d+$", "", id) for id in plain]
     # A bare number may by chance be the id of another label, so it is the last resort.
     numbers = [id for id in plain if id.isdigit()]
     codes = [id for id in plain if not id.isdigit()]
-    names = [heading, written, written.removesuffix(".")]
-    first = uris[0] if uris else heading
-    return [text for text in (first, *uris, *codes, *names, *numbers) if text] if first else []
+    return list(dict.fromkeys(filter(None, [*uris, *codes, *names, *numbers])))
 
 
-def _heading(subject: Field) -> str:
+def _heading(subject: Field, code: str) -> str:
     """Write a heading as LCSH does: "Saws--History". MeSH's subdivisions are no part of it."""
     left_out = "hijw" if subject.tag == "611" else "ehiw"  # roles and remarks
-    if thesaurus_of(subject) == "mesh":
+    if code == "mesh":
         left_out += "vxyz"
-    parts = [
-        ("--" if code in "vxyz" else " ") + text.strip()
-        for code, text in subject.subfields
-        if code.islower() and code not in left_out
-    ]
-    return "".join(parts).strip()
+    heading = ""
+    for subfield, text in subject.subfields:
+        if subfield.islower() and subfield not in left_out:
+            heading += ("--" if subfield in "vxyz" else " ") + text.strip()
+    return heading.strip()
+
+
+def _without_stop(heading: str, tag: str) -> str:
+    if not heading.endswith((".", ",")):
+        return heading
+    is_abbreviated = _ABBREVIATION.search(heading) or (tag == "600" and _INITIAL.search(heading))
+    return heading if is_abbreviated else heading[:-1]
 
 
 @dataclass
@@ -82,7 +90,7 @@ class Usage:
         if code := thesaurus_of(subject):
             self.counts[code] += 1
             if self.counts[code] <= _SAMPLE:
-                self.samples.setdefault(code, []).append(spellings(subject))
+                self.samples.setdefault(code, []).append(_spellings(subject, code))
 
 
 @dataclass(frozen=True)
@@ -103,11 +111,10 @@ class Choice:
         if subject.tag == "653":  # each $a is a keyword of its own
             return subject.all("a") if counts else []
         if self.taxonomy is None:
-            return spellings(subject)[:1] if counts else []
-        named = spellings(subject)
-        known = [text for text in named if text in self.taxonomy]
+            return [_usual_spelling(subject, code)] if counts else []
+        known = (text for text in _spellings(subject, code) if text in self.taxonomy)
         if counts:
-            return (known or named)[:1]
+            return [next(known, None) or _usual_spelling(subject, code)]
         # A URI means the same in any thesaurus, unlike a word.
         return [] if self.is_strict else [text for text in known if "://" in text][:1]
 

@@ -27,10 +27,13 @@ class Page:
     requested_with: str = ""
     continues_at: str = ""
 
-    def items(self, kind: str, fields: Sequence[str]) -> Iterator[Item]:
-        """Yield the elements that hold such `fields`, with OAI-PMH's id and datestamp, if any."""
+    def items(self, kind: str, fields: Sequence[str], *, skims: bool = False) -> Iterator[Item]:
+        """Yield the elements that hold such `fields`, with OAI-PMH's id and datestamp, if any.
+
+        A pass that `skims` is quicker, and may lose the spaces between inline tags.
+        """
         containers = "ListRecords", "GetRecord", "collection", "records"
-        for at, node in enumerate(_xml.records(self.source, *containers)):
+        for at, node in enumerate(_xml.records(self.source, *containers, remove_blank_text=skims)):
             if at == 0:
                 self._note_request(node.getroottree().getroot())
             name = node.tag.rpartition("}")[2]
@@ -60,15 +63,24 @@ class Page:
             time = text_of(next(header.iterchildren("{*}datestamp"), None))
             if header.get("status") == "deleted":
                 return Item(id, time, [])
-        holders = []
-        found = next(node.iterchildren("{*}metadata"), node).iterdescendants(*fields)
-        for holder in dict.fromkeys(field.getparent() for field in found):
-            self.source.check(len(holder), FIELDS, node.sourceline)
-            holders.append(holder)
+        holders = _holders(next(node.iterchildren("{*}metadata"), node), fields)
+        self.source.check(sum(map(len, holders)), FIELDS, node.sourceline)
         if not holders:
             cause = f"this is no {kind} record; harvest oai_dc or MARC"
             raise self.source.error(cause, node.sourceline)
         return Item(id, time, holders)
+
+
+def _holders(node: Element, fields: Sequence[str]) -> list[Element]:
+    """Return the elements whose children are such fields."""
+    first = next(node.iterdescendants(*fields), None)
+    if first is None:
+        return []
+    holder = first.getparent()
+    # Visiting every field is slow, and needless in the usual record.
+    if holder is node or (len(node) == 1 and holder.getparent() is node):
+        return [holder]
+    return list(dict.fromkeys(field.getparent() for field in node.iterdescendants(*fields)))
 
 
 def warn_if_unfinished(pages: Sequence[Page]) -> None:

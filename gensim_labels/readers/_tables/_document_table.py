@@ -130,7 +130,7 @@ def _known_cells(table: Table) -> LabelCells | None:
 def _rows(table: Table, read_labels: Any) -> Iterator[_Row]:
     roles = ("id", "title", "text", "year", "labels", "answer")
     ids, titles, texts, years, labels, answers = (table.roles.get(role, ()) for role in roles)
-    by_text, may_warn = _joins_by_text(table), bool(years)
+    by_text, first_date = _joins_by_text(table), next(iter(years), None)
     for number, cells in table.rows():
         cell = cells.__getitem__
         try:
@@ -146,11 +146,10 @@ def _rows(table: Table, read_labels: Any) -> Iterator[_Row]:
             )
         except InputError as error:
             raise table.source.error(error, number) from None
-        if may_warn and row.year is None:
-            date = str(cell(table.roles["year"][0]))
-            if re.search(r"[1-9]", date):
-                table.source.warn(f"dates such as {date!r:.40} give no year", number)
-                may_warn = False
+        date = cells[first_date] if first_date is not None and row.year is None else None
+        if date is not None and re.search(r"[1-9]", str(date)):
+            table.source.warn(f"dates such as {str(date)!r:.40} give no year", number)
+            first_date = None  # once is enough
         yield row._replace(id=f"{row.title}\n{row.text}") if by_text else row
 
 
