@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
             print(f"{path}: a saved {type(model).__name__}", *_inspect_model.lines(model), sep="\n")
         return
     columns: list[str] = []
-    with reporting_columns(columns.append):
+    with reporting_columns(columns.append, obvious=True):
         lines = _about_files(args)
     print(lines[0], *columns, *lines[1:], sep="\n")
 

@@ -5,9 +5,9 @@ The rest of the package uses only the names given here.
 
 from gensim_labels.readers._corpus import Corpus, corpus_parts, is_on_disk, read_corpus
 from gensim_labels.readers._problems import WrongKind
-from gensim_labels.readers._reporting import reporting_columns
 from gensim_labels.readers._sheets import find_sheets
 from gensim_labels.readers._sniffing import file_formats
+from gensim_labels.readers._tables._reporting import reporting_columns
 from gensim_labels.readers._vocabulary import read_taxonomy
 from gensim_labels.readers._writing import write_taxonomy
 

@@ -26,8 +26,8 @@ from gensim_labels.readers._formats import (
 )
 from gensim_labels.readers._open import Columns, Options, Reread, Source, find_sources
 from gensim_labels.readers._problems import wrong_kind
-from gensim_labels.readers._reporting import report_columns
 from gensim_labels.readers._sniffing import JSON, VOCABULARIES, format_of
+from gensim_labels.readers._tables._reporting import report_columns
 from gensim_labels.taxonomy import Taxonomy
 
 Years = int | range | Set[int] | tuple[int | None, int | None]
@@ -130,7 +130,7 @@ class Corpus:
             _marc.warn_if_numbers_repeat([x for x in plans if isinstance(x, _marc.MarcFile)])
             for plan in plans:
                 if isinstance(plan, _tables.Documents):
-                    report_columns(plan.table.source.name, plan.table.described())
+                    report_columns(plan.table)
             self._plans = plans
         return self._plans
 

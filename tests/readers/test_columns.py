@@ -80,11 +80,12 @@ def test_the_roles_are_reported_once_for_each_layout(saved):
     paths = [saved("Tags,Abstract,Score\na,x,1\n", name) for name in "ab"]
     lines = []
     with reporting_columns(lines.append):
-        list(read_corpus([*paths, saved('{"text": "x", "labels": ["a"]}', "c")]))
+        list(read_corpus([*paths, saved('{"text": "x", "tags": ["a"]}', "c")]))
+        list(read_corpus(saved("ID,Text,Labels\n1,x,a\n", "obvious")))
         read_taxonomy(saved("1,Saws\n", "d"), columns=["id", "name"])
     assert [line.rpartition("/")[2] for line in lines] == [
         "a: labels = 'Tags'; text = 'Abstract'; left out 'Score'",
-        "c: text = 'text'; labels = 'labels'",
+        "c: text = 'text'; labels = 'tags'",
         "d: id = column 1; name = column 2",
     ]
 

@@ -9,13 +9,13 @@ from gensim_labels._utils.caching import cached_property
 from gensim_labels.errors import InputError, examples
 from gensim_labels.readers._entries import Entry, Vocabulary, ids_by
 from gensim_labels.readers._problems import wrong_kind
-from gensim_labels.readers._reporting import report_columns
 from gensim_labels.readers._tables import _hierarchy, _label_roles
 from gensim_labels.readers._tables._content import SAMPLE
 from gensim_labels.readers._tables._kind import holds_documents
 from gensim_labels.readers._tables._label_headers import VOCABULARY
 from gensim_labels.readers._tables._label_rows import LabelRow, label_rows
 from gensim_labels.readers._tables._layout import Table
+from gensim_labels.readers._tables._reporting import report_columns
 from gensim_labels.readers._tables._schema import key
 from gensim_labels.readers._values import as_id, as_list, as_text, is_blank, printed
 from gensim_labels.taxonomy import loose
@@ -35,7 +35,7 @@ def read(table: Table) -> Vocabulary:
     rows = label_rows(table)
     vocabulary = _linked(table, rows)
     _label_roles.warn_of_left_out(table, [(row.number, row.cells) for row in rows[:SAMPLE]])
-    report_columns(table.source.name, table.described())
+    report_columns(table)
     return vocabulary
 
 

@@ -53,6 +53,12 @@ class Table:
     def unused(self) -> dict[int, str]:
         return spare(self.roles | self.helpers, self.header)
 
+    def has_obvious_roles(self) -> bool:
+        """Tell whether every column was read, under the role that its header names."""
+        named = ((role, header) for role in self.roles for header in self.headers(role))
+        is_literal = all(key(header) in (key(role), f"{key(role)}s") for role, header in named)
+        return bool(self.header) and not self.unused() and (is_literal or self.is_own)
+
     def described(self) -> str:
         """Say which column has which role, and which were left out."""
         parts = []
