@@ -12,7 +12,9 @@ from pathlib import Path
 from types import FrameType, ModuleType
 
 _PACKAGE = f"{Path(__file__).parent}{os.sep}"
-_collected: ContextVar[list[str] | None] = ContextVar("collected warnings", default=None)
+_collected: ContextVar["list[CollectedWarning] | None"] = ContextVar(
+    "collected warnings", default=None
+)
 
 
 class _AboutAnOption(Exception):
@@ -85,9 +87,9 @@ def warn(message: str, *, option: str | None = None, values: Iterable[object] = 
 
 
 @contextmanager
-def collected_warnings() -> Iterator[list[str]]:
+def collected_warnings() -> Iterator[list[CollectedWarning]]:
     """Keep this thread's `warn` messages in a list. `catch_warnings` is not safe among threads."""
-    messages: list[str] = []
+    messages: list[CollectedWarning] = []
     token = _collected.set(messages)
     try:
         yield messages

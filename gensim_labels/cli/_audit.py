@@ -70,9 +70,12 @@ def run(args: argparse.Namespace) -> None:
     ]
     _outputs.check(args, args.output, _outputs.AUDIT, inputs)
 
+    taxonomy = _options.taxonomy(args)
+    if corpus is not None and taxonomy is not None:
+        corpus = corpus.for_taxonomy(taxonomy)
     documents = None if corpus is None else list(corpus)
     with collected_warnings() as messages:
-        found = dict(_findings(args, documents))
+        found = dict(_findings(args, taxonomy, documents))
     for message in dict.fromkeys(messages):  # each check reads the corpus, and says the same of it
         warn(message.replace("The result's attrs['unjudged']", "The sheet 'Not judged'"))
     sheets = {title: table.head(most) for title, table in found.items()}
@@ -83,12 +86,11 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _findings(
-    args: argparse.Namespace, documents: list[Document] | None
+    args: argparse.Namespace, taxonomy: Taxonomy | None, documents: list[Document] | None
 ) -> Iterator[tuple[str, "pd.DataFrame"]]:
     from gensim_labels import audit
 
     # Open every file first, so that a mistyped name does not cost the long work.
-    taxonomy = _options.taxonomy(args)
     language = _options.given(args, ["language"], "taxonomy_")
     new = gensim_labels.read_taxonomy(args.new, **language) if args.new else None
     models = [_options.look_into(path) for path in args.drift or ()]

@@ -7,6 +7,8 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 from gensim_labels._version import VERSION
 from gensim_labels.cli import (
@@ -17,6 +19,7 @@ from gensim_labels.cli import (
     _explain,
     _inspect,
     _learn,
+    _options,
     _predict,
     _serve,
     _similar,
@@ -26,6 +29,7 @@ from gensim_labels.cli import (
 )
 from gensim_labels.cli._messages import PROGRAM, for_command, say
 from gensim_labels.errors import DataWarning, InputError
+from gensim_labels.readers import reporting_columns
 
 # Each has `add_arguments(parser)` and `run(args)`, and its docstring is its help.
 _COMMANDS = {
@@ -55,9 +59,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every console can show every label's name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), reporting_columns(partial(_options.note, args)):
             warnings.simplefilter("default", DataWarning)
-            warnings.showwarning = _show_warning
+            warnings.showwarning = partial(_show_warning, args)
             _COMMANDS[args.command].run(args)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -70,7 +74,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, KeyError, OSError, ImportError, MemoryError) as error:
         if args.verbose:
             raise
-        say(f"error: {_describe(error)}")
+        say(f"error: {_describe(error, args)}")
         return _FAILED
     return 0
 
@@ -91,13 +95,13 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    say(f"warning: {for_command(str(message))}")
+def _show_warning(args: argparse.Namespace, warning: Any, *_: object, **__: object) -> None:
+    say(f"warning: {for_command(warning, args)}")
 
 
-def _describe(error: Exception) -> str:
+def _describe(error: Exception, args: argparse.Namespace) -> str:
     if isinstance(error, KeyError) and error.args:
         return str(error.args[0])
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    return for_command(str(error)) or type(error).__name__
+    return for_command(error, args) or type(error).__name__

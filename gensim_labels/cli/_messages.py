@@ -1,86 +1,74 @@
 """Word the library's advice for the command line: `columns={'id': 'A'}` is `--columns id=A`."""
 
+import argparse
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from gensim_labels._utils.terminal import one_line
-from gensim_labels.errors import InputError, collected_warnings, warn
+from gensim_labels.errors import CollectedWarning, InputError, collected_warnings, warn
 
 PROGRAM = "gensim-labels"
 
-_QUOTED = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-_VALUE = rf"(?:\{{[^}}]*\}}|\[[^\]]*\]|{_QUOTED}|[\w…]+(?:\.\d+)?)"
-# What stands between quotation marks, or in a path, is the user's own text.
-_ADVICE = re.compile(rf"(?<!\w){_QUOTED}|(?<![\w/\\=-])(?P<name>[a-z_]+)=(?P<value>{_VALUE})?")
-_NUMBER_CHECK = re.compile(r"^[a-z_]+(?= must be )")
-
-_FILE_OPTIONS = {"format", "columns", "encoding", "separator", "sheet", "language", "hierarchy"}
-_FLAGS = _FILE_OPTIONS | {
-    *("years", "unknown_labels", "unlabelled", "vector_size", "epochs", "seed", "workers"),
-    *("checkpoint", "encoder", "topn", "threshold", "precision", "recall", "confidence"),
-    "max_bytes",
-}
-_SETTINGS = {"solver", "mode", "min_count", "alpha", "hierarchy_weight", "max_documents"}
-_PHRASES = {
-    "as a dict from role to header": "ROLE=HEADER,…",
-    "as a dict or, if these are not headers, as a list": "as ROLE=HEADER,… or else as ROLE,…",
-    "Use read_corpus": "Give it as the corpus",
-    "Use read_taxonomy": "Give it as --taxonomy",
-    "call read_corpus again": "run the command again",
-    "give a list to join several": "repeat the role to join several",
-    "load(path, --encoder …)": "--encoder",
-    "; see help(Tagger)": "",
-    "calibrate(corpus)": f"{PROGRAM} calibrate",
-}
-_LIST = re.compile(rf"\[{_QUOTED}(?:, (?:{_QUOTED}|None))+\]")
+_IRREGULAR_FLAGS = {"k": "-k", "labels": "--label", "bands": "--band"}
+# Any command may advise to train again with these.
+_SET_IN_TRAINING = ("unlabelled",)
 
 
-def for_command(message: str, prefix: str = "--") -> str:
-    """Rewrite a message. `prefix` begins the flags for reading the file that it is about."""
+def for_command(problem: BaseException, args: argparse.Namespace, prefix: str = "") -> str:
+    """Return an error's or warning's text, with its `option` spelled as this command takes it.
 
-    def flag(name: str) -> str:
-        return (prefix if name in _FILE_OPTIONS else "--") + name.replace("_", "-")
-
-    def rewritten(match: re.Match[str]) -> str:
-        name, value = match["name"], match["value"]
-        if name in _SETTINGS:
-            return f"--set {name}={_argument(value) if value else '…'}"
-        if name not in _FLAGS:
-            return match[0]
-        return f"{flag(name)} {_argument(value)}" if value else flag(name)
-
-    message = _ADVICE.sub(rewritten, message)
-    message = _NUMBER_CHECK.sub(lambda x: flag(x[0]) if x[0] in _FLAGS else x[0], message)
-    for phrase, replacement in _PHRASES.items():
-        message = message.replace(phrase, replacement)
-    message = re.sub(r"(?<=if not, )\{[^}]*\}", lambda x: _argument(x[0]), message)
-    return re.sub(rf"(?<=such as ){_LIST.pattern}", lambda x: _argument(x[0]), message)
+    `prefix` is "taxonomy_" for a message about the vocabulary's file.
+    """
+    message = str(problem)
+    option = getattr(problem, "option", None)
+    flag = None if option is None else _flag(prefix + option, args)
+    if flag is None:
+        return message
+    if message.startswith(f"{option} "):
+        return flag + message.removeprefix(f"{option}")
+    # The space keeps a path such as data/years=2004 as it is.
+    message = f" {message}".replace(f" {option}=", f" {flag}").removeprefix(" ")
+    separator = "=" if flag.startswith("--set ") else " "
+    for value in getattr(problem, "values", ()):
+        message = message.replace(f"{flag}{value!r}", f"{flag}{separator}{_argument(value)}")
+    return message
 
 
-def _argument(value: str) -> str:
-    """Spell a Python literal as a shell takes it."""
-    if value[0] in "{[":
-        value = re.sub(r"""[{}\[\]'"]""", "", value).replace(": ", "=").replace(", ", ",")
-    elif value[0] in "'\"":
-        value = value[1:-1]
-    return value if re.fullmatch(r"[\w=,.…-]+", value) else f'"{value}"'
+def _flag(option: str, args: argparse.Namespace) -> str | None:
+    """Return the flag for a keyword argument, or None if the command has none."""
+    if hasattr(args, option) or option in _SET_IN_TRAINING:
+        return _IRREGULAR_FLAGS.get(option, "--" + option.replace("_", "-"))
+    if args.command == "train" and not option.startswith("taxonomy_"):
+        return f"--set {option}"
+    return None
+
+
+def _argument(value: object) -> str:
+    """Spell a value as its flag takes it, in quotes that every shell knows."""
+    if isinstance(value, Mapping):
+        text = ",".join(f"{role}={header}" for role, header in value.items())
+    elif isinstance(value, list | tuple):
+        text = ",".join(map(str, value))
+    else:
+        text = str(value)
+    return text if re.fullmatch(r"[\w=,.-]+", text) else f'"{text}"'
 
 
 @contextmanager
-def about_the_taxonomy() -> Iterator[None]:
+def about_the_taxonomy(args: argparse.Namespace) -> Iterator[None]:
     """Let the advice of this block name the flags that begin with --taxonomy-."""
-    messages: list[str] = []
+    messages: Sequence[CollectedWarning] = ()
     try:
         with collected_warnings() as messages:
             yield
     except InputError as error:
-        error.args = (for_command(str(error), "--taxonomy-"),)
+        error.args, error.option = (for_command(error, args, "taxonomy_"),), None
         raise
     finally:
         for message in messages:
-            warn(for_command(message, "--taxonomy-"))
+            warn(for_command(message.warning, args, "taxonomy_"))
 
 
 def say(message: str) -> None:

@@ -57,6 +57,8 @@ def add_corpus(parser: argparse.ArgumentParser, *, required: bool = True) -> Non
     parser.add_argument("corpus", nargs=count, help="files of documents, or quoted globs")
     group = add_file_options(parser, "corpus", "--")
     group.add_argument("--years", type=parse_years, metavar="FIRST-LAST", help="keep to these")
+    help = "of MARC's subjects, such as mesh, lcsh or all; default: the vocabulary's"
+    group.add_argument("--thesaurus", metavar="CODE", help=help)
 
 
 def add_taxonomy(
@@ -128,7 +130,9 @@ def given(args: argparse.Namespace, names: Iterable[str], prefix: str = "") -> d
 
 
 def corpus(args: argparse.Namespace) -> Any:
-    return gensim_labels.read_corpus(args.corpus, **given(args, [*FILE_OPTIONS, "years"]))
+    return gensim_labels.read_corpus(
+        args.corpus, **given(args, [*FILE_OPTIONS, "years", "thesaurus"])
+    )
 
 
 def taxonomy_files(args: argparse.Namespace) -> list[str]:
@@ -149,7 +153,7 @@ def _read_taxonomy(args: argparse.Namespace, languages: Sequence[str]) -> Taxono
     options = given(args, [*FILE_OPTIONS, "hierarchy"], "taxonomy_")
     if languages:
         options["language"] = list(languages)
-    with about_the_taxonomy():
+    with about_the_taxonomy(args):
         return gensim_labels.read_taxonomy(args.taxonomy, **options)
 
 

@@ -209,6 +209,8 @@ class _GoldLabels:
     def _counted(self, corpus: Iterable[Any]) -> Iterator[Document]:
         source = self._source
         by_position = source.model is None  # another tool's scores
+        if hasattr(corpus, "for_taxonomy"):  # it chooses among the thesauri of MARC records
+            corpus = corpus.for_taxonomy(source.numbering.taxonomy)
         if by_position:
             corpus = label_lists(corpus, source.columns)
         for document in as_documents(corpus, "labels" if by_position else "refuse"):

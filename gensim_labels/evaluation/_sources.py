@@ -134,6 +134,8 @@ class Scores:
         self._training_documents = 0
         if train is not None:
             self._uses = Counter()
+            if hasattr(train, "for_taxonomy"):
+                train = train.for_taxonomy(resolver.taxonomy)
             for document in as_documents(label_lists(train, self._columns), "labels"):
                 self._uses.update(self._numbering.rows(document.labels).tolist())
                 self._training_documents += 1

@@ -10,7 +10,8 @@ import samples
 from contract import TEST, ids, trained
 
 import gensim_labels
-from gensim_labels import Document, Label, Tagger, Taxonomy, load, write_taxonomy
+from gensim_labels import Document, InputError, Label, Tagger, Taxonomy, load, write_taxonomy
+from gensim_labels.cli._main import _parser
 from gensim_labels.cli._messages import for_command
 from gensim_labels.cli._options import parse_columns
 from gensim_labels.evaluation import per_label
@@ -41,7 +42,7 @@ def test_a_model_from_a_vocabulary_alone_and_then_calibrated(run):
     run("train -t labels.jsonl -o m")
     expected = Tagger(taxonomy=samples.taxonomy())
     assert load("m").predict(TEST) == expected.predict(TEST)
-    assert "gensim-labels calibrate" in run("threshold m", status=1).err
+    assert "use calibrate" in run("threshold m", status=1).err
     assert "On 40 held-out documents" in run("calibrate m test.jsonl -o m").err
     expected.calibrate(TEST)
     assert float(run("threshold m --recall 0.5").out) == expected.threshold_for(recall=0.5)
@@ -117,18 +118,30 @@ def test_a_name_cannot_break_a_line(run):
 
 
 @pytest.mark.parametrize(
-    ("python", "command"),
+    ("python", "option", "values", "command"),
     [
-        ("Pass columns={'labels': 'My tags'}.", 'Pass --columns "labels=My tags".'),
-        ('Pass columns=["parent", "child"].', "Pass --columns parent,child."),
-        ("pass separator='' or encoding=.", 'pass --separator "" or --encoding.'),
-        ('pass unlabelled="negative".', "pass --unlabelled negative."),
-        ('needs solver="counts"', "needs --set solver=counts"),
-        ("No label 'sheet=3' in data/years=2/a.csv", "No label 'sheet=3' in data/years=2/a.csv"),
+        ("columns={'id': 'My id'}.", "columns", [{"id": "My id"}], '--columns "id=My id".'),
+        (
+            "columns=['a', None] or columns=",
+            "columns",
+            [["a", None]],
+            "--columns a,None or --columns",
+        ),
+        (
+            "separator=';' or separator=''",
+            "separator",
+            [";", ""],
+            '--separator ";" or --separator ""',
+        ),
+        ("needs solver='counts'", "solver", ["counts"], "needs --set solver=counts"),
+        ("vector_size must be", "vector_size", [], "--vector-size must be"),
+        ("data/years=2/a.csv: see years=", "years", [], "data/years=2/a.csv: see --years"),
+        ("No label 'a sheet=3'", None, [], "No label 'a sheet=3'"),
     ],
 )
-def test_advice_names_the_flags(python, command):
-    assert for_command(python) == command
+def test_advice_names_the_flags(python, option, values, command):
+    args = _parser().parse_args(["train", "-o", "m"])
+    assert for_command(InputError(python, option=option, values=values), args) == command
 
 
 def test_the_flags_can_say_all_that_the_advice_asks_for(run):
@@ -230,3 +243,9 @@ def test_a_threshold_without_topn_gives_all_that_reach_it(run):
         return len(json.loads(run(f"predict tagger --text asthma {flags}").out)["labels"])
 
     assert [listed(x) for x in ("", "--threshold 0", "--threshold 0 --topn 4")] == [10, 12, 4]
+
+
+def test_a_command_says_once_which_columns_it_read(run):
+    Path("notes.csv").write_text("Abstract,Tags\nwheezing at night,D2\nless salt in meals,T1\n")
+    assert run("train notes.csv -o m").err.count("text = 'Abstract'") == 1
+    assert "Abstract" not in run("predict m notes.csv -q").err
