@@ -83,7 +83,7 @@ def _count(part: Any, unknown_labels: str, taxonomy: Taxonomy | None) -> Counted
         )
     if counts.corpus_report.unknown_labels:
         messages.pop()  # the last is about those, which the caller reports for all files at once
-    return counts, messages
+    return counts, list(messages)
 
 
 def _add(first: Counted, second: Counted) -> Counted:

@@ -158,7 +158,7 @@ class _Job:
         with collected_warnings() as messages:
             names = Names(model.taxonomy, self.display_language)
             save_tags(tag_part(model, part, self.options, names), output, self.format)
-        return messages
+        return list(messages)
 
 
 @lru_cache(maxsize=1)
