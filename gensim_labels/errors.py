@@ -51,13 +51,37 @@ class InputError(_AboutAnOption, ValueError):
 
 
 class ModelFileError(InputError):
-    """A model file is damaged, foreign, or from a later release."""
+    """A model file is damaged, foreign, or from a later release.
+
+    Examples
+    --------
+    >>> from io import BytesIO
+    >>> from gensim_labels import ModelFileError, load
+    >>> try:
+    ...     load(BytesIO(b"id,name"))
+    ... except ModelFileError:
+    ...     print("not a model")
+    not a model
+    """
 
 
 class DataWarning(_AboutAnOption, UserWarning):
     """Part of the input was left out, or will serve poorly.
 
-    It has `option` and `values`, as `InputError` has.
+    It has the attributes `option` and `values`, as `InputError` has.
+
+    Examples
+    --------
+    Turn it into an error, to be sure that nothing is left out:
+
+    >>> import warnings
+    >>> from gensim_labels import DataWarning, evaluate
+    >>> with warnings.catch_warnings(action="error", category=DataWarning):
+    ...     try:
+    ...         evaluate([["asthma"], ["diet"]], [["asthma"], []])
+    ...     except DataWarning as warning:
+    ...         print(warning.option)
+    unlabelled
     """
 
 
@@ -79,11 +103,17 @@ def warn(message: str, *, option: str | None = None, values: Iterable[object] = 
         collected.warning = warning
         messages.append(collected)
         return
-    level = 1
+    warnings.warn(warning, stacklevel=_frames_in_package())
+
+
+def _frames_in_package() -> int:
+    """Count the innermost frames that are ours. Python 3.12 has `skip_file_prefixes` for this."""
+    count = 0
     frame: FrameType | None = sys._getframe()
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(warning, stacklevel=level)
+        count += 1
+        frame = frame.f_back
+    return count
 
 
 @contextmanager
@@ -100,7 +130,9 @@ def collected_warnings() -> Iterator[list[CollectedWarning]]:
 def examples(items: Iterable[object], most: int = 5) -> str:
     """List the first few items for a message."""
     shown = [repr(item) for item in islice(items, most + 1)]
-    return ", ".join(shown[:most] + ["…"] * (len(shown) > most))
+    if len(shown) > most:
+        shown[most] = "…"
+    return ", ".join(shown)
 
 
 def require(module: str, extra: str) -> ModuleType:
@@ -112,6 +144,7 @@ def require(module: str, extra: str) -> ModuleType:
 
 
 def missing_extra(module: str, extra: str) -> ImportError:
+    """Return the error for an optional dependency that is not installed."""
     return ImportError(
         f"This needs {module.partition('.')[0]}, which comes with the '{extra}' extra of "
         f'gensim_labels. In a checkout, run: pip install ".[{extra}]"'

@@ -264,7 +264,7 @@ def _in_the_same_language(model: Any, release: Taxonomy, args: argparse.Namespac
 
 
 def display_names(args: argparse.Namespace, model: Any) -> Any:
-    """Give the names to show. --taxonomy may supply a language that the model does not read."""
+    """Return the names to show. --taxonomy may supply a language that the model does not read."""
     from gensim_labels._base.display import Names, has_language, model_languages, names_in
 
     if not (wanted := args.display_language):
@@ -276,7 +276,7 @@ def display_names(args: argparse.Namespace, model: Any) -> Any:
 
 
 def targets(args: argparse.Namespace) -> dict[str, Any]:
-    """Give the options of `threshold_for`."""
+    """Return the options of `threshold_for`."""
     if args.confidence is not None and args.precision is None and args.recall is None:
         raise InputError("--confidence needs --precision or --recall")
     return given(args, ["precision", "recall", "confidence"])

@@ -133,7 +133,7 @@ def _check_rows(corpus: Iterable[Document], args: argparse.Namespace) -> None:
 
 
 def _chosen_threshold(model: Any, args: argparse.Namespace) -> float | None:
-    """Give the threshold that the flags ask for. For a review, the default has the best F1."""
+    """Return the threshold that the flags ask for. For a review, the default has the best F1."""
     targets = _options.targets(args)
     if not targets and not (args.review and getattr(model, "calibrated", False)):
         return None

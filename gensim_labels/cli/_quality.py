@@ -16,7 +16,7 @@ def report(args: argparse.Namespace, model: Any) -> None:
 
 
 def lines(model: Any) -> list[str]:
-    """Give a small table of thresholds, or nothing for a model that has not been measured."""
+    """Return a small table of thresholds, or nothing for a model that has not been measured."""
     from gensim_labels.tagger import Tagger, held_out_curve
 
     curve = held_out_curve(model) if isinstance(model, Tagger) else None

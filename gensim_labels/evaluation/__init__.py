@@ -6,7 +6,7 @@ from gensim_labels.evaluation._curves import (
     precision_coverage,
     rank_by_frequency,
 )
-from gensim_labels.evaluation._sources import Scores
+from gensim_labels.evaluation._scores import Scores
 from gensim_labels.evaluation._table import evaluate, per_label
 from gensim_labels.evaluation._vectors import evaluate_vectors
 

@@ -10,7 +10,7 @@ from gensim_labels.errors import InputError
 from gensim_labels.evaluation._bands import named_band
 from gensim_labels.evaluation._measures import hits, ratio, threshold_curve
 from gensim_labels.evaluation._outcomes import Tally, collect, collect_tops
-from gensim_labels.evaluation._sources import as_source
+from gensim_labels.evaluation._scores import as_scorer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,14 +50,16 @@ def rank_by_frequency(
     """
     import pandas as pd
 
-    k, source = checks.integer("k", k), as_source(model)
-    if source.counts is None:
+    k = checks.integer("k", k)
+    scorer = as_scorer(model)
+    if scorer.counts is None:
         raise InputError("Frequencies need the training labels: Scores(…, train=corpus)")
-    chosen = named_band(source, band)
-    [outcomes] = collect(source, corpus, [Tally(chosen, None, threshold=np.inf)])
+    chosen = named_band(scorer, band)
+    [outcomes] = collect(scorer, corpus, [Tally(chosen, None, threshold=np.inf)])
     gold = outcomes.gold
-    groups = np.frexp(np.append(source.counts, 0))[1].astype(np.int64)  # a count's binary digits
-    ranks = np.where(gold.through > 0, (gold.above + 1 + gold.through) / 2, outcomes.ranked + 1)
+    groups = np.frexp(np.append(scorer.counts, 0))[1].astype(np.int64)  # a count's binary digits
+    mean_of_tied_ranks = (gold.above + 1 + gold.through) / 2
+    ranks = np.where(gold.through > 0, mean_of_tied_ranks, outcomes.ranked + 1)
     uses = pd.DataFrame({"rank": ranks, "hit": hits(gold, k)})
     table = uses.groupby(groups.take(gold.row, mode="clip")).agg(
         uses=("rank", "size"),
@@ -109,19 +111,20 @@ def calibration(
     import pandas as pd
 
     min_score = checks.number("min_score", min_score, high=1.0)
-    edges = np.linspace(min_score, 1, checks.integer("bins", bins, high=10_000) + 1).round(12)
-    source = as_source(model)
-    outcomes = collect_tops(source, corpus, unlabelled)
+    bins = checks.integer("bins", bins, high=10_000)
+    edges = np.linspace(min_score, 1, bins + 1).round(12)
+    scorer = as_scorer(model)
+    outcomes = collect_tops(scorer, corpus, unlabelled)
     found = outcomes.suggestions
     if ((found.score < 0) | (found.score > 1)).any():
         raise InputError(
             f"These scores run from {found.score.min():.3g} to {found.score.max():.3g}, "
             "so they are not probabilities"
         )
-    found = found[found.score >= source.rounded(min_score)]
+    found = found[found.score >= scorer.rounded(min_score)]
     table = (
         pd.DataFrame({"score": found.score, "right": found.right})
-        .groupby(source.rounded(edges[1:-1]).searchsorted(found.score, "right"))
+        .groupby(scorer.rounded(edges[1:-1]).searchsorted(found.score, "right"))
         .agg(
             suggestions=("score", "size"), mean_score=("score", "mean"), precision=("right", "mean")
         )
@@ -167,7 +170,7 @@ def precision_coverage(
     model, corpus, unlabelled
         As in `evaluate`. The first 100 labels of each list are looked at.
     points : int
-        The most rows to give. They are spread evenly over recall.
+        The most rows to return. They are spread evenly over recall.
 
     Returns
     -------
@@ -185,19 +188,22 @@ def precision_coverage(
     """
     import pandas as pd
 
-    points, source = checks.integer("points", points), as_source(model)
-    outcomes = collect_tops(source, corpus, unlabelled)
+    points = checks.integer("points", points)
+    scorer = as_scorer(model)
+    outcomes = collect_tops(scorer, corpus, unlabelled)
     found = outcomes.suggestions
     scores, taken, right = threshold_curve(found)
     if len(scores) > points:
-        kept = np.unique(right.searchsorted(np.linspace(0, right[-1], points + 1)[1:]))
+        even_steps = np.linspace(0, right[-1], points + 1)[1:]
+        kept = np.unique(right.searchsorted(even_steps))
         scores, taken, right = scores[kept], taken[kept], right[kept]
-    tops = np.sort(found.score[np.unique(found.document, return_index=True)[1]])
+    _, first_of_each_list = np.unique(found.document, return_index=True)
+    best_scores = np.sort(found.score[first_of_each_list])
     columns = {
         "threshold": scores,
         "precision": right / taken,
         "recall": right / max(len(outcomes.gold.row), 1),
-        "coverage": (len(tops) - tops.searchsorted(scores)) / outcomes.documents,
+        "coverage": (len(best_scores) - best_scores.searchsorted(scores)) / outcomes.documents,
         "labels_per_document": taken / outcomes.documents,
     }
     return pd.DataFrame(columns)

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from gensim_labels._utils.ragged import blocks
 from gensim_labels.evaluation._outcomes import Gold, Suggestions, share_within
-from gensim_labels.evaluation._sources import Source
+from gensim_labels.evaluation._scores import Scorer
 
 # The general-purpose values of "Extreme Multi-label Loss Functions for Recommendation, Tagging,
 # Ranking & Other Missing Label Applications".
@@ -15,6 +15,7 @@ _PROPENSITY_A, _PROPENSITY_B = 0.55, 1.5
 
 
 def ratio(part: float, whole: float | np.integer) -> float:
+    """Divide, with NaN for a measure that is undefined."""
     return float(part / whole) if whole else math.nan
 
 
@@ -25,15 +26,18 @@ def _mean_of_documents(gold: Gold, values: np.ndarray) -> float:
 
 
 def rank_loss(gold: Gold) -> float:
+    """Return the share of wrong labels that score at least as high as a gold label."""
     beaten_by = (gold.through - gold.gold_through) / np.maximum(gold.wrong, 1)
     return _mean_of_documents(gold, np.where(gold.through > 0, beaten_by, 1.0))
 
 
 def average_precision(gold: Gold) -> float:
+    """Return the mean precision of each list down to each of its gold labels."""
     return _mean_of_documents(gold, gold.gold_through / np.maximum(gold.through, 1))
 
 
 def hits(gold: Gold, k: int) -> np.ndarray:
+    """Return for each gold label 1 if it is among the first `k`, or a fraction for a tie."""
     return share_within(k, gold.above, gold.through)
 
 
@@ -42,27 +46,31 @@ def recall(gold: Gold, k: int) -> float:
 
 
 def f1_at(gold: Gold, k: int, list_lengths: np.ndarray, documents: int) -> float:
-    """Give the mean over `documents` of the F1 of each list's first `k` labels."""
+    """Return the mean over `documents` of the F1 of each list's first `k` labels."""
     sizes = np.bincount(gold.document)[gold.document]
     shown = np.minimum(list_lengths[gold.document], k)
     return ratio((2 * hits(gold, k) / (shown + sizes)).sum(), documents)
 
 
 def ndcg(gold: Gold, k: int) -> float:
+    """Return the normalised discounted cumulative gain. Tied labels share their discounts."""
     sizes = np.bincount(gold.document)[gold.document]
-    k = min(k, max(sizes.max(initial=0), gold.through.max(initial=0)))
-    discounts = np.concatenate([[0], np.cumsum(1 / np.log2(np.arange(k) + 2))])
-    gains = discounts[np.minimum(gold.through, k)] - discounts[np.minimum(gold.above, k)]
+    deepest_place = max(sizes.max(initial=0), gold.through.max(initial=0))
+    k = min(k, deepest_place)  # a huge k must not cost memory
+    ranks = np.arange(1, k + 1)
+    dcg_of_first = np.concatenate([[0], np.cumsum(1 / np.log2(ranks + 1))])
+    gains = dcg_of_first[np.minimum(gold.through, k)] - dcg_of_first[np.minimum(gold.above, k)]
     gains /= np.maximum(gold.through - gold.above, 1)
-    return _mean_of_documents(gold, gains * sizes / discounts[np.minimum(sizes, k)])
+    ideal_dcg = dcg_of_first[np.minimum(sizes, k)]
+    return _mean_of_documents(gold, gains * sizes / ideal_dcg)
 
 
-def propensity_scored_precision(gold: Gold, k: int, source: Source) -> float:
+def propensity_scored_precision(gold: Gold, k: int, scorer: Scorer) -> float:
     """Weigh hits by inverse propensity, as a share of what a perfect ranking would get."""
-    if source.counts is None:
+    if scorer.counts is None:
         return math.nan
-    counts = np.append(source.counts, 0).take(gold.row, mode="clip")
-    scale = math.log(max(source.training_documents, math.e)) - 1
+    counts = np.append(scorer.counts, 0).take(gold.row, mode="clip")
+    scale = math.log(max(scorer.training_documents, math.e)) - 1
     weights = 1 + scale * ((_PROPENSITY_B + 1) / (counts + _PROPENSITY_B)) ** _PROPENSITY_A
     heaviest_first = weights[np.lexsort((-weights, gold.document))]
     place = np.arange(len(weights)) - np.searchsorted(gold.document, gold.document)
@@ -70,17 +78,19 @@ def propensity_scored_precision(gold: Gold, k: int, source: Source) -> float:
 
 
 def threshold_curve(suggestions: Suggestions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Give each distinct score, falling, with how many suggestions and how many hits reach it."""
+    """Return each distinct score, falling, with how many suggestions and how many hits reach it."""
     scores, uses = np.unique(suggestions.score, return_counts=True)
     right = np.sort(suggestions.score[suggestions.right])
     return scores[::-1], np.cumsum(uses[::-1]), len(right) - right.searchsorted(scores[::-1])
 
 
 def best_threshold(gold: Gold, suggestions: Suggestions) -> float:
+    """Return the score that gives the best micro F1 as a threshold."""
     scores, taken, right = threshold_curve(suggestions)
     if not len(scores) or not len(gold.row):
         return math.nan
-    return float(scores[np.argmax(right / (taken + len(gold.row)))])
+    f1 = 2 * right / (taken + len(gold.row))
+    return float(scores[np.argmax(f1)])
 
 
 def micro_f1(gold: Gold, taken: Suggestions) -> float:
@@ -88,14 +98,16 @@ def micro_f1(gold: Gold, taken: Suggestions) -> float:
 
 
 def macro_f1(gold: Gold, taken: Suggestions) -> float:
+    """Return the mean F1 of the labels that are gold or suggested at least once."""
     uses = np.bincount(np.concatenate([gold.row, taken.row]))
     right = np.bincount(taken.row[taken.right], minlength=len(uses))
     return ratio((2 * right / np.maximum(uses, 1)).sum(), np.count_nonzero(uses))
 
 
-def lineage(source: Source) -> sp.csr_array | None:
-    """Give the matrix from each label to itself and its ancestors, or None without a taxonomy."""
-    index, size = source.numbering.taxonomy.index, len(source.numbering)
+def lineage(scorer: Scorer) -> sp.csr_array | None:
+    """Return the matrix from each label to itself and its ancestors, or None without a taxonomy."""
+    index = scorer.numbering.taxonomy.index
+    size = len(scorer.numbering)
     if not len(index):
         return None
     ancestors = index.ancestors.to_csr(size)
@@ -104,7 +116,7 @@ def lineage(source: Source) -> sp.csr_array | None:
 
 
 def hierarchical_f1(gold: Gold, taken: Suggestions, lineages: sp.csr_array | None) -> float:
-    """Give the micro F1 after adding every ancestor to both the gold and the suggested labels."""
+    """Return the micro F1 after adding every ancestor to both the gold and the suggested labels."""
     if lineages is None:
         return math.nan
     documents = 1 + max(gold.document.max(initial=0), taken.document.max(initial=0))

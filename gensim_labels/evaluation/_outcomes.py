@@ -17,10 +17,10 @@ from gensim_labels.corpus import Document, as_documents
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.evaluation._bands import Band, named_band
 from gensim_labels.evaluation._indicators import label_lists
-from gensim_labels.evaluation._sources import Source
+from gensim_labels.evaluation._scores import Scorer
 
 # How many labels of each list are tried in the search for a threshold.
-HEAD = 100
+THRESHOLD_DEPTH = 100
 _BATCH = 256  # documents that are compared with the training documents at once
 
 
@@ -58,6 +58,8 @@ class Suggestions:
 
 @dataclass
 class Outcomes:
+    """All that the measures need to know of a test corpus's rankings."""
+
     documents: int
     list_lengths: np.ndarray  # (documents,)
     without_gold: int  # documents to which no label applies
@@ -69,7 +71,7 @@ class Outcomes:
 
 
 def share_within(k: int, above: np.ndarray, through: np.ndarray) -> np.ndarray:
-    """Give the chance of being among the first `k`, if ties fall in any order."""
+    """Return the chance of being among the first `k`, if ties fall in any order."""
     return (np.minimum(through, k) - np.minimum(above, k)) / np.maximum(through - above, 1)
 
 
@@ -92,6 +94,7 @@ class Tally:
         self._everything = band.members[:-1].all()
 
     def add(self, gold: np.ndarray, rows: np.ndarray, scores: np.ndarray) -> None:
+        """Count one document, which has the `gold` rows and gave `rows` these `scores`."""
         if not self._everything:
             inside = self.band.holds(rows)
             rows, scores = rows[inside], scores[inside]
@@ -101,7 +104,8 @@ class Tally:
         self._without_gold += not len(gold)
         self._list_lengths.extend([len(rows)])
         gold = gold[self.band.holds(gold)]
-        right, rising = np.isin(rows, gold), np.sort(scores)
+        right = np.isin(rows, gold)
+        rising = np.sort(scores)
         self._add_gold(gold, rows[right], scores[right], rising)
         self._add_suggestions(rows, scores, right)
         if len(rows):
@@ -142,7 +146,7 @@ class Tally:
 
     def _add_suggestions(self, rows: np.ndarray, scores: np.ndarray, right: np.ndarray) -> None:
         if self._threshold is None:
-            kept = best_first(scores, HEAD)
+            kept = best_first(scores, THRESHOLD_DEPTH)
         else:
             kept = np.flatnonzero(scores.astype(float) >= self._threshold)
         columns = np.full(len(kept), self._documents), rows[kept], scores[kept], right[kept]
@@ -150,11 +154,13 @@ class Tally:
             spool.extend(column)
 
     def _add_shown(self, rows: np.ndarray, scores: np.ndarray, rising: np.ndarray) -> None:
-        if self._shown:
-            leaders = np.flatnonzero(scores >= rising[-min(max(self._shown), len(rising))])
-            above, through = _places(rising, scores[leaders])
-            for k, shown in self._shown.items():
-                shown[rows[leaders]] += share_within(k, above, through)
+        if not self._shown:
+            return
+        deepest = min(max(self._shown), len(rising))
+        leaders = np.flatnonzero(scores >= rising[-deepest])
+        above, through = _places(rising, scores[leaders])
+        for k, shown in self._shown.items():
+            shown[rows[leaders]] += share_within(k, above, through)
 
 
 def _places(rising: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -164,17 +170,17 @@ def _places(rising: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def collect(
-    source: Source, corpus: Iterable[Any], tallies: Sequence[Tally], unlabelled: str | None = None
+    scorer: Scorer, corpus: Iterable[Any], tallies: Sequence[Tally], unlabelled: str | None = None
 ) -> list[Outcomes]:
     """Score the corpus once, and show each document that counts to each tally."""
     wanted = np.any([tally.band.members[:-1] for tally in tallies], axis=0)
     rows = None if wanted.all() else np.flatnonzero(wanted).astype(np.int32)
     if unlabelled is None:  # a model that may answer "no label" is to be judged on that too
-        unlabelled = getattr(source.model, "unlabelled", None) or "skip"
-    labels = _GoldLabels(source, unlabelled_policy(unlabelled) == "negative")
+        unlabelled = getattr(scorer.model, "unlabelled", None) or "skip"
+    labels = _GoldLabels(scorer, unlabelled_policy(unlabelled) == "negative")
     # The top of several bands together would not hold the top of each.
     topn = tallies[0].topn if len(tallies) == 1 else None
-    for scored in source.scored(labels.watch(corpus), rows, topn):
+    for scored in scorer.scored(labels.watch(corpus), rows, topn):
         gold = labels.waiting.popleft()
         if len(gold) or labels.none_is_an_answer:
             for tally in tallies:
@@ -183,40 +189,44 @@ def collect(
     return [tally.finish() for tally in tallies]
 
 
-def collect_tops(source: Source, corpus: Iterable[Any], unlabelled: str | None) -> Outcomes:
-    """Look at the first `HEAD` labels of each list, among all labels."""
-    [outcomes] = collect(source, corpus, [Tally(named_band(source, "all"), HEAD)], unlabelled)
+def collect_tops(scorer: Scorer, corpus: Iterable[Any], unlabelled: str | None) -> Outcomes:
+    """Look at the first `THRESHOLD_DEPTH` labels of each list, among all labels."""
+    [outcomes] = collect(
+        scorer, corpus, [Tally(named_band(scorer, "all"), THRESHOLD_DEPTH)], unlabelled
+    )
     return outcomes
 
 
 class _GoldLabels:
     """Notes the labels of each document on its way to the scorer, which reads a little ahead."""
 
-    def __init__(self, source: Source, none_is_an_answer: bool) -> None:
+    def __init__(self, scorer: Scorer, none_is_an_answer: bool) -> None:
         self.waiting: deque[np.ndarray] = deque()
         self.none_is_an_answer = none_is_an_answer
-        self._source = source
+        self._scorer = scorer
         self._labelled = self._unlabelled = self._trained_on = self._known = 0
         self._lacking: Counter[str] = Counter()
 
     def watch(self, corpus: Iterable[Any]) -> Iterator[Document]:
-        documents, model = self._counted(corpus), self._source.model
+        """Yield the documents to score, and put the gold rows of each into `waiting`."""
+        documents = self._counted(corpus)
+        model = self._scorer.model
         while batch := list(islice(documents, _BATCH)):
             if model is not None:
                 self._trained_on += int(trained_on(model, batch).sum())
             yield from batch
 
     def _counted(self, corpus: Iterable[Any]) -> Iterator[Document]:
-        source = self._source
-        by_position = source.model is None  # another tool's scores
+        scorer = self._scorer
+        by_position = scorer.model is None  # another tool's scores
         if hasattr(corpus, "for_taxonomy"):  # it chooses among the thesauri of MARC records
-            corpus = corpus.for_taxonomy(source.numbering.taxonomy)
+            corpus = corpus.for_taxonomy(scorer.numbering.taxonomy)
         if by_position:
-            corpus = label_lists(corpus, source.columns)
+            corpus = label_lists(corpus, scorer.columns)
         for document in as_documents(corpus, "labels" if by_position else "refuse"):
-            gold = source.numbering.rows(document.labels)
-            self._lacking.update(source.numbering.ids[row] for row in gold[gold >= source.size])
-            self._known += int((gold < source.size).sum())
+            gold = scorer.numbering.rows(document.labels)
+            self._lacking.update(scorer.numbering.ids[row] for row in gold[gold >= scorer.size])
+            self._known += int((gold < scorer.size).sum())
             self._labelled += bool(len(gold))
             self._unlabelled += not len(gold)
             if len(gold) or by_position or self.none_is_an_answer:
@@ -224,7 +234,8 @@ class _GoldLabels:
                 yield document
 
     def report(self) -> None:
-        counted = self._labelled + self._unlabelled * self.none_is_an_answer
+        """Warn of whatever makes the figures mean less than they seem to."""
+        counted = self._labelled + (self._unlabelled if self.none_is_an_answer else 0)
         if not counted:
             raise InputError("The test corpus has no document with labels")
         if self._unlabelled and not self.none_is_an_answer:
@@ -240,11 +251,11 @@ class _GoldLabels:
                 "documents, so these figures are better than it will do on new ones"
             )
         lacking = examples(dict(self._lacking.most_common()))
-        if self._lacking and len(self._source.numbering.taxonomy):
+        if self._lacking and len(self._scorer.numbering.taxonomy):
             warn(
                 f"{self._lacking.total():,} uses of {len(self._lacking):,} gold labels that the "
                 f"model lacks count as misses: {lacking}"
             )
-        elif self._source.size and self._lacking and not self._known:
-            scored = examples(self._source.numbering.ids[: self._source.size])
+        elif self._scorer.size and self._lacking and not self._known:
+            scored = examples(self._scorer.numbering.ids[: self._scorer.size])
             warn(f"No gold label ({lacking}) is among the scored labels ({scored})")

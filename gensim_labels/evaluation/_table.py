@@ -11,7 +11,7 @@ from gensim_labels.errors import InputError
 from gensim_labels.evaluation import _measures as measures
 from gensim_labels.evaluation._bands import Band, Bands, choose_bands, named_band
 from gensim_labels.evaluation._outcomes import Outcomes, Tally, collect, collect_tops
-from gensim_labels.evaluation._sources import Source, as_source
+from gensim_labels.evaluation._scores import Scorer, as_scorer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,7 +76,8 @@ def evaluate(
     """
     import pandas as pd
 
-    ks = sorted({checks.integer("k", one) for one in (k if isinstance(k, Iterable) else [k])})
+    cutoffs = k if isinstance(k, Iterable) else [k]
+    ks = sorted({checks.integer("k", cutoff) for cutoff in cutoffs})
     if topn is not None and checks.integer("topn", topn) < max(ks, default=1):
         raise InputError(
             f"topn={topn} is too short a list for the cut-off {max(ks)}",
@@ -85,22 +86,26 @@ def evaluate(
         )
     if threshold is not None:
         threshold = checks.number("threshold", threshold, low=-math.inf)
-    source = as_source(model)
-    chosen = choose_bands(source, bands, rare)
-    ranked_together = list(chosen.values()) if alone else [named_band(source, "all")]
-    cut = None if threshold is None else float(source.rounded(threshold))
-    tallies = [Tally(band, topn, [1, *ks], cut) for band in ranked_together]
-    found = collect(source, corpus, tallies, unlabelled)
-    cuts = [measures.best_threshold(x.gold, x.suggestions) if cut is None else cut for x in found]
-    lineages = measures.lineage(source)
+    scorer = as_scorer(model)
+    chosen = choose_bands(scorer, bands, rare)
+    ranked_together = list(chosen.values()) if alone else [named_band(scorer, "all")]
+    rounded = None if threshold is None else float(scorer.rounded(threshold))
+    tallies = [Tally(band, topn, [1, *ks], rounded) for band in ranked_together]
+    results = collect(scorer, corpus, tallies, unlabelled)
+    if rounded is None:
+        cuts = [measures.best_threshold(x.gold, x.suggestions) for x in results]
+    else:
+        cuts = [rounded] * len(results)
+    if not alone:  # every band is judged on the one shared list
+        results, cuts = results * len(chosen), cuts * len(chosen)
+    lineages = measures.lineage(scorer)
     rows = []
-    for place, band in enumerate(chosen.values()):
-        at = place if alone else 0
-        whole_list = alone or bool(band.members.all())
-        ranking = _ranking_measures(found[at], band, ks, source, whole_list)
-        decisions = _decision_measures(found[at], band, cuts[at], lineages)
-        shown = cuts[at] if threshold is None else threshold
-        rows.append(ranking | decisions | {"threshold": shown})
+    for band, outcomes, cut in zip(chosen.values(), results, cuts, strict=True):
+        is_whole_list = alone or bool(band.members.all())
+        row = _ranking_measures(outcomes, band, ks, scorer, is_whole_list)
+        row |= _decision_measures(outcomes, band, cut, lineages)
+        row["threshold"] = cut if threshold is None else threshold
+        rows.append(row)
     return pd.DataFrame(rows, index=pd.Index(list(chosen), name="band"))
 
 
@@ -135,25 +140,25 @@ def per_label(
     """
     import pandas as pd
 
-    source = as_source(model)
+    scorer = as_scorer(model)
     if threshold is None:
-        outcomes = collect_tops(source, corpus, unlabelled)
+        outcomes = collect_tops(scorer, corpus, unlabelled)
         threshold = measures.best_threshold(outcomes.gold, outcomes.suggestions)
     else:
         threshold = checks.number("threshold", threshold, low=-math.inf)
-        tally = Tally(named_band(source, "all"), None, threshold=float(source.rounded(threshold)))
-        [outcomes] = collect(source, corpus, [tally], unlabelled)
+        tally = Tally(named_band(scorer, "all"), None, threshold=float(scorer.rounded(threshold)))
+        [outcomes] = collect(scorer, corpus, [tally], unlabelled)
     gold, suggestions = outcomes.gold, outcomes.suggestions
-    taken = suggestions[suggestions.score >= source.rounded(threshold)]
-    ids, taxonomy = source.numbering.ids, source.numbering.taxonomy
+    taken = suggestions[suggestions.score >= scorer.rounded(threshold)]
+    ids, taxonomy = scorer.numbering.ids, scorer.numbering.taxonomy
     support, suggested, right = (
         pd.Series(np.bincount(rows, minlength=len(ids)))
         for rows in (gold.row, taken.row, taken.row[taken.right])
     )
     names = [label.name for label in taxonomy.index.labels] + ids[len(taxonomy) :]
     counts = np.full(len(ids), math.nan)
-    if source.counts is not None:
-        counts = np.pad(source.counts, (0, len(ids) - len(source.counts)))
+    if scorer.counts is not None:
+        counts = np.pad(scorer.counts, (0, len(ids) - len(scorer.counts)))
     columns = {
         "label": ids,
         "name": names,
@@ -172,10 +177,12 @@ def per_label(
 
 
 def _ranking_measures(
-    outcomes: Outcomes, band: Band, ks: Sequence[int], source: Source, whole_list: bool
+    outcomes: Outcomes, band: Band, ks: Sequence[int], scorer: Scorer, whole_list: bool
 ) -> dict[str, float]:
     gold = outcomes.gold[band.holds(outcomes.gold.row)]
-    documents = len(np.unique(gold.document)) + outcomes.without_gold * whole_list
+    documents = len(np.unique(gold.document))
+    if whole_list:
+        documents += outcomes.without_gold
 
     def f1(k: int) -> float:
         return measures.f1_at(gold, k, outcomes.list_lengths, documents) if whole_list else math.nan
@@ -193,7 +200,7 @@ def _ranking_measures(
         **{f"P@{k}": precision(k) for k in ks},
         **{f"R@{k}": measures.recall(gold, k) for k in ks},
         **{f"nDCG@{k}": measures.ndcg(gold, k) for k in ks if k > 1},  # at 1 it repeats P@1
-        **{f"PSP@{k}": measures.propensity_scored_precision(gold, k, source) for k in ks},
+        **{f"PSP@{k}": measures.propensity_scored_precision(gold, k, scorer) for k in ks},
         **{f"F1@{k}": f1(k) for k in ks},
     }
 
@@ -201,7 +208,8 @@ def _ranking_measures(
 def _decision_measures(
     outcomes: Outcomes, band: Band, threshold: float, lineages: Any
 ) -> dict[str, float]:
-    gold, suggestions = outcomes.gold[band.holds(outcomes.gold.row)], outcomes.suggestions
+    gold = outcomes.gold[band.holds(outcomes.gold.row)]
+    suggestions = outcomes.suggestions
     taken = suggestions[band.holds(suggestions.row) & (suggestions.score >= threshold)]
     return {
         "micro_F1": measures.micro_f1(gold, taken),

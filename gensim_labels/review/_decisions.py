@@ -25,6 +25,7 @@ class Decisions:
     document : Document
         Its labels are those that were accepted or added.
     rejected : tuple of str
+        The labels to which the reviewer said no.
     undecided : tuple of str
         The labels whose rows were left empty.
     suggested : tuple of str
@@ -34,8 +35,8 @@ class Decisions:
     --------
     >>> from gensim_labels import Document
     >>> from gensim_labels.review import Decisions
-    >>> Decisions(Document("too much salt", ["diet"]), rejected=("asthma",)).accepted
-    ('diet',)
+    >>> Decisions(Document("too much salt", ["diet"]), rejected=("asthma",)).rejected
+    ('asthma',)
     """
 
     document: Document
@@ -45,7 +46,15 @@ class Decisions:
 
     @property
     def accepted(self) -> tuple[str, ...]:
-        """The labels that were accepted or added."""
+        """The ids of the labels that were accepted or added.
+
+        Examples
+        --------
+        >>> from gensim_labels import Document
+        >>> from gensim_labels.review import Decisions
+        >>> Decisions(Document("too much salt", ["diet"])).accepted
+        ('diet',)
+        """
         return tuple(self.document.labels)
 
 
@@ -105,7 +114,9 @@ class _Reader:
     """Turns a review's rows into documents with decisions. It reports all faults at once."""
 
     def __init__(self, table: ReviewTable, taxonomy: Taxonomy, open_vocabulary: bool) -> None:
-        self._table, self._taxonomy, self._open_vocabulary = table, taxonomy, open_vocabulary
+        self._table = table
+        self._taxonomy = taxonomy
+        self._open_vocabulary = open_vocabulary
         self._problems: list[str] = []
         self._new: dict[str, None] = {}
         self._left_out: dict[str, list[int]] = defaultdict(list)  # rows, by the reason
@@ -113,21 +124,21 @@ class _Reader:
     def read(self) -> list[Decisions]:
         """Return the documents with any decision, with the accepted labels as their own."""
         decisions: dict[str, _Rows] = defaultdict(_Rows)
-        first_rows: dict[str, Row] = {}
+        text_rows: dict[str, Row] = {}  # a row that a reviewer has added lacks the text
         for number, row in self._table.rows:
-            id = plain_cell(row.get("document", "").strip())
+            id = _document_id(row)
             if not id:
-                if any(row.get(x, "").strip() for x in ("decision", "add", "name", "label")):
+                if any(_cell(row, x) for x in ("decision", "add", "name", "label")):
                     self._problems.append(f"row {number} does not say which document it is for")
                 continue
-            if not first_rows.setdefault(id, (number, row))[1].get("text"):
-                first_rows[id] = number, row
+            if id not in text_rows or not text_rows[id][1].get("text"):
+                text_rows[id] = number, row
             self._add_row(decisions[id], number, row)
         parts: dict[str, list[dict[str, str]]] = defaultdict(list)
         for _, row in self._table.texts:
-            parts[plain_cell(row.get("document", "").strip())].append(row)
+            parts[_document_id(row)].append(row)
         found = [
-            one.decisions(self._document(id, one, first_rows[id], parts[id]))
+            one.decisions(self._document(id, one, text_rows[id], parts[id]))
             for id, one in decisions.items()
             if one.accepted or one.rejected
         ]
@@ -135,24 +146,29 @@ class _Reader:
         return found
 
     def _add_row(self, decisions: _Rows, number: int, row: dict[str, str]) -> None:
-        word = row.get("decision", "").strip().casefold()
-        key, name = row.get("label", "").strip(), row.get("name", "").strip()
-        added = row.get("add", "").strip()
+        word = _cell(row, "decision").casefold()
+        added = _cell(row, "add")
         if word and word not in _YES | _NO:
             self._problems.append(f"row {number} has the decision {word!r}; write yes or no")
-        elif key or name:
+        elif _cell(row, "label") or _cell(row, "name"):
             self._add_label(decisions, number, row, word)
         elif word in _YES and not added:
             self._left_out["say yes to no label"].append(number)
-        is_one_label = added in self._taxonomy  # a name may hold a semicolon
-        for typed in [added] if is_one_label else added.replace("\n", ";").split(";"):
-            id = self._typed_label(number, typed.strip()) if typed.strip() else None
+        for typed in self._split(added):
+            id = self._typed_label(number, typed)
             if id is not None:
                 self._decide(decisions, id, True, number)
 
+    def _split(self, added: str) -> list[str]:
+        """Return the labels in a cell of the column "add"."""
+        if added in self._taxonomy:  # a name may hold a semicolon
+            return [added]
+        pieces = added.replace("\n", ";").split(";")
+        return [piece.strip() for piece in pieces if piece.strip()]
+
     def _add_label(self, decisions: _Rows, number: int, row: dict[str, str], word: str) -> None:
-        key, name = row.get("label", "").strip(), row.get("name", "").strip()
-        is_suggestion = bool(row.get("score", "").strip())
+        key, name = _cell(row, "label"), _cell(row, "name")
+        is_suggestion = bool(_cell(row, "score"))
         if word:
             id = self._label_of_row(number, key, name, is_suggestion)
         else:
@@ -170,9 +186,11 @@ class _Reader:
             decisions.undecided[id] = None
 
     def _decide(self, decisions: _Rows, id: str, accepted: bool, number: int) -> None:
-        if id in (decisions.rejected if accepted else decisions.accepted):
+        chosen = decisions.accepted if accepted else decisions.rejected
+        opposite = decisions.rejected if accepted else decisions.accepted
+        if id in opposite:
             self._problems.append(f"row {number} contradicts another row about {id!r}")
-        (decisions.accepted if accepted else decisions.rejected)[id] = None
+        chosen[id] = None
 
     def _label_of_row(self, number: int, key: str, name: str, suggested: bool) -> str | None:
         label = self._taxonomy.get(key)
@@ -192,7 +210,8 @@ class _Reader:
         return label.id
 
     def _typed_label(self, number: int, key: str) -> str | None:
-        if (label := self._taxonomy.get(key)) is not None:
+        label = self._taxonomy.get(key)
+        if label is not None:
             return label.id
         if self._open_vocabulary:
             self._new[key] = None
@@ -212,9 +231,10 @@ class _Reader:
         number, row = first
         if parts:
             parts.sort(key=lambda part: part.get("part", "").zfill(9))
-            title, text = parts[0].get("title", ""), "".join(x.get("text", "") for x in parts)
+            title = parts[0].get("title", "")
+            text = "".join(part.get("text", "") for part in parts)
         else:
-            title, text = row.get("title", "").strip(), row.get("text", "").strip()
+            title, text = _cell(row, "title"), _cell(row, "text")
             title = "" if title.endswith(CUT.strip()) else title
             if text.endswith(CUT.strip()) or "text" not in row or not (title or text):
                 self._problems.append(
@@ -226,13 +246,22 @@ class _Reader:
     def _report(self) -> None:
         path, problems = self._table.path, self._problems
         if problems:
-            more = len(problems) - _PROBLEMS_SHOWN
-            listed = problems[:_PROBLEMS_SHOWN] + [f"and {more:,} more"] * (more > 0)
+            listed = problems[:_PROBLEMS_SHOWN]
+            if len(problems) > len(listed):
+                listed.append(f"and {len(problems) - len(listed):,} more")
             raise InputError(f"{path}, {'; '.join(listed)}")
         for reason, rows in self._left_out.items():
             warn(f"{path}: left out {len(rows):,} rows that {reason}: {examples(rows)}")
         if self._new:
             warn(f"{path} brings {len(self._new):,} new labels: {examples(self._new)}")
+
+
+def _cell(row: dict[str, str], header: str) -> str:
+    return row.get(header, "").strip()
+
+
+def _document_id(row: dict[str, str]) -> str:
+    return plain_cell(_cell(row, "document"))
 
 
 def _goes_by(label: Label, name: str) -> bool:

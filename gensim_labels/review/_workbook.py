@@ -125,7 +125,8 @@ class _DistinctIds:
         self.taken: dict[str, int] = {}  # how often each was asked for
 
     def add(self, id: str) -> str:
-        id = distinct = " ".join("".join(x if x.isprintable() else " " for x in id).split())
+        visible = "".join(x if x.isprintable() else " " for x in id)
+        id = distinct = " ".join(visible.split())
         while distinct in self.taken:
             self.taken[id] += 1
             distinct = f"{id} ({self.taken[id]})"
@@ -148,7 +149,7 @@ def _add_suggestions(
         {
             "name": name,
             "score": round(score, 6),
-            "automatic": None if threshold is None else "yes" if score >= threshold else "no",
+            "automatic": _reaches(score, threshold),
             "evidence": reasons,
             "notation": "; ".join(model.taxonomy[label].notations),
             "label": label,
@@ -160,15 +161,23 @@ def _add_suggestions(
         sheet.append([cells.get(x.header) for x in _REVIEW_COLUMNS], ruled=place == 0)
 
 
+def _reaches(score: float, threshold: float | None) -> str | None:
+    if threshold is None:
+        return None
+    return "yes" if score >= threshold else "no"
+
+
 def _in_words(explanation: Explanation) -> str:
     phrases = list(dict.fromkeys(" ".join(x.phrase.split()).lower() for x in explanation.matches))
     words = [word for word, weight in explanation.words if weight > 0 and word not in phrases]
-    parts = {
-        "mentions " + ", ".join(f"“{x}”" for x in phrases[:3]): phrases,
-        "words: " + ", ".join(words): words,
-        "never used before": not explanation.examples,
-    }
-    return "; ".join(part for part, applies in parts.items() if applies)
+    parts = []
+    if phrases:
+        parts.append("mentions " + ", ".join(f"“{phrase}”" for phrase in phrases[:3]))
+    if words:
+        parts.append("words: " + ", ".join(words))
+    if not explanation.examples:
+        parts.append("never used before")
+    return "; ".join(parts)
 
 
 def _add_text(sheet: Sheet, id: str, document: Document) -> None:

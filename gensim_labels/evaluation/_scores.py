@@ -46,7 +46,7 @@ class Numbering:
         return self._rows[id]
 
     def rows(self, keys: Iterable[str]) -> np.ndarray:
-        """Give the distinct rows, rising."""
+        """Return the distinct rows, rising."""
         return np.array(sorted(set(map(self.row, keys))), dtype=np.int32)
 
     def copy(self) -> "Numbering":
@@ -55,6 +55,7 @@ class Numbering:
         return other
 
     def _id(self, key: str) -> str:
+        """Resolve a label, also where fastText or Annif has put its marks around it."""
         marked = _MARKED.fullmatch(key)
         if not marked or key in self.taxonomy:
             return self._resolver.id_of(key) or key
@@ -66,8 +67,8 @@ class Numbering:
 
 
 @dataclass
-class Source:
-    """One use of a model or of `Scores`.
+class Scorer:
+    """A model or a `Scores` object, behind the one interface that the measures use.
 
     `size` rows can be scored; `numbering` grows beyond them with the gold labels that cannot.
     `scored(documents, rows, topn)` may give more than the rows and the top-n that were asked for.
@@ -199,11 +200,11 @@ class Scores:
         if count != self._length:
             raise InputError(f"There are scores for {self._length:,} documents, not for {count:,}")
 
-    def _source(self) -> Source:
+    def _scorer(self) -> Scorer:
         size, counts = len(self._numbering), None
         if self._uses is not None:
             counts = np.array([self._uses[row] for row in range(size)], dtype=np.int64)
-        return Source(
+        return Scorer(
             numbering=self._numbering.copy(),
             size=size,
             counts=counts,
@@ -215,19 +216,25 @@ class Scores:
         )
 
 
-def as_source(model: Any) -> Source:
+def as_scorer(model: Any) -> Scorer:
     if isinstance(model, LabelPredictor):
         model = snapshot(model)
         numbering = Numbering(label_resolver(model))
-        counts, documents = label_count_array(model), document_count(model)
-        scored = partial(scored_labels, model)
-        return Source(numbering, len(numbering), counts, documents, scored, model)
+        return Scorer(
+            numbering=numbering,
+            size=len(numbering),
+            counts=label_count_array(model),
+            training_documents=document_count(model),
+            scored=partial(scored_labels, model),
+            model=model,
+        )
     if isinstance(model, LabelModel):
         raise InputError(
             f"A {type(model).__name__} does not tag text. See the measures for label vectors in "
             "gensim_labels.evaluation."
         )
-    return (model if isinstance(model, Scores) else Scores(model))._source()
+    scores = model if isinstance(model, Scores) else Scores(model)
+    return scores._scorer()
 
 
 def _as_matrix(scores: Any) -> Any:
@@ -243,7 +250,7 @@ def _as_matrix(scores: Any) -> Any:
 
 
 def _precision_of(scores: np.ndarray) -> type:
-    """Give the scores' float type, also where a list or a wider array has hidden it."""
+    """Return the scores' float type, also where a list or a wider array has hidden it."""
     if scores.dtype in (np.float16, np.float32):
         return scores.dtype.type
     with np.errstate(over="ignore"):
