@@ -68,13 +68,15 @@ class Space:
         return rows[order].tolist()
 
     def categories(self, rows: list[int], given: Categories) -> dict[str, set[int]]:
-        """Return the members of each category among `rows`, the largest category first."""
+        """Return the members of each category among `rows`, the largest category first.
+
+        A caller's clusters all stay, in one order, so that each has one colour in every picture.
+        """
         if not hasattr(given, "items"):
             return self._branches(rows, given)
         found = {name: set(self.rows(keys)) for name, keys in cluster_members(given).items()}
-        shown = {name: members.intersection(rows) for name, members in found.items()}
-        names = sorted(shown, key=lambda name: (-len(shown[name]), name))
-        return {name: shown[name] for name in names if shown[name]}
+        names = sorted(found, key=lambda name: (-len(found[name]), name))
+        return {name: found[name].intersection(rows) for name in names}
 
     def _branches(self, rows: list[int], branches: Any) -> dict[str, set[int]]:
         if branches is not None:

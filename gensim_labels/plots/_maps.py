@@ -206,11 +206,13 @@ def _most_used(space: Space, within: Within, topn: int, seed: int) -> list[int]:
 def _sole_members(categories: dict[str, set[int]]) -> dict[str, list[int]]:
     """Keep the labels that are in one category only, and as many categories as have a colour."""
     memberships = Counter(row for members in categories.values() for row in members)
+    all_fit = len(categories) <= len(COLOURS)
     groups = []
     for name, members in categories.items():
-        if sole := sorted(row for row in members if memberships[row] == 1):
+        sole = sorted(row for row in members if memberships[row] == 1)
+        if sole or (all_fit and not members):  # a cluster that is not shown keeps its colour free
             groups.append((name, sole))
-    return dict(groups[: len(COLOURS)])
+    return dict(groups[: len(COLOURS)]) if any(sole for _, sole in groups) else {}
 
 
 def _directions(space: Space, rows: list[int]) -> np.ndarray:
@@ -247,8 +249,9 @@ def _draw_categories(
     dots: dict[str, Any] = {"s": dot_size, "linewidths": 0}
     rest, earlier = dict(places), len(ax.collections)
     for (name, rows), colour in zip(groups.items(), COLOURS, strict=False):
-        x, y = np.array([rest.pop(row) for row in rows]).T
-        ax.scatter(x, y, color=colour, label=name, **dots)
+        if rows:
+            x, y = np.array([rest.pop(row) for row in rows]).T
+            ax.scatter(x, y, color=colour, label=name, **dots)
     if rest:
         x, y = np.array(list(rest.values())).T
         colour = GREY if groups else COLOURS[0]

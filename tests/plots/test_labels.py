@@ -91,6 +91,8 @@ def test_any_keyed_vectors_are_coloured_by_a_dict_of_clusters(clusters, tmp_path
     assert dots(plots.label_map(vectors, categories=clusters)) == expected
     ax = plots.label_pca(vectors, vectors.index_to_key, categories=clusters)
     assert (dots(ax), names(ax)) == (expected, {"7", "3", "0", "1", "a b"})
+    fewer = plots.label_pca(vectors, [0, 1], categories=clusters).collections[0]
+    assert np.array_equal(fewer.get_facecolor(), ax.collections[1].get_facecolor())
     plots.export_projector(vectors, tmp_path, categories=clusters)
     assert (tmp_path / "metadata.tsv").read_text().splitlines()[1] == "7\t7\tlow\t(unknown)"
     with pytest.raises(KeyError, match="no key 2"):
