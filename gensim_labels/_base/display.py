@@ -23,7 +23,7 @@ class Names:
 
 
 def model_languages(model: Any) -> list[str]:
-    """Give the codes of the languages in which a model has names, its own language first.
+    """Return the codes of the languages in which a model has names, its own language first.
 
     A vocabulary that names no language is taken to be in that of the texts.
     """
@@ -51,7 +51,7 @@ def names_in(taxonomy: Taxonomy, languages: list[str], wanted: str | None) -> Na
 
 
 def translated(explanation: Any, names: Names) -> Any:
-    """Give an `Explanation` whose label and paths go by these names."""
+    """Return an `Explanation` whose label and paths go by these names."""
     paths = names.taxonomy.paths(explanation.id, limit=max(len(explanation.paths), 1))
     named = [[names[id] for id in path] for path in paths]
     return replace(explanation, name=names[explanation.id], paths=named)
@@ -75,7 +75,7 @@ def model_html(model: Any, label_counts: Mapping[str, int]) -> str:
 
 
 def evidence_record(explanation: Any) -> dict[str, Any]:
-    """Give an `Explanation`'s evidence in the types of JSON."""
+    """Return an `Explanation`'s evidence in the types of JSON."""
     return {
         "examples": explanation.examples,
         "matches": [match._asdict() for match in explanation.matches],

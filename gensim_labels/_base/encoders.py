@@ -36,7 +36,7 @@ hold_across_fork(_one_at_a_time, lambda: None)
 
 class SupportsEncode(Protocol):
     def encode(self, texts: list[str], /) -> Any:
-        """Give an array of shape (texts, size)."""
+        """Return an array of shape (texts, size)."""
 
 
 EncoderLike = str | os.PathLike[str] | SupportsEncode
@@ -44,8 +44,10 @@ EncoderLike = str | os.PathLike[str] | SupportsEncode
 
 @dataclass(frozen=True)
 class Prompts:
-    """What a retrieval model wants before a `query`, which is a text to tag, and before each
-    `document` that is searched, which is a label's text."""
+    """The prefixes that a retrieval model expects.
+
+    A `query` is a text to tag, and a `document` is a label's text.
+    """
 
     query: str
     document: str
@@ -68,8 +70,9 @@ class EncoderSignature:
 
 @dataclass(eq=False)
 class Encoder:
-    """`name` is a hub's name, a folder's absolute path, or the class of the user's object.
+    """A pretrained text encoder, with batching and a cache of recent texts.
 
+    `name` is a hub's name, a folder's absolute path, or the class of the user's object.
     With `prompts`, it encodes texts as queries, and `for_labels` encodes them as documents.
     """
 
@@ -97,14 +100,15 @@ class Encoder:
     def encode(
         self, texts: Sequence[str], *, workers: int = 1, progress: bool | None = False
     ) -> np.ndarray:
-        """Give float32 unit vectors of shape (texts, size). There must be at least one text.
+        """Return float32 unit vectors of shape (texts, size). There must be at least one text.
 
         Equal texts are encoded once, and recent ones not again: a text that was tagged is often
         explained or corrected next.
         """
         with _one_at_a_time:
             found = {text: self._recent[text] for text in texts if text in self._recent}
-        if new := [text for text in dict.fromkeys(texts) if text not in found]:
+        new = [text for text in dict.fromkeys(texts) if text not in found]
+        if new:
             with progress_bar("encoding", len(new), progress, "texts") as bar:
                 for rows in self._batches(new):
                     batch = [new[row] for row in rows]
@@ -235,7 +239,7 @@ def reopen_encoder(signature: EncoderSignature, given: EncoderLike | None) -> En
 
 
 def excerpt(text: str, length: int) -> str:
-    """Give the first `length` characters on one line, ending with a whole word if possible."""
+    """Return the first `length` characters on one line, ending with a whole word if possible."""
     text = " ".join(text.lstrip()[: 2 * length].split())
     text = text.encode(errors="replace").decode()  # tokenizers refuse a lone surrogate
     if len(text) <= length:
@@ -266,7 +270,8 @@ def _declared_prompts(model: Any) -> Prompts | None:
     if not _is_sentence_transformer(model):
         return None
     declared = (model.prompts.get(name) for name in ("document", "passage", "corpus"))
-    query, document = model.prompts.get("query") or "", next(filter(None, declared), "")
+    query = model.prompts.get("query") or ""
+    document = next(filter(None, declared), "")
     return Prompts(query, document) if query or document else None
 
 

@@ -39,7 +39,7 @@ class EpochLoop:
         *,
         unreported: int = 0,
     ) -> int:
-        """Call `train_epoch` for each epoch that no checkpoint holds, and give their number.
+        """Call `train_epoch` for each epoch that no checkpoint holds, and return their number.
 
         Callbacks hear nothing of the first `unreported` epochs.
         """

@@ -125,7 +125,7 @@ class GensimTraining(LabelModel):
         loop: EpochLoop,
         identity: Callable[[], object],
     ) -> int:
-        """Run the epochs, and give the work done in the units of `sizes`.
+        """Run the epochs, and return the work done in the units of `sizes`.
 
         `begin_epoch` gets the number of epochs in the model's life so far. It must take the weights
         from the model each time, as a checkpoint or a callback may have replaced them. `sizes`
@@ -154,7 +154,7 @@ class GensimTraining(LabelModel):
         self.workers = workers
 
     def _run_jobs(self, epoch: Epoch, number: int, sizes: np.ndarray, schedule: Schedule) -> Any:
-        """Give the total of the jobs' sums."""
+        """Return the total of the jobs' sums."""
         title, total = f"epoch {number + 1}/{schedule.epochs}", len(epoch.order)
         gensim_epoch = self._train_epoch  # type: ignore[attr-defined]
         with single_threaded_blas(), progress_bar(title, total, self.progress) as bar:

@@ -28,7 +28,7 @@ def keyed_vectors(
 def refill(
     target: KeyedVectors, keys: Sequence[str], vectors: np.ndarray, counts: np.ndarray | None = None
 ) -> None:
-    """Give `target` other rows. A key that stays keeps its lock and the user's attributes.
+    """Replace the rows of `target`. A key that stays keeps its lock and the user's attributes.
 
     Only new objects are assigned to `target`, so a shallow copy of it keeps the old rows.
     """
@@ -77,44 +77,44 @@ def restore_order(target: KeyedVectors, keys: list[str]) -> None:
     target.index_to_key, target.expandos = keys, attributes
 
 
-def attachments(source: KeyedVectors) -> dict[str, Any]:
-    """Give the locks and the user's attributes, as a state to save. It is empty without any."""
+def attachments(keyed: KeyedVectors) -> dict[str, Any]:
+    """Return the locks and the user's attributes, as a state to save. It is empty without any."""
     attributes = {
         name: values if values.dtype.kind in "biuf" else values.tolist()
-        for name, values in _user_attributes(source).items()
+        for name, values in _user_attributes(keyed).items()
     }
-    locks = _locks(source)
+    locks = _locks(keyed)
     is_plain = not attributes and np.array_equal(locks, [1])
     return {} if is_plain else {"locks": locks, "attributes": attributes}
 
 
 def attach(target: KeyedVectors, saved: dict[str, Any]) -> None:
-    """Undo `attachments`."""
+    """Set the locks and attributes that `attachments` returned."""
     target.vectors_lockf = np.array(saved["locks"])
     for name, values in saved["attributes"].items():
         is_array = isinstance(values, np.ndarray)
         target.expandos[name] = np.array(values) if is_array else np.fromiter(values, object)
 
 
-def row_locks(source: KeyedVectors) -> np.ndarray:
-    """Give `vectors_lockf` with a factor for each row. gensim repeats a shorter array."""
-    return np.resize(np.asarray(source.vectors_lockf, np.float32), len(source.vectors))
+def row_locks(keyed: KeyedVectors) -> np.ndarray:
+    """Return `vectors_lockf` with a factor for each row. gensim repeats a shorter array."""
+    return np.resize(np.asarray(keyed.vectors_lockf, np.float32), len(keyed.vectors))
 
 
-def _user_attributes(source: KeyedVectors) -> dict[str, np.ndarray]:
-    return {name: x for name, x in source.expandos.items() if name not in _MODEL_ATTRIBUTES}
+def _user_attributes(keyed: KeyedVectors) -> dict[str, np.ndarray]:
+    return {name: x for name, x in keyed.expandos.items() if name not in _MODEL_ATTRIBUTES}
 
 
-def _locks(source: KeyedVectors) -> np.ndarray:
-    """Give `vectors_lockf`: one factor for all keys, or one for each."""
-    locks = np.asarray(getattr(source, "vectors_lockf", 1), np.float32).ravel()
-    if len(source) and len(locks) not in (0, 1, len(source)):
-        return row_locks(source)
+def _locks(keyed: KeyedVectors) -> np.ndarray:
+    """Return `vectors_lockf`: one factor for all keys, or one for each."""
+    locks = np.asarray(getattr(keyed, "vectors_lockf", 1), np.float32).ravel()
+    if len(keyed) and len(locks) not in (0, 1, len(keyed)):
+        return row_locks(keyed)
     return locks
 
 
 def _moved(values: np.ndarray, old_rows: np.ndarray, fill: int) -> np.ndarray:
-    """Give `values[old_rows]`, with `fill` where a row is -1."""
+    """Return `values[old_rows]`, with `fill` where a row is -1."""
     return np.append(values, np.full(1, fill, values.dtype))[old_rows]
 
 
@@ -139,7 +139,7 @@ def spaceless_keys(keys: Sequence[str]) -> list[str]:
 
 
 def keys_of_labels(vectors: KeyedVectors, taxonomy: Taxonomy) -> dict[str, str]:
-    """Give, by id, the key under which `vectors` holds each label that it has.
+    """Return, by id, the key under which `vectors` holds each label that it has.
 
     Keys may be ids or names, also as `export_vectors` spells them. One label's id may be another's
     name, so the spelling that most keys have goes first.

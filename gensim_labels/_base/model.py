@@ -53,8 +53,9 @@ class CommonState:
 
 
 class LabelModel(Saveable, LabelQueries):
-    """List this before a gensim class among the bases, so that its `save` and `load` win.
+    """The base class of Label2Vec, AiTextML and Tagger.
 
+    List it before a gensim class among the bases, so that its `save` and `load` win.
     Mark each public method with `reads` or `writes`, and keep to the rule of `_utils.snapshots`.
     """
 
@@ -127,6 +128,7 @@ class LabelModel(Saveable, LabelQueries):
         Returns
         -------
         TaxonomyChanges
+            Its `added` has their ids.
 
         Examples
         --------
@@ -195,7 +197,7 @@ class LabelModel(Saveable, LabelQueries):
     def _set_vectors(
         self, name: str, keys: Sequence[str], vectors: np.ndarray, counts: np.ndarray | None = None
     ) -> None:
-        """Give `wv`, `dv` or `lv` these rows. It stays the same object, as gensim's users expect.
+        """Set the rows of `wv`, `dv` or `lv`. It stays the same object, as gensim's users expect.
 
         Until the next call, the model's methods find the rows in this order, even if a user sorts
         them, and `save` keeps their locks and `set_vecattr` values.
@@ -241,7 +243,7 @@ class LabelModel(Saveable, LabelQueries):
     def _training(
         self, callbacks: Iterable[Any], checkpoint: PathLike | None
     ) -> Iterator[EpochLoop]:
-        """Frame a call of `train`. The model must be complete when the block ends."""
+        """Wrap one call of `train`. `on_train_end` is called when the block has ended."""
         self._require_idle("call train")
         self._require_writable()
         listeners = checks.callbacks(callbacks) or self._first_callbacks
@@ -260,7 +262,7 @@ class LabelModel(Saveable, LabelQueries):
             getattr(callback, event)(self)
 
     def _require_idle(self, action: str) -> None:
-        """A run holds row numbers, so its callbacks must not add or drop rows."""
+        """Refuse an action during training: a run holds row numbers, which must not change."""
         if self._is_training:
             raise InputError(f"A callback cannot {action} while the model trains")
 
@@ -296,10 +298,10 @@ class LabelModel(Saveable, LabelQueries):
 
 
 def label_resolver(model: LabelModel) -> LabelResolver:
-    """Give a resolver that reads labels as the model's training does."""
+    """Return a resolver that reads labels as the model's training does."""
     return model._resolver()
 
 
 def label_count_array(model: LabelModel) -> np.ndarray:
-    """Give `label_counts` by row, of shape (labels,)."""
+    """Return `label_counts` by row, of shape (labels,)."""
     return model._label_counts

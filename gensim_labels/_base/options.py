@@ -42,10 +42,11 @@ def pop_corpus(corpus: Any, others: dict[str, Any], **named: Any) -> Any:
     """
     for name in _CORPUS_NAMES:
         given = others.pop(name, named.get(name))
-        if given is not None and corpus is not None:
+        if given is None:
+            continue
+        if corpus is not None:
             raise InputError(f"Pass the corpus once, not also as {name}=")
-        if given is not None:
-            corpus = given
+        corpus = given
     return corpus
 
 
@@ -96,5 +97,5 @@ class Schedule(NamedTuple):
         return cls(epochs, start, checks.number("min_alpha", end_alpha))
 
     def alpha_at(self, share: float) -> float:
-        """Give the rate once this share of the run is done."""
+        """Return the rate once this share of the run is done."""
         return self.start_alpha + (self.end_alpha - self.start_alpha) * share

@@ -82,7 +82,7 @@ def with_ids(part: Iterable[Document]) -> Iterator[tuple[str, Document]]:
 
 
 def format_of(path: PathLike, default: str) -> str:
-    """Give the format that a file's name promises, or `default` if it promises none."""
+    """Return the format that a file's name promises, or `default` if it promises none."""
     name = Path(str(path).lower())
     compressed = name.suffix in get_supported_extensions()
     suffix = (Path(name.stem) if compressed else name).suffix.removeprefix(".")
@@ -95,7 +95,7 @@ def format_of(path: PathLike, default: str) -> str:
 
 
 def write_tags(tagged: Iterable[Tagged], file: TextIO, format: str) -> int:
-    """Write one of the text formats to an open file, and give the number of documents."""
+    """Write one of the text formats to an open file, and return the number of documents."""
     counted = _Counted(tagged)
     if format == "jsonl":
         _write_json_lines(map(_record, counted), file)
@@ -110,7 +110,8 @@ def save_tags(tagged: Iterable[Tagged], path: PathLike, format: str) -> int:
         with replacing(path) as scratch, _opened(scratch, format) as file:
             return write_tags(tagged, file, format)
     counted = _Counted(tagged)
-    (_save_workbook if format == "xlsx" else _save_parquet)(_rows(counted), path)
+    save = _save_workbook if format == "xlsx" else _save_parquet
+    save(_rows(counted), path)
     return counted.count
 
 
@@ -183,11 +184,13 @@ def _write_delimited(
         if not isinstance(value, str):
             return value
         # cut and awk know no quoting, so a tab or a line break would shift their columns.
-        return safe_cell(" ".join(one_line(value).split()) if format == "tsv" else printable(value))
+        text = " ".join(one_line(value).split()) if format == "tsv" else printable(value)
+        return safe_cell(text)
 
-    writer = (
-        csv.writer(file) if format == "csv" else csv.writer(file, "excel-tab", lineterminator="\n")
-    )
+    if format == "csv":
+        writer = csv.writer(file)
+    else:
+        writer = csv.writer(file, "excel-tab", lineterminator="\n")
     writer.writerow(header)
     writer.writerows(map(cell, row) for row in rows)
 

@@ -31,7 +31,10 @@ _SPECIFIC_RESERVE = 5
 
 
 class LabelPredictor(LabelModel):
-    """A subclass supplies `_prepare_scoring` and `_score`, which are called on a snapshot."""
+    """The base class of the models that tag text.
+
+    A subclass supplies `_prepare_scoring` and `_score`, which are called on a snapshot.
+    """
 
     _batch_size: ClassVar[int] = 32
     _document_count: int  # training documents so far
@@ -71,6 +74,7 @@ class LabelPredictor(LabelModel):
         Parameters
         ----------
         documents : iterable of str, token list or Document
+            The texts to tag.
         topn : int, "auto" or None
             The most labels per document. "auto" is 10, or with a `threshold` all that reach it.
             A Tagger then scores its usual candidates, on which its thresholds were measured.
@@ -128,6 +132,7 @@ class LabelPredictor(LabelModel):
         Parameters
         ----------
         document : str, token list or Document
+            The text to tag.
         topn, threshold, within, labels, most_specific
             As in `predict`.
 

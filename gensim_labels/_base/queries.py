@@ -193,7 +193,8 @@ class LabelQueries(Shared):
         subtracted, subtracted_rows = _term_vectors(negative, self.taxonomy, vectors)
         if not len(added) and not len(subtracted):
             raise InputError("Give at least one label or vector")
-        query = unit_rows(added.sum(axis=0) - subtracted.sum(axis=0)).astype(vectors.dtype)
+        total = added.sum(axis=0) - subtracted.sum(axis=0)
+        query = unit_rows(total).astype(vectors.dtype)
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         cosines = np.einsum("ij,j->i", vectors, query) / np.where(lengths > 0, lengths, 1)
 
@@ -246,7 +247,7 @@ def _checked_vector(given: Any, size: int) -> np.ndarray:
 
 
 def label_vectors(model: Any) -> np.ndarray:
-    """Give a model's label vectors (labels, vector_size), or refuse what has none."""
+    """Return a model's label vectors (labels, vector_size), or refuse what has none."""
     if not isinstance(model, LabelQueries):
         raise InputError(f"Expected a Label2Vec, AiTextML or Tagger, not {type(model).__name__}")
     if not len(model.lv):
@@ -261,7 +262,7 @@ def snapshot_with_vectors(model: Any) -> Any:
 
 
 def label_rows(taxonomy: Taxonomy, labels: Iterable[Any]) -> np.ndarray:
-    """Look labels up by id, name or synonym, and give their rows."""
+    """Look labels up by id, name or synonym, and return their rows."""
     return taxonomy.index.rows(taxonomy[label].id for label in labels)
 
 

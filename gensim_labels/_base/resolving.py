@@ -47,19 +47,20 @@ class LabelResolver:
         self._id_places: tuple[int, ...] = (0, -1) if self.open_vocabulary else ()
 
     def id_of(self, key: str) -> str | None:
-        """Give the id that `key` stands for, or None, without counting it."""
+        """Return the id that `key` stands for, or None, without counting it."""
         if key not in self._ids:
             self._ids[key] = self._look_up(key)
         return self._ids[key]
 
     def resolve(self, document: Document, position: int) -> Sequence[str]:
-        """Give the document's distinct known ids, in its order."""
+        """Return the document's distinct known ids, in its order."""
         may_be_tagged = isinstance(document.text, tuple)  # a TaggedDocument brings tokens
         if self._id_places and document.labels and may_be_tagged:
             self._watch_for_ids(document)
         found: dict[str, None] = {}
         for key in document.labels:
-            if (id := self.id_of(key)) is not None:
+            id = self.id_of(key)
+            if id is not None:
                 found[id] = None
             else:
                 named = f" (id {document.id!r})" if document.id else ""
@@ -76,7 +77,7 @@ class LabelResolver:
         self.unknown[key] += uses
 
     def taxonomy_with(self, ids: Iterable[str]) -> Taxonomy:
-        """Give the taxonomy, with a flat label for each of these resolved ids that it lacks."""
+        """Return the taxonomy, with a flat label for each of these resolved ids that it lacks."""
         new = [Label(id) for id in ids if id not in self.taxonomy.index.row]
         if not new:
             return self.taxonomy

@@ -17,14 +17,14 @@ _MAX_UNMATCHED_SHARE = 0.1
 Start = tuple[np.ndarray, np.ndarray]
 
 
-def given_vectors(name: str, source: Any, attribute: str, size: int | None) -> KeyedVectors | None:
+def given_vectors(name: str, given: Any, attribute: str, size: int | None) -> KeyedVectors | None:
     """Check an option that holds `KeyedVectors`, or a model that has them as `attribute`."""
-    vectors = getattr(source, attribute, source)
+    vectors = getattr(given, attribute, given)
     if vectors is None:
         return None
     if not isinstance(vectors, KeyedVectors):
         raise InputError(
-            f"{name} must be KeyedVectors or a model with .{attribute}, not {type(source).__name__}"
+            f"{name} must be KeyedVectors or a model with .{attribute}, not {type(given).__name__}"
         )
     if size is not None and vectors.vector_size != size:
         raise InputError(
@@ -62,8 +62,9 @@ def word_start(given: KeyedVectors, words: Sequence[str]) -> Start:
     keys = {}
     for row, word in enumerate(words):
         spellings = word, word.capitalize(), word.upper()
-        if key := next((key for key in spellings if key in given), None):
-            keys[row] = key
+        found = [key for key in spellings if key in given]
+        if found:
+            keys[row] = found[0]
     return _start("word_vectors", given, keys, words)
 
 

@@ -7,7 +7,7 @@ from gensim_labels.taxonomy import language_name
 
 
 def stemmer_language(language: str | None) -> str | None:
-    """Give the name of the Snowball stemmer for "fi" or "Finnish", or None where there is none."""
+    """Return the name of the Snowball stemmer for "fi" or "Finnish", or None if it has none."""
     if language is None:
         return None
     if not isinstance(language, str):

@@ -1,4 +1,4 @@
-"""All that Label2Vec's objective needs to know of a corpus."""
+"""Count how often labels occur together: the sufficient statistics of Label2Vec's loss."""
 
 import logging
 from collections import Counter
@@ -65,6 +65,7 @@ class LabelCounts(Saveable):
     unknown_labels : {"warn", "error"}
         Leave out labels that the taxonomy lacks, with a warning, or refuse them.
     workers : int, optional
+        The number of threads. It does not change the result.
     progress : bool, optional
         Show progress bars. By default they appear in a terminal or a notebook.
 
@@ -74,7 +75,7 @@ class LabelCounts(Saveable):
         The labels that occur, sorted.
     uses : ndarray of shape (labels,)
         The number of documents with each.
-    corpus_report
+    corpus_report : CorpusReport
         The numbers of documents, of those without labels, and of unknown labels.
 
     Examples
@@ -151,7 +152,8 @@ class LabelCounts(Saveable):
         return total
 
     def __radd__(self, other: int) -> "LabelCounts":
-        return self if isinstance(other, int) and other == 0 else NotImplemented  # `sum` starts so
+        is_start_of_sum = isinstance(other, int) and other == 0
+        return self if is_start_of_sum else NotImplemented
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, LabelCounts):
@@ -189,7 +191,7 @@ class LabelCounts(Saveable):
         logger.info("counted %s", self)
 
     def _renamed(self, names: list[str | None]) -> "LabelCounts":
-        """Give each label another name. Those with the same name merge, and None drops one."""
+        """Rename the labels. Those that get the same name are merged, and None drops a label."""
         if names == self.labels:
             return self
         renamed = LabelCounts.__new__(LabelCounts)
@@ -232,7 +234,7 @@ class LabelCounts(Saveable):
 
 
 def partner_counts(sizes: np.ndarray, most: int = SET_PAIRS) -> np.ndarray:
-    """Give how many others each label predicts, in sets of these sizes with `most` pairs each."""
+    """Return how many others each label predicts, if a set may have at most `most` pairs."""
     affordable = np.maximum(most // np.maximum(sizes, 1), MIN_PARTNERS)
     return np.clip(sizes - 1, 0, affordable).astype(np.int64)
 
@@ -269,7 +271,7 @@ def _spread(pairs: sp.csr_array, rows: np.ndarray, size: int) -> sp.csr_array:
 
 
 def _in_units(divisors: np.ndarray) -> np.ndarray:
-    """Give 1 / `divisors` in fixed point, as the nearest multiples of 1 / UNIT."""
+    """Return 1 / `divisors` in fixed point, as the nearest multiples of 1 / UNIT."""
     divisors = np.maximum(divisors, 1).astype(np.int64)
     return ((UNIT + divisors // 2) // divisors).astype(np.uint64)
 
@@ -281,12 +283,13 @@ def _cuts(offsets: np.ndarray, step: int) -> list[tuple[int, int]]:
 
 
 def _chunks(sets: Ragged, renumbered: np.ndarray, size: int) -> Iterator[sp.csr_array]:
-    """Give runs of sets as matrices of documents by labels."""
+    """Yield runs of sets as matrices of documents by labels."""
     for first, end in _cuts(sets.offsets, CHUNK_LABELS):
         offsets = sets.offsets[first : end + 1]
         labels = renumbered[sets.values[offsets[0] : offsets[-1]]]
-        parts = np.ones(len(labels), np.uint8), labels, (offsets - offsets[0]).astype(np.int32)
-        chunk = sp.csr_array(parts, shape=(end - first, size))
+        ones = np.ones(len(labels), np.uint8)
+        chunk_offsets = (offsets - offsets[0]).astype(np.int32)
+        chunk = sp.csr_array((ones, labels, chunk_offsets), shape=(end - first, size))
         chunk.sort_indices()
         yield chunk
 
@@ -307,7 +310,7 @@ def _pair_weights(sets: sp.csr_array, ids: list[str], workers: int) -> sp.csr_ar
 
 
 def _sampled_pairs(members: np.ndarray, ids: list[str]) -> tuple[np.ndarray, ...]:
-    """Give weights, labels and later labels for one large set. Each label keeps its total weight.
+    """Sample a large set's pairs, as (weights, rows, columns). Each label keeps its total weight.
 
     The labels stand in several random rings, and each pairs with its two neighbours. The rings
     depend on the set alone, so that counts still add up exactly.
@@ -322,7 +325,7 @@ def _sampled_pairs(members: np.ndarray, ids: list[str]) -> tuple[np.ndarray, ...
 
 
 def _all_pairs(sets: sp.csr_array, workers: int) -> sp.csr_array:
-    """Do as `_pair_weights` does, without sampling."""
+    """Sum the weights of all pairs above the diagonal, without sampling large sets."""
     size = sets.shape[1]
     members = Ragged(sets.indptr, sets.indices)
     transposed = sets.tocsc()

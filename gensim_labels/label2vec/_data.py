@@ -17,15 +17,15 @@ from gensim_labels.label2vec._pairs import LabelPairs
 from gensim_labels.label2vec._weighted_pairs import PairSums, WeightedPairs, read_pairs
 from gensim_labels.taxonomy import Taxonomy
 
-Corpus = Iterable[Any] | LabelCounts | Taxonomy
-Pairs = Iterable[tuple[Any, Any, float]]
+CorpusLike = Iterable[Any] | LabelCounts | Taxonomy
+PairsLike = Iterable[tuple[Any, Any, float]]
 
 PAIRS_PER_USE = 10  # about so many pairs say as much about a label as one document does
 
 
 @dataclass(frozen=True)
 class Totals:
-    """All that Eq. 1 needs: the counts of documents, and the sums of a caller's own pairs."""
+    """Summed training data: the label counts of documents, and the sums of a caller's pairs."""
 
     taxonomy: Taxonomy
     report: CorpusReport
@@ -68,8 +68,10 @@ class Totals:
         return np.bincount(self.rows[known], values[known], minlength=len(self.taxonomy))
 
     def has_pairs(self, hierarchy_weight: float) -> bool:
+        if self.pair_sums or self.counts._pairs.nnz:
+            return True
         ancestor_pairs = self.taxonomy.index.ancestors.lengths @ self.uses
-        return bool(self.pair_sums or self.counts._pairs.nnz or hierarchy_weight * ancestor_pairs)
+        return bool(hierarchy_weight > 0 and ancestor_pairs > 0)
 
     def __add__(self, later: "Totals") -> "Totals":
         """Add totals of the same taxonomy."""
@@ -100,7 +102,10 @@ TrainingData = EncodedCorpus | WeightedPairs | Totals
 
 
 def read(
-    corpus: Corpus | None, pairs: Pairs | None, resolver: LabelResolver, progress: bool | None
+    corpus: CorpusLike | None,
+    pairs: PairsLike | None,
+    resolver: LabelResolver,
+    progress: bool | None,
 ) -> TrainingData:
     """Read a corpus or pairs in one pass."""
     if (corpus is None) == (pairs is None):
@@ -118,6 +123,7 @@ def read(
 
 
 def require_pairs(pairs: int, report: CorpusReport) -> None:
+    """Raise an error that names the cause if there are no pairs to train on."""
     if pairs:
         return
     if not report.documents:

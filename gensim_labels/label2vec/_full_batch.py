@@ -39,9 +39,10 @@ class RowAdam:
         return cls(np.zeros(weights.shape, np.float32), np.zeros((len(weights), 1), np.float32))
 
     def step(self, gradient: np.ndarray, rate: float) -> np.ndarray:
-        """Give what to subtract from the weights."""
+        """Update the moments, and return the step to subtract from the weights."""
         gradient = gradient @ whitening(gradient, floor=0.05)
         self.steps += 1
+        # The moments are decaying sums. Adam's factors of 1 − β are in the bias correction.
         self.second_moment *= BETA_2
         self.second_moment += lengths(gradient) ** 2
         self.first_moment *= BETA_1
@@ -52,13 +53,13 @@ class RowAdam:
 
 
 def _bias_correction(beta: float, steps: int) -> float:
-    """Give the factor that turns a decaying sum of so many steps into their mean."""
+    """Return the factor that turns a decaying sum of so many steps into their mean."""
     return (1 - beta) / (1 - beta**steps)
 
 
 @dataclass
 class SolverState:
-    """All that a checkpoint needs."""
+    """The weights and the optimiser's state, as a checkpoint saves them."""
 
     vectors: np.ndarray  # (labels, size)
     syn1: np.ndarray  # (nodes, size)
@@ -70,7 +71,7 @@ class SolverState:
 
 
 class CountsSolver:
-    """One run. Each step gives `weights` new arrays, so a model can hold the earlier ones."""
+    """Full-batch steps on Eq. 1. Each step makes new arrays, so readers can keep the old ones."""
 
     def __init__(
         self, graphs: LabelGraphs, weights: Weights, *, epochs: int, smoothing: float
@@ -112,7 +113,7 @@ class CountsSolver:
         return replace(self._weights, vectors=self.state.vectors, syn1=self.state.syn1)
 
     def step(self, epoch: int, rate: float) -> float:
-        """Take one step, and give the loss before it, or NaN if the step overflowed."""
+        """Take one step, and return the loss before it, or NaN if the step overflowed."""
         try:
             with single_threaded_blas(), np.errstate(over="raise", invalid="raise"):
                 return self._step(epoch, rate)
@@ -124,10 +125,10 @@ class CountsSolver:
         nodes, size = state.syn1.shape
         self._inputs[:, :size] = state.vectors[tiles.rows]
         self._outputs[:, :size] = state.syn1[tiles.nodes]
-        loss = tiles.evaluate(
-            self._inputs, self._outputs, self._input_gradient, self._output_gradient
-        ).loss
-        if state.last_loss is not None and loss > state.last_loss:
+        gradients = self._input_gradient, self._output_gradient
+        loss = tiles.evaluate(self._inputs, self._outputs, *gradients).loss
+        loss_has_risen = state.last_loss is not None and loss > state.last_loss
+        if loss_has_risen:
             state.rate_factor /= 2
         state.last_loss = loss
         rate *= state.rate_factor

@@ -1,7 +1,7 @@
-"""What a label's neighbours say about its vector. The start and the smoothing both ask.
+"""Each label's neighbours in the corpus, the hierarchy and by text, for the start and smoothing.
 
-Most labels are rare, and Eq. 1 alone overfits their few pairs. Their neighbours in the corpus,
-in the hierarchy and by text are better evidence, and count for more the rarer a label is.
+Most labels are rare, and Eq. 1 alone overfits their few pairs. Their neighbours are better
+evidence, and count for more the rarer a label is.
 """
 
 from typing import NamedTuple
@@ -93,6 +93,7 @@ class LabelGraphs:
 
 
 def _positive_pmi(tiles: PairTiles) -> PairTiles:
+    """Replace each pair's weight by max(0, log(p(target | label) / (shift · p(target))))."""
     smoothed = tiles.leaf_weights**TARGET_POWER
     shift = len(tiles.rows) ** SHIFT_POWER
     by_leaf = (smoothed.sum() / shift / np.maximum(smoothed, 1e-15)).astype(np.float32)

@@ -66,7 +66,8 @@ def checked_hyperparameters(
     given = {name: value for name, value in options.items() if value is not None}
     chosen = replace(defaults, **given)
     last_alpha = given.get("min_alpha")
-    if last_alpha is None and defaults.min_alpha == defaults.alpha:  # the paper's rate is constant
+    rate_is_constant = defaults.min_alpha == defaults.alpha  # as in the paper
+    if last_alpha is None and rate_is_constant:
         last_alpha = chosen.alpha
     schedule = Schedule.of(defaults, chosen.epochs, chosen.alpha, last_alpha)
     return Hyperparameters(

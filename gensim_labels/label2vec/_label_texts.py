@@ -52,5 +52,5 @@ def _tfidf_vectors(index: LabelIndex) -> Sparse:
 
 
 def _is_named_by_code(label: Label) -> bool:
-    """A label without a name goes by its id, and codes resemble each other by chance."""
+    """Tell whether a label has a code for a name. Codes resemble each other only by chance."""
     return label.name == label.id and any(map(str.isdigit, label.id))

@@ -36,7 +36,7 @@ class PairMatrix:
         self.sizes = data.by_row(partners) + np.diff(self._directed.indptr)
 
     def block(self, rows: np.ndarray, columns: np.ndarray) -> sp.csc_array:
-        """Give some rows, of shape (rows, labels), with target `t` in the column `columns[t]`."""
+        """Return some rows, of shape (rows, labels), with target `t` in the column `columns[t]`."""
         spellings = self._spellings[rows]
         row_indices = np.repeat(np.arange(len(rows), dtype=np.int32), np.diff(spellings.indptr))
         directed = self._directed[rows].tocoo()

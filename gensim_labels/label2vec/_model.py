@@ -25,7 +25,14 @@ from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
 from gensim_labels.label2vec import _sgd
 from gensim_labels.label2vec._counts import LabelCounts
-from gensim_labels.label2vec._data import Corpus, Pairs, Totals, TrainingData, read, require_pairs
+from gensim_labels.label2vec._data import (
+    CorpusLike,
+    PairsLike,
+    Totals,
+    TrainingData,
+    read,
+    require_pairs,
+)
 from gensim_labels.label2vec._graphs import LabelGraphs
 from gensim_labels.label2vec._hyperparameters import Hyperparameters, checked_hyperparameters
 from gensim_labels.label2vec._pairs import LabelPairs
@@ -122,6 +129,7 @@ class Label2Vec(GensimTraining, Word2Vec):
     losses : list of dict
         `{"loss": …}` for each epoch so far, in nats per unit of pair weight.
     taxonomy : Taxonomy
+        The labels, with any that a corpus added to a flat model.
     corpus_report : CorpusReport
         The numbers of documents, of those without labels, and of unknown labels.
 
@@ -160,9 +168,9 @@ class Label2Vec(GensimTraining, Word2Vec):
 
     def __init__(
         self,
-        corpus: Corpus | None = None,
+        corpus: CorpusLike | None = None,
         *,
-        pairs: Pairs | None = None,
+        pairs: PairsLike | None = None,
         taxonomy: Taxonomy | None = None,
         mode: str = "smoothed",
         solver: str = "sgd",
@@ -181,7 +189,7 @@ class Label2Vec(GensimTraining, Word2Vec):
         callbacks: Iterable[Any] = (),
         checkpoint: PathLike | None = None,
         comment: Any = None,
-        sentences: Corpus | None = None,
+        sentences: CorpusLike | None = None,
         corpus_file: None = None,
         sg: int = 1,
         hs: int = 1,
@@ -271,11 +279,11 @@ class Label2Vec(GensimTraining, Word2Vec):
     @writes
     def build_vocab(
         self,
-        corpus: Corpus | None = None,
+        corpus: CorpusLike | None = None,
         *,
-        pairs: Pairs | None = None,
+        pairs: PairsLike | None = None,
         update: bool = False,
-        corpus_iterable: Corpus | None = None,
+        corpus_iterable: CorpusLike | None = None,
         corpus_file: None = None,
         progress_per: int | None = None,
         keep_raw_vocab: bool = False,
@@ -326,15 +334,15 @@ class Label2Vec(GensimTraining, Word2Vec):
     @writes
     def train(
         self,
-        corpus: Corpus | None = None,
+        corpus: CorpusLike | None = None,
         *,
-        pairs: Pairs | None = None,
+        pairs: PairsLike | None = None,
         epochs: int | None = None,
         start_alpha: float | None = None,
         end_alpha: float | None = None,
         callbacks: Iterable[Any] = (),
         checkpoint: PathLike | None = None,
-        corpus_iterable: Corpus | None = None,
+        corpus_iterable: CorpusLike | None = None,
         corpus_file: None = None,
         total_examples: int | None = None,
         total_words: int | None = None,
@@ -344,9 +352,10 @@ class Label2Vec(GensimTraining, Word2Vec):
         compute_loss: bool = True,
         **aliases: Any,
     ) -> tuple[int, int]:
-        """Train, or train on. A model without a taxonomy takes in the corpus's new labels.
+        """Train the model, or continue training.
 
-        The counts solver adds the corpus to all that it has seen, so pass only the new documents.
+        A model without a taxonomy adds the corpus's new labels to its own. The counts solver adds
+        the corpus to all that it has seen, so pass only the new documents.
 
         Parameters
         ----------
@@ -431,13 +440,15 @@ class Label2Vec(GensimTraining, Word2Vec):
         labels : str or list of str
             Ids, names or synonyms.
         topn : int
+            The most rows to return.
         within : str or list of str, optional
             Keep to these branches; see `Taxonomy.branch`.
 
         Returns
         -------
-        DataFrame with the columns id, name and score, best first
-            The score is the model's p(label | given label), averaged over the given labels.
+        DataFrame
+            The columns id, name and score, best first. The score is the model's
+            p(label | given label), averaged over the given labels.
 
         Examples
         --------
@@ -500,6 +511,7 @@ class Label2Vec(GensimTraining, Word2Vec):
         Returns
         -------
         ndarray of shape (vector_size,)
+            As long as the labels' vectors are on average.
 
         Examples
         --------
@@ -517,7 +529,7 @@ class Label2Vec(GensimTraining, Word2Vec):
         return weights.set_vector(rows)
 
     @reads
-    def loss(self, corpus: Corpus | None = None, *, pairs: Pairs | None = None) -> float:
+    def loss(self, corpus: CorpusLike | None = None, *, pairs: PairsLike | None = None) -> float:
         """Return the mean loss of Eq. 1 per unit of pair weight.
 
         Parameters
@@ -561,12 +573,14 @@ class Label2Vec(GensimTraining, Word2Vec):
         Parameters
         ----------
         sentences : iterable of Document or of label lists
+            The label sets to score.
         total_sentences, chunksize, queue_factor, report_delay : optional
             Accepted as in gensim, without effect.
 
         Returns
         -------
         ndarray of shape (sets,)
+            The scores, which are 0 or less.
 
         Examples
         --------
@@ -601,11 +615,13 @@ class Label2Vec(GensimTraining, Word2Vec):
         workers = worker_count(self.workers)
         return PairSummer(self.hierarchy_weight, self.seed, workers, self.progress)
 
-    def _read(self, corpus: Corpus | None, pairs: Pairs | None) -> TrainingData:
+    def _read(self, corpus: CorpusLike | None, pairs: PairsLike | None) -> TrainingData:
         """Read a corpus, a vocabulary or pairs."""
         source = pairs if corpus is None else corpus
-        if self._read_ahead and self._read_ahead[0] is source:
-            return self._read_ahead[1]
+        if self._read_ahead:
+            read_source, read_data = self._read_ahead
+            if read_source is source:
+                return read_data
         if isinstance(corpus, Taxonomy) and pairs is None:
             return self._read_vocabulary(corpus)
         data = read(corpus, pairs, self._resolver(), self.progress)
@@ -626,6 +642,7 @@ class Label2Vec(GensimTraining, Word2Vec):
         return vocabulary_pairs(taxonomy, self.hierarchy_weight)
 
     def _start_or_extend(self, data: TrainingData) -> LabelGraphs | None:
+        """Make room for the data's labels. Return the graphs, if a first start has built them."""
         if not len(self.wv):
             return self._start(data)
         self._extend(data, add_uses=False)
@@ -667,7 +684,8 @@ class Label2Vec(GensimTraining, Word2Vec):
             return
         old = self._checked_weights()
         weights = with_taxonomy(old, self.taxonomy.index, taxonomy.index, new_rows, self.seed)
-        self._totals = self._totals and self._totals.moved(taxonomy, new_rows)
+        if self._totals:
+            self._totals = self._totals.moved(taxonomy, new_rows)
         self._read_ahead = None
         self.taxonomy = taxonomy
         self._set_weights(weights)
@@ -675,7 +693,7 @@ class Label2Vec(GensimTraining, Word2Vec):
     # Training
 
     def _run_identity(self, schedule: Schedule, data: TrainingData) -> object:
-        """Give all that decides a run's result, by which a checkpoint knows it."""
+        """Return the inputs that determine a run's result, so that a checkpoint can check them."""
         labels = list(self.taxonomy.index.labels)
         return self._hyperparameters(), self.seed, self._history, schedule, labels, data.digest()
 
@@ -726,7 +744,7 @@ class Label2Vec(GensimTraining, Word2Vec):
     # Hyperparameters and saving
 
     def _configure(self, hyperparameters: Hyperparameters) -> None:
-        """Become a model without labels."""
+        """Set the hyperparameters, and initialise Word2Vec with an empty vocabulary."""
         self.__dict__.update(asdict(hyperparameters))
         self.losses = []
         Word2Vec.__init__(
@@ -766,7 +784,8 @@ class Label2Vec(GensimTraining, Word2Vec):
         self.losses = [dict(epoch) for epoch in state.losses]
         self._epochs_trained = len(state.losses)
         self._history = state.history
-        if weights := state.weights:
+        weights = state.weights
+        if weights:
             # gensim's methods write to these two, so they must not be mapped.
             uses = np.array(weights.uses)
             locks = np.resize(weights.locks, len(uses))

@@ -10,8 +10,10 @@ from gensim_labels.taxonomy import Taxonomy, as_taxonomy
 
 
 class LabelPairs:
-    """Iterate over `(label, target, weight)`: the terms of Eq. 1 in "On Learning Vector
-    Representations in Hierarchical Label Spaces".
+    """The training pairs of a corpus, as an iterable of `(label, target, weight)`.
+
+    They are the terms of Eq. 1 in "On Learning Vector Representations in Hierarchical Label
+    Spaces".
 
     In a set Y, each label predicts each of its ancestors with the weight 1 / (|Y| · its
     ancestors), and each other label of the set with the weight 1 / (|Y| · (|Y| − 1)).
@@ -20,6 +22,7 @@ class LabelPairs:
     Parameters
     ----------
     corpus : iterable of Document or of label lists
+        Read again on each iteration.
     taxonomy : Taxonomy, optional
         Without it there are only co-occurrence pairs.
     hierarchy_weight : float

@@ -32,13 +32,13 @@ def place(
 
     Only the labels marked in `trained` (labels,) are evidence. Returns the rows that had none.
     """
-    sources = np.flatnonzero(trained)
-    if not len(rows) or not len(sources):
+    trained_rows = np.flatnonzero(trained)
+    if not len(rows) or not len(trained_rows):
         return rows
     known = unit_rows(vectors) * trained[:, None]
 
-    cosines = text_neighbours(index, rows, sources, TEXT_NEIGHBOURS)
-    by_text = unit_rows(cosines.power(TEXT_POWER) @ known[sources])
+    cosines = text_neighbours(index, rows, trained_rows, TEXT_NEIGHBOURS)
+    by_text = unit_rows(cosines.power(TEXT_POWER) @ known[trained_rows])
     family_means = _spread_along_hierarchy(known, index)[rows]
     by_relatives = unit_rows(unit_rows(family_means) + _by_siblings(known, rows, index))
     estimates = known.copy()
@@ -51,12 +51,13 @@ def place(
     best_cosines = cosines.max(axis=1).toarray().reshape(-1, 1)
     certainty = np.maximum(np.maximum(agreement, best_cosines), MIN_CERTAINTY)
     with single_threaded_blas():
-        own_parts = unused_directions(known[sources], len(rows), rng)
+        own_parts = unused_directions(known[trained_rows], len(rows), rng)
     directions = unit_rows(certainty * estimates + OWN_PART * own_parts)
     found = np.count_nonzero(estimates, axis=1) > 0
     # A vector that means nothing stays short, so that training soon overrides it.
-    usual_length = np.median(lengths(vectors[sources]))
-    vectors[rows] = np.where(found[:, None], usual_length, lengths(vectors[rows])) * directions
+    usual_length = np.median(lengths(vectors[trained_rows]))
+    new_lengths = np.where(found[:, None], usual_length, lengths(vectors[rows]))
+    vectors[rows] = new_lengths * directions
     return rows[~found]
 
 
@@ -90,7 +91,7 @@ def _spread_along_hierarchy(directions: np.ndarray, index: LabelIndex) -> np.nda
     downward = empty[np.argsort(index.depths[empty], kind="stable")].tolist()
     sweeps = (index.direct_children, downward[::-1]), (index.direct_parents, downward)
     while True:  # a second round reaches a label's other parents, and their other children
-        set_before = is_set.sum()
+        count_before = is_set.sum()
         for relatives, order in sweeps:
             for row in order:
                 if is_set[row]:
@@ -99,5 +100,6 @@ def _spread_along_hierarchy(directions: np.ndarray, index: LabelIndex) -> np.nda
                 if len(known):
                     directions[row] = directions[known].mean(axis=0)
                     is_set[row] = True
-        if is_set.sum() in (set_before, len(is_set)):
+        made_progress = is_set.sum() > count_before
+        if is_set.all() or not made_progress:
             return directions

@@ -115,7 +115,8 @@ class PairExamples:
         self._labels, self._targets, self._weights = _within_max_step(data, rate)
         pairs = len(self._weights)
         examples = max(min(pairs, MIN_EXAMPLES), pairs // EXAMPLE_PAIRS)
-        self.sizes = (pairs - 1 - np.arange(examples)) // examples + 1
+        first_pairs = np.arange(examples)
+        self.sizes = (pairs - 1 - first_pairs) // examples + 1
         self.is_input = data.occurrences(data.labels) > 0
 
     def target_counts(self) -> np.ndarray:
@@ -128,7 +129,7 @@ class PairExamples:
 
 
 def _within_max_step(data: WeightedPairs, rate: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Give labels, targets and weights in which a heavy pair is several lighter ones.
+    """Return labels, targets and weights in which a heavy pair is several lighter ones.
 
     `MAX_STEP` would otherwise make all heavy pairs weigh the same. All weights are scaled alike
     if they are too light to learn from, or so heavy that they would take too many steps.
@@ -147,22 +148,22 @@ def _within_max_step(data: WeightedPairs, rate: float) -> tuple[np.ndarray, np.n
     return labels.finish(), targets.finish(), weights.finish()
 
 
-Examples = SetExamples | PairExamples
+SgdExamples = SetExamples | PairExamples
 
 
 def examples_of(
     data: EncodedCorpus | WeightedPairs, hierarchy_weight: float, schedule: Schedule
-) -> Examples:
+) -> SgdExamples:
     if isinstance(data, WeightedPairs):
         return PairExamples(data, max(schedule.start_alpha, schedule.end_alpha))
     return SetExamples(data, hierarchy_weight)
 
 
 class SgdSolver:
-    """One run."""
+    """Cuts each epoch into jobs, which gensim's threads run on the kernel."""
 
     def __init__(
-        self, examples: Examples, tree: HuffmanTree, *, epochs: int, workers: int, seed: int
+        self, examples: SgdExamples, tree: HuffmanTree, *, epochs: int, workers: int, seed: int
     ) -> None:
         self._examples = examples
         self._seed = seed
@@ -179,7 +180,7 @@ class SgdSolver:
             )
 
     def epoch(self, weights: Weights, number: int, finish: Callable[[np.ndarray], None]) -> Epoch:
-        """Its jobs change `weights` in place. Their sums are a sample's loss and its weight."""
+        """Return an epoch. Its jobs change `weights`, and sum a sample's loss and pair weight."""
 
         def train(positions: np.ndarray, rate: float, stopped: Callable[[], bool]) -> np.ndarray:
             job = SgdJob(
@@ -199,7 +200,7 @@ class SgdSolver:
 
 
 def set_losses(data: EncodedCorpus, weights: Weights, hierarchy_weight: float) -> np.ndarray:
-    """Give each set's summed loss, of shape (sets,), without training."""
+    """Return each set's summed loss, of shape (sets,), without training."""
     examples = SetExamples(data, hierarchy_weight, SCORED_PAIRS)
     no_copies = BusyNodes.of(weights.tree, None, workers=1)
     losses = np.zeros(len(examples.sizes))

@@ -36,7 +36,8 @@ def smoothed(weights: Weights, graphs: LabelGraphs, strength: float, loss: float
             turned = directions + pull * by_corpus
             turned = unit(turned @ whitening(turned, floor=0.2, power=min(pull, 1) / 2))
             turned = unit(turned + pull * by_vocabulary)
-            new_inputs = locks * (lengths(old_inputs) * turned) + (1 - locks) * inputs
+            rescaled = lengths(old_inputs) * turned
+            new_inputs = locks * rescaled + (1 - locks) * inputs
             vectors[rows] = new_inputs
             # Moved into the outputs, this undoes much of what the smoothing did to the scores:
             # nearly all of it when there are fewer labels than dimensions.
@@ -53,7 +54,7 @@ def smoothed(weights: Weights, graphs: LabelGraphs, strength: float, loss: float
 
 
 def _pulls(directions: np.ndarray, graphs: LabelGraphs) -> tuple[np.ndarray, np.ndarray]:
-    """Give the pull of the corpus and that of the vocabulary, each of shape (rows, size)."""
+    """Return the pull of the corpus and that of the vocabulary, each of shape (rows, size)."""
     partners = graphs.partners(directions)
     partners = unit(partners @ whitening(partners, floor=0.2))
     by_corpus = PARTNER_PULL.on(graphs.evidence) * partners

@@ -41,9 +41,8 @@ def first_weights(
     graphs = None
     if hyperparameters.init == "spectral":
         totals = summer.totals(data, sampled=True)
-        if totals.has_pairs(
-            hyperparameters.hierarchy_weight
-        ):  # or else a later corpus may have some
+        # `build_vocab` may get a corpus without pairs, and `train` a later one that has some.
+        if totals.has_pairs(hyperparameters.hierarchy_weight):
             graphs = summer.graphs(totals, weights.tree)
             _start_spectrally(weights, graphs, summer.seed, regions=hyperparameters.solver == "sgd")
     if given is not None:
@@ -77,7 +76,7 @@ def _start_from_given(weights: Weights, given: Start) -> None:
 
 
 def _left_factors(graphs: LabelGraphs, size: int, rng: np.random.Generator) -> np.ndarray:
-    """Give the unit rows of U·√Σ, partly whitened, of shape (rows, at most `size`)."""
+    """Return the unit rows of U·√Σ, partly whitened, of shape (rows, at most `size`)."""
     # SciPy's solvers would need a copy of the matrix, and multiply on one thread.
     ppmi = graphs.ppmi
     labels = len(ppmi.leaf_rows)

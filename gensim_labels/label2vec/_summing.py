@@ -19,6 +19,8 @@ SAMPLED_PAIRS = 40_000_000
 
 @dataclass(frozen=True)
 class PairSummer:
+    """Sums training data up with one model's hierarchy weight, seed and threads."""
+
     hierarchy_weight: float
     seed: int
     workers: int

@@ -78,7 +78,8 @@ class PairTiles:
         columns = np.argsort(tree.leaf_order).astype(np.int32)
 
         def row_block(span: tuple[int, slice]) -> Tile:
-            return _as_tile(span[1], matrix.block(self.rows[span[1]], columns))
+            _, rows = span
+            return _as_tile(rows, matrix.block(self.rows[rows], columns))
 
         row_blocks = list(thread_map(row_block, spans, self._workers))
         self._sum_up(row_blocks, len(tree))
@@ -99,7 +100,7 @@ class PairTiles:
         input_gradient: np.ndarray | None = None,
         output_gradient: np.ndarray | None = None,
     ) -> Evaluation:
-        """Give the loss, and fill in the gradients of its sum. Arrays come from `padded`.
+        """Return the loss, and fill in the gradients of its sum. Arrays come from `padded`.
 
         `inputs` is by label, and `outputs` has a row for each of `nodes`. A shared node's whole
         gradient ends in its first row.
@@ -119,18 +120,18 @@ class PairTiles:
             input_gradient[:], output_gradient[:] = 0, 0
         loss, terms = np.sum(list(self._each(fold)), axis=0)
         if output_gradient is not None:
-            count = len(self.leaf_weights) - 1
-            np.add.at(output_gradient, self.nodes[count:], output_gradient[count:])
+            copies = slice(len(self.leaf_weights) - 1, None)  # these rows follow the tree's nodes
+            np.add.at(output_gradient, self.nodes[copies], output_gradient[copies])
         return Evaluation(float(loss / self.label_weights.sum()), int(terms))
 
     def loss(self, vectors: np.ndarray, syn1: np.ndarray) -> float:
-        """Give the loss per unit of pair weight, for the arrays as the model holds them."""
+        """Return the loss per unit of pair weight, for the arrays as the model holds them."""
         return self.evaluate(padded(vectors[self.rows]), padded(syn1[self.nodes])).loss
 
     def with_values(
         self, values: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
     ) -> "PairTiles":
-        """Give the same pairs with `values(labels, leaves, weights)`, for use in `multiply`."""
+        """Return the same pairs with `values(labels, leaves, weights)`, for use in `multiply`."""
 
         def revalue(tile: Tile) -> Tile:
             labels = tile.labels + np.intp(tile.rows.start)
@@ -174,7 +175,7 @@ class PairTiles:
             self.leaf_weights[block.leaves] += np.add.reduceat(block.weights, block.offsets[:-1])
 
     def _lay_out_paths(self, tree: HuffmanTree, cuts: np.ndarray) -> None:
-        """Give each band of leaves its own copy of the few nodes that an earlier band has too."""
+        """Copy the few nodes that several bands of leaves share, so each band has its own."""
         offsets, count = tree.paths.offsets, len(tree) - 1
         steps = Ragged(offsets, np.arange(offsets[-1])).take(tree.leaf_order)
         self._paths = LeafPaths(
@@ -195,15 +196,17 @@ class PairTiles:
 
 def padded(array: np.ndarray) -> np.ndarray:
     """Copy vectors into rows of the length and alignment that the kernel wants."""
-    result = aligned_zeros(len(array), array.shape[1] + -array.shape[1] % STRIP)
-    result[:, : array.shape[1]] = array
+    size = array.shape[1]
+    padding = -size % STRIP
+    result = aligned_zeros(len(array), size + padding)
+    result[:, :size] = array
     return result
 
 
 def _deal_rows(sizes: np.ndarray, bands: int) -> tuple[np.ndarray, list[tuple[int, slice]]]:
     """Deal out the labels that have pairs, the largest first, so that the bands get equal work.
 
-    Gives them band after band, and for each block of them its band and its place.
+    Return their rows, band after band, and the band and the slice of each block of rows.
     """
     largest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     by_band = [largest_first[band::bands] for band in range(bands)]
@@ -223,7 +226,7 @@ def _as_tile(rows: slice, block: sp.csc_array) -> Tile:
 
 
 def _balanced_cuts(row_blocks: list[Tile], leaves: int, bands: int) -> np.ndarray:
-    """Give the bounds (bands + 1,) of bands of leaves that hold about equally many pairs."""
+    """Return the bounds (bands + 1,) of bands of leaves that hold about equally many pairs."""
     load = np.zeros(leaves, dtype=np.int64)
     for block in row_blocks:
         load[block.leaves] += np.diff(block.offsets)

@@ -52,7 +52,10 @@ class SgdTrainer:
         self, model: Model, data: TrainingData, schedule: Schedule, loop: EpochLoop
     ) -> None:
         assert not isinstance(data, Totals)  # the model refuses those as it reads them
-        self._model, self._data, self._schedule, self._loop = model, data, schedule, loop
+        self._model = model
+        self._data = data
+        self._schedule = schedule
+        self._loop = loop
         self._hyperparameters = model._hyperparameters()
         self._summer = summer = model._summer()
         self._examples = _sgd.examples_of(data, self._hyperparameters.hierarchy_weight, schedule)
@@ -109,7 +112,9 @@ class CountsTrainer:
     def __init__(
         self, model: Model, data: TrainingData, schedule: Schedule, loop: EpochLoop
     ) -> None:
-        self._model, self._schedule, self._loop = model, schedule, loop
+        self._model = model
+        self._schedule = schedule
+        self._loop = loop
         graphs = model._start_or_extend(data)
         weights = model._checked_weights().for_training()
         totals = model._summer().totals(data)
@@ -142,8 +147,10 @@ class CountsTrainer:
         self._model.losses = state.losses
 
     def _train_epoch(self, epoch: int) -> None:
-        model, solver, began = self._model, self._solver, time.perf_counter()
-        rate = self._schedule.alpha_at(epoch / max(self._schedule.epochs - 1, 1))
+        model, solver = self._model, self._solver
+        began = time.perf_counter()
+        last_epoch = max(self._schedule.epochs - 1, 1)
+        rate = self._schedule.alpha_at(epoch / last_epoch)
         loss = solver.step(epoch, rate)
         model.min_alpha_yet_reached = rate
         model._end_epoch(loss, solver.weights, self._loop)

@@ -27,7 +27,7 @@ class HuffmanTree:
 
     @classmethod
     def build(cls, weights: np.ndarray, places: np.ndarray) -> "HuffmanTree":
-        """Code two or more labels. Of equal weights, those with neighbouring `places` pair up."""
+        """Build the tree of two or more labels. Ties pair up by neighbouring `places`."""
         leaves = ~np.arange(len(weights))
         heap = list(zip(weights.tolist(), places.tolist(), leaves.tolist(), strict=True))
         heapq.heapify(heap)
@@ -44,7 +44,8 @@ class HuffmanTree:
     def pruned(self, new_rows: np.ndarray) -> tuple["HuffmanTree", np.ndarray]:
         """Make old row `i` the row `new_rows[i]`, or drop its leaf for -1. Two must stay.
 
-        A node that loses a branch gives way to the other. Gives each node's old number too.
+        A node that loses a branch is replaced by its other branch. Return the tree, and the old
+        number of each of its nodes.
         """
         # What stands in for each old node, and from the end, for each `~row`.
         stand_in: list[int | None] = [None] * len(self.branches)
@@ -134,7 +135,7 @@ class HuffmanTree:
         }
 
     def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
-        """Give Eq. 3 for every label (labels,), from one input's `scores` (nodes,)."""
+        """Return Eq. 3 for every label (labels,), from one input's `scores` (nodes,)."""
         losses = np.logaddexp(0, np.column_stack([-scores, scores]), dtype=np.float64)
         return -np.add.reduceat(losses[self.paths.values, self.codes], self.paths.offsets[:-1])
 
@@ -164,7 +165,8 @@ def _node_depths(branches: np.ndarray) -> np.ndarray:
     depths = np.zeros(len(branches), dtype=np.int64)
     level = np.array([0])
     while len(level):
-        depth, below = depths[level[0]], branches[level].ravel()
+        depth = depths[level[0]]
+        below = branches[level].ravel()
         level = below[below >= 0]
         depths[level] = depth + 1
     return depths
@@ -185,7 +187,8 @@ def _depth_first_places(index: LabelIndex) -> np.ndarray:
     places: dict[int, int] = {}
     pending = np.flatnonzero(index.parents.lengths == 0).tolist()
     while pending:
-        if (row := pending.pop()) not in places:
+        row = pending.pop()
+        if row not in places:
             places[row] = len(places)
             pending += children[row]
     return np.array([places[row] for row in range(len(index))])

@@ -61,7 +61,7 @@ def _place_new(weights: Weights, new: np.ndarray, index: LabelIndex, seed: int) 
 
 
 def _one_row_per_heir(old: Weights, new_rows: np.ndarray, kept_ids: np.ndarray) -> np.ndarray:
-    """Give `new_rows` with -1 for all but one of the labels that merge.
+    """Return `new_rows` with -1 for all but one of the labels that merge.
 
     The heir's own weights go first if they are trained, and else those of the most used label.
     """
@@ -90,7 +90,7 @@ def _moved(old: Weights, new_rows: np.ndarray, uses: np.ndarray, seed: int) -> W
 def _changed_tree(
     old: HuffmanTree, heirs: np.ndarray, new: np.ndarray, index: LabelIndex, uses: np.ndarray
 ) -> tuple[HuffmanTree, np.ndarray]:
-    """Give the new tree, and the old numbers of its first nodes. The others have no weights yet."""
+    """Return the new tree, and the old numbers of its first nodes. Its other nodes are new."""
     if np.count_nonzero(heirs >= 0) < 2:
         return tree_by_descendants(index, keep_relatives_close=True), np.empty(0, np.int64)
     tree, nodes = old.pruned(heirs)

@@ -20,9 +20,12 @@ TEXT_NEIGHBOURS = 30
 # The defaults of that option were chosen against co-occurrence, which is far better evidence.
 HIERARCHY_SCALE = 10
 # A label predicts upwards more than downwards, which gives `probability` its direction.
-ANCESTORS_SHARE, PARENTS_SHARE, CHILDREN_SHARE = 0.45, 0.45, 0.1
+ANCESTORS_SHARE = 0.45
+PARENTS_SHARE = 0.45
+CHILDREN_SHARE = 0.1
 # The length of a label's own part, against 1 for what it learned.
-OWN_PART_WITH_TEXT, OWN_PART_WITHOUT_TEXT = 0.25, 0.5
+OWN_PART_WITH_TEXT = 0.25
+OWN_PART_WITHOUT_TEXT = 0.5
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class VocabularyPairs(WeightedPairs):
         return np.zeros(len(self.taxonomy), np.int64)
 
     def with_siblings_apart(self, weights: Weights, rng: np.random.Generator) -> Weights:
-        """Give each unused label a part of its own.
+        """Add a random component to the vector of each unused label.
 
         Siblings that no text tells apart have the same pairs, and so learn the same vector.
         """

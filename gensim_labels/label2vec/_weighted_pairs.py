@@ -144,7 +144,7 @@ def read_pairs(pairs: Any, resolver: LabelResolver, progress: bool | None) -> We
 def _as_arrays(
     batch: list[Any], first_position: int, numbers: _LabelNumbers
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Give the numbers of the labels, those of the targets, and the weights."""
+    """Return the numbers of the labels, those of the targets, and the weights."""
     labels, targets, weights = array("i"), array("i"), array("f")
     for position, pair in enumerate(batch, first_position):
         try:

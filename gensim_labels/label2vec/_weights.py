@@ -17,7 +17,7 @@ _LARGEST = 1e12  # beyond this a dot product may overflow, and gensim's kernel c
 
 @dataclass(frozen=True)
 class Weights:
-    """Rows are those of the taxonomy's index."""
+    """The arrays that a Label2Vec has learned. Their rows are those of the taxonomy's index."""
 
     vectors: np.ndarray  # (labels, vector_size) the inputs
     syn1: np.ndarray  # (labels - 1, vector_size) the outputs, one for each inner node of the tree
@@ -51,7 +51,7 @@ class Weights:
             raise InputError("wv.vectors_lockf must hold numbers from 0 to 1")
 
     def probabilities(self, rows: np.ndarray) -> np.ndarray:
-        """Give p(label | input) of shape (labels,), averaged over the inputs in `rows`."""
+        """Return p(label | input) of shape (labels,), averaged over the inputs in `rows`."""
         total = np.zeros(len(self.tree))
         for vector in self.vectors[rows]:
             scores = np.einsum("ij,j->i", self.syn1, vector)
@@ -65,7 +65,7 @@ class Weights:
         return float(expit(np.where(codes, -scores, scores)).prod())
 
     def set_vector(self, rows: np.ndarray) -> np.ndarray:
-        """Give one vector (size,) for a set of labels, in which its rarer labels count for more."""
+        """Return one vector (size,) for a set of labels, in which rarer labels count for more."""
         vectors, uses = self.vectors[rows], self.uses[rows]
         rarities = np.log1p((self.uses.max() + 1) / (uses + 1))
         direction = unit_rows(rarities @ unit_rows(vectors))

@@ -41,6 +41,7 @@ def training_curves(
     losses : str or list of str, optional
         The keys to plot, such as AiTextML's "rank". By default, all.
     ax : Axes, optional
+        By default, a new figure's.
 
     Returns
     -------
@@ -62,8 +63,10 @@ def training_curves(
         for key, values in history.items():
             if name:  # colour tells the models apart, and the dashes their losses
                 look["linestyle"] = styles[key]
-            label = ": ".join(filter(None, [name, key * (len(keys) > 1)]))
-            [line] = ax.plot(np.arange(len(values)) + 1, values, marker=".", label=label, **look)
+            loss_name = key if len(keys) > 1 else ""
+            label = ": ".join(filter(None, [name, loss_name]))
+            epochs = np.arange(1, len(values) + 1)
+            [line] = ax.plot(epochs, values, marker=".", label=label, **look)
             if name:
                 look["color"] = line.get_color()
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -88,6 +91,7 @@ def rank_by_frequency(
     measure : {"average_rank", "median_rank", "recall"}
         Recall is in the first 10, or at the table's own `k`.
     ax : Axes, optional
+        By default, a new figure's.
 
     Returns
     -------
@@ -107,15 +111,18 @@ def rank_by_frequency(
         ax.plot(table["min_count"], table[measure], marker="o", markersize=4, label=name)
     # Each doubling is one step, as is the step from 0 to 1.
     ax.set_xscale("symlog", base=2, linthresh=1, linscale=0.5)
-    ax.xaxis.set_major_formatter(FuncFormatter(_plain))
+    ax.xaxis.set_major_formatter(FuncFormatter(_plain_number))
     ax.xaxis.get_major_locator().set_params(numticks=9)  # type: ignore[call-arg]
     if measure == "recall":
-        _shares(ax, "y")
+        _as_percentages(ax, "y")
     else:
         ax.set_yscale("log")
-        ax.yaxis.set_major_formatter(FuncFormatter(_plain))
+        ax.yaxis.set_major_formatter(FuncFormatter(_plain_number))
         low, high = ax.get_ylim()
-        ax.yaxis.set_minor_formatter(FuncFormatter(_plain) if high < 5 * low else NullFormatter())
+        has_few_major_ticks = high < 5 * low
+        ax.yaxis.set_minor_formatter(
+            FuncFormatter(_plain_number) if has_few_major_ticks else NullFormatter()
+        )
     return _finish(ax, "training documents of the label (at least)", _MEASURES[measure])
 
 
@@ -125,6 +132,7 @@ def calibration(model: Any, corpus: Iterable[Any] | None = None, *, ax: Axes | N
     Parameters
     ----------
     model : a Tagger, a table from `evaluation.calibration`, or a dict of either
+        The keys of a dict name its models in the legend.
     corpus, ax
         As in `rank_by_frequency`.
 
@@ -145,7 +153,7 @@ def calibration(model: Any, corpus: Iterable[Any] | None = None, *, ax: Axes | N
         ax.plot(table["mean_score"], table["precision"], marker="o", markersize=4, label=name)
     ax.plot([0, 1], [0, 1], color="#999999", linestyle="--", linewidth=0.8, zorder=1)
     ax.set_xlim(0, 1.02)
-    _shares(ax, "y")
+    _as_percentages(ax, "y")
     return _finish(ax, "score", "suggestions that are right")
 
 
@@ -157,6 +165,7 @@ def precision_coverage(
     Parameters
     ----------
     model : a model, a table from `evaluation.precision_coverage`, or a dict of either
+        The keys of a dict name its models in the legend.
     corpus, ax
         As in `rank_by_frequency`.
     x : {"coverage", "recall", "labels_per_document"}
@@ -181,12 +190,13 @@ def precision_coverage(
         rows = table[table[x].diff().ne(0)]
         ax.plot(rows[x], rows["precision"], marker="o" if len(rows) == 1 else "", label=name)
     if x != "labels_per_document":
-        _shares(ax, "x")
-    _shares(ax, "y")
+        _as_percentages(ax, "x")
+    _as_percentages(ax, "y")
     return _finish(ax, _COVERAGES[x], "precision")
 
 
 def _named(given: Any) -> dict[str, Any]:
+    """Return the things to plot by their names in the legend. A single one has no name."""
     if not isinstance(given, Mapping):
         return {"": given}
     if not given:
@@ -201,11 +211,9 @@ def _history(model: Any, keys: str | Sequence[str] | None) -> dict[str, list[flo
     if not epochs:
         raise InputError("There are no losses yet; train the model first")
     known = list(dict.fromkeys(key for epoch in epochs for key in epoch))
-    wanted = known if keys is None else checks.identifiers("losses", keys) or known
-    return {
-        checks.choice("losses", key, known): [epoch.get(key, np.nan) for epoch in epochs]
-        for key in wanted
-    }
+    asked = () if keys is None else checks.identifiers("losses", keys)
+    wanted = [checks.choice("losses", key, known) for key in asked] or known
+    return {key: [epoch.get(key, np.nan) for epoch in epochs] for key in wanted}
 
 
 def _tables(
@@ -214,12 +222,14 @@ def _tables(
     compute: Callable[[Any, Iterable[Any]], "pd.DataFrame"],
     columns: list[str],
 ) -> dict[str, "pd.DataFrame"]:
+    """Return a table with these columns for each name: the one given, or a model's."""
     named = _named(given)
     if len(named) > 1 and isinstance(corpus, Iterator):
         corpus = list(corpus)
     tables = {}
     for name, one in named.items():
-        if set(columns) <= set(getattr(one, "columns", ())):
+        is_table = set(columns) <= set(getattr(one, "columns", ()))
+        if is_table:
             tables[name] = one
         elif corpus is not None:
             tables[name] = compute(one, corpus)
@@ -230,11 +240,11 @@ def _tables(
     return tables
 
 
-def _plain(value: float, _position: int) -> str:
+def _plain_number(value: float, _position: int) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:g}"
 
 
-def _shares(ax: Axes, side: str) -> None:
+def _as_percentages(ax: Axes, side: str) -> None:
     ax.set(**{f"{side}lim": (0, 1.02)})
     getattr(ax, f"{side}axis").set_major_formatter(PercentFormatter(1, decimals=0))
 

@@ -1,6 +1,6 @@
 """A label among its family and its nearest labels, to judge whether it sits in the right place."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,13 +9,26 @@ from matplotlib.lines import Line2D
 from gensim_labels._utils import checks
 from gensim_labels._utils.dense import best_first, unit_rows
 from gensim_labels.errors import InputError
-from gensim_labels.plots._labels import TaxonomySpace, as_space
+from gensim_labels.plots._labels import TaxonomyVectors, vectors_to_plot
 from gensim_labels.plots._style import COLOURS, FONT_SIZE, GREY, INK, PLAIN_TEXT, axes, wrapped
 from gensim_labels.taxonomy import LabelIndex, Taxonomy
 
 _PRESENT, _BETTER, _NEAREST = COLOURS[1], COLOURS[2], COLOURS[0]
 _ROW_HEIGHT = 0.24  # inches
 _NAME_WIDTH = 48
+
+
+class _Group(NamedTuple):
+    """A heading and the labels under it. Labels are rows of the taxonomy's index."""
+
+    heading: str
+    parent: int | None
+    members: list[int]
+    colour: str
+
+    @property
+    def height(self) -> float:
+        return len(self.members) + 1.5  # the heading, and half a row of space
 
 
 def label_family(
@@ -59,56 +72,68 @@ def label_family(
     >>> [text.get_text() for text in ax.get_yticklabels()][:2]
     ['Now under drink', 'beer']
     """
-    space = as_space(model, taxonomy)
-    if not isinstance(space, TaxonomySpace):
+    plotted = vectors_to_plot(model, taxonomy)
+    if not isinstance(plotted, TaxonomyVectors):
         raise InputError("A family is part of a hierarchy, so plain KeyedVectors need taxonomy=")
     topn = checks.integer("topn", topn, high=50)
-    index, own = space.taxonomy.index, space.row(label)
-    row = index.row[space.id(own)]
-    has_vector = np.array([id in space.row_of_id for id in index.ids])
-    cosines = np.zeros(len(index))
-    vectors = space.vectors[space.rows_of(index.ids)]
-    cosines[has_vector] = unit_rows(vectors) @ unit_rows(space.vectors[own])
+    index = plotted.taxonomy.index
+    own_row = plotted.row(label)
+    row = index.row[plotted.id(own_row)]
+    cosines = _cosines_to(plotted, own_row)
 
     def nearest(rows: np.ndarray) -> list[int]:
-        rows = rows[(rows != row) & has_vector[rows]]
+        rows = rows[(rows != row) & ~np.isnan(cosines[rows])]
         return rows[best_first(cosines[rows], topn)].tolist()
 
-    families = [("Now under", parent, _PRESENT) for parent in index.direct_parents[row].tolist()]
+    def family(prefix: str, parent: int, colour: str) -> _Group:
+        children = nearest(index.direct_children[parent])
+        return _Group(f"{prefix} {_name(index, parent)}", parent, children, colour)
+
+    groups = [family("Now under", parent, _PRESENT) for parent in index.direct_parents[row]]
     if better_parent is not None:
-        families.append(("Proposed:", index.row[space.taxonomy[better_parent].id], _BETTER))
-    groups = [
-        (
-            f"{heading} {_name(index, parent)}",
-            parent,
-            nearest(index.direct_children[parent]),
-            colour,
-        )
-        for heading, parent, colour in families
-    ]
-    groups.append(("Nearest labels", None, nearest(np.arange(len(index))), _NEAREST))
+        proposed = index.row[plotted.taxonomy[better_parent].id]
+        groups.append(family("Proposed:", proposed, _BETTER))
+    groups.append(_Group("Nearest labels", None, nearest(np.arange(len(index))), _NEAREST))
 
-    height = sum(len(members) + 1.5 for _, _, members, _ in groups)
+    height = sum(group.height for group in groups)
     ax = axes(ax, (8.5, _ROW_HEIGHT * height + 1.3))
-    names: list[str] = []
-    y, places, headings = 0.0, [], {}
-    for heading, parent, members, colour in groups:
-        headings[len(names)] = colour
-        places += (y + np.arange(len(members) + 1)).tolist()
-        names += [heading, *(_name(index, member) for member in members)]
-        if parent is not None and has_vector[parent]:
-            _mark(ax, cosines[parent], y, colour, "D")
-        for y_member, member in enumerate(members, 1):
-            _mark(ax, cosines[member], y + y_member, colour, "o")
-            if parent is None and len(above := index.direct_parents[member]):
-                _note(ax, cosines[member], y + y_member, f"under {_name(index, above[0], 30)}")
-        y += len(members) + 1.5
-
-    ax.set_yticks(places, names, fontsize=FONT_SIZE, color=INK, **PLAIN_TEXT)
-    for place, colour in headings.items():
-        ax.get_yticklabels()[place].set(color=colour, fontweight="bold")
+    _draw_groups(ax, groups, cosines, index)
     _finish(ax, _name(index, row, 70), height)
     return ax
+
+
+def _cosines_to(plotted: TaxonomyVectors, row: int) -> np.ndarray:
+    """Return each label's cosine to the vector in `row`, or NaN for a label without a vector."""
+    ids = plotted.taxonomy.index.ids
+    has_vector = np.array([id in plotted.row_of_id for id in ids])
+    directions = unit_rows(plotted.vectors[plotted.rows_of(ids)])
+    cosines = np.full(len(ids), np.nan)
+    cosines[has_vector] = directions @ unit_rows(plotted.vectors[row])
+    return cosines
+
+
+def _draw_groups(ax: Axes, groups: list[_Group], cosines: np.ndarray, index: LabelIndex) -> None:
+    names: dict[float, str] = {}  # by height
+    heading_colours: dict[float, str] = {}
+    top = 0.0
+    for group in groups:
+        names[top] = group.heading
+        heading_colours[top] = group.colour
+        if group.parent is not None and not np.isnan(cosines[group.parent]):
+            _mark(ax, cosines[group.parent], top, group.colour, "D")
+        for place, member in enumerate(group.members, 1):
+            y = top + place
+            names[y] = _name(index, member)
+            _mark(ax, cosines[member], y, group.colour, "o")
+            parents = index.direct_parents[member]
+            if group.parent is None and len(parents):
+                _note(ax, cosines[member], y, f"under {_name(index, parents[0], 30)}")
+        top += group.height
+
+    ax.set_yticks(list(names), list(names.values()), fontsize=FONT_SIZE, color=INK, **PLAIN_TEXT)
+    for y, tick in zip(names, ax.get_yticklabels(), strict=True):
+        if y in heading_colours:
+            tick.set(color=heading_colours[y], fontweight="bold")
 
 
 def _name(index: LabelIndex, row: int, width: int = _NAME_WIDTH) -> str:

@@ -15,7 +15,7 @@ from matplotlib.text import Text
 
 from gensim_labels._utils import checks
 from gensim_labels.errors import InputError, warn
-from gensim_labels.plots._labels import Labels, label_ids
+from gensim_labels.plots._labels import LabelsLike, label_ids
 from gensim_labels.plots._style import (
     COLOURS,
     FONT_SIZE,
@@ -59,7 +59,7 @@ class _Box:
 
 def hierarchy(
     taxonomy: Taxonomy,
-    labels: Labels | None = None,
+    labels: LabelsLike | None = None,
     *,
     depth: int = 1,
     max_children: int = 10,
@@ -72,6 +72,7 @@ def hierarchy(
     Parameters
     ----------
     taxonomy : Taxonomy, or a model that has one
+        The hierarchy to draw from.
     labels : str or list of str, optional
         Ids, names or synonyms, which are highlighted. By default, the roots.
     depth : int
@@ -127,13 +128,16 @@ def _largest(taxonomy: Taxonomy, ids: list[str]) -> list[str]:
 
 
 def _shown(taxonomy: Taxonomy, chosen: list[str], depth: int, most: int) -> dict[str, bool]:
-    """Give the ids to draw, and for each whether its children were asked for."""
+    """Return the ids to draw, and for each whether its children were asked for."""
     above = sorted(set().union(*map(taxonomy.ancestors, chosen)))
-    shown, level = dict.fromkeys(chosen + above, False), chosen
+    shown = dict.fromkeys(chosen + above, False)
+    level = chosen
     while level and depth and len(shown) <= _MOST_BOXES:
         shown.update(dict.fromkeys(level, True))
         below = [x for id in level for x in _largest(taxonomy, taxonomy.children(id))[:most]]
-        level = [id for id in dict.fromkeys(below) if not shown.setdefault(id, False)]
+        for id in below:
+            shown.setdefault(id, False)
+        level = [id for id in dict.fromkeys(below) if not shown[id]]
         depth -= 1
     if len(shown) > _MOST_BOXES:
         raise InputError(
@@ -151,10 +155,12 @@ def _boxes(taxonomy: Taxonomy, shown: dict[str, bool], chosen: list[str]) -> lis
     omitted = []
     for id, box in boxes.items():
         box.parents = [boxes[parent] for parent in taxonomy[id].parents if parent in boxes]
-        if shown[id] and (others := set(taxonomy.children(id)) - shown.keys()):
+        others = set(taxonomy.children(id)) - shown.keys()
+        if shown[id] and others:
             omitted.append(_Box(f"{len(others):,} more", "omitted", [box]))
     index = taxonomy.index
-    for box in (boxes[id] for row in index.order if (id := index.ids[row]) in boxes):
+    parents_first = [index.ids[row] for row in index.order]
+    for box in (boxes[id] for id in parents_first if id in boxes):
         box.column = max((parent.column + 1 for parent in box.parents), default=0)
     for box in omitted:
         box.column = box.parents[0].column + 1
@@ -174,7 +180,7 @@ def _waypoints(boxes: list[_Box]) -> list[_Box]:
 
 
 def _lay_out(boxes: list[_Box]) -> tuple[np.ndarray, float]:
-    """Put each box beside its first parent. Give the columns' left edges, and the height."""
+    """Put each box beside its first parent. Return the columns' left edges, and the height."""
     ruler = Figure(dpi=288)
     FigureCanvasAgg(ruler)
     page = _Box("", None, [])
@@ -183,7 +189,8 @@ def _lay_out(boxes: list[_Box]) -> tuple[np.ndarray, float]:
         text = ruler.text(0, 0, box.text, fontsize=FONT_SIZE, **PLAIN_TEXT)
         box.width, box.height = np.array(text.get_window_extent().size) * 72 / ruler.dpi
         widths[box.column] = max(widths[box.column], box.width)
-        (box.parents[0] if box.parents else page).children.append(box)
+        beside = box.parents[0] if box.parents else page
+        beside.children.append(box)
     downwards = [page, *sorted(boxes, key=lambda box: box.column)]
     for box in reversed(downwards):
         box.rows = max(box.height + _ROW_GAP, sum(child.rows for child in box.children))
@@ -194,10 +201,12 @@ def _lay_out(boxes: list[_Box]) -> tuple[np.ndarray, float]:
 
 
 def _stack(downwards: list[_Box]) -> None:
+    """Centre each box's children beside it, one above the other."""
     for box in downwards:
         top = box.y - sum(child.rows for child in box.children) / 2
         for child in box.children:
-            child.top, top = top, top + child.rows
+            child.top = top
+            top += child.rows
 
 
 def _untangle(downwards: list[_Box]) -> None:
@@ -239,13 +248,15 @@ class _Fit(Artist):
 
     def __init__(self, ax: Axes, texts: list[Text], size: np.ndarray) -> None:
         super().__init__()
-        self._ax, self._texts, self._size, self._warned = ax, texts, size, False
+        self._ax = ax
+        self._texts = texts
+        self._size = size
+        self._warned = False
         self.set_in_layout(False)
 
     def draw(self, renderer: RendererBase) -> None:
-        room = np.abs(np.divide(self._ax.bbox.size, self._ax.viewLim.size)) / pixels_per_point(
-            renderer
-        )
+        pixels_per_unit = np.abs(np.divide(self._ax.bbox.size, self._ax.viewLim.size))
+        room = pixels_per_unit / pixels_per_point(renderer)
         font_size = FONT_SIZE * min(1.0, *room)
         for text in self._texts:
             text.set_fontsize(max(font_size, 1.0))

@@ -16,17 +16,17 @@ from gensim_labels._utils.threads import worker_count
 from gensim_labels.errors import InputError, examples
 from gensim_labels.taxonomy import Label, Taxonomy, as_taxonomy, cluster_members, top_categories
 
-Labels = str | int | Iterable[str | int | Label]
-Categories = Labels | Mapping[Any, Any] | None
+LabelsLike = str | int | Iterable[str | int | Label]
+CategoriesLike = LabelsLike | Mapping[Any, Any] | None
 
 
-def label_ids(taxonomy: Taxonomy, labels: Labels) -> list[str]:
+def label_ids(taxonomy: Taxonomy, labels: LabelsLike) -> list[str]:
     """Look up one label or several, and keep each once."""
     return list(dict.fromkeys(taxonomy[label].id for label in checks.one_or_many(labels)))
 
 
 @dataclass(frozen=True)
-class Space:
+class PlainVectors:
     """Plain vectors, whose keys are their names. A picture refers to them by row."""
 
     keyed: KeyedVectors
@@ -45,7 +45,7 @@ class Space:
             raise KeyError(f"The vectors have no key {label!r}")
         return row
 
-    def rows(self, labels: Labels) -> list[int]:
+    def rows(self, labels: LabelsLike) -> list[int]:
         """Look up one label or several, and keep each once."""
         return list(dict.fromkeys(map(self.row, checks.one_or_many(labels))))
 
@@ -62,12 +62,11 @@ class Space:
 
     def commonest(self, rows: np.ndarray, topn: int | None) -> list[int]:
         """Return the most used of `rows`. Without counts, gensim's order is by frequency."""
-        order = (
-            np.argsort(rows)[:topn] if self.counts is None else best_first(self.counts[rows], topn)
-        )
-        return rows[order].tolist()
+        if self.counts is None:
+            return np.sort(rows)[:topn].tolist()
+        return rows[best_first(self.counts[rows], topn)].tolist()
 
-    def categories(self, rows: list[int], given: Categories) -> dict[str, set[int]]:
+    def categories(self, rows: list[int], given: CategoriesLike) -> dict[str, set[int]]:
         """Return the members of each category among `rows`, the largest category first.
 
         A caller's clusters all stay, in one order, so that each has one colour in every picture.
@@ -88,7 +87,7 @@ class Space:
 
 
 @dataclass(frozen=True)
-class TaxonomySpace(Space):
+class TaxonomyVectors(PlainVectors):
     """Vectors of a taxonomy's labels."""
 
     taxonomy: Taxonomy
@@ -96,7 +95,8 @@ class TaxonomySpace(Space):
     row_of_id: Mapping[str, int]
 
     def row(self, label: Any) -> int:
-        if (row := self.keyed.key_to_index.get(label)) in self.ids:
+        row = self.keyed.key_to_index.get(label)
+        if row in self.ids:
             return row  # a key such as "Heart_Failure", as `most_similar` gives it
         id = self.taxonomy[label].id
         if id not in self.row_of_id:
@@ -122,31 +122,32 @@ class TaxonomySpace(Space):
         return {name: set(self.rows_of(ids)) for name, ids in found.items()}
 
 
-def as_space(source: Any, taxonomy: Taxonomy | None) -> Space:
+def vectors_to_plot(given: Any, taxonomy: Taxonomy | None) -> PlainVectors:
     """Take a model, or `KeyedVectors` with or without the taxonomy that their keys belong to."""
-    if isinstance(source, LabelModel):
-        return _of_model(source, taxonomy)
-    if not isinstance(source, KeyedVectors):
+    if isinstance(given, LabelModel):
+        return _of_model(given, taxonomy)
+    if not isinstance(given, KeyedVectors):
         raise InputError(
-            f"Expected a Label2Vec, AiTextML, Tagger or KeyedVectors, not {type(source).__name__}"
+            f"Expected a Label2Vec, AiTextML, Tagger or KeyedVectors, not {type(given).__name__}"
         )
-    if not len(source):
+    if not len(given):
         raise InputError("The KeyedVectors are empty")
-    counts, workers = source.expandos.get("count"), worker_count(None)
+    counts = given.expandos.get("count")
+    workers = worker_count(None)
     if taxonomy is None:
-        return Space(source, counts, workers)
+        return PlainVectors(given, counts, workers)
     taxonomy = as_taxonomy(taxonomy)
-    rows = {id: source.key_to_index[key] for id, key in keys_of_labels(source, taxonomy).items()}
+    rows = {id: given.key_to_index[key] for id, key in keys_of_labels(given, taxonomy).items()}
     if not rows:
-        raise InputError(f"No key is a label of the taxonomy: {examples(source.index_to_key)}")
+        raise InputError(f"No key is a label of the taxonomy: {examples(given.index_to_key)}")
     ids = {row: id for id, row in rows.items()}
-    return TaxonomySpace(source, counts, workers, taxonomy, ids, rows)
+    return TaxonomyVectors(given, counts, workers, taxonomy, ids, rows)
 
 
-def _of_model(model: LabelModel, taxonomy: Taxonomy | None) -> Space:
+def _of_model(model: LabelModel, taxonomy: Taxonomy | None) -> PlainVectors:
     if taxonomy is not None and taxonomy != model.taxonomy:
         raise InputError("A model has its own taxonomy; to draw it with another, pass model.lv")
     model = snapshot_with_vectors(model)
     index = model.taxonomy.index
     ids, counts = dict(enumerate(index.ids)), label_count_array(model)
-    return TaxonomySpace(model.lv, counts, model.workers, model.taxonomy, ids, index.row)
+    return TaxonomyVectors(model.lv, counts, model.workers, model.taxonomy, ids, index.row)

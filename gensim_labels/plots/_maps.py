@@ -14,8 +14,8 @@ from gensim_labels._base.queries import Within
 from gensim_labels._utils import checks
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels.errors import InputError, require
-from gensim_labels.plots._labels import Categories, Labels, Space, as_space
-from gensim_labels.plots._names import Names
+from gensim_labels.plots._labels import CategoriesLike, LabelsLike, PlainVectors, vectors_to_plot
+from gensim_labels.plots._names import NameLayer
 from gensim_labels.plots._style import COLOURS, FONT_SIZE, GREY, INK, PLAIN_TEXT, axes, wrapped
 from gensim_labels.taxonomy import Taxonomy
 
@@ -25,13 +25,13 @@ _NAMED_WITHOUT_CATEGORIES = 30
 
 def label_map(
     model: Any,
-    labels: Labels | None = None,
+    labels: LabelsLike | None = None,
     *,
     taxonomy: Taxonomy | None = None,
     within: Within = None,
     topn: int = 3000,
-    categories: Categories = None,
-    names: Labels | None = None,
+    categories: CategoriesLike = None,
+    names: LabelsLike | None = None,
     legend: bool = True,
     seed: int = 1,
     ax: Axes | None = None,
@@ -43,6 +43,7 @@ def label_map(
     Parameters
     ----------
     model : Label2Vec, AiTextML, Tagger or KeyedVectors
+        The vectors to map.
     labels : list of str, optional
         The labels to map. By default, the `topn` most used ones `within` the given branches.
     taxonomy : Taxonomy, optional
@@ -76,23 +77,23 @@ def label_map(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['cold', 'hot']
     """
-    space = as_space(model, taxonomy)
+    plotted = vectors_to_plot(model, taxonomy)
     seed = checks.integer("seed", seed, low=0, high=2**32 - 1)
     if labels is None:
-        rows = _most_used(space, within, checks.integer("topn", topn), seed)
+        rows = _most_used(plotted, within, checks.integer("topn", topn), seed)
     elif within is None:
-        rows = space.rows(labels)
+        rows = plotted.rows(labels)
     else:
         raise InputError("Give labels or within, not both")
-    named = [] if names is None else space.rows(names)
+    named = [] if names is None else plotted.rows(names)
     rows = list(dict.fromkeys(rows + named))
     if len(rows) < 4:
         raise InputError(f"A map needs 4 labels or more, not {len(rows)}; try label_pca")
-    groups = _sole_members(space.categories(rows, categories))
+    groups = _sole_members(plotted.categories(rows, categories))
     if names is None and not groups:
         named = rows[:_NAMED_WITHOUT_CATEGORIES]
     _check_names(named)
-    points = _tsne(_directions(space, rows), seed, space.workers)
+    points = _tsne(_directions(plotted, rows), seed, plotted.workers)
     places = dict(zip(rows, points, strict=True))
 
     ax = axes(ax, (9.0, 6.0))
@@ -104,18 +105,18 @@ def label_map(
         marks = np.array([places[row] for row in named])
         ax.scatter(marks[:, 0], marks[:, 1], s=26, facecolors="none", edgecolors=INK, zorder=3)
     for row in named:
-        Names.of(ax).add(space.name(row), places[row])
+        NameLayer.of(ax).add(plotted.name(row), places[row])
     ax.set_axis_off()
     return ax
 
 
 def label_pca(
     model: Any,
-    labels: Labels = (),
+    labels: LabelsLike = (),
     *,
     taxonomy: Taxonomy | None = None,
     arrows: Iterable[tuple[str, str]] = (),
-    categories: Categories = None,
+    categories: CategoriesLike = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Show a few labels by name on their first two principal components.
@@ -126,6 +127,7 @@ def label_pca(
     Parameters
     ----------
     model : Label2Vec, AiTextML, Tagger or KeyedVectors
+        The vectors to show.
     labels : list of str
         Ids, names or synonyms.
     taxonomy : Taxonomy, optional
@@ -149,18 +151,18 @@ def label_pca(
     >>> [text.get_text() for text in ax.texts]
     ['tea', 'cup', 'beer', 'glass']
     """
-    space = as_space(model, taxonomy)
-    pairs = [[space.row(label) for label in _pair(arrow)] for arrow in arrows]
-    rows = list(dict.fromkeys(space.rows(labels) + [row for pair in pairs for row in pair]))
+    plotted = vectors_to_plot(model, taxonomy)
+    pairs = [[plotted.row(label) for label in _pair(arrow)] for arrow in arrows]
+    rows = list(dict.fromkeys(plotted.rows(labels) + [row for pair in pairs for row in pair]))
     if len(rows) < 2:
         raise InputError(f"Give at least 2 different labels, not {len(rows)}")
     _check_names(rows)
-    groups = {} if categories is None else _sole_members(space.categories(rows, categories))
-    points, shares = _pca(_directions(space, rows))
+    groups = {} if categories is None else _sole_members(plotted.categories(rows, categories))
+    points, shares = _pca(_directions(plotted, rows))
     places = dict(zip(rows, points, strict=True))
 
     ax = axes(ax, (6.0, 4.5) if len(rows) <= 15 else (10.0, 7.5))
-    names = Names.of(ax)
+    names = NameLayer.of(ax)
     if groups:
         _add_legend(ax, _draw_categories(ax, places, groups, dot_size=36))
     else:
@@ -172,7 +174,7 @@ def label_pca(
         ax.add_patch(FancyArrowPatch(places[tail], places[head], shrinkA=4, shrinkB=4, **style))
         names.avoid(places[tail], places[head])
     for row in rows:
-        names.add(space.name(row), places[row])
+        names.add(plotted.name(row), places[row])
     ax.margins(0.22)
     ax.set_aspect("equal", adjustable="datalim")
     ax.set(xticks=[], yticks=[])
@@ -197,10 +199,10 @@ def _check_names(rows: list[int]) -> None:
         )
 
 
-def _most_used(space: Space, within: Within, topn: int, seed: int) -> list[int]:
+def _most_used(plotted: PlainVectors, within: Within, topn: int, seed: int) -> list[int]:
     # Ids often follow the hierarchy, so equally used labels are drawn at random.
-    shuffled = np.random.default_rng(seed).permutation(space.rows_within(within))
-    return space.commonest(shuffled, topn)
+    shuffled = np.random.default_rng(seed).permutation(plotted.rows_within(within))
+    return plotted.commonest(shuffled, topn)
 
 
 def _sole_members(categories: dict[str, set[int]]) -> dict[str, list[int]]:
@@ -212,20 +214,23 @@ def _sole_members(categories: dict[str, set[int]]) -> dict[str, list[int]]:
         sole = sorted(row for row in members if memberships[row] == 1)
         if sole or (all_fit and not members):  # a cluster that is not shown keeps its colour free
             groups.append((name, sole))
-    return dict(groups[: len(COLOURS)]) if any(sole for _, sole in groups) else {}
+    if not any(sole for _, sole in groups):
+        return {}
+    return dict(groups[: len(COLOURS)])
 
 
-def _directions(space: Space, rows: list[int]) -> np.ndarray:
-    vectors = space.vectors[rows]
+def _directions(plotted: PlainVectors, rows: list[int]) -> np.ndarray:
+    vectors = plotted.vectors[rows]
     if not np.isfinite(vectors).all():
         raise InputError("Some of the vectors are not finite")
     return unit_rows(vectors)
 
 
 def _tsne(vectors: np.ndarray, seed: int, workers: int) -> np.ndarray:
+    has_components = vectors.shape[1] > 1 and np.ptp(vectors, axis=0).any()
     tsne = require("sklearn.manifold", "plot").TSNE(
         perplexity=min(30.0, (len(vectors) - 1) / 3),
-        init="pca" if vectors.shape[1] > 1 and np.ptp(vectors, axis=0).any() else "random",
+        init="pca" if has_components else "random",
         max_iter=600,
         random_state=seed,
     )
@@ -234,20 +239,24 @@ def _tsne(vectors: np.ndarray, seed: int, workers: int) -> np.ndarray:
 
 
 def _pca(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Give the points, and each axis's share of the variance."""
+    """Return the points, and each axis's share of the variance."""
     centred = vectors.astype(float) - vectors.mean(axis=0, dtype=float)
     # The extra column gives vectors of one dimension a second component.
     left, values, _ = np.linalg.svd(np.pad(centred, ((0, 0), (0, 1))), full_matrices=False)
     # The first label goes to the upper left, so that pictures of several models face one way.
-    points = left[:, :2] * values[:2] * np.where(left[0, :2] > 0, 1, -1) * [-1, 1]
-    return points, values[:2] ** 2 / ((values**2).sum() or 1)
+    signs = np.where(left[0, :2] > 0, 1, -1) * [-1, 1]
+    points = left[:, :2] * values[:2] * signs
+    variances = values**2
+    return points, variances[:2] / (variances.sum() or 1)
 
 
 def _draw_categories(
     ax: Axes, places: dict[int, np.ndarray], groups: dict[str, list[int]], dot_size: float
 ) -> list[Artist]:
+    """Draw each group in its colour and the other labels in grey. Return the legend's handles."""
     dots: dict[str, Any] = {"s": dot_size, "linewidths": 0}
-    rest, earlier = dict(places), len(ax.collections)
+    rest = dict(places)
+    earlier = len(ax.collections)
     for (name, rows), colour in zip(groups.items(), COLOURS, strict=False):
         if rows:
             x, y = np.array([rest.pop(row) for row in rows]).T

@@ -27,7 +27,7 @@ _FULLEST = 0.12  # the share of the axes that names may cover before they are ma
 _PLATE = {"boxstyle": "round,pad=0.12", "fc": (1, 1, 1, 0.85), "ec": "none"}
 
 
-class Names(Artist):
+class NameLayer(Artist):
     """The names of one axes. It draws first, to move them before they are drawn."""
 
     zorder = -np.inf
@@ -43,8 +43,10 @@ class Names(Artist):
         ax.add_artist(self)
 
     @classmethod
-    def of(cls, ax: Axes) -> "Names":
-        return next((artist for artist in ax.artists if isinstance(artist, cls)), None) or cls(ax)
+    def of(cls, ax: Axes) -> "NameLayer":
+        """Return the layer of these axes, which is added on first use."""
+        layers = [artist for artist in ax.artists if isinstance(artist, cls)]
+        return layers[0] if layers else cls(ax)
 
     def add(self, name: str, point: np.ndarray) -> None:
         note = self._ax.annotate(
@@ -76,14 +78,14 @@ class Names(Artist):
         points = self._ax.transData.transform([note.xy for note in self._notes]) / scale
         lines = self._ax.transData.transform(self._lines) / scale
         frame = np.array(self._ax.bbox.extents) / scale
-        legends = filter(None, [self._ax.get_legend()])
-        taken = (
-            np.reshape([x.get_window_extent(renderer).extents for x in legends], (-1, 4)) / scale
-        )
+        legend = self._ax.get_legend()
+        legend_boxes = [] if legend is None else [legend.get_window_extent(renderer).extents]
+        taken = np.reshape(legend_boxes, (-1, 4)) / scale
+        frame_area = (frame[2:] - frame[:2]).prod()
         in_view = ((points >= frame[:2]) & (points <= frame[2:])).all(axis=1)
         for font_size in (FONT_SIZE, (FONT_SIZE + SMALLEST_FONT) / 2, SMALLEST_FONT):
             sizes = np.array([_size(note, font_size, renderer) for note in self._notes])
-            crowded = sizes[in_view].prod(axis=1).sum() > _FULLEST * (frame[2:] - frame[:2]).prod()
+            crowded = sizes[in_view].prod(axis=1).sum() > _FULLEST * frame_area
             if crowded and font_size > SMALLEST_FONT:
                 continue
             centres = np.full_like(points, np.nan)
@@ -104,7 +106,8 @@ class Names(Artist):
             placed = bool(np.isfinite(centre).all())
             edge = nearest_edge(point, centre, size)
             note.set_visible(placed)
-            leader.set_visible(placed and bool(np.hypot(*(edge - point)) > LEADER_FROM))
+            is_far = bool(np.hypot(*(edge - point)) > LEADER_FROM)
+            leader.set_visible(placed and is_far)
             if placed:
                 note.xyann = tuple(centre - point)
                 leader.set_data(*to_data.transform(np.array([point, edge]) * scale).T)
@@ -119,9 +122,8 @@ class Names(Artist):
 
 
 def _size(note: Annotation, font_size: float, renderer: RendererBase) -> np.ndarray:
+    """Set a name's font size, and return its width and height in points, with padding."""
     note.set_fontsize(font_size)
     note.set_visible(True)
-    return (
-        np.array(Text.get_window_extent(note, renderer).size) / pixels_per_point(renderer)
-        + 2 * _PADDING
-    )
+    pixels = np.array(Text.get_window_extent(note, renderer).size)
+    return pixels / pixels_per_point(renderer) + 2 * _PADDING

@@ -17,7 +17,7 @@ _COMPASS = np.array([(x, y) for y in (1, -1, 0) for x in (0, 1, -1) if x or y], 
 def arrange(
     points: np.ndarray, sizes: np.ndarray, frame: np.ndarray, lines: np.ndarray, taken: np.ndarray
 ) -> np.ndarray:
-    """Give a centre for each box, or NaN where there is no room.
+    """Return a centre for each box, or NaN where there is no room.
 
     No box leaves the `frame`, or overlaps another, a point or a box that is `taken`. Where there
     is a choice, boxes also keep off the `lines`.
@@ -25,23 +25,28 @@ def arrange(
     markers = np.hstack([points - _MARKER_RADIUS, points + _MARKER_RADIUS])
     crowding = np.exp(-np.linalg.norm(points[:, None] - points, axis=2) / 30).sum(axis=1)
     order = np.argsort(-crowding, kind="stable")
-    attempts, grievance = [], np.zeros(len(points))
-    for _ in range(int(np.clip(200 // max(len(points), 1), 1, 6))):
-        centres, costs = _in_turn(order, points, sizes, frame, lines, np.vstack([markers, taken]))
+    obstacles = np.vstack([markers, taken])
+    max_attempts = int(np.clip(200 // max(len(points), 1), 1, 6))  # fewer for many names
+    attempts = []
+    total_costs = np.zeros(len(points))
+    for _ in range(max_attempts):
+        centres, costs = _place_greedily(order, points, sizes, frame, lines, obstacles)
         attempts.append((costs.sum(), centres))
         if (costs < LEADER_FROM).all():
             break
         # Those that fared worst choose first next time.
-        grievance += costs
-        order = order[np.argsort(-grievance[order], kind="stable")]
-    return min(attempts, key=lambda attempt: attempt[0])[1]
+        total_costs += costs
+        order = order[np.argsort(-total_costs[order], kind="stable")]
+    _, best_centres = min(attempts, key=lambda attempt: attempt[0])
+    return best_centres
 
 
 def nearest_edge(point: np.ndarray, centre: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Return the place in a box that is nearest to `point`."""
     return np.clip(point, centre - size / 2, centre + size / 2)
 
 
-def _in_turn(
+def _place_greedily(
     order: np.ndarray,
     points: np.ndarray,
     sizes: np.ndarray,
@@ -49,16 +54,20 @@ def _in_turn(
     lines: np.ndarray,
     boxes: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    centres, costs = np.full_like(points, np.nan), np.full(len(points), 1e6)
+    """Put the boxes in their cheapest free places, in this order. Return centres and costs."""
+    centres = np.full_like(points, np.nan)
+    costs = np.full(len(points), 1e6)
     grid = np.meshgrid(*(np.arange(frame[n], frame[n + 2], _GRID_STEP) for n in (0, 1)))
     anywhere = np.stack(grid, axis=-1).reshape(-1, 2)
     for n in order:
         point, size = points[n], sizes[n]
         gaps = _MARKER_RADIUS + np.array([0.1, 3.5, 9, 16, 26])
         around = np.vstack([point + _COMPASS * (size / 2 + gap) for gap in gaps])
+        other_points = np.delete(points, n, axis=0)
+        names = boxes[len(points) :]  # the points' markers come first
         for options in (around, anywhere):
             free = _free(options, point, size, frame, boxes)
-            cost = _cost(free, point, size, np.delete(points, n, 0), lines, boxes[len(points) :])
+            cost = _cost(free, point, size, other_points, lines, names)
             if len(free) and cost.min() < costs[n]:
                 centres[n], costs[n] = free[cost.argmin()], cost.min()
             if costs[n] < _COST_OF_CROSSING:
@@ -66,7 +75,9 @@ def _in_turn(
         if np.isfinite(centres[n]).all():
             boxes = np.vstack([boxes, _boxes(centres[n], size)])
             edge = nearest_edge(point, centres[n], size)
-            lines = np.vstack([lines, np.linspace(point, edge, int(np.hypot(*(edge - point)) / 5))])
+            leader_length = np.hypot(*(edge - point))
+            leader = np.linspace(point, edge, int(leader_length / 5))
+            lines = np.vstack([lines, leader])
     return centres, costs
 
 
@@ -106,6 +117,7 @@ def _boxes(centres: np.ndarray, size: np.ndarray) -> np.ndarray:
 
 
 def _overlaps(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Mark the boxes that overlap any of the `others`."""
     left, bottom, right, top = boxes.T[:, :, None]
     across = (left < others[:, 2]) & (right > others[:, 0])
     return (across & (bottom < others[:, 3]) & (top > others[:, 1])).any(axis=1)

@@ -9,7 +9,7 @@ import numpy as np
 from gensim_labels._utils.files import PathLike, as_path, replacing
 from gensim_labels._utils.spreadsheet import safe_cell
 from gensim_labels.errors import InputError
-from gensim_labels.plots._labels import Categories, Labels, as_space
+from gensim_labels.plots._labels import CategoriesLike, LabelsLike, vectors_to_plot
 from gensim_labels.taxonomy import Taxonomy
 
 _FILES = ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt")
@@ -26,15 +26,16 @@ def export_projector(
     model: Any,
     folder: PathLike,
     *,
-    labels: Labels | None = None,
+    labels: LabelsLike | None = None,
     taxonomy: Taxonomy | None = None,
-    categories: Categories = None,
+    categories: CategoriesLike = None,
 ) -> Path:
     """Write the label vectors for `tensorboard --logdir FOLDER`, or for its projector's "Load".
 
     Parameters
     ----------
     model : Label2Vec, AiTextML, Tagger or KeyedVectors
+        The vectors to write.
     folder : str or Path
         Made if need be. It gets vectors.tsv, projector_config.pbtxt, and metadata.tsv with the
         columns name, id, category and uses (training documents).
@@ -57,17 +58,21 @@ def export_projector(
     ...     sorted(path.name for path in written.iterdir())
     ['metadata.tsv', 'projector_config.pbtxt', 'vectors.tsv']
     """
-    space = as_space(model, taxonomy)
-    rows = space.commonest(space.rows_within(None), None) if labels is None else space.rows(labels)
+    plotted = vectors_to_plot(model, taxonomy)
+    if labels is None:
+        rows = plotted.commonest(plotted.rows_within(None), topn=None)
+    else:
+        rows = plotted.rows(labels)
     if not rows:
         raise InputError("There are no labels to export")
     category: dict[int, str] = {}
-    for name, members in space.categories(rows, categories).items():
-        category.update({row: "(several)" if row in category else name for row in members})
+    for name, members in plotted.categories(rows, categories).items():
+        for row in members:
+            category[row] = "(several)" if row in category else name
     lines = ["name\tid\tcategory\tuses\n"]
     for row in rows:
-        uses = "(unknown)" if space.counts is None else str(space.counts[row])
-        cells = (space.name(row), space.id(row), category.get(row, "(none)"), uses)
+        uses = "(unknown)" if plotted.counts is None else str(plotted.counts[row])
+        cells = (plotted.name(row), plotted.id(row), category.get(row, "(none)"), uses)
         # The projector knows no quoting, so a tab or a line break in a name would shift the rows.
         lines.append("\t".join(safe_cell(" ".join(cell.split())) for cell in cells) + "\n")
 
@@ -75,7 +80,7 @@ def export_projector(
     target.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         tensor, metadata, config = (stack.enter_context(replacing(target / x)) for x in _FILES)
-        np.savetxt(tensor, space.vectors[rows], fmt="%.7g", delimiter="\t")
+        np.savetxt(tensor, plotted.vectors[rows], fmt="%.7g", delimiter="\t")
         metadata.write_text("".join(lines), encoding="utf-8", newline="\n")
         config.write_text(_CONFIG, encoding="utf-8")
     return target

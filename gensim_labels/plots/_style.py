@@ -23,7 +23,7 @@ PLAIN_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
-    """Give the caller's axes, or those of a new figure of this size in inches."""
+    """Return the caller's axes, or those of a new figure of this size in inches."""
     if ax is None:
         import matplotlib.pyplot as plt
 

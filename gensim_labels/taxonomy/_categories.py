@@ -17,15 +17,15 @@ _LARGEST_SHARE = 0.5
 _SMALL_CATEGORY, _LARGEST_SHARE_IF_SMALL = 50, 0.8
 _MAX_SPLIT_DEPTH = 20  # each split walks the branch again
 
-Categories = dict[str, set[str]]
+IdsByCategory = dict[str, set[str]]
 
 
 def top_categories(
     taxonomy: Taxonomy,
     among: Iterable[str] | None = None,
     branches: Any = None,
-) -> Categories:
-    """Give the ids in each category, by its name, the largest first. A label may be in several.
+) -> IdsByCategory:
+    """Return the ids in each named category, the largest first. A label may be in several.
 
     They are MeSH's top categories, or else the roots that have children, with any that holds over
     half of the labels replaced by its children (four fifths, for one of up to 50 labels).
@@ -81,13 +81,19 @@ def _branch_name(taxonomy: Taxonomy, key: str) -> str:
     return _mesh.CATEGORIES.get(key, key) if label is None else taxonomy.index.names[label.id]
 
 
-def _mesh_categories(taxonomy: Taxonomy, wanted: set[str]) -> Categories:
-    """Go by tree numbers: along parents, a label also inherits categories that it is not in."""
+def _mesh_categories(taxonomy: Taxonomy, wanted: set[str]) -> IdsByCategory:
+    """Group labels by their MeSH tree numbers, or return nothing for another vocabulary.
+
+    Following parents instead would also put a label in categories that it is not in.
+    """
     numbers = [(label.id, number) for label in taxonomy for number in _mesh.tree_numbers(label)]
-    # ICD-10's "C34.1" looks like a tree number too, but MeSH's steps have three digits.
     steps = [step for _, number in numbers for step in number.split(".")[1:]]
-    most_are_numbered = 2 * len({id for id, _ in numbers}) > len(taxonomy)
-    if not (any(len(step) == 3 for step in steps) if steps else most_are_numbered):
+    if steps:  # ICD-10's "C34.1" looks like a tree number too, but MeSH's steps have three digits
+        is_mesh = any(len(step) == 3 for step in steps)
+    else:
+        numbered = {id for id, _ in numbers}
+        is_mesh = 2 * len(numbered) > len(taxonomy)
+    if not is_mesh:
         return {}
     found = defaultdict(set)
     for id, number in numbers:
@@ -96,7 +102,7 @@ def _mesh_categories(taxonomy: Taxonomy, wanted: set[str]) -> Categories:
     return dict(found)
 
 
-def _top_branches(taxonomy: Taxonomy, wanted: set[str]) -> Categories:
+def _top_branches(taxonomy: Taxonomy, wanted: set[str]) -> IdsByCategory:
     index = taxonomy.index
     wanted_rows = set(index.rows(wanted).tolist())
     has_children = index.children.lengths > 0
@@ -111,7 +117,8 @@ def _top_branches(taxonomy: Taxonomy, wanted: set[str]) -> Categories:
         top, members = pending.popitem()
         limit = _LARGEST_SHARE if len(members) > _SMALL_CATEGORY else _LARGEST_SHARE_IF_SMALL
         too_large = len(members) > limit * len(wanted) and index.depths[top] < _MAX_SPLIT_DEPTH
-        if too_large and (parts := branches(index.direct_children[top])):
+        parts = branches(index.direct_children[top]) if too_large else {}
+        if parts:
             pending.update(parts)
         else:
             found[index.names[index.ids[top]]] = {index.ids[row] for row in members}

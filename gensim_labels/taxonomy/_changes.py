@@ -16,6 +16,7 @@ class TaxonomyChanges:
     Attributes
     ----------
     added, renamed, moved, retired : tuple of str
+        The labels that are new, have another name, have other parents, or are gone without an heir.
     reworded : tuple of str
         Labels whose description, synonyms or names in other languages changed.
     merged : dict
@@ -45,6 +46,7 @@ class TaxonomyChanges:
 
 
 def compare(old: Taxonomy, new: Taxonomy) -> TaxonomyChanges:
+    """List what changed from one release of a vocabulary to another."""
     ids = _ids_that_may_differ(old, new)
     before, after = _labels_among(old, ids), _labels_among(new, ids)
     kept = [(label, after[id]) for id, label in before.items() if id in after]
@@ -91,16 +93,17 @@ def _heir(label: Label, old: Taxonomy, new: Taxonomy) -> str | None:
 
 
 def with_history(old: Taxonomy, new: Taxonomy, changes: TaxonomyChanges) -> Taxonomy:
-    """Give `new`, in which the ids that `old` knew still lead to their heirs."""
+    """Return `new`, extended so that the retired ids of `old` still lead to their heirs."""
     retired = {**old.retired, **dict.fromkeys(changes.retired), **changes.merged, **new.retired}
-    if retired == new.retired and (new.languages or not old.languages):
+    inherits_languages = bool(old.languages) and not new.languages
+    if retired == new.retired and not inherits_languages:
         return new
     graph = new._graph._replace(retired=follow_chains(retired, new.index.row))
-    return derived(new if new.languages else old, graph)
+    return derived(old if inherits_languages else new, graph)
 
 
 def row_mapping(old: Taxonomy, new: Taxonomy, changes: TaxonomyChanges) -> np.ndarray:
-    """Give each old row's new row (old labels,): its own, its heir's, or -1 if it is retired."""
+    """Return each old label's new row: its own, its heir's, or -1 if it is retired."""
     stays, was_there = np.ones(len(old), bool), np.ones(len(new), bool)
     stays[old.index.rows([*changes.merged, *changes.retired])] = False
     was_there[new.index.rows(changes.added)] = False

@@ -36,7 +36,7 @@ class Repairs(NamedTuple):
 
 
 class Graph(NamedTuple):
-    """All that a `Taxonomy` consists of. `order` (labels,) has the rows in the order given."""
+    """The data of a `Taxonomy`. `order` (labels,) has the rows in the order they were given."""
 
     label_index: LabelIndex
     order: np.ndarray
@@ -46,10 +46,28 @@ class Graph(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class TaxonomyReport:
-    """What a `Taxonomy` holds, and what was cut, dropped or missing. Edges are (parent, child).
+    """A taxonomy's size, and the faults in the labels as they were given.
 
-    `redundant_edges` are those that a longer path implies. They are kept; see
-    `Taxonomy.transitive_reduction`.
+    Each edge is a pair (parent, child).
+
+    Attributes
+    ----------
+    labels, edges, roots, depth, retired : int
+        The size of the taxonomy, and the number of its retired ids.
+    cut_edges, undefined_parents : tuple of edges
+        The edges that were left out, because they closed a cycle or led to no label.
+    repeated_ids, missing_descriptions : tuple of str
+        The ids that were given twice, and those of the labels without a description.
+    duplicate_names : tuple of str
+        The names that several labels share.
+    redundant_edges : tuple of edges
+        The edges that a longer path implies. They are kept; see `Taxonomy.transitive_reduction`.
+
+    Examples
+    --------
+    >>> from gensim_labels import Taxonomy
+    >>> Taxonomy([Label("dog", parents="dog")]).report.cut_edges
+    (('dog', 'dog'),)
     """
 
     labels: int
@@ -62,7 +80,7 @@ class TaxonomyReport:
     repeated_ids: tuple[str, ...]
     missing_descriptions: tuple[str, ...]
     duplicate_names: tuple[str, ...]
-    redundant_edges: tuple[Edge, ...] = ()
+    redundant_edges: tuple[Edge, ...]
 
     def __repr__(self) -> str:
         lines = []
@@ -106,16 +124,15 @@ def clean(given: Iterable[Label], retired: Mapping[Any, Any]) -> Graph:
     heirs = follow_chains(retired, labels)
     undefined = _resolve_parents(labels, heirs)
     index = _indexed(labels)
-    cut = [] if index.depths.all() else back_edges(index)
+    cut = back_edges(index) if index.has_cycle else []
     for parent, child in cut:
         others = [other for other in labels[child].parents if other != parent]
         labels[child] = replace(labels[child], parents=tuple(others))
     if cut:
         index = _indexed(labels)
     check_depth(index)
-    return Graph(
-        index, index.rows(labels), heirs, Repairs(tuple(cut), tuple(undefined), tuple(repeated))
-    )
+    repairs = Repairs(tuple(cut), tuple(undefined), tuple(repeated))
+    return Graph(index, index.rows(labels), heirs, repairs)
 
 
 def back_edges(index: LabelIndex) -> list[Edge]:
@@ -143,14 +160,15 @@ def back_edges(index: LabelIndex) -> list[Edge]:
 
 
 def check_depth(index: LabelIndex) -> None:
-    if len(too_deep := np.flatnonzero(index.depths == MAX_DEPTH + 1)):
+    too_deep = np.flatnonzero(index.depths == MAX_DEPTH + 1)
+    if len(too_deep):
         raise InputError(
             f"Label {index.ids[too_deep[0]]!r} is deeper than the limit of {MAX_DEPTH:,} levels"
         )
 
 
 def by_id(given: Iterable[Label]) -> tuple[dict[str, Label], list[str]]:
-    """Give the labels by id, and the ids that were given more than once."""
+    """Return the labels by id, and the ids that were given more than once."""
     labels: dict[str, Label] = {}
     repeated: dict[str, None] = {}
     for label in given:
@@ -168,17 +186,16 @@ def by_id(given: Iterable[Label]) -> tuple[dict[str, Label], list[str]]:
 
 
 def follow_chains(retired: Mapping[Any, Any], live: Container[str]) -> dict[str, str | None]:
-    """Give each retired id's live heir, or None."""
-    step = {
-        checks.identifier("A retired id", old): (
-            None if new is None else checks.identifier("A replacement id", new)
-        )
-        for old, new in retired.items()
-    }
+    """Return each retired id's live heir, or None."""
+    step = {}
+    for old, new in retired.items():
+        id = checks.identifier("A retired id", old)
+        step[id] = None if new is None else checks.identifier("A replacement id", new)
     heirs: dict[str, str | None] = {}
     for start in step:
         chain: dict[str, None] = {}
         at: str | None = start
+        # A chain ends at a live label, at an id whose heir is known, or where it runs in a circle.
         while at is not None and at not in live and at not in heirs and at not in chain:
             chain[at] = None
             at = step.get(at)

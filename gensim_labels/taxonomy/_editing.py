@@ -60,7 +60,8 @@ class Draft:
     def _find(self, key: str) -> Label:
         id: str | None = self._id_of(key)
         while id is not None:
-            if label := self._current(id):
+            label = self._current(id)
+            if label is not None:
                 return label
             id = self.retired[id]
         raise InputError(f"{key!r} is removed twice")
@@ -94,7 +95,7 @@ class Draft:
 
 
 def edited(graph: Graph, edits: Edits, retired: Mapping[str, str | None]) -> Graph:
-    """Give the graph with these edits, whose parents are all ids of live labels."""
+    """Return the graph with these edits, whose parents are all ids of live labels."""
     old = graph.label_index
     spans = {id: _span(old.ids, id) for id in sorted(edits)}
     labels = {id: label for id, label in edits.items() if label is not None}
@@ -106,9 +107,11 @@ def edited(graph: Graph, edits: Edits, retired: Mapping[str, str | None]) -> Gra
     is_edited, is_gone = np.zeros(len(old), bool), np.zeros(len(old), bool)
     for span, new in splices:
         shifts[span.stop] += len(new) - (span.stop - span.start)
-        is_edited[span], is_gone[span] = True, not new
+        is_edited[span] = True
+        is_gone[span] = not new
     new_rows = np.arange(len(old)) + np.cumsum(shifts)[:-1]
 
+    # An edge is one number, child · labels + parent, as `Ragged.from_keys` takes it.
     children, parents = old.parents.row_indices(), old.parents.values
     kept_edges = (new_rows[children] * len(ids) + new_rows[parents])[~is_edited[children]]
     new_edges = [
@@ -121,17 +124,19 @@ def edited(graph: Graph, edits: Edits, retired: Mapping[str, str | None]) -> Gra
         ids, old.labels.spliced(splices), Ragged.from_keys(edges, len(ids), len(ids))
     )
     if new_edges:
-        if not index.depths.all():
+        if index.has_cycle:
             raise InputError(f"These changes make a cycle, through {examples(back_edges(index))}")
         check_depth(index)
 
     added = [bisect_left(ids, id) for id in labels if spans[id].start == spans[id].stop]
     kept = graph.order[~is_gone[graph.order]]
     order = np.concatenate([new_rows[kept], added]).astype(np.int32)
-    return Graph(index, order, follow_chains(retired, index.row if retired else ()), Repairs())
+    heirs = follow_chains(retired, index.row) if retired else {}
+    return Graph(index, order, heirs, Repairs())
 
 
 def _span(ids: list[str], id: str) -> slice:
-    """Give the place of an id among sorted ones, which is empty if it is not there."""
+    """Return the place of an id among sorted ones, which is empty if it is not there."""
     start = bisect_left(ids, id)
-    return slice(start, start + (ids[start : start + 1] == [id]))
+    is_present = start < len(ids) and ids[start] == id
+    return slice(start, start + 1 if is_present else start)

@@ -1,4 +1,4 @@
-"""A taxonomy's one graph, as rows and arrays."""
+"""A taxonomy's graph as arrays, in which each label is a row number."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
@@ -65,16 +65,22 @@ class LabelIndex:
 
     @cached_property
     def depths(self) -> np.ndarray:
-        """The labels on each label's longest path from a root, (labels,). 0 in or below a cycle."""
+        """Each label's level on its longest path, with 1 for a root and 0 in or below a cycle."""
         depths = np.zeros(len(self), np.int32)
         parents_left = self.parents.lengths
-        level, depth = np.flatnonzero(parents_left == 0), 1
+        level = np.flatnonzero(parents_left == 0)
+        depth = 1
         while len(level):
             depths[level] = depth
             below, edges = np.unique(self.children.take(level).values, return_counts=True)
             parents_left[below] -= edges
-            level, depth = below[parents_left[below] == 0], depth + 1
+            level = below[parents_left[below] == 0]
+            depth += 1
         return depths
+
+    @property
+    def has_cycle(self) -> bool:
+        return not self.depths.all()
 
     @cached_property
     def ancestors(self) -> Ragged:
@@ -99,11 +105,11 @@ class LabelIndex:
         return self.direct_parents.transposed(len(self))
 
     def above(self, row: int) -> set[int]:
-        """Give all of one label's ancestors."""
+        """Return all of one label's ancestors."""
         return _reachable(self.parents, [row])
 
     def below(self, rows: Iterable[int]) -> set[int]:
-        """Give all descendants of these labels."""
+        """Return all descendants of these labels."""
         return _reachable(self.children, rows)
 
 

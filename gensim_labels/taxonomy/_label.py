@@ -27,6 +27,7 @@ class Label:
     description : str
         A definition or scope note.
     synonyms : list of str
+        Other names for the label.
     parents : list of str
         Ids of the broader labels.
     notations : list of str
@@ -150,7 +151,7 @@ def restored_label(values: Sequence[Any]) -> Label:
 
 
 def _without_blanks(values: Any) -> Any:
-    """An empty cell in a table means "none", not a value."""
+    """Drop blank strings, since an empty cell in a table means "none"."""
     if isinstance(values, str):
         values = [values]
     if isinstance(values, list | tuple):

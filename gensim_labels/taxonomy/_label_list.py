@@ -60,7 +60,7 @@ class LabelList(Sequence[Label]):
         return repr(list(self))
 
     def column(self, field: str) -> list[Any]:
-        """Give one field of every label, which is much faster than making the labels."""
+        """Return one field of every label, which is much faster than making the labels."""
         if self._packed is None:
             return list(map(attrgetter(field), self._entries))
         values = self._packed.column(field)
@@ -70,7 +70,7 @@ class LabelList(Sequence[Label]):
         return LabelList(spliced(self._entries, edits), self._packed)
 
     def pack(self) -> dict[str, Any]:
-        """Give the columns of a `PackedLabels`."""
+        """Return the columns of a `PackedLabels`."""
         return {field: _packed_column(self.column(field)) for field in FIELDS}
 
     def _label(self, entry: Any) -> Label:

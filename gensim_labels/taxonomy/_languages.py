@@ -21,7 +21,7 @@ _NAMES = {row[0]: row[1] for row in _ROWS}
 
 
 def language_code(language: str) -> str:
-    """Give "fi" for "fi", "fin" or "Finnish". Other tags, such as "smn" or "pt_BR", are tidied."""
+    """Return "fi" for "fi", "fin" or "Finnish". Other tags, such as "pt_BR", are tidied."""
     if not isinstance(language, str) or not language.strip():
         raise InputError(f"A language must be a code or a name, such as 'fi', not {language!r}")
     primary, dash, region = language.strip().lower().replace("_", "-").partition("-")
@@ -29,6 +29,6 @@ def language_code(language: str) -> str:
 
 
 def language_name(language: str) -> str:
-    """Give "finnish" for any spelling of it, without the region. An unlisted code stays a code."""
+    """Return "finnish" for any spelling of it, without the region. An unlisted code stays."""
     primary = language_code(language).partition("-")[0]
     return _NAMES.get(primary, primary)

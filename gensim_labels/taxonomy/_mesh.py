@@ -32,14 +32,14 @@ def tree_numbers(label: Label) -> list[str]:
 
 
 def category_letter(name: str) -> str | None:
-    """Give the letter of a category named as "Diseases" or "Diseases Category"."""
+    """Return the letter of a category named as "Diseases" or "Diseases Category"."""
     wanted = loose(name).replace(",", "").removesuffix(" category")
     matches = (key for key, title in CATEGORIES.items() if loose(title).replace(",", "") == wanted)
     return next(matches, None)
 
 
 def rows_under(index: LabelIndex, code: str) -> set[int]:
-    """Give the rows at or below a tree number or a category's letter."""
+    """Return the rows at or below a tree number or a category's letter."""
     if code not in CATEGORIES and not _TREE_NUMBER.fullmatch(code):
         return set()
     prefix = code if code in CATEGORIES else f"{code}."

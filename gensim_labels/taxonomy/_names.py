@@ -16,7 +16,7 @@ _MAX_SUGGESTIONS = 5
 
 
 def loose(name: str) -> str:
-    """Ignore case, spacing and how accents are composed."""
+    """Normalise a name, so that case, spacing and the composition of accents do not count."""
     return " ".join(normalized("NFKC", name).casefold().split())
 
 
@@ -29,11 +29,13 @@ def _each_loose(names: list[str]) -> list[str]:
 
 
 def display_names(ids: Sequence[str], names: Sequence[str]) -> dict[str, str]:
-    """Give each id's name, as `Name (id)` where several labels share it."""
+    """Return each id's name, as `Name (id)` where several labels share it."""
     keys = dict(zip(ids, names, strict=True))
-    while shared := {key for key, uses in Counter(keys.values()).items() if uses > 1}:
+    while True:  # `Name (id)` may be another label's name in turn
+        shared = {key for key, uses in Counter(keys.values()).items() if uses > 1}
+        if not shared:
+            return keys
         keys = {id: f"{key} ({id})" if key in shared else key for id, key in keys.items()}
-    return keys
 
 
 class _Table:
@@ -71,11 +73,14 @@ class NameTables:
         """Find a name, or `Name (id)` for one that is shared. An exact spelling wins."""
         key = loose(name)
         found = {row: self._names[row] for row in self._by_name[key]}
-        for bracket in re.finditer(r" \(", key) if key.endswith(")") else ():
+        brackets = re.finditer(r" \(", key) if key.endswith(")") else ()
+        for bracket in brackets:
             for row in self._by_name[key[: bracket.start()]]:
-                if loose(shown := self._display_name(row)) == key:
+                shown = self._display_name(row)
+                if loose(shown) == key:
                     found[row] = shown
-        return [row for row, spelled in found.items() if spelled == name] or list(found)
+        exact = [row for row, spelled in found.items() if spelled == name]
+        return exact or list(found)
 
     def by_synonym(self, name: str) -> list[int]:
         """Find a name in another language, or else a synonym."""
@@ -85,14 +90,15 @@ class NameTables:
         return self._by_notation[code]
 
     def suggestions(self, name: str) -> list[str]:
-        """Give the names and ids that a failed look-up may have meant."""
+        """Return the names and ids that a failed look-up may have meant."""
         wanted, names = loose(name)[:200], self._by_name.keys
         close = [(score, self._display_name(row)) for score, row in _closest(wanted, names)]
         close += [(score, self._ids[row]) for score, row in _closest(wanted, self._lower_ids)]
         best = [text for _, text in sorted(close, key=lambda pair: -pair[0])]
         containing = [row for row, key in enumerate(names) if wanted in key] if wanted else []
         shortest = sorted(containing, key=lambda row: len(names[row]))[:_MAX_SUGGESTIONS]
-        return list(dict.fromkeys([*best, *map(self._display_name, shortest)]))[:_MAX_SUGGESTIONS]
+        suggestions = dict.fromkeys([*best, *map(self._display_name, shortest)])
+        return list(suggestions)[:_MAX_SUGGESTIONS]
 
     def _display_name(self, row: int) -> str:
         name = self._names[row]
@@ -127,7 +133,7 @@ class NameTables:
 
 
 def _closest(wanted: str, options: list[str]) -> list[tuple[float, int]]:
-    """Give the similarity and the position of the options with the fewest edits from `wanted`."""
+    """Return the similarity and position of the options with the fewest edits from `wanted`."""
     from rapidfuzz import fuzz, process
 
     found = process.extract(

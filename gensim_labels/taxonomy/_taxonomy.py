@@ -41,6 +41,7 @@ class Taxonomy:
     Parameters
     ----------
     labels : iterable of Label
+        Iterating over the taxonomy gives them back in this order.
     retired : dict, optional
         From each obsolete id to the id that replaces it, or None. Chains are followed.
     languages : list of str, optional
@@ -249,6 +250,7 @@ class Taxonomy:
         Parameters
         ----------
         key : str, int or Label
+            An id, name or synonym.
 
         Returns
         -------
@@ -335,6 +337,7 @@ class Taxonomy:
         Returns
         -------
         Taxonomy
+            A new one. This one stays as it is.
 
         Examples
         --------
@@ -350,8 +353,9 @@ class Taxonomy:
             draft.move(label.id, label.parents)
         for key, parents in (move or {}).items():
             draft.move(key, checks.identifiers("A parent", parents))
+        main_language = self.languages[0] if self.languages else None
         for key, name in (rename or {}).items():
-            draft.rename(key, name, next(iter(self.languages), None))
+            draft.rename(key, name, main_language)
         for key, heir in (merge or {}).items():
             draft.merge(key, heir)
         for key in checks.identifiers("A label", remove):
@@ -505,19 +509,21 @@ class Taxonomy:
 
     def _checked_additions(self, labels: Iterable[Label]) -> list[Label]:
         added = list(by_id(labels)[0].values())
-        if taken := [label.id for label in added if label.id in self.index.row]:
+        taken = [label.id for label in added if label.id in self.index.row]
+        if taken:
             raise InputError(f"Cannot add labels whose ids are in use: {examples(taken)}")
         return added
 
     def _look_up_with(self, added: Mapping[str, Label]) -> Callable[[str], str]:
-        """Give a look-up of ids among these labels and the added ones."""
+        """Return a look-up of ids among these labels and the added ones."""
         new = Taxonomy(added.values())
         both = cache(lambda: self._edited(added, self.retired))  # costly, and seldom needed
 
         def id_of(key: str) -> str:
             if key in self.index.row or key in added:
                 return key
-            return (both() if new._matches(key) else self)[key].id
+            taxonomy = both() if new._matches(key) else self
+            return taxonomy[key].id
 
         return id_of
 
@@ -536,6 +542,7 @@ class Taxonomy:
         return self.index.row[self[key].id]
 
     def _matches(self, key: object) -> list[int]:
+        """Return the rows that a key may mean. Ids go first, then names, synonyms and codes."""
         try:
             name = key.id if isinstance(key, Label) else checks.identifier("A label", key)
         except InputError:
@@ -560,9 +567,11 @@ class Taxonomy:
                 found = [row for row in named if not above.isdisjoint(parents[row].tolist())]
             return found
 
-        return ends([row for row in first if not len(parents[row])]) or ends(first)
+        roots = [row for row in first if not len(parents[row])]
+        return ends(roots) or ends(first)
 
     def _why_not(self, key: str, found: list[int]) -> str:
+        """Return the message for a key that names no label, or several."""
         if found:
             labels = map(self.index.labels.__getitem__, found)
             options = examples(f"{label.name} ({label.id})" for label in labels)
@@ -584,15 +593,14 @@ class Taxonomy:
             pending += [(parent, steps + 1) for parent in reversed(parents)]
 
     def _branch(self, key: Key) -> set[int]:
-        if isinstance(key, str) and (found := self._coded_branch(key)):
-            return found
-        return self._at_and_below([self._row(key)])
+        by_code = self._coded_branch(key) if isinstance(key, str) else set()
+        return by_code or self._at_and_below([self._row(key)])
 
     def _at_and_below(self, rows: list[int]) -> set[int]:
         return self.index.below(rows).union(rows)
 
     def _coded_branch(self, key: str) -> set[int]:
-        """Resolve a notation or a MeSH category, or give nothing if `key` is a plain label."""
+        """Resolve a notation or a MeSH category, or return nothing if `key` is a plain label."""
         index = self.index
         if key in index.row or key in self.retired:
             return set()
@@ -613,11 +621,15 @@ class Taxonomy:
 
 
 def branch_rows(taxonomy: Taxonomy, within: Key | Iterable[Key]) -> np.ndarray:
-    """Give the rising rows of `taxonomy.branch(within)`. They are cached: do not change them."""
-    is_one = isinstance(within, str) or not isinstance(within, Iterable)
-    keys: tuple[Any, ...] = (within,) if is_one else tuple(within)  # type: ignore[arg-type]
-    if not all(isinstance(key, str | int | Label) for key in keys):  # such as a list of lists
-        keys = tuple(x for key in keys for x in ([key] if is_one else taxonomy.branch(key)))
+    """Return the rising rows of `taxonomy.branch(within)`. They are cached: do not change them."""
+    keys: tuple[Any, ...]
+    if isinstance(within, str) or not isinstance(within, Iterable):
+        keys = (within,)
+    else:
+        keys = tuple(within)
+        is_nested = not all(isinstance(key, str | int | Label) for key in keys)
+        if is_nested:
+            keys = tuple(id for key in keys for id in taxonomy.branch(key))
     rows = taxonomy._branches.get(keys)
     if rows is None:
         found = set().union(*map(taxonomy._branch, keys))
@@ -629,7 +641,7 @@ def branch_rows(taxonomy: Taxonomy, within: Key | Iterable[Key]) -> np.ndarray:
 
 
 def derived(taxonomy: Taxonomy, graph: Graph) -> Taxonomy:
-    """Give a taxonomy of this graph, in the languages of another."""
+    """Return a taxonomy of this graph, in the languages of another."""
     result = Taxonomy.__new__(Taxonomy)
     result._graph, result._languages = graph, taxonomy.languages
     return result
