@@ -36,6 +36,7 @@ def trained(name, task, args):
     model = AiTextML(
         documents(task.train),
         taxonomy=taxonomy(task.old_labels),
+        mode="paper",
         epochs=args.epochs,
         workers=args.workers,
         **VARIANTS[name],

@@ -27,7 +27,9 @@ def main():
     labels, stream = taxonomy(task.old_labels), synthetic(task.train, args.copies)
     with tempfile.TemporaryDirectory() as folder:
         mapfile = Path(folder, "dv.npy")
-        model = AiTextML(taxonomy=labels, epochs=1, workers=args.workers, dv_mapfile=mapfile)
+        model = AiTextML(
+            taxonomy=labels, mode="paper", epochs=1, workers=args.workers, dv_mapfile=mapfile
+        )
         start = time.process_time()
         model.build_vocab(stream)
         built = time.process_time()

@@ -40,7 +40,8 @@ def main():
     tagged = [TaggedDocument(list(d.text), [d.id]) for d in corpus]
     stock = Doc2Vec(dm_concat=1, window=2, negative=5, sample=0, min_count=11)
     stock.build_vocab(tagged)
-    ours = {"first epochs": AiTextML(taxonomy=taxonomy(task.old_labels), progress=False)}
+    labels = taxonomy(task.old_labels)
+    ours = {"first epochs": AiTextML(taxonomy=labels, mode="paper", progress=False)}
     ours["first epochs"].build_vocab(corpus)
     if args.model:
         ours["after training"] = AiTextML.load(args.model)

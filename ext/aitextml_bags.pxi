@@ -18,10 +18,10 @@ cdef struct Bags:
     const float *own_rates
     float *own_squares
     float *bias_squares
-    float word_rate, description_rate, bias_rate
+    float word_rate, description_rate, bias_rate, rank_weight
     int size
     # The rest belongs to one thread. Gradients point uphill in score, so steps add them.
-    float *document_gradient
+    float *text_gradient
     float *label_gradient
 
 
@@ -85,6 +85,19 @@ cdef inline void step_words(Bags *b, Row text, const float *gradient, float rate
         vec_axpy(b.word_locks[word] * step, gradient, word_row(b, word), b.size)
 
 
+cdef inline float begin_text(Bags *b, Row text, float *vector) noexcept nogil:
+    """Sum a text to the unit `vector`, clear its gradient, and return the length of the sum."""
+    memset(b.text_gradient, 0, b.size * sizeof(float))
+    memset(vector, 0, b.size * sizeof(float))
+    return add_words_and_normalize(b, text, vector)
+
+
+cdef inline void finish_text(Bags *b, Row text, const float *vector, float length) noexcept nogil:
+    """Pass the gradient that the losses have left at a text's vector on to its words."""
+    through_norm(vector, length, b.text_gradient, b.size)
+    step_words(b, text, b.text_gradient, b.word_rate)
+
+
 cdef inline float compose_label(Bags *b, Ranker *r, int32_t label) noexcept nogil:
     """Bring a label's row up to date with its words, and give the length of its sum."""
     if not r.locks[label]:
@@ -101,7 +114,7 @@ cdef inline void step_label(
 ) noexcept nogil:
     """Raise a label's score for the query, or with a negative `weight` lower it."""
     cdef float *gradient = b.label_gradient
-    vec_axpy(weight, label_row(r, label), b.document_gradient, b.size)
+    vec_axpy(weight, label_row(r, label), b.text_gradient, b.size)
     r.bias[label] += b.bias_rate * weight * adagrad(&b.bias_squares[label], weight * weight)
     if not r.locks[label]:
         return
@@ -116,12 +129,11 @@ cdef inline void step_label(
 
 
 cdef double rank_composed_labels(Bags *b, Ranker *r, Row positives) noexcept nogil:
-    """Step each relevant label and its violator. Leave the query's gradient, and give the loss."""
+    """Step each relevant label and its violator. Add to the text's gradient; return the loss."""
     cdef int i, count = positives.length, others = r.seen_count - count
     cdef float weight, length
     cdef double loss = 0
     cdef Violation found
-    memset(b.document_gradient, 0, b.size * sizeof(float))
     mark_relevant(r, positives.values, count, True)
     empty_pool(r)
     for i in range(count):
@@ -131,6 +143,7 @@ cdef double rank_composed_labels(Bags *b, Ranker *r, Row positives) noexcept nog
             continue
         weight = rank_weight(found, others, count)
         loss += weight * found.hinge
+        weight *= b.rank_weight
         step_label(b, r, positives.values[i], length, weight)
         length = compose_label(b, r, found.label)
         step_label(b, r, found.label, length, -weight)

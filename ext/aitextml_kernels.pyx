@@ -31,6 +31,7 @@ cdef inline Row row_at(Rows *rows, int64_t row) noexcept nogil:
 include "aitextml_words.pxi"
 include "aitextml_warp.pxi"
 include "aitextml_bags.pxi"
+include "aitextml_contexts.pxi"
 
 
 cdef scratch(int rows, int width):
@@ -124,6 +125,7 @@ cdef class BagLayer:
         float word_rate,
         float description_rate,
         float bias_rate,
+        float rank_weight,
     ):
         cdef float[:, ::1] floats = scratch(2, words.shape[1])
         self.arrays = (
@@ -136,7 +138,46 @@ cdef class BagLayer:
             own=&own[0, 0], own_rates=&own_rates[0], own_squares=&own_squares[0],
             bias_squares=&bias_squares[0],
             word_rate=word_rate, description_rate=description_rate, bias_rate=bias_rate,
-            size=words.shape[1], document_gradient=&floats[0, 0], label_gradient=&floats[1, 0],
+            rank_weight=rank_weight,
+            size=words.shape[1], text_gradient=&floats[0, 0], label_gradient=&floats[1, 0],
+        )
+
+
+cdef class ContextLayer:
+    """What the word loss needs in that model, with scratch for one thread."""
+
+    cdef Contexts state
+    cdef object arrays
+
+    def __init__(
+        self,
+        WordLayer words,
+        *,
+        documents,
+        descriptions,
+        const int32_t[::1] described,
+        const float[::1] keep,
+        const float[::1] damping,
+        int window,
+        float input_scale,
+        float bias_input,
+        float output_rate,
+        float window_rate,
+        float sum_weight,
+        float document_weight,
+        float description_weight,
+    ):
+        cdef int32_t[::1] passage = np.empty(PASSAGE_LENGTH, np.int32)
+        self.arrays = words, documents, descriptions, described, keep, damping, passage
+        self.state = Contexts(
+            words=&words.state,
+            documents=ragged_rows(documents), descriptions=ragged_rows(descriptions),
+            described=&described[0], described_count=described.shape[0],
+            keep=&keep[0], damping=&damping[0], window=window,
+            input_scale=input_scale, bias_input=bias_input,
+            output_rate=output_rate, window_rate=window_rate, sum_weight=sum_weight,
+            document_weight=document_weight, description_weight=description_weight,
+            passage=&passage[0],
         )
 
 
@@ -204,6 +245,7 @@ def train(
 def train_bags(
     BagLayer layer,
     RankLayer ranker,
+    ContextLayer contexts,
     *,
     float[:, ::1] documents,
     const float[::1] document_locks,
@@ -214,20 +256,23 @@ def train_bags(
     float dropout,
     uint64_t seed,
 ):
-    """Rank the labels of some documents, each the sum of its words by the weights in `texts`.
+    """Rank some documents' labels and predict their words, and those of a description for each.
 
-    The sums, less the words dropped, go to `documents[rows]`. Gives the summed rank loss, and below
-    it the number of documents.
+    A document is the sum of its words by the weights in `texts`. The sums, less the words dropped,
+    go to `documents[rows]`. The result is as that of `train`.
     """
     cdef Rows all_texts = sparse_rows(texts), all_labels = ragged_rows(label_sets)
     cdef Bags *b = &layer.state
     cdef Ranker *r = &ranker.state
+    cdef Contexts *c = &contexts.state
     cdef int32_t[::1] kept_words = np.empty(all_texts.width, np.int32)
     cdef float[::1] kept_weights = np.empty(all_texts.width, np.float32)
-    result = np.zeros((2, 1))
+    result = np.zeros((2, 3))
     cdef double[:, ::1] sums = result
     cdef Row text, labels
+    cdef Loss loss
     cdef int64_t i, n
+    cdef int32_t label
     cdef uint64_t random, negatives_seed = 0
     cdef float length
     with nogil:
@@ -235,20 +280,30 @@ def train_bags(
             n = positions[i]
             random = seed + n
             random = random_bits(&random)
+            c.words.random = random_bits(&random)
             if i % DOCUMENTS_PER_POOL == 0:
                 negatives_seed = random_bits(&random)
             text, labels = row_at(&all_texts, n), row_at(&all_labels, n)
             text = drop_words(text, dropout, &random, &kept_words[0], &kept_weights[0])
-            memset(r.query, 0, b.size * sizeof(float))
-            length = add_words_and_normalize(b, text, r.query)
+            length = begin_text(b, text, r.query)
             if document_locks[rows[n]]:
                 memcpy(&documents[rows[n], 0], r.query, b.size * sizeof(float))
-            if text.length and labels.length:
+            if not text.length:
+                continue
+            if labels.length:
                 restart_draws(r, negatives_seed)
                 sums[0, 0] += rank_composed_labels(b, r, labels)
                 sums[1, 0] += 1
-                through_norm(r.query, length, b.document_gradient, b.size)
-                step_words(b, text, b.document_gradient, b.word_rate)
+            if c.document_weight:
+                loss = predict_text(b, c, r.query, row_at(&c.documents, n), c.document_weight)
+                sums[0, 1] += loss.total
+                sums[1, 1] += loss.terms
+            finish_text(b, text, r.query, length)
+            if c.description_weight and c.described_count:
+                label = c.described[random_below(&random, c.described_count)]
+                loss = predict_description(b, c, label, r.query)
+                sums[0, 2] += loss.total
+                sums[1, 2] += loss.terms
     return result
 
 

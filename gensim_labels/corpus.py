@@ -11,6 +11,12 @@ from gensim_labels.errors import InputError
 # A set's pairs grow with the square of its size. MEDLINE's largest sets are under 100.
 MAX_LABELS_PER_DOCUMENT = 10_000
 
+_INDICATOR_VALUES = (0, 1, "0", "1")
+_LIST_THE_LABELS = (
+    "List each document's labels instead, such as "
+    "[[names[column] for column in row.nonzero()[-1]] for row in matrix]."
+)
+
 
 @dataclass(frozen=True, init=False, slots=True)
 class Document:
@@ -28,6 +34,11 @@ class Document:
         Read together with `text`, so do not repeat it there.
     year : int
         For filters and splits.
+
+    Examples
+    --------
+    >>> Document("Wheezing at night.", ["Asthma", 42], id=7).labels
+    ('Asthma', '42')
     """
 
     text: str | tuple[str, ...]
@@ -45,6 +56,8 @@ class Document:
         title: str | None = "",
         year: int | None = None,
     ) -> None:
+        if _is_indicator_row(labels):
+            raise InputError(f"The labels are a row of an indicator matrix. {_LIST_THE_LABELS}")
         put = object.__setattr__
         put(self, "text", _text_or_tokens(text))
         put(self, "labels", checks.identifiers("A label", labels))
@@ -74,6 +87,29 @@ def _text_or_tokens(text: Any) -> str | tuple[str, ...]:
     return tokens
 
 
+def _is_binary(labels: Any) -> bool:
+    """Tell a list or an array that holds nothing but 0 and 1."""
+    if not isinstance(labels, list | tuple) and getattr(labels, "ndim", None) != 1:
+        return False
+    try:
+        return all(value in _INDICATOR_VALUES for value in labels)
+    except (TypeError, ValueError):  # such as an array among the values, which is no label either
+        return False
+
+
+def _has_repeats(labels: Any) -> bool:
+    """A binary list with repeats marks columns. Without any, it names the labels 0 and 1."""
+    values = list(labels)
+    return len(set(values)) < len(values)
+
+
+def _is_indicator_row(labels: Any) -> bool:
+    """As text, such as "1; 1" in a file, the values are labels that were given twice."""
+    if not _is_binary(labels):
+        return False
+    return _has_repeats(labels) and not any(isinstance(value, str) for value in labels)
+
+
 def _year(year: Any) -> int | None:
     if type(year) is int:
         return year
@@ -94,17 +130,40 @@ def as_document(item: Any, bare: Bare = "text") -> Document:
         return item
     if isinstance(item, Mapping):
         raise InputError("A dict is not a document; use Document(text=…, labels=…)")
-    if hasattr(item, "words") and hasattr(item, "tags"):  # gensim's TaggedDocument
+    if is_tagged(item):
         return Document(item.words, item.tags)
     if bare == "refuse":
         raise InputError(
             f"Expected Document(text=…, labels=…) or a TaggedDocument, not {type(item).__name__}"
         )
-    return Document(item) if bare == "text" else Document(labels=item)
+    if bare == "text":
+        return Document(item)
+    if _is_binary(item):  # a walk over numbered labels may look so; `items_of` judges the whole
+        item = list(dict.fromkeys(item))
+    return Document(labels=item)
+
+
+def is_tagged(item: Any) -> bool:
+    """Tell whether this is a `TaggedDocument` of gensim's, or has its fields."""
+    return hasattr(item, "words") and hasattr(item, "tags")
+
+
+def document_at(item: Any, position: int, bare: Bare) -> Document:
+    """Convert one item of a corpus, and name its position in an error."""
+    try:
+        return as_document(item, bare)
+    except InputError as error:
+        raise InputError(f"Item {position} of the corpus: {error}") from None
 
 
 def as_documents(corpus: Any, bare: Bare = "text") -> Iterator[Document]:
     """Check that `corpus` is a batch, then convert its items one by one."""
+    items = items_of(corpus, bare)
+    return (document_at(item, position, bare) for position, item in enumerate(items))
+
+
+def items_of(corpus: Any, bare: Bare) -> Iterator[Any]:
+    """Check that `corpus` is a batch of documents, and return its items as they are."""
     if hasattr(corpus, "columns"):
         raise InputError("Expected documents, not a table. Convert it with read_corpus(table).")
     if isinstance(corpus, str | bytes | os.PathLike | Document) or hasattr(corpus, "tags"):
@@ -112,15 +171,29 @@ def as_documents(corpus: Any, bare: Bare = "text") -> Iterator[Document]:
             f"Expected many documents, not one {type(corpus).__name__}. Put a single document "
             "in a list (or use predict_one), and open a file with read_corpus(path)."
         )
+    if _is_indicator_matrix(corpus):
+        raise InputError(f"Expected documents, not an indicator matrix. {_LIST_THE_LABELS}")
     if isinstance(corpus, Mapping) or not isinstance(corpus, Iterable):
         raise InputError(f"Expected an iterable of documents, not {type(corpus).__name__}")
-    return _converted(corpus, bare)
+    return _refusing_indicator_rows(iter(corpus)) if bare == "labels" else iter(corpus)
 
 
-def _converted(corpus: Iterable[Any], bare: Bare) -> Iterator[Document]:
-    for position, item in enumerate(corpus):
-        try:
-            document = as_document(item, bare)
-        except InputError as error:
-            raise InputError(f"Item {position} of the corpus: {error}") from None
-        yield document
+def _is_indicator_matrix(corpus: Any) -> bool:
+    if hasattr(corpus, "tocsr"):  # SciPy's sparse matrices
+        return True
+    is_matrix = getattr(corpus, "ndim", None) == 2 and corpus.size > 0
+    return is_matrix and bool(((corpus == 0) | (corpus == 1)).all())
+
+
+def _refusing_indicator_rows(items: Iterator[Any]) -> Iterator[Any]:
+    """Yield the items, and raise at the end if they were all rows of an indicator matrix."""
+    widths, has_repeats = set(), False
+    for item in items:
+        yield item
+        if not _is_binary(item):
+            yield from items
+            return
+        widths.add(len(item))
+        has_repeats = has_repeats or _has_repeats(item)
+    if has_repeats and len(widths) == 1:
+        raise InputError(f"The corpus is an indicator matrix. {_LIST_THE_LABELS}")

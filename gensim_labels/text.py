@@ -1,11 +1,11 @@
 """Cut text of any script into tokens."""
 
-import unicodedata
 from collections.abc import Container, Iterator
 from functools import lru_cache
 
 import regex
 
+from gensim_labels._utils.unicode import normalized
 from gensim_labels.errors import InputError
 
 NUM = "NUM"
@@ -88,6 +88,6 @@ def fold(text: str) -> str:
     """Give the form in which spellings that differ only in case or composition are equal."""
     for invisible in _INVISIBLE:
         text = text.replace(invisible, "")
-    folded = unicodedata.normalize("NFKC", text).casefold()
+    folded = normalized("NFKC", text).casefold()
     # Folding the Turkish capital İ leaves a dot that would keep it apart from i.
-    return unicodedata.normalize("NFKC", folded.replace("i\u0307", "i"))
+    return normalized("NFKC", folded.replace("i\u0307", "i"))

@@ -12,7 +12,7 @@ import gensim_labels
 KINDS = {
     "Label2Vec": ("Label2Vec", {}),
     "Label2Vec-counts": ("Label2Vec", {"solver": "counts"}),
-    "AiTextML": ("AiTextML", {"min_count": 1, "alpha": 0.1}),
+    "AiTextML": ("AiTextML", {"mode": "paper", "min_count": 1, "alpha": 0.1}),
     "AiTextML-words": ("AiTextML", {"mode": "words"}),
     "Tagger": ("Tagger", {}),
 }

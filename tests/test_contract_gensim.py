@@ -99,7 +99,7 @@ def test_saving_takes_gensims_forms(kind, tmp_path):
         type(model).load(path)
 
 
-@every_model
+@pytest.mark.parametrize("kind", ["Label2Vec", "Label2Vec-counts", "Tagger"])  # AiTextML takes them
 @pytest.mark.parametrize("id_first", [True, False])
 def test_document_ids_among_the_tags_bring_a_warning(kind, id_first):
     step = 1 if id_first else -1

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import samples
+import scipy.sparse as sp
 from gensim.models.doc2vec import TaggedDocument
 
 from gensim_labels import DataWarning, Document, InputError, tokenize
@@ -90,6 +91,42 @@ def test_the_forms_of_an_item():
 def test_what_is_not_a_batch_is_refused_at_once(corpus, hint):
     with pytest.raises(InputError, match=hint):
         as_documents(corpus)
+
+
+MATRIX = np.array([[1, 0, 1], [0, 1, 0], [0, 1, 1]])
+
+
+@pytest.mark.parametrize(
+    "corpus",
+    [
+        MATRIX,
+        MATRIX[:, :2],
+        MATRIX.astype(bool),
+        MATRIX.astype(np.float32),
+        MATRIX.tolist(),
+        MATRIX.astype(str).tolist(),
+        iter(MATRIX),
+        sp.csr_matrix(MATRIX),
+        sp.coo_array(MATRIX),
+        [TaggedDocument(["word"], row) for row in MATRIX.tolist()],
+    ],
+    ids=lambda corpus: type(corpus).__name__,
+)
+def test_an_indicator_matrix_is_not_read_as_the_labels_0_and_1(corpus):
+    with pytest.raises(InputError, match=r"indicator matrix\. List each document's labels"):
+        encode_corpus(corpus, LabelResolver(None))
+
+
+def test_a_document_refuses_a_row_of_an_indicator_matrix():
+    for row in MATRIX[0], pd.Series(MATRIX[1]), [True, False, False]:
+        with pytest.raises(InputError, match="indicator matrix"):
+            Document("text", row)
+
+
+@pytest.mark.parametrize("corpus", [[[0, 1], [1], [0]], [[0, 1, 0], [1, 2, 1]], np.eye(2) + 1])
+def test_labels_may_still_be_numbered_from_0(corpus):
+    ids = encode_corpus(corpus, LabelResolver(None)).taxonomy.index.ids
+    assert ids == sorted({str(int(label)) for row in corpus for label in row})
 
 
 def test_encoding_keeps_every_document_and_reports_the_gaps():

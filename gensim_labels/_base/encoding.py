@@ -9,12 +9,19 @@ from typing import Any
 import numpy as np
 
 from gensim_labels._base.resolving import LabelResolver
+from gensim_labels._base.tags import UnknownTags
 from gensim_labels._utils.numbering import numbering
 from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.ragged import Ragged, RaggedBuilder
 from gensim_labels._utils.seeds import digest
-from gensim_labels.corpus import MAX_LABELS_PER_DOCUMENT, Document, as_document, as_documents
-from gensim_labels.errors import InputError
+from gensim_labels.corpus import (
+    MAX_LABELS_PER_DOCUMENT,
+    Bare,
+    Document,
+    document_at,
+    is_tagged,
+    items_of,
+)
 from gensim_labels.taxonomy import Taxonomy
 
 logger = logging.getLogger(__name__)
@@ -88,29 +95,44 @@ def encode_corpus(
     resolver: LabelResolver,
     *,
     tokenizer: Tokenizer | None = None,
+    as_doc2vec: bool = False,
     progress: bool | None = None,
 ) -> EncodedCorpus:
     """Read `corpus` in one pass. Large arrays go to temporary files.
 
-    Without a `tokenizer` the text is ignored, and items may be plain label lists.
+    Without a `tokenizer` the text is ignored, and items may be plain label lists. With one and
+    `as_doc2vec`, they may be plain texts, and a `TaggedDocument`'s tags may hold its id.
     """
-    documents = as_documents(corpus, "refuse")  # this also refuses a path or a table
+    if hasattr(corpus, "for_taxonomy"):  # the vocabulary chooses among the thesauri of MARC records
+        corpus = corpus.for_taxonomy(resolver.taxonomy)
+    bare: Bare = "labels" if tokenizer is None else "text" if as_doc2vec else "refuse"
+    items = items_of(corpus, bare)
     label_numbers, word_numbers = _LabelNumbers(resolver), numbering()
     labels, tokens = RaggedBuilder(), RaggedBuilder()
     title_lengths, ids = array("i"), []
+    unknown_tags = UnknownTags(resolver)
     total = len(corpus) if isinstance(corpus, Sequence) else None
     with progress_bar("reading", total, progress) as bar:
-        for position, item in enumerate(documents if tokenizer else corpus):
-            labels.append(label_numbers.of(item, position))
-            if tokenizer:
-                title, text = tokenizer(item)
+        for position, item in enumerate(items):
+            if tokenizer is None:
+                labels.append(label_numbers.of(item, position))
+            else:
+                document = document_at(item, position, bare)
+                if as_doc2vec and is_tagged(item):
+                    document = unknown_tags.set_aside(document, position)
+                labels.append(label_numbers.of(document, position))
+                title, text = tokenizer(document)
                 tokens.append(map(word_numbers.__getitem__, [*title, *text]))
                 title_lengths.append(len(title))
-                ids.append(item.id)
+                ids.append(document.id)
             bar.update()
+    label_rows, token_rows = labels.finish(), tokens.finish()
+    ids_by_position, other_tags = unknown_tags.ids_and_labels()
+    for position, id in ids_by_position.items():
+        ids[position] = id
+    label_rows = label_numbers.appended(label_rows, other_tags)
     resolver.warn()
     taxonomy = resolver.taxonomy_with(label_numbers.by_id)
-    label_rows, token_rows = labels.finish(), tokens.finish()
     label_rows.renumber(taxonomy.index.rows(label_numbers.by_id))
     report = CorpusReport(
         documents=len(label_rows),
@@ -141,11 +163,17 @@ class _LabelNumbers:
                 return dict.fromkeys(map(self._by_spelling.__getitem__, labels))
             except (KeyError, TypeError):
                 pass
-        try:
-            document = as_document(item, "labels")
-        except InputError as error:
-            raise InputError(f"Item {position} of the corpus: {error}") from None
+        document = document_at(item, position, "labels")
         numbers = [self.by_id[id] for id in self._resolver.resolve(document, position)]
         if len(numbers) == len(document.labels):  # none was unknown or said twice, so they line up
             self._by_spelling.update(zip(document.labels, numbers, strict=True))
         return numbers
+
+    def appended(self, rows: Ragged, more: Iterable[tuple[int, list[str]]]) -> Ragged:
+        """Return `rows` with the numbers of further labels, which come by rising position."""
+        positions, numbers = array("q"), array("i")
+        for position, labels in more:
+            for number in self.of(Document(labels=labels), position):
+                positions.append(position)
+                numbers.append(number)
+        return rows.appended(np.asarray(positions), np.asarray(numbers)) if numbers else rows

@@ -46,6 +46,27 @@ class BagLayer:
         word_rate: float,
         description_rate: float,
         bias_rate: float,
+        rank_weight: float,
+    ) -> None: ...
+
+class ContextLayer:
+    def __init__(
+        self,
+        words: WordLayer,
+        *,
+        documents: Ragged,
+        descriptions: Ragged,
+        described: np.ndarray,
+        keep: np.ndarray,
+        damping: np.ndarray,
+        window: int,
+        input_scale: float,
+        bias_input: float,
+        output_rate: float,
+        window_rate: float,
+        sum_weight: float,
+        document_weight: float,
+        description_weight: float,
     ) -> None: ...
 
 def train(
@@ -67,6 +88,7 @@ def train(
 def train_bags(
     layer: BagLayer,
     ranker: RankLayer,
+    contexts: ContextLayer,
     *,
     documents: np.ndarray,
     document_locks: np.ndarray,

@@ -1,5 +1,6 @@
 """Give a corpus's words, documents and labels their rows. Each function gives a new space."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from gensim.models import KeyedVectors
 from gensim_labels._base.starts import label_start, word_start
 from gensim_labels._utils.dense import clipped_rows
 from gensim_labels._utils.seeds import random_vectors
+from gensim_labels.aitextml import _pretrained
 from gensim_labels.aitextml._corpus import TrainingCorpus
 from gensim_labels.aitextml._documents import DocumentIndex, extended
 from gensim_labels.aitextml._mode import Mode
@@ -29,6 +31,7 @@ def empty_space(mode: Mode, label_count: int) -> Space:
         bilinear=np.eye(size, dtype=np.float32),
         word_extras={name: np.empty(0, np.float32) for name in mode.word_extras},
         label_extras={name: np.zeros(label_count, np.float32) for name in mode.label_extras},
+        label_chances=np.zeros(label_count, np.int64),
     )
 
 
@@ -41,10 +44,18 @@ def first_space(
 ) -> Space:
     """Start the words and the labels, from the caller's vectors where it has any."""
     taxonomy = corpus.encoded.taxonomy
-    space = with_words(empty_space(mode, len(taxonomy)), mode, corpus, min_count)
+    empty = empty_space(mode, len(taxonomy))
+    space = with_words(empty, mode, corpus, min_count)
     if word_vectors is not None:
+        keys = _pretrained.further_keys(word_vectors, space.vocabulary)
         rows, given = word_start(word_vectors, space.vocabulary.words)
-        space.wv[rows] = clipped_rows(given)
+        words = [space.vocabulary.words[row] for row in rows]
+        space = with_words(empty, mode, corpus, min_count, list(keys))
+        row_of = space.vocabulary.row_of
+        space.wv[[row_of[word] for word in words]] = clipped_rows(given)
+        further = [word for word in keys if word in row_of]  # max_final_vocab may have cut some
+        given = _pretrained.vectors_of(word_vectors, [keys[word] for word in further])
+        space.wv[[row_of[word] for word in further]] = clipped_rows(given)
     labels = mode.start_labels(space, taxonomy.index.labels, corpus.encoded.uses)
     if label_vectors is not None:
         rows, given = label_start(label_vectors, taxonomy)
@@ -52,10 +63,14 @@ def first_space(
     return replace(space, lv=labels)
 
 
-def with_words(space: Space, mode: Mode, corpus: TrainingCorpus, min_count: int) -> Space:
-    """Add the corpus's counts, and its frequent words."""
+def with_words(
+    space: Space, mode: Mode, corpus: TrainingCorpus, min_count: int, further: Sequence[str] = ()
+) -> Space:
+    """Add the corpus's counts, its frequent words, and to an empty space the `further` ones."""
     known = len(space.vocabulary)
-    vocabulary = space.vocabulary.including(corpus.encoded, min_count, mode.options.max_final_vocab)
+    vocabulary = space.vocabulary.including(
+        corpus.encoded, min_count, mode.options.max_final_vocab, further
+    )
     padding = (0, len(vocabulary) - known)
     return replace(
         space,
@@ -95,7 +110,11 @@ def with_labels_moved(space: Space, new_rows: np.ndarray, label_count: int) -> S
         return means
 
     extras = {name: moved(extra) for name, extra in space.label_extras.items()}
-    return replace(space, label_counts=counts, lv=moved(space.lv), label_extras=extras)
+    chances = np.zeros(label_count, np.int64)
+    np.maximum.at(chances, targets, space.label_chances[kept])
+    return replace(
+        space, label_counts=counts, lv=moved(space.lv), label_extras=extras, label_chances=chances
+    )
 
 
 def with_flat_labels(space: Space, new_rows: np.ndarray, label_count: int, seed: int) -> Space:
@@ -113,6 +132,7 @@ def with_examples(space: Space, corpus: TrainingCorpus, rows: np.ndarray) -> Spa
         space,
         # A known document may come back with a label that it did not have.
         label_counts=np.maximum(counts, corpus.label_counts(corpus.has_text)),
+        label_chances=space.label_chances + (uncounted & corpus.has_labels).sum(),
         documents=space.documents.counting(rows[corpus.has_text]),
     )
 

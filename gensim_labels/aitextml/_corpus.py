@@ -1,16 +1,17 @@
 """Read a corpus into arrays, and judge whether it can be trained on."""
 
 from array import array
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from gensim_labels._base.encoding import EncodedCorpus, Tokenizer
+from gensim_labels._base.encoding import EncodedCorpus, encode_corpus
+from gensim_labels._base.resolving import LabelResolver
 from gensim_labels._utils.seeds import digest
 from gensim_labels.aitextml._documents import fingerprint
-from gensim_labels.aitextml._words import Vocabulary, document_tokens
+from gensim_labels.aitextml._tokens import TextReader
+from gensim_labels.aitextml._words import Vocabulary
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, warn
 from gensim_labels.taxonomy import Taxonomy
@@ -25,32 +26,40 @@ class TrainingCorpus:
     encoded: EncodedCorpus
     fingerprints: np.ndarray
     digest: int
+    came_as_tokens: bool  # most documents did
 
     @classmethod
     def read(
-        cls, documents: Any, encode: Callable[[Any, Tokenizer], EncodedCorpus]
+        cls, documents: Any, resolver: LabelResolver, reader: TextReader, progress: bool | None
     ) -> "TrainingCorpus":
-        fingerprints = array("Q")
+        fingerprints, as_tokens = array("Q"), array("b")
 
         def tokenizer(document: Document) -> tuple[list[str], list[str]]:
-            title, body = document_tokens(document)
+            title, body = reader.document(document)
             fingerprints.append(fingerprint(document.id, title + body))
+            as_tokens.append(not isinstance(document.text, str))
             return title, body
 
-        encoded = encode(documents, tokenizer)
-        if not len(encoded):
-            raise InputError("The corpus has no documents. A generator can be read only once.")
-        usable = (encoded.tokens.lengths > 0) & (encoded.labels.lengths > 0)
-        if not usable.any():
-            raise InputError("No document of the corpus has both text and a known label")
+        encoded = encode_corpus(
+            documents, resolver, tokenizer=tokenizer, as_doc2vec=True, progress=progress
+        )
+        came_as_tokens = 2 * sum(as_tokens) > len(as_tokens)
+        _check_usable(encoded, came_as_tokens)
         if encoded.report.without_text:
             warn(f"Left out {encoded.report.without_text:,} documents that have no text")
         by_document = np.array(fingerprints, np.uint64)
-        return cls(encoded, by_document, digest(encoded.digest(), by_document))
+        for position in np.flatnonzero(as_tokens).tolist():  # a tag may have proved to be its id
+            if encoded.ids[position]:
+                by_document[position] = fingerprint(encoded.ids[position], ())
+        return cls(encoded, by_document, digest(encoded.digest(), by_document), came_as_tokens)
 
     @property
     def has_text(self) -> np.ndarray:
         return self.encoded.tokens.lengths > 0
+
+    @property
+    def has_labels(self) -> np.ndarray:
+        return self.encoded.labels.lengths > 0
 
     def label_counts(self, chosen: np.ndarray) -> np.ndarray:
         """Count each label's documents (labels,), among those marked in `chosen` (documents,)."""
@@ -73,3 +82,17 @@ class TrainingCorpus:
             raise InputError("Labels were retired since this generator was read; pass a new one")
         self.encoded.labels.renumber(taxonomy.index.rows(ids))
         self.encoded.taxonomy = taxonomy
+
+
+def _check_usable(corpus: EncodedCorpus, came_as_tokens: bool) -> None:
+    """Refuse a corpus that has nothing to teach, or whose labels seem to have been lost."""
+    if not len(corpus):
+        raise InputError("The corpus has no documents. A generator can be read only once.")
+    has_text, has_labels = corpus.tokens.lengths > 0, corpus.labels.lengths > 0
+    if (has_text & has_labels).any():
+        return
+    # Text alone teaches the words: for a taxonomy's labels, or as Doc2Vec's own input does.
+    has_a_use = len(corpus.taxonomy) > 0 or came_as_tokens
+    is_unlabelled = not has_labels.any() and not corpus.report.unknown_labels
+    if not (has_text.any() and is_unlabelled and has_a_use):
+        raise InputError("No document of the corpus has both text and a known label")

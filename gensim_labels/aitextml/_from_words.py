@@ -1,11 +1,12 @@
-"""`mode="words"`: documents and labels are built from their words, which the ranking loss trains.
+"""`mode="words"`: documents and labels are built from their words, which all three losses train.
 
 A document is the TF-IDF-weighted sum of its word vectors. A label is the same sum over its text,
-plus a vector of its own. Both are scaled to length 1, and a score is their cosine plus a bias.
+plus a vector of its own. Both are scaled to length 1. A score is their cosine, plus a bias, plus
+the overlap of their words.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -15,15 +16,18 @@ from gensim_labels._base.options import Schedule
 from gensim_labels._ext import aitextml_kernels as kernels
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.ragged import row_blocks
-from gensim_labels._utils.seeds import random_vectors
-from gensim_labels._utils.sparse import Sparse, unit_sparse
+from gensim_labels._utils.seeds import random_vectors, stable_seed
+from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.tfidf import tfidf
+from gensim_labels.aitextml._label_words import LabelWords, LabelWordsCache, label_tfidf
 from gensim_labels.aitextml._mode import Embedded, Mode, Steps, TrainingData
-from gensim_labels.aitextml._space import Locks, Space
+from gensim_labels.aitextml._offsets import Trial
+from gensim_labels.aitextml._options import EQUAL_WEIGHT
+from gensim_labels.aitextml._space import Locks, Offsets, Space
+from gensim_labels.aitextml._word_loss import WordLoss, word_scores
 from gensim_labels.aitextml._word_scoring import WordScoring
-from gensim_labels.aitextml._words import Vocabulary, document_tokens, text_tokens
 from gensim_labels.corpus import Document
-from gensim_labels.taxonomy import Label
+from gensim_labels.taxonomy import Label, LabelIndex
 
 # These bear on training alone. What decides a score is in `WordScoring`.
 MIN_TRAINED_WEIGHT = 0.12  # training leaves out a label's fainter words, which would only cost time
@@ -35,11 +39,16 @@ OWN_RATE = 0.3  # times the log of the label's count, so that a rare label stays
 BIAS_RATE = 0.08
 
 NEGATIVE_SLOTS_PER_LABEL = 8  # on average, in the table that negatives are drawn from
+TRIAL_EPOCHS = 3
+
+WHITENING_DOCUMENTS = 20_000
+WHITENING_SHRINKAGE = 0.5  # in mean eigenvalues
 
 
 @dataclass(frozen=True)
 class WordsMode(Mode):
     scoring: WordScoring
+    cache: LabelWordsCache
 
     max_unknown_share = 0.02
     word_extras = ("squares",)  # Adagrad's sums
@@ -48,7 +57,7 @@ class WordsMode(Mode):
 
     @property
     def output_size(self) -> int:
-        return 0
+        return self.options.vector_size + 1  # the last column is the word's bias
 
     def start_words(self, words: list[str], known: int) -> np.ndarray:
         return self.scoring.start_vectors(words[known:], self.options.vector_size, self.seed)
@@ -59,22 +68,66 @@ class WordsMode(Mode):
         vectors[used] = random_vectors(len(used), size, self.seed, "labels in use")
         if self.options.label_weight:
             used_labels = [labels[row] for row in used.tolist()]
-            vectors[used] += self.embed_labels(space, used_labels).vectors
+            weights, unknown = self._label_tfidf(space, used_labels, "infer")
+            vectors[used] += self._embed(space, weights, unknown).vectors
         return unit_rows(vectors)
 
-    def training_words(
-        self, space: Space, corpus: EncodedCorpus, described: Sequence[Label | None]
-    ) -> tuple[Sparse, Sparse]:
+    def weighted(
+        self, space: Space, data: TrainingData, corpus: EncodedCorpus, index: LabelIndex
+    ) -> TrainingData:
         vocabulary, title_weight = space.vocabulary, self.scoring.title_weight
 
-        def weighted(rows: np.ndarray) -> Sparse:
+        def weigh(rows: np.ndarray) -> Sparse:
             tokens, titles = corpus.tokens.take(rows), corpus.title_lengths[rows]
             return tfidf(tokens, vocabulary.idf, title_lengths=titles, title_weight=title_weight)
 
-        texts = Sparse.stacked(map(weighted, row_blocks(len(corpus))), len(vocabulary))
-        labels, _ = _label_tfidf(vocabulary, described, self.scoring.field_weights("infer"))
-        trained = (labels.weights >= MIN_TRAINED_WEIGHT) & (labels.columns < len(vocabulary))
-        return texts, labels.where(trained).resized(width=len(vocabulary))
+        texts = Sparse.stacked(map(weigh, row_blocks(len(corpus))), len(vocabulary))
+        labels = self._label_words(space, index).weights.column_range(0, len(vocabulary))
+        is_described = (space.label_counts > 0) & (self.options.label_weight > 0)
+        trained = (labels.weights >= MIN_TRAINED_WEIGHT) & is_described[labels.row_indices()]
+        return replace(data, texts=texts, descriptions=labels.where(trained))
+
+    def begin_run(self, space: Space, locks: Locks, data: TrainingData, index: LabelIndex) -> Space:
+        """Learn the offsets, if no label has been trained yet: only then can some be hidden."""
+        if space.label_extras["length"].any():
+            return space
+        trial = Trial.draw(data, space.label_counts, self.seed)
+        if trial is None:
+            return space
+        trained = self._trained_on_trial(space, locks, trial)
+        words = self._label_words(space, index)
+        new = np.flatnonzero(trial.label_counts == 0)
+        trained.lv[new] = self._embed_new(
+            trained, words.weights.take(new), [*words.unknown]
+        ).vectors
+
+        def score(texts: Sparse) -> np.ndarray:
+            cosines = self._embed(trained, texts, []).vectors @ trained.lv.T
+            return cosines + self._other_terms(trained, words.overlaps(texts, []))
+
+        return replace(space, offsets=trial.offsets(score))
+
+    def _trained_on_trial(self, space: Space, locks: Locks, trial: Trial) -> Space:
+        """Train a copy of the space, which is then thrown away."""
+        positions = trial.data.document_rows
+        copy = replace(
+            space,
+            label_counts=trial.label_counts,
+            wv=space.wv.copy(),
+            syn1neg=space.syn1neg.copy(),
+            dv=np.zeros((len(positions), self.options.vector_size), np.float32),
+            lv=space.lv.copy(),
+            word_extras={name: extra.copy() for name, extra in space.word_extras.items()},
+            label_extras={name: extra.copy() for name, extra in space.label_extras.items()},
+            offsets=Offsets(added=0, unused=0),
+        )
+        locks = locks._replace(dv=np.ones(len(positions), np.float32))
+        for number in range(TRIAL_EPOCHS):
+            steps = self.epoch(copy, locks, trial.data, stable_seed(self.seed, "trial", number))
+            for block in row_blocks(len(positions)):  # Ctrl-C is heard between them
+                steps.train(block, self.options.alpha)
+            steps.finish(np.zeros(3))
+        return self.finish_run(copy, locks, trial.data)
 
     def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Steps:
         options, counts, extras = self.options, space.label_counts, space.label_extras
@@ -89,6 +142,7 @@ class WordsMode(Mode):
         bias = prior + extras["bias"]
         table = _negative_table(counts, options.ns_exponent)
         seen_count = int(np.count_nonzero(counts))
+        word_loss = WordLoss.of(options, space, data)
 
         def train(positions: np.ndarray, alpha: float) -> np.ndarray:
             layer = kernels.BagLayer(
@@ -103,6 +157,7 @@ class WordsMode(Mode):
                 word_rate=alpha,
                 description_rate=alpha * DESCRIPTION_RATE,
                 bias_rate=alpha * BIAS_RATE,
+                rank_weight=options.rank_weight / EQUAL_WEIGHT,
             )
             ranker = kernels.RankLayer(
                 labels=space.lv,
@@ -117,6 +172,7 @@ class WordsMode(Mode):
             return kernels.train_bags(
                 layer,
                 ranker,
+                word_loss.layer(alpha),
                 documents=space.dv,
                 document_locks=locks.dv,
                 rows=data.document_rows,
@@ -133,21 +189,78 @@ class WordsMode(Mode):
             sums = own[moved] + _sums(descriptions.take(moved), space.wv)
             extras["length"][moved] = np.linalg.norm(sums, axis=1)
             space.lv[moved] = unit_rows(sums)
-            return {"rank": float(losses[0]), "total": float(losses[0])}
+            return options.named_losses(losses)
 
         return Steps(train, finish)
 
-    def finish_run(self, space: Space, locks: Locks, data: TrainingData) -> None:
+    def finish_run(self, space: Space, locks: Locks, data: TrainingData) -> Space:
         """Sum the documents afresh: until now `dv` held what dropout had left of them."""
         texts, rows = cast(Sparse, data.texts), data.document_rows
         free = np.flatnonzero((locks.dv[rows] != 0) & (texts.lengths > 0))
         for block in row_blocks(len(free)):
             space.dv[rows[free[block]]] = unit_rows(_sums(texts.take(free[block]), space.wv))
+        return replace(space, whitening=_whitening(space.dv))
 
     def embed_documents(
         self, space: Space, documents: Sequence[Document], schedule: Schedule | None = None
     ) -> Embedded:
-        tokens = list(map(document_tokens, documents))
+        return self._embed_documents(space, *self._document_tfidf(space, documents))
+
+    def embed_labels(self, space: Space, labels: Sequence[Label]) -> Embedded:
+        return self._embed_new(space, *self._label_tfidf(space, labels, self.options.new_labels))
+
+    def merged_labels(self, means: np.ndarray) -> np.ndarray:
+        return unit_rows(means)
+
+    def word_logits(self, space: Space, context: list[str]) -> np.ndarray:
+        document = self.embed_documents(space, [Document(context)]).vectors[0]
+        if not self.options.doc_weight:  # it has not learned to predict, so guess the nearest words
+            return space.wv @ document
+        gap, window = (len(context) + 1) // 2, self.options.window
+        around = space.vocabulary.rows(context[max(gap - window, 0) : gap + window])
+        return word_scores(space, document, np.array(around))
+
+    def prepare_scoring(self, space: Space, index: LabelIndex) -> None:
+        self._label_words(space, index)
+
+    def scores(
+        self, space: Space, index: LabelIndex, documents: Sequence[Document], rows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        weights, unknown = self._document_tfidf(space, documents)
+        vectors, known = self._embed_documents(space, weights, unknown)
+        cosines = kernels.score(vectors, space.bilinear, space.lv, rows)
+        overlaps = self._label_words(space, index).overlaps(weights, unknown)
+        return cosines + self._other_terms(space, overlaps)[:, rows], known
+
+    def _other_terms(self, space: Space, overlaps: np.ndarray) -> np.ndarray:
+        """Return what a score adds to the cosine, from `overlaps`: (documents, labels)."""
+        scoring, counts = self.scoring, space.label_counts
+        prior = scoring.prior_weight + scoring.sampling_correction * self.options.ns_exponent
+        bias = prior * scoring.log_counts(counts) + space.label_extras["bias"]
+        offsets = np.where(counts > 0, 0.0, space.offsets.unused)
+        weights = scoring.overlap_weights(counts)
+        # An added label loses its lift by degrees: as it gets examples, and as documents go by.
+        missed = 1 - space.label_chances / max(space.label_chances.max(), 1)
+        newness = missed / (1 + counts)
+        offsets += newness * (space.offsets.added - offsets)
+        weights += newness * (scoring.new_overlap_weight - weights)
+        return (bias + offsets).astype(np.float32) + weights.astype(np.float32) * overlaps
+
+    def _label_words(self, space: Space, index: LabelIndex) -> LabelWords:
+        methods = np.where(space.label_counts > 0, "infer", self.options.new_labels)
+        return self.cache.get(space.vocabulary, index, methods, self.reader, self.scoring)
+
+    def _label_tfidf(
+        self, space: Space, labels: Sequence[Label], method: str
+    ) -> tuple[Sparse, list[str]]:
+        fields = self.scoring.field_weights(method)
+        return label_tfidf(space.vocabulary, self.reader, labels, fields)
+
+    def _document_tfidf(
+        self, space: Space, documents: Sequence[Document]
+    ) -> tuple[Sparse, list[str]]:
+        """Return the weights (documents, words + unknown), and the unknown words."""
+        tokens = list(map(self.reader.document, documents))
         texts, unknown = space.vocabulary.encode_open(title + body for title, body in tokens)
         weights = tfidf(
             texts,
@@ -155,26 +268,21 @@ class WordsMode(Mode):
             title_lengths=np.array([len(title) for title, _ in tokens], np.int32),
             title_weight=self.scoring.title_weight,
         )
+        return weights, unknown
+
+    def _embed_documents(self, space: Space, weights: Sparse, unknown: list[str]) -> Embedded:
         vectors, known = self._embed(space, weights, unknown)
         vectors[~known] = 0
         return Embedded(vectors, known)
 
-    def embed_labels(self, space: Space, labels: Sequence[Label]) -> Embedded:
-        field_weights = self.scoring.field_weights(self.options.new_labels)
-        weights, unknown = _label_tfidf(space.vocabulary, labels, field_weights)
-        return self._embed(space, weights, unknown)
-
-    def merged_labels(self, means: np.ndarray) -> np.ndarray:
-        return unit_rows(means)
-
-    def word_logits(self, space: Space, context: list[str]) -> np.ndarray:
-        return space.wv @ self.embed_documents(space, [Document(context)]).vectors[0]
-
-    def scores(self, space: Space, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        scoring = self.scoring
-        prior = scoring.prior_weight + scoring.sampling_correction * self.options.ns_exponent
-        bias = prior * scoring.log_counts(space.label_counts) + space.label_extras["bias"]
-        return super().scores(space, vectors, rows) + bias[rows]
+    def _embed_new(self, space: Space, weights: Sparse, unknown: list[str]) -> Embedded:
+        """Place labels without examples, so that the documents about their words are nearest."""
+        vectors, known = self._embed(space, weights, unknown)
+        outputs = _sums(weights.column_range(0, len(space.vocabulary)), space.syn1neg)[:, :-1]
+        vectors += self.scoring.output_weight * unit_rows(outputs)
+        if space.whitening is not None:
+            vectors = vectors @ space.whitening
+        return Embedded(unit_rows(vectors), known)
 
     def _embed(self, space: Space, weights: Sparse, unknown: list[str]) -> Embedded:
         """Sum `weights` (texts, words + unknown) to unit vectors.
@@ -195,19 +303,18 @@ def _sums(weights: Sparse, vectors: np.ndarray) -> np.ndarray:
     return weights.to_scipy() @ vectors
 
 
-def _label_tfidf(
-    vocabulary: Vocabulary, labels: Sequence[Label | None], field_weights: Sequence[float]
-) -> tuple[Sparse, list[str]]:
-    """Give each label's weights (labels, words + unknown) of length 1, and the unknown words."""
-    fields = (
-        (label.name, "\n".join(label.synonyms), label.description) if label else ("", "", "")
-        for label in labels
-    )
-    texts, unknown = vocabulary.encode_open(text_tokens(text) for three in fields for text in three)
-    weights = tfidf(texts, vocabulary.idf_with_unknown(len(unknown))).to_scipy()
-    # Each label has three rows in turn.
-    name, synonyms, description = (weights[n::3] * weight for n, weight in enumerate(field_weights))
-    return Sparse.from_scipy(unit_sparse(name + synonyms + description)), unknown
+def _whitening(documents: np.ndarray) -> np.ndarray:
+    """Return the matrix (size, size) that damps the directions in which `documents` vary most.
+
+    Training stretches those that part the known labels. A new label, such as wheat under grain,
+    differs from its neighbours in the others.
+    """
+    sample = documents[:: 1 + len(documents) // WHITENING_DOCUMENTS].astype(np.float64)
+    variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
+    # With few documents for its size, or few kinds of them, most of the matrix would be noise.
+    size, mean = len(variances), variances.mean()
+    shrinkage = max((WHITENING_SHRINKAGE + size / len(sample)) * mean, variances.max() / 16)
+    return ((axes / np.sqrt(1 + variances / shrinkage)) @ axes.T).astype(np.float32)
 
 
 def _own_vectors(space: Space, descriptions: Sparse) -> np.ndarray:
@@ -225,6 +332,8 @@ def _own_vectors(space: Space, descriptions: Sparse) -> np.ndarray:
 def _negative_table(counts: np.ndarray, exponent: float) -> np.ndarray:
     """List the rows of the labels that have examples, each as often as its count to this power."""
     seen = np.flatnonzero(counts)
+    if not len(seen):
+        return np.empty(0, np.int32)
     weights = counts[seen] ** exponent
     slots = np.rint(NEGATIVE_SLOTS_PER_LABEL * weights / weights.mean()).astype(np.int64)
     return np.repeat(seen, np.maximum(slots, 1)).astype(np.int32)

@@ -17,8 +17,8 @@ from gensim_labels._utils.seeds import random_vectors
 from gensim_labels._utils.threads import thread_map, worker_count
 from gensim_labels.aitextml._mode import Embedded, Mode
 from gensim_labels.aitextml._space import Space
-from gensim_labels.aitextml._words import PADDING, document_tokens
-from gensim_labels.corpus import as_document, as_documents
+from gensim_labels.aitextml._words import PADDING
+from gensim_labels.corpus import Document, as_document, as_documents
 from gensim_labels.taxonomy import LabelIndex
 from gensim_labels.text import UNK
 
@@ -35,7 +35,13 @@ class Embedder:
 
     def documents(self, space: Space, documents: Iterable[Any], schedule: Schedule) -> np.ndarray:
         """Give the vectors (documents, size) of texts, token lists or Documents."""
-        embed = partial(self.mode.embed_documents, space, schedule=schedule)
+
+        def embed(batch: list[Document]) -> Embedded:
+            self.mode.reader.warn_of_mismatch(
+                space.vocabulary, (x.text for x in batch), "this text"
+            )
+            return self.mode.embed_documents(space, batch, schedule)
+
         total = len(documents) if isinstance(documents, Sequence) else None
         return self._in_batches(embed, as_documents(documents), total, "docs").vectors
 
@@ -93,13 +99,15 @@ def likely_words(
     """Give the likeliest words amid a context and their softmax, or None if none of it is known."""
     vocabulary = space.vocabulary
     placeholders = vocabulary.rows([UNK, PADDING])
-    title, body = document_tokens(as_document(context))
+    title, body = mode.reader.document(as_document(context))
     rows = [row for row in vocabulary.rows(title + body) if row not in placeholders]
     if not rows:
         logger.warning("The model knows no word of the context")
         return None
     logits = mode.word_logits(space, [vocabulary.words[row] for row in rows])
-    logits[placeholders] = -np.inf
+    # A pretrained word that the corpus lacks has never been predicted.
+    impossible = np.union1d(placeholders, np.flatnonzero(vocabulary.counts == 0))
+    logits[impossible] = -np.inf
     probabilities = softmax(logits)
-    best = best_first(logits, min(topn, len(logits) - len(placeholders)))
+    best = best_first(logits, min(topn, len(logits) - len(impossible)))
     return [(vocabulary.words[row], float(probabilities[row])) for row in best]

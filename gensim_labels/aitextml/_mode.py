@@ -9,23 +9,26 @@ import numpy as np
 
 from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._base.options import Schedule
-from gensim_labels._ext import aitextml_kernels as kernels
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels.aitextml._options import Options
 from gensim_labels.aitextml._space import Locks, Space
+from gensim_labels.aitextml._tokens import TextReader
 from gensim_labels.corpus import Document
-from gensim_labels.taxonomy import Label
+from gensim_labels.taxonomy import Label, LabelIndex
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """What one call of `train` goes over in each epoch. A mode may weigh the words."""
+    """What one call of `train` goes over in each epoch. Words are rows of `wv`."""
 
     sizes: np.ndarray  # (documents,) tokens
-    texts: Ragged  # word rows, by document
+    tokens: Ragged  # by document
     labels: Ragged  # label rows, by document
     document_rows: np.ndarray  # (documents,) rows of dv
-    descriptions: Ragged  # word rows, by label; empty for a label whose text is not trained on
+    description_tokens: Ragged  # by label; empty for a label whose text is not trained on
+    # The same two in the form that the mode ranks by: the words mode has a weight for each word.
+    texts: Ragged
+    descriptions: Ragged
 
 
 class Steps(NamedTuple):
@@ -51,6 +54,7 @@ class Mode(ABC):
 
     options: Options
     seed: int
+    reader: TextReader
 
     # The default `min_count` gives way rather than make more of a corpus's tokens UNK.
     max_unknown_share: ClassVar[float]
@@ -70,11 +74,11 @@ class Mode(ABC):
     def start_labels(self, space: Space, labels: Sequence[Label], uses: np.ndarray) -> np.ndarray:
         """Give the first vectors (labels, size), for a corpus with these `uses` (labels,)."""
 
-    @abstractmethod
-    def training_words(
-        self, space: Space, corpus: EncodedCorpus, described: Sequence[Label | None]
-    ) -> tuple[Ragged, Ragged]:
-        """Give the `texts` and `descriptions` of `TrainingData`. Tokens are rows of `wv`."""
+    def weighted(
+        self, space: Space, data: TrainingData, corpus: EncodedCorpus, index: LabelIndex
+    ) -> TrainingData:
+        """Return `data` with the `texts` and `descriptions` that this mode ranks by."""
+        return data
 
     @abstractmethod
     def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Steps: ...
@@ -93,6 +97,12 @@ class Mode(ABC):
         """Place labels that have no examples by their text."""
 
     @abstractmethod
+    def scores(
+        self, space: Space, index: LabelIndex, documents: Sequence[Document], rows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the scores (documents, rows) of these label rows, and `Embedded.known`."""
+
+    @abstractmethod
     def word_logits(self, space: Space, context: list[str]) -> np.ndarray:
         """Score each word (words,) as the one that is missing amid these known words."""
 
@@ -100,9 +110,13 @@ class Mode(ABC):
         """Give the vectors (heirs, size) of merged labels, from the means of those merged."""
         return means
 
-    def finish_run(self, space: Space, locks: Locks, data: TrainingData) -> None:  # noqa: B027
-        """Do, in place, what only the last epoch needs."""
+    def begin_run(self, space: Space, locks: Locks, data: TrainingData, index: LabelIndex) -> Space:
+        """Return the space with what must be learned before the first epoch."""
+        return space
 
-    def scores(self, space: Space, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Score `vectors` (documents, size) against these label rows: (documents, rows)."""
-        return kernels.score(vectors, space.bilinear, space.lv, rows)
+    def finish_run(self, space: Space, locks: Locks, data: TrainingData) -> Space:
+        """Return the space with what only the last epoch needs. Its arrays may change in place."""
+        return space
+
+    def prepare_scoring(self, space: Space, index: LabelIndex) -> None:  # noqa: B027
+        """Fill the caches that `scores` reads."""

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from gensim.models import Doc2Vec, KeyedVectors
@@ -13,24 +13,33 @@ from gensim.models import Doc2Vec, KeyedVectors
 from gensim_labels._base.gensim_threads import Epoch, GensimTraining
 from gensim_labels._base.options import check_other_options, pop_corpus, refused
 from gensim_labels._base.prediction import LabelPredictor, Scored
-from gensim_labels._base.queries import label_rows
 from gensim_labels._base.starts import given_vectors
+from gensim_labels._storage.fields import State
+from gensim_labels._storage.file import PathOrFile
 from gensim_labels._utils import checks
-from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.files import PathLike, writable_path
 from gensim_labels._utils.seeds import digest
 from gensim_labels._utils.snapshots import reads, writes
-from gensim_labels.aitextml import _building, _doc2vec, _training
+from gensim_labels._utils.threads import single_threaded_blas
+from gensim_labels.aitextml import _building, _doc2vec, _search, _training
 from gensim_labels.aitextml._corpus import TrainingCorpus
 from gensim_labels.aitextml._documents import fingerprint
 from gensim_labels.aitextml._from_words import WordsMode
 from gensim_labels.aitextml._inference import Embedder, likely_words
+from gensim_labels.aitextml._label_words import LabelWordsCache
 from gensim_labels.aitextml._mode import Mode, TrainingData
-from gensim_labels.aitextml._options import FIXED, NEW_LABEL_METHODS, Options
+from gensim_labels.aitextml._options import (
+    EQUAL_WEIGHT,
+    NEW_LABEL_METHODS,
+    WINDOWS,
+    Options,
+    fixed_options,
+)
 from gensim_labels.aitextml._paper import PaperMode
 from gensim_labels.aitextml._space import PLAIN_ATTRIBUTES, AiTextMLState, Locks, Space
+from gensim_labels.aitextml._tokens import TextReader, Tokenizer, TokenizerSignature
 from gensim_labels.aitextml._word_scoring import WordScoring
-from gensim_labels.aitextml._words import NoiseTable, document_tokens, lowered_min_count
+from gensim_labels.aitextml._words import NoiseTable, lowered_min_count
 from gensim_labels.corpus import Document, as_document
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
@@ -40,53 +49,65 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+_LABELS_TO_JUDGE = 200  # for whether their text fits the tokens that were trained on
+
 
 class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     """A `Doc2Vec` that learns words, documents and labels in one space, and ranks the labels.
 
     It trains at once if it is given documents. Where two defaults are given, they are those of the
-    modes "paper" and "words".
+    modes "words" and "paper".
 
     Parameters
     ----------
-    documents : iterable of Document or TaggedDocument, optional
-        Read once, so a stream or a generator will do. A TaggedDocument's tags are its labels.
+    documents : iterable of Document, TaggedDocument, token list or str, optional
+        Read once, so a stream or a generator will do. A TaggedDocument's tags are its labels, but
+        one that the taxonomy lacks and no other document has is its id. A bare text or token list,
+        as from `LineSentence`, is a document without labels, and teaches the words.
     taxonomy : Taxonomy, optional
         The labels and their text. Without it they are the corpus's, with their ids as text.
-    mode : {"paper", "words"}
-        The model of "All-in Text: Learning Document, Label, and Word Representations Jointly", or
-        one that builds documents and labels from their words, and tags far better.
-    vector_size : int, 100 or 256
+    mode : {"words", "paper"}
+        "paper" is the model of "All-in Text: Learning Document, Label, and Word Representations
+        Jointly". "words" has its three losses, but builds documents and labels from their words,
+        and tags far better.
+    tokenizer : callable, optional
+        From a text to its tokens, for documents, queries and the labels' text alike. Ready tokens
+        are taken as they are. See `load` for how a saved model gets it back.
+    vector_size : int, 256 or 100
+        By default that of `word_vectors` or `label_vectors`, if they are given.
     window : int
-        Words on each side of the one predicted; the paper's c is 2 * window + 1. "paper" only.
-    negative : int
-        Noise words for each word predicted. "paper" only.
-    ns_exponent : float, 0.75 or 0.4
-        Noise words, or in "words" negative labels, are drawn by their counts to this power.
-    min_count : int, 11 or 2
+        Words on each side of the one predicted; the paper's c is 2 * window + 1.
+    negative : int, 2 or 5
+        Noise words for each word predicted.
+    sample : float, 100 or 0
+        Thin out the tokens of words that are commoner than this count, or below 1 this share, as
+        in gensim. "paper" takes only 0, which keeps them all.
+    ns_exponent : float, 0.4 or 0.75
+        Negative labels, or in "paper" noise words, are drawn by their counts to this power.
+    min_count : int, 2 or 11
         Rarer words become UNK. The default is lowered for a small corpus, to `effective_min_count`.
     max_final_vocab : int, optional
         Keep at most this many words, the commonest.
-    epochs : int, 10 or 5
-    alpha : float, 0.025 or 0.25
-        The learning rate: the paper's η, or Adagrad's.
+    epochs : int, 5 or 10
+    alpha : float, 0.3 or 0.025
+        The learning rate: Adagrad's, or the paper's η.
     min_alpha : float, optional
         Let the rate fall to this during a run. By default it is fixed.
     rank_weight, doc_weight, label_weight : float
         The paper's α, β and γ: the weights of the ranking loss, and of the word losses in documents
-        and in descriptions. Its baseline has ``doc_weight=2/3, label_weight=0``. In "words"
-        only ``label_weight=0`` has an effect: it keeps the labels' text out of training.
-    margin : float, 0.1 or 0.15
+        and in descriptions. Its baseline has ``doc_weight=2/3, label_weight=0``, where the labels'
+        text is kept out of training.
+    margin : float, 0.14 or 0.1
         How far a relevant label should score above the others.
-    max_draws : int or None, 1000 or 300
+    max_draws : int or None, 300 or 1000
         The most labels to draw in search of one that outranks a relevant label. None allows as
         many as there are labels, as in the paper.
     infer_epochs : int, optional
-        Passes over a new text. Defaults to `epochs`. "paper" only.
+        Passes over a new text. Defaults to `epochs`. "words" has no such passes, and warns.
     new_labels : {"infer", "names", "descriptions"}
         How a label without examples gets its vector; see `embed_new_labels`.
     word_vectors : KeyedVectors or a model with `wv`, optional
-        Start the words that it has from these vectors.
+        Start the words from these vectors. Those that the corpus lacks are kept too.
     label_vectors : KeyedVectors or a model with `lv`, optional
         Start the labels from these vectors, keyed by id or name, such as a Label2Vec's.
     dv_mapfile : str or Path, optional
@@ -111,14 +132,26 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         same objects through training, and their `vectors_lockf` scales each vector's steps.
     bilinear : ndarray, shape (vector_size, vector_size)
         The paper's W. A label's score for a document is ``x @ bilinear @ y``. In "words" it is the
-        identity, and each label adds a bias.
+        identity, and a score adds the label's bias and the overlap of the two texts' words.
     losses : list of dict
-        For each epoch the mean "rank" loss of a document, in "paper" the mean "document" and
-        "label" losses of a token, and their weighted "total".
+        For each epoch the mean "rank" loss of a document, the mean "document" and "label" losses
+        of a token, and their weighted "total".
+
+    Examples
+    --------
+    >>> from gensim_labels import AiTextML, Document, Label
+    >>> corpus = [Document("wheezing at night", "Asthma"), Document("a racing pulse", "Arrhythmia")]
+    >>> model = AiTextML(corpus * 20, workers=1)
+    >>> model.predict_one("wheezing", topn=1)[0][0]
+    'Asthma'
+    >>> _ = model.add_labels([Label("Pulse")])
+    >>> model.similar("Pulse", topn=1)["name"].tolist()
+    ['Arrhythmia']
     """
 
     _kind = "AiTextML"
     _state_class = AiTextMLState
+    _keyed_by_id = ("lv", "dv")
 
     losses: list[dict[str, float]]
     _stored: Space  # a caller may since have replaced an array, so read it through `_space()`
@@ -127,9 +160,13 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     _adapt_min_count: bool  # the caller gave no `min_count`
     _lineage: int  # a hash of what shaped the weights, by which a checkpoint knows them
     _new_labels_stale: bool  # the words have moved since the new labels got their vectors
+    _trained_on_tokens = False  # and not on raw text
+    _tokenizer_signature: TokenizerSignature | None = None
 
     # These belong to the running program, and are not saved.
     dv_mapfile: Path | None = None
+    _tokenizer: Tokenizer | None = None
+    _label_words: LabelWordsCache
     _word_starts: KeyedVectors | None = None
     _label_starts: KeyedVectors | None = None
     _read_ahead: tuple[object, TrainingCorpus] | None = None  # build_vocab's generator
@@ -139,19 +176,21 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         documents: Iterable[Any] | None = None,
         *,
         taxonomy: Taxonomy | None = None,
-        mode: str = "paper",
+        mode: str = "words",
+        tokenizer: Tokenizer | None = None,
         vector_size: int | None = None,
         window: int = 2,
-        negative: int = 5,
+        negative: int | None = None,
+        sample: float | None = None,
         ns_exponent: float | None = None,
         min_count: int | None = None,
         max_final_vocab: int | None = None,
         epochs: int | None = None,
         alpha: float | None = None,
         min_alpha: float | None = None,
-        rank_weight: float = 1 / 3,
-        doc_weight: float = 1 / 3,
-        label_weight: float = 1 / 3,
+        rank_weight: float = EQUAL_WEIGHT,
+        doc_weight: float = EQUAL_WEIGHT,
+        label_weight: float = EQUAL_WEIGHT,
         margin: float | None = None,
         max_draws: int | str | None = "auto",
         infer_epochs: int | None = None,
@@ -169,7 +208,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         **doc2vec_options: Any,
     ) -> None:
         documents = pop_corpus(documents, doc2vec_options)
-        check_other_options(AiTextML, doc2vec_options, FIXED)
+        check_other_options(AiTextML, doc2vec_options, fixed_options(mode))
         self._set_up(
             taxonomy,
             workers=workers,
@@ -181,9 +220,34 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
             comment=comment,
         )
         self._adapt_min_count = min_count is None
-        self._configure(Options.with_defaults(locals()))  # it picks the arguments by name
-        self._word_starts = given_vectors("word_vectors", word_vectors, "wv", self.vector_size)
-        self._label_starts = given_vectors("label_vectors", label_vectors, "lv", self.vector_size)
+        self._word_starts = given_vectors("word_vectors", word_vectors, "wv", vector_size)
+        if self._word_starts is not None:
+            vector_size = self._word_starts.vector_size
+        self._label_starts = given_vectors("label_vectors", label_vectors, "lv", vector_size)
+        if self._label_starts is not None:
+            vector_size = self._label_starts.vector_size
+        options = Options.with_defaults(
+            mode=mode,
+            vector_size=vector_size,
+            window=window,
+            negative=negative,
+            sample=sample,
+            ns_exponent=ns_exponent,
+            min_count=min_count,
+            max_final_vocab=max_final_vocab,
+            epochs=epochs,
+            alpha=alpha,
+            min_alpha=min_alpha,
+            rank_weight=rank_weight,
+            doc_weight=doc_weight,
+            label_weight=label_weight,
+            margin=margin,
+            max_draws=max_draws,
+            infer_epochs=infer_epochs,
+            new_labels=new_labels,
+        )
+        self._configure(options)
+        self.tokenizer = tokenizer
         self.dv_mapfile = writable_path("dv_mapfile", dv_mapfile)
         if documents is not None:
             self.train(documents)
@@ -195,14 +259,12 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         Doc2Vec.__init__(
             self,
             dm=1,
-            dm_concat=1,
-            sample=0,
-            shrink_windows=False,
             compute_loss=True,
             workers=self.workers,
             seed=self.seed,
             vector_size=options.vector_size,
             window=options.window,
+            **WINDOWS[options.mode],
         )
         self._set_options(options)
         self.comment = comment
@@ -211,6 +273,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         self.losses = []
         self._lineage = 0
         self._new_labels_stale = False
+        self._label_words = LabelWordsCache()
         self._noise = NoiseTable.of(np.empty(0, np.uint32))
         self._set_space(_building.empty_space(self._mode(), len(self.taxonomy)))
 
@@ -226,6 +289,32 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
             f"{self._epochs_trained} epochs trained, mode={self.mode!r}>"
         )
 
+    @property
+    def tokenizer(self) -> Tokenizer | None:
+        """The caller's function from a text to its tokens, or None.
+
+        A model that has been trained with one takes only a function that gives the same tokens.
+        One that was trained on ready tokens may be given the function that made them.
+        """
+        return self._tokenizer
+
+    @tokenizer.setter
+    @writes
+    def tokenizer(self, tokenizer: Tokenizer | None) -> None:
+        if len(self.wv) and self._tokenizer_signature is not None:
+            self._tokenizer_signature.check(tokenizer)
+            self._tokenizer = tokenizer
+            return
+        if len(self.wv) and tokenizer is not None and not self._trained_on_tokens:
+            raise InputError(
+                "This model was trained on raw text without a tokenizer; it takes none"
+            )
+        self._tokenizer_signature = None if tokenizer is None else TokenizerSignature.of(tokenizer)
+        self._tokenizer, self._label_words = tokenizer, LabelWordsCache()
+        if self._epochs_trained:
+            self._mark_new_labels_stale()
+            self._renew_new_labels()
+
     # Training
 
     @writes
@@ -240,20 +329,20 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
         Parameters
         ----------
-        corpus_iterable : iterable of Document or TaggedDocument
+        corpus_iterable : iterable of Document, TaggedDocument, token list or str
             A generator may be passed on to `train`, which reuses what was read from it.
         update : bool
             Keep what the model has learned, and add the corpus's frequent words.
         """
         documents = pop_corpus(corpus_iterable, doc2vec_options)
-        check_other_options(self.build_vocab, doc2vec_options, FIXED)
+        check_other_options(self.build_vocab, doc2vec_options, fixed_options(self.mode))
         self._require_idle("call build_vocab")
         self._require_writable()
         if self._epochs_trained and not update:
             raise InputError(
                 "This model is trained. Pass update=True to add words, or make a new model."
             )
-        corpus = TrainingCorpus.read(documents, self._encode)
+        corpus = self._read_afresh(documents)
         if update and len(self.wv):
             self._add_words(corpus)
         else:
@@ -283,7 +372,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
         Parameters
         ----------
-        corpus_iterable : iterable of Document or TaggedDocument
+        corpus_iterable : iterable of Document, TaggedDocument, token list or str
             It is counted as it is read, so `total_examples` may be left out.
         epochs : int, optional
         start_alpha, end_alpha : float, optional
@@ -297,7 +386,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         The number of document tokens trained on, twice: gensim's effective and raw counts.
         """
         documents = pop_corpus(corpus_iterable, doc2vec_options)
-        check_other_options(self.train, doc2vec_options, FIXED)
+        check_other_options(self.train, doc2vec_options, fixed_options(self.mode))
         options = self._mode().options
         schedule = options.training_schedule(epochs, start_alpha, end_alpha)
         with self._training(callbacks, checkpoint) as loop:
@@ -311,16 +400,21 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
             logger.info("training %s with %i workers", self, self.workers)
             run_id = digest(self._lineage, corpus.digest, schedule, options, *self._locks())
             tokens = self._train_on_threads(begin_epoch, data.sizes, schedule, loop, lambda: run_id)
-            self._mode().finish_run(self._space(), self._locks(), data)
+            with single_threaded_blas():
+                self._set_space(self._mode().finish_run(self._space(), self._locks(), data))
+            self._mark_new_labels_stale()
             self._renew_new_labels()
             self._lineage = run_id
             self._read_ahead = self._word_starts = self._label_starts = None
             self.add_lifecycle_event("train", msg=f"trained {self}")
         return tokens, tokens
 
+    def _read_afresh(self, documents: Iterable[Any]) -> TrainingCorpus:
+        return TrainingCorpus.read(documents, self._resolver(), self._reader(), self.progress)
+
     def _read(self, documents: Iterable[Any]) -> TrainingCorpus:
         if self._read_ahead is None or self._read_ahead[0] is not documents:
-            return TrainingCorpus.read(documents, self._encode)
+            return self._read_afresh(documents)
         corpus = self._read_ahead[1]
         corpus.renumber_labels(self.taxonomy)
         return corpus
@@ -333,7 +427,11 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         rows = self._add_documents(corpus)
         space = _building.with_examples(self._space(), corpus, rows)
         self._set_space(space)
-        return _training.training_data(self._mode(), space, corpus, rows)
+        mode = self._mode()
+        data = _training.training_data(mode, space, corpus, rows)
+        with single_threaded_blas():
+            self._set_space(mode.begin_run(space, self._locks(), data, self.taxonomy.index))
+        return data
 
     def _start_weights(self, corpus: TrainingCorpus) -> None:
         mode, min_count = self._mode(), self.min_count
@@ -346,6 +444,10 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         self.make_cum_table()
         self.effective_min_count = min_count
         self._lineage = digest(space.wv, space.lv, corpus.digest)
+        self._trained_on_tokens = corpus.came_as_tokens
+        if not self._open_vocabulary:  # else the labels have no text but their ids
+            texts = (label.text for label in islice(self.taxonomy, _LABELS_TO_JUDGE))
+            self._reader().warn_of_mismatch(space.vocabulary, texts, "the labels' text")
 
     def _add_words(self, corpus: TrainingCorpus) -> None:
         min_count = self.effective_min_count if self._adapt_min_count else self.min_count
@@ -407,7 +509,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     ) -> np.ndarray:
         """Fit a vector to each document, on all workers. The same text gives the same vector.
 
-        In "words" it is the sum of the words, and the options have no effect.
+        In "words" it is the sum of the words, with nothing to fit, so the options bring a warning.
 
         Parameters
         ----------
@@ -430,29 +532,52 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         return embedder.documents(self._space(), documents, schedule)
 
     @reads
-    def similar_documents(self, label: str, *, topn: int = 10) -> "pd.DataFrame":
-        """Find the training documents for which a label scores highest.
+    def similar_documents(
+        self,
+        label: str | int | None = None,
+        *,
+        text: Any = None,
+        document: str | int | Document | None = None,
+        topn: int = 10,
+    ) -> "pd.DataFrame":
+        """Find the training documents that best fit a label, a text or another document.
 
         Parameters
         ----------
-        label : str
+        label : str, optional
             An id, name or synonym. It needs no examples.
+        text : str, token list or Document, optional
+        document : str, int or Document, optional
+            A key of `dv`, or a Document. It is left out of the result.
         topn : int
 
         Returns
         -------
-        DataFrame with the columns id (the key in `dv`) and score (``x @ bilinear @ y``), best first
-        """
-        import pandas as pd
+        DataFrame
+            The columns id (the key in `dv`) and score, best first. For a label the score is
+            ``x @ bilinear @ y``, and else the cosine. It is empty for a text with no known word.
 
+        Examples
+        --------
+        >>> from gensim_labels import AiTextML, Document
+        >>> news = [("coffee quotas agreed", "coffee"), ("wheat harvest falls", "grain")]
+        >>> model = AiTextML([Document(*x, id=n) for n, x in enumerate(news)], workers=1)
+        >>> model.similar_documents(text="quotas", topn=1)["id"].tolist()
+        ['0']
+        """
+        if sum(query is not None for query in (label, text, document)) != 1:
+            raise InputError("Pass exactly one of a label, text= and document=")
         self._require_trained()
-        space = self._current_space()
-        (row,) = label_rows(self.taxonomy, [label])
-        scores = space.dv @ (space.bilinear @ space.lv[row])
-        trained = np.flatnonzero(space.documents.counted)
-        best = trained[best_first(scores[trained], checks.integer("topn", topn))]
-        ids = [space.documents.keys[row] for row in best]
-        return pd.DataFrame({"id": ids, "score": scores[best].astype(float)})
+        space, topn = self._current_space(), checks.integer("topn", topn)
+        if label is not None:
+            return _search.for_label(space, self.taxonomy, label, topn)
+        if text is not None:
+            return _search.near(space, self.infer_vector(text), topn)
+        if isinstance(document, Document):
+            own_row = self.dv.key_to_index.get(document.id)
+            return _search.near(space, self.infer_vector(document), topn, own_row)
+        own_row = _search.document_row(self.dv, document)
+        return _search.near(space, space.dv[own_row], topn, own_row)
 
     @reads
     def predict_output_word(
@@ -461,7 +586,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         """Guess the word that is missing in the middle of a context, in order: a list or a str.
 
         As in gensim, this gives (word, probability) pairs, skips unknown words, and gives None if
-        it knows none. In "words" the order is ignored, and the guesses are the nearest words.
+        it knows none.
         """
         self._require_trained()
         topn = checks.integer("topn", topn)
@@ -469,10 +594,13 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
     def _prepare_scoring(self) -> None:
         self._require_trained()
-        self._current_space()
+        if not len(self.taxonomy):
+            raise InputError("The model has no labels to suggest; give it some with add_labels")
+        self._mode().prepare_scoring(self._current_space(), self.taxonomy.index)
 
     def _trained_on(self, documents: Sequence[Document]) -> np.ndarray:
-        found = [fingerprint(x.id, [*chain(*document_tokens(x))]) for x in documents]
+        reader = self._reader()
+        found = [fingerprint(x.id, [*chain(*reader.document(x))]) for x in documents]
         return self._space().documents.were_counted(np.array(found, np.uint64))
 
     def _score(
@@ -480,8 +608,8 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     ) -> list[Scored]:
         mode, space = self._mode(), self._current_space()
         rows = np.arange(len(space.lv), dtype=np.int32) if rows is None else rows.astype(np.int32)
-        vectors, known = mode.embed_documents(space, documents)
-        scores = mode.scores(space, vectors, rows)
+        mode.reader.warn_of_mismatch(space.vocabulary, (x.text for x in documents), "this text")
+        scores, known = mode.scores(space, self.taxonomy.index, documents, rows)
         return [
             (rows, one) if has_words else (rows[:0], one[:0])
             for one, has_words in zip(scores, known, strict=True)
@@ -562,8 +690,13 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     def _mode(self) -> Mode:
         options = self._options.updated(vars(self))
         if options.mode == "words":
-            return WordsMode(options, self.seed, self._word_scoring)
-        return PaperMode(options, self.seed, self._noise)
+            return WordsMode(
+                options, self.seed, self._reader(), self._word_scoring, self._label_words
+            )
+        return PaperMode(options, self.seed, self._reader(), self._noise)
+
+    def _reader(self) -> TextReader:
+        return TextReader(self._tokenizer, self._tokenizer_signature, self._trained_on_tokens)
 
     def _embedder(self) -> Embedder:
         return Embedder(self._mode(), self.workers, self.progress)
@@ -609,6 +742,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
             attributes=attributes,
             space=self._space(),
             word_scoring=self._word_scoring if self.mode == "words" else None,
+            tokenizer=self._tokenizer_signature,
         )
 
     def _set_state(self, state: AiTextMLState) -> None:
@@ -619,12 +753,50 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
             self._set_options(options)
         else:
             self._configure(options)
+        self._tokenizer_signature = state.tokenizer
+        if state.tokenizer is not None and self._tokenizer is None:
+            self._tokenizer = state.tokenizer.restored()
         for name in PLAIN_ATTRIBUTES:
             setattr(self, name, state.attributes[name.lstrip("_")])
         self.losses = [dict(epoch) for epoch in self.losses]
         self._set_space(_building.with_documents_mapped(state.space, self.dv_mapfile))
         self._space()  # a damaged state is refused now
         self.make_cum_table()
+
+    @classmethod
+    def load(
+        cls, path: PathOrFile, mmap: str | None = None, *, tokenizer: Tokenizer | None = None
+    ) -> Self:
+        """Open a saved file. It holds no pickle, so loading runs no code from it.
+
+        Parameters
+        ----------
+        path : str, Path or a file opened for bytes
+        mmap : {None, "r", "c"}
+            Map the arrays instead of reading them, so that processes share them: "r" for
+            queries only, "c" to allow training too. The file itself never changes.
+        tokenizer : callable, optional
+            The one that the model was trained with. gensim's `simple_preprocess`,
+            `preprocess_string` and `tokenize`, and `str.split`, come back by themselves. Without
+            any other, the vectors can be queried, but no text can be read.
+
+        Returns
+        -------
+        AiTextML
+        """
+        model = super().load(path, mmap)
+        if tokenizer is not None:
+            model.tokenizer = tokenizer
+        return model
+
+    @reads
+    def __getstate__(self) -> State:
+        """A pickle, unlike a file, can hold the tokenizer."""
+        return super().__getstate__() | {"tokenizer": self._tokenizer}
+
+    def __setstate__(self, pickled: State) -> None:
+        self._tokenizer = pickled.get("tokenizer")
+        super().__setstate__(pickled)
 
     # Doc2Vec's other methods
 

@@ -5,14 +5,19 @@ from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from gensim_labels._base.options import Fixed, Schedule
 from gensim_labels._utils import checks
+from gensim_labels.errors import InputError, warn
 
 NEW_LABEL_METHODS = ("infer", "names", "descriptions")
 # What an option that is left out stands for, by mode.
 MODE_DEFAULTS: dict[str, dict[str, Any]] = {
     "paper": {
         "vector_size": 100,
+        "negative": 5,
+        "sample": 0.0,
         "ns_exponent": 0.75,
         "min_count": 11,
         "epochs": 10,
@@ -22,14 +27,17 @@ MODE_DEFAULTS: dict[str, dict[str, Any]] = {
     },
     "words": {
         "vector_size": 256,
+        "negative": 2,
+        "sample": 100.0,
         "ns_exponent": 0.4,
         "min_count": 2,
         "epochs": 5,
-        "alpha": 0.25,
-        "margin": 0.15,
+        "alpha": 0.3,
+        "margin": 0.14,
         "max_draws": 300,
     },
 }
+EQUAL_WEIGHT = 1 / 3  # the default of each of the three losses
 MAX_ALPHA = 10.0
 MAX_INFER_EPOCHS = 100_000
 
@@ -46,6 +54,7 @@ class Options:
     vector_size: int = _checked_by(checks.integer, high=4096)
     window: int = _checked_by(checks.integer, high=100)
     negative: int = _checked_by(checks.integer, high=1000)
+    sample: float = _checked_by(checks.number)
     ns_exponent: float = _checked_by(checks.number, high=1)
     min_count: int = _checked_by(checks.integer, low=0)
     max_final_vocab: int | None = _checked_by(checks.integer, optional=True)
@@ -53,7 +62,7 @@ class Options:
     alpha: float = _checked_by(checks.positive, high=MAX_ALPHA)
     min_alpha: float = _checked_by(checks.number, high=MAX_ALPHA)
     rank_weight: float = _checked_by(checks.number, high=1)
-    doc_weight: float = _checked_by(checks.positive, high=1)  # at 0 nothing could be inferred
+    doc_weight: float = _checked_by(checks.number, high=1)
     label_weight: float = _checked_by(checks.number, high=1)
     margin: float = _checked_by(checks.number, high=1e6)
     max_draws: int | None = _checked_by(checks.integer, optional=True)
@@ -69,12 +78,29 @@ class Options:
             if value is not None or not option.metadata["optional"]:
                 value = option.metadata["check"](option.name, value)
             checked[option.name] = value
-        return cls(**checked)
+        options = cls(**checked)
+        if options.mode == "paper":
+            checks.positive("doc_weight", options.doc_weight)  # at 0 nothing could be inferred
+            if options.sample:
+                raise InputError(
+                    'sample must be 0 with mode="paper", which trains on every token',
+                    option="sample",
+                )
+        return options
+
+    def warn_of_unused(self, **given: Any) -> None:
+        """Warn of the options of inference that are given, in a mode that needs no inference."""
+        names = [name for name, value in given.items() if value is not None]
+        if names and self.mode == "words":
+            warn(
+                f"{names[0]} has no effect here: a text's vector is the sum of its words, with "
+                'nothing to fit. Only mode="paper" infers vectors step by step.',
+                option=names[0],
+            )
 
     @classmethod
-    def with_defaults(cls, arguments: Mapping[str, Any]) -> "Options":
+    def with_defaults(cls, **values: Any) -> "Options":
         """Check the constructor's arguments, with the mode's defaults for those left out."""
-        values = dict(arguments)
         mode = checks.choice("mode", values["mode"], tuple(MODE_DEFAULTS))
         for name, default in MODE_DEFAULTS[mode].items():
             left_out = "auto" if name == "max_draws" else None  # there, None means no limit
@@ -82,13 +108,26 @@ class Options:
                 values[name] = default
         if values["min_alpha"] is None:
             values["min_alpha"] = values["alpha"]
-        return cls.of(values)
+        options = cls.of(values)
+        options.warn_of_unused(infer_epochs=options.infer_epochs)
+        return options
 
     def updated(self, attributes: Mapping[str, Any]) -> "Options":
         """Give the options that a model's attributes hold now, checked again if one was set."""
         if all(attributes[name] is value for name, value in vars(self).items()):
             return self
-        return Options.of(attributes)
+        if attributes["mode"] != self.mode:
+            raise InputError(f"mode must be {self.mode!r}, as when the model was made")
+        options = Options.of(attributes)
+        if options.infer_epochs != self.infer_epochs:
+            options.warn_of_unused(infer_epochs=options.infer_epochs)
+        return options
+
+    def named_losses(self, means: np.ndarray) -> dict[str, float]:
+        """Name an epoch's three mean losses, and add their weighted total (Eq. 14)."""
+        rank, document, label = means.tolist()
+        total = means @ [self.rank_weight, self.doc_weight, self.label_weight]
+        return {"rank": rank, "document": document, "label": label, "total": float(total)}
 
     def training_schedule(self, epochs: Any, start_alpha: Any, end_alpha: Any) -> Schedule:
         """Check a call of `train`. A model's fixed rate stays fixed at the call's own."""
@@ -100,6 +139,7 @@ class Options:
         self, epochs: Any = None, alpha: Any = None, min_alpha: Any = None
     ) -> Schedule:
         """Check a call of `infer_vector`. The rate is fixed unless the call has a `min_alpha`."""
+        self.warn_of_unused(epochs=epochs, alpha=alpha, min_alpha=min_alpha)
         if epochs is not None:
             epochs = checks.integer("epochs", epochs, high=MAX_INFER_EPOCHS)
         alpha = self.alpha if alpha is None else alpha
@@ -111,19 +151,27 @@ class Options:
         )
 
 
-_ARCHITECTURE = "the paper's model is PV-DM with one document vector and concatenated words"
+_ARCHITECTURE = "the model is PV-DM with one document vector, and its mode decides the rest"
 _VOCABULARY = "min_count and max_final_vocab choose the words"
-FIXED = {
+_FIXED = {
     "dm": Fixed((1,), _ARCHITECTURE),
-    "dm_concat": Fixed((1,), _ARCHITECTURE),
-    "dm_mean": Fixed((0, None), _ARCHITECTURE),
     "dm_tag_count": Fixed((1,), _ARCHITECTURE),
     "dbow_words": Fixed((0,), _ARCHITECTURE),
-    "shrink_windows": Fixed((False,), _ARCHITECTURE),
     "hs": Fixed((0,), "the model trains by negative sampling"),
-    "sample": Fixed((0, None), "the model trains on every token"),
     "sorted_vocab": Fixed((1,), "the words are always sorted by count"),
     "keep_raw_vocab": Fixed((False,), "rare words are counted as UNK"),
     "trim_rule": Fixed((None,), _VOCABULARY),
     "max_vocab_size": Fixed((None,), _VOCABULARY),
 }
+# How each mode joins a window's words, in Doc2Vec's terms.
+WINDOWS: dict[str, dict[str, Any]] = {
+    "paper": {"dm_concat": 1, "dm_mean": 0, "shrink_windows": False},
+    "words": {"dm_concat": 0, "dm_mean": 1, "shrink_windows": True},
+}
+
+
+def fixed_options(mode: str) -> dict[str, Fixed]:
+    """Return the options of Doc2Vec's that cannot vary in this mode."""
+    reason = 'mode="paper" concatenates a window of fixed width, and mode="words" averages one'
+    windows = WINDOWS[checks.choice("mode", mode, tuple(WINDOWS))]
+    return _FIXED | {name: Fixed((value, None), reason) for name, value in windows.items()}

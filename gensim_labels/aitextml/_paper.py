@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._base.options import Schedule
 from gensim_labels._ext import aitextml_kernels as kernels
 from gensim_labels._utils.dense import unit_rows
@@ -13,9 +12,9 @@ from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.seeds import random_vectors, stable_seed
 from gensim_labels.aitextml._mode import Embedded, Mode, Steps, TrainingData
 from gensim_labels.aitextml._space import Locks, Space
-from gensim_labels.aitextml._words import PADDING, NoiseTable, document_tokens, text_tokens
+from gensim_labels.aitextml._words import PADDING, NoiseTable
 from gensim_labels.corpus import Document
-from gensim_labels.taxonomy import Label
+from gensim_labels.taxonomy import Label, LabelIndex
 
 
 @dataclass(frozen=True)
@@ -39,12 +38,6 @@ class PaperMode(Mode):
         # Those in use draw first, so that the rest of the taxonomy has no effect on training.
         vectors[np.argsort(uses == 0, kind="stable")] = drawn
         return vectors
-
-    def training_words(
-        self, space: Space, corpus: EncodedCorpus, described: Sequence[Label | None]
-    ) -> tuple[Ragged, Ragged]:
-        descriptions = (text_tokens(label.text) if label else [] for label in described)
-        return corpus.tokens, space.vocabulary.encode(descriptions)
 
     def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Steps:
         options = self.options
@@ -77,16 +70,14 @@ class PaperMode(Mode):
             )
 
         def finish(losses: np.ndarray) -> dict[str, float]:
-            rank, document, label = losses.tolist()
-            total = losses @ [options.rank_weight, options.doc_weight, options.label_weight]
-            return {"rank": rank, "document": document, "label": label, "total": float(total)}
+            return options.named_losses(losses)
 
         return Steps(train, finish)
 
     def embed_documents(
         self, space: Space, documents: Sequence[Document], schedule: Schedule | None = None
     ) -> Embedded:
-        tokens = (title + body for title, body in map(document_tokens, documents))
+        tokens = (title + body for title, body in map(self.reader.document, documents))
         texts = space.vocabulary.encode(tokens)
         vectors = self._infer(space, texts, self.options.doc_weight, schedule)
         return Embedded(vectors, texts.lengths > 0)
@@ -94,7 +85,7 @@ class PaperMode(Mode):
     def embed_labels(self, space: Space, labels: Sequence[Label]) -> Embedded:
         options = self.options
         texts = space.vocabulary.encode(
-            text_tokens(label.name if options.new_labels == "names" else label.text)
+            self.reader.text(label.name if options.new_labels == "names" else label.text)
             for label in labels
         )
         if options.new_labels == "infer":
@@ -104,6 +95,12 @@ class PaperMode(Mode):
         else:
             vectors = unit_rows(texts.to_csr(len(space.wv)) @ space.wv)
         return Embedded(vectors, texts.lengths > 0)
+
+    def scores(
+        self, space: Space, index: LabelIndex, documents: Sequence[Document], rows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        vectors, known = self.embed_documents(space, documents)
+        return kernels.score(vectors, space.bilinear, space.lv, rows), known
 
     def word_logits(self, space: Space, context: list[str]) -> np.ndarray:
         window, vocabulary = self.options.window, space.vocabulary

@@ -10,9 +10,21 @@ from gensim_labels._base.keyed_vectors import row_locks
 from gensim_labels._base.model import CommonState
 from gensim_labels.aitextml._documents import DocumentIndex
 from gensim_labels.aitextml._options import Options
+from gensim_labels.aitextml._tokens import TokenizerSignature
 from gensim_labels.aitextml._word_scoring import WordScoring
 from gensim_labels.aitextml._words import Vocabulary
 from gensim_labels.errors import InputError
+
+
+@dataclass(frozen=True)
+class Offsets:
+    """What the words mode adds to the score of a label without examples.
+
+    The defaults serve a corpus that is too small to learn them from.
+    """
+
+    added: float = 0.1  # for one that came after training
+    unused: float = 0.0  # for one that the training documents could have had
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,11 @@ class Space:
     # A mode's further float32 for each word (words,) and each label (labels,). They start at 0.
     word_extras: dict[str, np.ndarray]
     label_extras: dict[str, np.ndarray]
+    # The number of labelled documents that were trained on while each label was there (labels,).
+    label_chances: np.ndarray
+    # The words mode's, for labels without examples.
+    offsets: Offsets = Offsets()
+    whitening: np.ndarray | None = None  # (size, size)
 
     def check(self, size: int, output_size: int) -> None:
         """The kernels trust their input, and any caller can reach the model's attributes."""
@@ -47,7 +64,7 @@ class Space:
                 raise InputError(
                     f"{name} must be a C-ordered float32 array of shape {shape}, but is "
                     f"{array.dtype} {array.shape}. Change the words with build_vocab(update=True) "
-                    "and the labels with add_labels; mode, vector_size and window are fixed."
+                    "and the labels with add_labels; vector_size and window are fixed."
                 )
 
 
@@ -81,6 +98,7 @@ PLAIN_ATTRIBUTES = (
     "_epochs_trained",
     "_lineage",
     "_new_labels_stale",
+    "_trained_on_tokens",
 )
 
 
@@ -91,3 +109,4 @@ class AiTextMLState:
     attributes: dict[str, Any]  # the plain ones, without a leading underscore
     space: Space
     word_scoring: WordScoring | None  # None in the paper's mode
+    tokenizer: TokenizerSignature | None  # None for the package's own

@@ -9,6 +9,7 @@ from gensim_labels._utils.ragged import blocks
 from gensim_labels._utils.seeds import generator, stable_seed
 from gensim_labels.aitextml._corpus import TrainingCorpus
 from gensim_labels.aitextml._mode import Mode, TrainingData
+from gensim_labels.aitextml._pretrained import Followers
 from gensim_labels.aitextml._space import Locks, Space
 from gensim_labels.errors import InputError
 
@@ -22,15 +23,22 @@ def training_data(
 ) -> TrainingData:
     """Prepare a corpus whose documents have these `dv` rows, and whose labels are counted."""
     corpus.renumber_words(space.vocabulary)
-    labels = corpus.encoded.taxonomy.index.labels
-    described = [
-        label if count and mode.options.label_weight else None
-        for label, count in zip(labels, space.label_counts, strict=True)
-    ]
-    texts, descriptions = mode.training_words(space, corpus.encoded, described)
-    return TrainingData(
-        corpus.encoded.tokens.lengths, texts, corpus.encoded.labels, rows, descriptions
+    encoded, index = corpus.encoded, corpus.encoded.taxonomy.index
+    is_described = (space.label_counts > 0) & (mode.options.label_weight > 0)
+    descriptions = space.vocabulary.encode(
+        mode.reader.text(index.labels[row].text) if described else []
+        for row, described in enumerate(is_described.tolist())
     )
+    data = TrainingData(
+        sizes=encoded.tokens.lengths,
+        tokens=encoded.tokens,
+        labels=encoded.labels,
+        document_rows=rows,
+        description_tokens=descriptions,
+        texts=encoded.tokens,
+        descriptions=descriptions,
+    )
+    return mode.weighted(space, data, encoded, index)
 
 
 def epoch(
@@ -43,6 +51,7 @@ def epoch(
 ) -> Epoch:
     """Give one pass over the documents that have text. `record` receives its losses."""
     steps = mode.epoch(space, locks, data, stable_seed(mode.seed, "epoch", number))
+    followers = Followers(space, locks.wv)
 
     def train(positions: np.ndarray, alpha: float, stopped: Callable[[], bool]) -> np.ndarray:
         sums = np.zeros((2, 1))
@@ -56,6 +65,7 @@ def epoch(
         losses = steps.finish(means)
         if not all(np.isfinite(x).all() for x in (means, space.bilinear, space.lv)):
             raise InputError("Training diverged: the weights are not finite. Lower alpha.")
+        followers.follow()
         record(losses)
 
     order = generator(mode.seed, "order", number).permutation(np.flatnonzero(data.sizes))

@@ -23,11 +23,21 @@ class WordScoring:
     sampling_correction: float = 0.05
     min_prior_count: int = 2  # a label without examples ranks beside those that have this many
 
+    # A few hundred dimensions cannot keep all words apart, so a score adds the exact cosine of the
+    # document's and the label's TF-IDF weights. A trained label's vector has most of it already.
+    overlap_weight: float = 0.22
+    overlap_growth: float = 0.04  # times the log of the label's count
+    new_overlap_weight: float = 1.0
+    min_overlap_weight: float = 0.05  # a label's fainter words, such as "the", would only cost time
+
+    # A new label's vector adds its words' output vectors, which point to the texts that hold them.
+    output_weight: float = 1.0
+
     # A word's first vector, which an unknown word keeps.
     start_length: float = 0.6  # so long that equal words match before any training
     # Words that begin alike, such as "infection" and "infections", start with this cosine.
     prefix_length: int = 5
-    prefix_cosine: float = 0.7
+    prefix_cosine: float = 0.5
 
     def field_weights(self, new_labels: str) -> tuple[float, float, float]:
         """Weigh a label's name, synonyms and description, by the `new_labels` option."""
@@ -37,6 +47,10 @@ class WordScoring:
 
     def log_counts(self, counts: np.ndarray) -> np.ndarray:
         return np.log(np.maximum(counts, self.min_prior_count)).astype(np.float32)
+
+    def overlap_weights(self, counts: np.ndarray) -> np.ndarray:
+        trained = self.overlap_weight + self.overlap_growth * self.log_counts(counts)
+        return np.where(counts > 0, trained, self.new_overlap_weight)
 
     def start_vectors(self, words: Sequence[str], size: int, seed: int) -> np.ndarray:
         """Give random vectors (words, size), each decided by its word's letters."""

@@ -11,27 +11,13 @@ from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies
-from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
-from gensim_labels.text import NUM, UNK, fold, tokenize
+from gensim_labels.text import NUM, UNK, fold
 
 logger = logging.getLogger(__name__)
 
 PADDING = "\0"  # gensim's null word, which fills the window beyond a text's ends
-_STAND_INS = (NUM, UNK, PADDING)
-
-
-def text_tokens(text: str) -> list[str]:
-    return tokenize(text, replace_numbers=True)
-
-
-def document_tokens(document: Document) -> tuple[list[str], list[str]]:
-    """Give the title's and the text's tokens. Of ready tokens, only the numbers change."""
-    if isinstance(document.text, str):
-        body = text_tokens(document.text)
-    else:
-        body = [NUM if token.isdecimal() else token for token in document.text]
-    return text_tokens(document.title), body
+STAND_INS = (NUM, UNK, PADDING)
 
 
 @dataclass(frozen=True)
@@ -61,7 +47,7 @@ class Vocabulary:
 
     def encode(self, texts: Iterable[Sequence[str]]) -> Ragged:
         """Give each text's word rows, or none if it has only numbers and unknown words."""
-        blank = {self.row_of.get(word) for word in _STAND_INS}
+        blank = {self.row_of.get(word) for word in STAND_INS}
         encoded = map(self.rows, texts)
         return Ragged.from_lists([] if blank.issuperset(rows) else rows for rows in encoded)
 
@@ -86,7 +72,7 @@ class Vocabulary:
         # A word's spellings in two cases may both have counted one document.
         frequencies = np.minimum(self.document_counts, self.documents)
         idf = inverse_document_frequencies(frequencies, self.documents)
-        idf[self.rows(word for word in _STAND_INS if word in self.row_of)] = 0
+        idf[self.rows(word for word in STAND_INS if word in self.row_of)] = 0
         return idf
 
     def idf_with_unknown(self, unknown: int) -> np.ndarray:
@@ -94,9 +80,16 @@ class Vocabulary:
         return np.append(self.idf, inverse_document_frequencies(np.ones(unknown), self.documents))
 
     def including(
-        self, corpus: EncodedCorpus, min_count: int, max_words: int | None
+        self,
+        corpus: EncodedCorpus,
+        min_count: int,
+        max_words: int | None,
+        further: Sequence[str] = (),
     ) -> "Vocabulary":
-        """Add a corpus's counts, and its frequent words after those that are known."""
+        """Add a corpus's counts, and its frequent words after those that are known.
+
+        The first call may name `further` words, which follow those whatever their counts.
+        """
         corpus_counts = corpus.tokens.counts(len(corpus.words))
         frequent = _frequent_words(corpus.words, corpus_counts, min_count)
         if self.words:
@@ -104,9 +97,9 @@ class Vocabulary:
             room = None if max_words is None else max(max_words - known, 0)
             added = [word for word in frequent if word not in self.row_of][:room]
         else:
-            added = [*frequent[:max_words], UNK, PADDING]
+            added = [*[*frequent, *further][:max_words], UNK, PADDING]
         words = self.words + added
-        if not set(words).difference(_STAND_INS):
+        if not set(self.words).union(frequent).difference(STAND_INS):
             raise InputError(
                 f"No word occurs min_count={min_count} times in the corpus, numbers aside. "
                 "Lower min_count, or add documents."
@@ -150,6 +143,12 @@ class NoiseTable(NamedTuple):
 
     cumulative: np.ndarray
     guide: np.ndarray
+
+    @classmethod
+    def of_weights(cls, weights: np.ndarray) -> "NoiseTable":
+        """Make the table that draws each word in proportion to its weight (words,)."""
+        sums = np.cumsum(weights)
+        return cls.of(np.rint(sums / sums[-1] * (2**31 - 1)).astype(np.uint32))
 
     @classmethod
     def of(cls, cumulative: np.ndarray) -> "NoiseTable":

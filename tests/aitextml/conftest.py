@@ -8,11 +8,11 @@ from gensim_labels import AiTextML
 
 @pytest.fixture(scope="session")
 def make():
-    """Build a small model; given no corpus, an empty one."""
+    """Build a small model in the paper's mode; given no corpus, an empty one."""
 
     def build(corpus=None, **options):
         defaults = {"taxonomy": samples.taxonomy(), "vector_size": 16, "epochs": 3, "workers": 1}
-        return AiTextML(corpus, **defaults | options)
+        return AiTextML(corpus, **{"mode": "paper"} | defaults | options)
 
     return build
 

@@ -98,10 +98,12 @@ def test_an_untrained_model_survives_saving(make, weights, built):
     [
         ({"vectorsize": 3}, "Did you mean 'vector_size'"),
         ({"dm": 0}, "PV-DM"),
-        ({"sample": 1e-3}, "every token"),
+        ({"mode": "paper", "sample": 1e-3}, "every token"),
         ({"corpus_file": "a.txt"}, "read_corpus"),
         ({"negative": 0}, "negative"),
-        ({"doc_weight": 0}, "doc_weight"),
+        ({"mode": "paper", "doc_weight": 0}, "doc_weight"),
+        ({"dm_concat": 1}, 'mode="paper" concatenates'),
+        ({"mode": "paper", "dm_mean": 1}, "averages"),
         ({"alpha": float("nan")}, "alpha"),
         ({"new_labels": "mean"}, "'infer'"),
         ({"callbacks": [print]}, "CallbackAny2Vec"),
@@ -115,7 +117,8 @@ def test_bad_options(options, message):
 
 
 def test_doc2vec_options_that_change_nothing_are_accepted():
-    assert AiTextML(dm=1, dm_concat=1, hs=0, sample=0, compute_loss=False).dm_concat
+    assert AiTextML(mode="paper", dm=1, dm_concat=1, hs=0, sample=0, compute_loss=False).dm_concat
+    assert AiTextML(dm=1, dm_mean=1, hs=0, sample=1e-4).cbow_mean
 
 
 @pytest.mark.parametrize(

@@ -164,6 +164,100 @@ def test_scores_are_the_bilinear_form(size):
     np.testing.assert_allclose(found, exact.X @ exact.W @ exact.Y[rows].T, atol=1e-6)
 
 
+def context_layer(words, outputs, tokens, weight, rate=0.01):
+    """The one noise word is the last."""
+    noise = NoiseTable.of_weights(np.eye(len(words))[-1])
+    return kernels.ContextLayer(
+        kernels.WordLayer(words, outputs, noise.cumulative, noise.guide, padding=0, negative=1),
+        documents=Ragged.from_lists([tokens]),
+        descriptions=Ragged.from_lists([]),
+        described=np.empty(0, np.int32),
+        keep=ones(len(words)),
+        damping=ones(len(words)),
+        window=1,
+        input_scale=1,
+        bias_input=2,
+        output_rate=rate,
+        window_rate=rate,
+        sum_weight=1,
+        document_weight=weight,
+        description_weight=0,
+    )
+
+
+def train_unlabelled(words, contexts, text, rate):
+    """Train one document without labels, whose weights on the words are `text`."""
+    count, size = words.shape
+    layer = kernels.BagLayer(
+        words=words,
+        word_locks=ones(count),
+        word_squares=1e4 * ones(count),  # Adagrad's factor is then 1 / 100 throughout
+        descriptions=Sparse.empty(0, count),
+        own=words[:0],
+        own_rates=ones(0),
+        own_squares=ones(0),
+        bias_squares=ones(0),
+        word_rate=100 * rate,
+        description_rate=0,
+        bias_rate=0,
+        rank_weight=1,
+    )
+    nothing = {"labels": words[:0], "locks": ones(0), "table": np.empty(0, np.int32)}
+    identity = np.eye(size, dtype=np.float32)
+    ranker = kernels.RankLayer(**nothing, bilinear=identity, seen_count=0, margin=1, max_draws=1)
+    return kernels.train_bags(
+        layer,
+        ranker,
+        contexts,
+        documents=np.zeros((1, size), np.float32),
+        document_locks=ones(1),
+        rows=np.arange(1),
+        texts=Sparse.from_scipy(sp.csr_array([text])),
+        label_sets=Ragged.from_lists([[]]),
+        positions=np.arange(1),
+        dropout=0,
+        seed=1,
+    )
+
+
+@pytest.mark.parametrize("size", [3, 45])
+def test_the_word_loss_on_sums_of_words_follows_its_gradient(size):
+    rng, rate = np.random.default_rng(size), 1e-3
+    words, outputs = (rng.normal(0, 0.2, (4, n)).astype(np.float32) for n in (size, size + 1))
+    exact, text = [words.astype(float), outputs.astype(float)], np.array([0.8, 0.6, 0.3, 0])
+    start = exact[0].copy()
+
+    def loss():
+        document, total = unit_rows(text @ exact[0]), 0
+        for word, window in [(0, [1]), (1, [0, 2]), (2, [1])]:
+            # As in gensim, each word of a window gets the whole gradient at their mean.
+            around = start[window].mean(axis=0) + (exact[0] - start)[window].sum(axis=0)
+            scores = exact[1] @ np.append(document + around, 2)
+            total += np.logaddexp(0, -scores[word]) + np.logaddexp(0, scores[3])
+        return total
+
+    sums = train_unlabelled(words, context_layer(words, outputs, [0, 1, 2], 1, rate), text, rate)
+    np.testing.assert_allclose(sums[:, 1], [loss(), 3], rtol=0.01)
+    for found, before in zip((words, outputs), exact, strict=True):
+        expected = -rate * numerical_gradient(loss, before)
+        np.testing.assert_allclose(found - before, expected, atol=0.03 * np.abs(expected).max())
+
+
+def test_a_text_longer_than_a_passage_is_predicted_whole():
+    words, outputs = np.eye(3, dtype=np.float32), np.zeros((3, 4), np.float32)
+    contexts = context_layer(words, outputs, [0, 1] * 1500, weight=1)
+    assert train_unlabelled(words, contexts, [1, 1, 0], rate=0.01)[1, 1] == 3000
+
+
+def numerical_gradient(loss, array):
+    gradient, before = np.zeros_like(array), loss()
+    for place in np.ndindex(array.shape):
+        array[place] += 1e-7
+        gradient[place] = (loss() - before) / 1e-7
+        array[place] -= 1e-7
+    return gradient
+
+
 @pytest.mark.parametrize("size", [3, 45])
 def test_a_step_on_sums_of_words_is_adagrad_on_the_hinge(size):
     """One document, its label and one other: the steps follow the hinge's numerical gradient."""
@@ -180,11 +274,7 @@ def test_a_step_on_sums_of_words_is_adagrad_on_the_hinge(size):
         return margin - scores[0] + scores[1]
 
     def adagrad_step(array):
-        gradient, loss = np.zeros_like(array), hinge()
-        for place in np.ndindex(array.shape):
-            array[place] += 1e-7
-            gradient[place] = (hinge() - loss) / 1e-7
-            array[place] -= 1e-7
+        gradient = numerical_gradient(hinge, array)
         squares = (gradient.reshape(len(array), -1) ** 2).sum(axis=1)
         return -rate * (gradient.T / np.sqrt(squares + 1e-3)).T
 
@@ -200,6 +290,7 @@ def test_a_step_on_sums_of_words_is_adagrad_on_the_hinge(size):
         word_rate=rate,
         description_rate=rate,
         bias_rate=rate,
+        rank_weight=1,
     )
     ranker = kernels.RankLayer(
         labels=unit_rows(descriptions @ words + own).astype(np.float32),
@@ -214,6 +305,7 @@ def test_a_step_on_sums_of_words_is_adagrad_on_the_hinge(size):
     sums = kernels.train_bags(
         layer,
         ranker,
+        context_layer(words, np.zeros((6, size + 1), np.float32), [], weight=0),
         documents=np.zeros((1, size), np.float32),
         document_locks=ones(1),
         rows=np.arange(1),
@@ -223,7 +315,7 @@ def test_a_step_on_sums_of_words_is_adagrad_on_the_hinge(size):
         dropout=0,
         seed=1,
     )
-    np.testing.assert_allclose(sums.ravel(), [hinge(), 1], rtol=1e-5)
+    np.testing.assert_allclose(sums[:, 0], [hinge(), 1], rtol=1e-5)
     for found, before in zip((words, own, bias), exact, strict=True):
         np.testing.assert_allclose(found - before, adagrad_step(before), atol=2e-6)
 

@@ -175,6 +175,6 @@ def test_predict_output_word_skips_unknown_words(make):
 
 def test_the_papers_model_guesses_from_the_order_of_the_context():
     corpus = [Document("a b x c d " * 20, "L"), Document("c d y a b " * 20, "M")] * 5
-    m = AiTextML(corpus, vector_size=16, epochs=20, alpha=0.1, workers=1)
+    m = AiTextML(corpus, mode="paper", vector_size=16, epochs=20, alpha=0.1, workers=1)
     assert m.predict_output_word("a b c d")[0][0] == "x"
     assert m.predict_output_word("c d a b")[0][0] == "y"

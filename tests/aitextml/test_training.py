@@ -23,7 +23,7 @@ def without_ids(documents):
 
 
 def test_defaults_are_the_papers():
-    m = AiTextML()
+    m = AiTextML(mode="paper")
     assert isinstance(m, Doc2Vec)
     assert (m.vector_size, m.window, m.dm_concat, m.negative, m.sample) == (100, 2, 1, 5, 0)
     assert (m.alpha, m.min_alpha, m.margin, m.min_count) == (0.025, 0.025, 0.1, 11)
@@ -77,16 +77,9 @@ def test_every_way_to_train_gives_the_same_model(make, weights, one_shot):
 
 def test_tagged_documents_train_like_documents(make, weights):
     tagged = [TaggedDocument(tokenize(d.full_text), list(d.labels)) for d in CORPUS]
-    m = AiTextML(documents=tagged, taxonomy=samples.taxonomy(), vector_size=16, epochs=3, workers=1)
+    m = make(tagged)
     assert weights(m) == weights(make(CORPUS))
     assert m.dv.index_to_key[:2] == ["0", "1"]
-
-
-def test_tags_that_never_repeat_bring_one_warning(make):
-    tagged = [TaggedDocument(d.text.split(), [n]) for n, d in enumerate(CORPUS)]
-    with pytest.warns(DataWarning, match="If these are document ids") as caught:
-        make(tagged, taxonomy=None)
-    assert len(caught) == 1
 
 
 def test_labels_added_between_build_vocab_and_train(make):

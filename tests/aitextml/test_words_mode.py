@@ -1,5 +1,6 @@
 """mode="words": what sets it apart from the paper's. The contract tests cover the rest."""
 
+from copy import deepcopy
 from dataclasses import fields, replace
 
 import numpy as np
@@ -25,18 +26,18 @@ def model(make):
 
 
 def test_each_mode_has_its_own_defaults():
-    m = AiTextML(mode="words")
-    assert (m.vector_size, m.epochs, m.alpha, m.min_alpha, m.max_draws) == (256, 5, 0.25, 0.25, 300)
+    m = AiTextML()
+    assert (m.mode, m.vector_size, m.epochs, m.negative, m.sample) == ("words", 256, 5, 2, 100)
     chosen = AiTextML(mode="words", vector_size=100, max_draws=None, alpha=0.025)
     assert (chosen.vector_size, chosen.max_draws, chosen.alpha) == (100, None, 0.025)
-    assert (AiTextML().mode, AiTextML().max_draws) == ("paper", 1000)
+    assert AiTextML(mode="paper").max_draws == 1000
     with pytest.raises(InputError, match="mode must be one of 'paper', 'words'"):
         AiTextML(mode="word")
 
 
 def test_another_mode_cannot_be_set_on_a_trained_model(model):
     model.mode = "paper"
-    with pytest.raises(InputError, match="mode, vector_size and window are fixed"):
+    with pytest.raises(InputError, match="mode must be 'words'"):
         model.predict_one("asthma")
 
 
@@ -59,14 +60,27 @@ def test_a_document_is_its_words_weighted_by_tfidf(model):
     np.testing.assert_allclose(model.dv.vectors, model.infer_vectors(CORPUS), atol=1e-6)
 
 
-def test_a_score_is_the_cosine_plus_a_bias_that_favours_common_labels(model):
-    def biases(document):
-        scores = dict(model.predict_one(document, topn=None))
-        cosines = model.lv.vectors @ model.infer_vector(document)
+def test_a_score_is_the_cosine_plus_a_bias_plus_the_overlap_of_words(model):
+    def rest(text):
+        scores = dict(model.predict_one(text, topn=None))
+        cosines = model.lv.vectors @ model.infer_vector(text)
         return np.array([scores[id] for id in model.lv.index_to_key]) - cosines
 
-    np.testing.assert_allclose(biases(TEST[0]), biases(TEST[1]), atol=1e-5)
-    assert np.corrcoef(biases(TEST[0]), np.log1p(list(model.label_counts.values())))[0, 1] > 0.8
+    biases = rest("the study")  # no label's text has these words
+    np.testing.assert_allclose(rest("a group"), biases, atol=1e-5)
+    assert np.corrcoef(biases, np.log1p(list(model.label_counts.values())))[0, 1] > 0.8
+    overlaps = rest("inhaler") - biases
+    assert [model.lv.index_to_key[row] for row in np.flatnonzero(overlaps > 1e-4)] == ["D2"]
+
+
+def test_scores_after_changes_equal_those_of_a_loaded_copy(model):
+    text = "wheezing zebras with a pacemaker"
+    model.predict_one(text)  # the labels' words are now cached
+    model.add_labels([Label("A", "Zebras", "They have asthma.")])
+    model.predict_one(text)
+    model.update_taxonomy(model.taxonomy.edit(rename={"D2": "Zebras wheezing"}, remove=["D3"]))
+    model.embed_new_labels("names")
+    assert model.predict_one(text, topn=None) == deepcopy(model).predict_one(text, topn=None)
 
 
 def test_labels_that_training_never_saw_reach_the_top_of_the_one_list(make):
@@ -105,10 +119,17 @@ def test_a_word_that_joins_the_vocabulary_starts_where_it_was(model):
 
 def test_new_labels_chooses_the_fields_that_are_read(model):
     model.add_labels([Label("A", "Asthma", "pacemaker", synonyms=["salt"])])
-    for method, words in [("names", 1), ("descriptions", 2), ("infer", 3)]:
+    for method, count in [("names", 1), ("descriptions", 2), ("infer", 3)]:
         model.embed_new_labels(method)
-        shares = np.linalg.lstsq(model.wv["asthma", "pacemaker", "salt"].T, model.lv["A"], None)[0]
-        assert (shares > 1e-4).tolist() == [n < words for n in range(3)]
+        words = ["asthma", "pacemaker", "salt"]
+        reworded = deepcopy(model)
+        reworded.add_labels([Label("B", "Asthma", "graft", synonyms=["dose"])])
+        assert np.allclose(reworded.lv["A"], reworded.lv["B"], atol=1e-5) == (count == 1)
+        scores = [model.predict_one(word, labels=["A"])[0][1] for word in words]
+        cosines = model.infer_vectors(words) @ model.lv["A"]
+        overlaps = scores - cosines - (model.predict_one("we", labels=["A"])[0][1])
+        overlaps += model.infer_vector("we") @ model.lv["A"]
+        assert (overlaps > 1e-4).tolist() == [n < count for n in range(3)]
 
 
 def test_label_weight_0_keeps_descriptions_out_of_training(make, weights):
@@ -118,6 +139,53 @@ def test_label_weight_0_keeps_descriptions_out_of_training(make, weights):
     for options, same in [({"label_weight": 0}, True), ({}, False)]:
         a, b = make(CORPUS, **options), make(CORPUS, taxonomy=reworded, **options)
         assert (weights(a) == weights(b)) == same
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"window": 5},
+        {"negative": 4},
+        {"sample": 1e-3},
+        {"ns_exponent": 1},
+        {"min_count": 30},
+        {"max_final_vocab": 20},
+        {"alpha": 0.1},
+        {"min_alpha": 0.01},
+        {"rank_weight": 0.1},
+        {"doc_weight": 0.1},
+        {"label_weight": 0.1},
+        {"margin": 0.5},
+        {"max_draws": 1},
+        {"new_labels": "names"},
+    ],
+    ids=str,
+)
+def test_every_option_has_an_effect(make, weights, option):
+    assert weights(make(CORPUS[:60], **option)) != weights(make(CORPUS[:60]))
+
+
+def test_the_options_of_inference_bring_a_warning(make, model):
+    with pytest.warns(DataWarning, match="infer_epochs has no effect"):
+        make(infer_epochs=20)
+    for name in "alpha", "min_alpha", "epochs":
+        with pytest.warns(DataWarning, match=f"^{name} has no effect"):
+            model.infer_vector("asthma", **{name: 1})
+
+
+def test_the_three_losses_fall_and_add_up(model):
+    first, last = model.losses[0], model.losses[-1]
+    assert all(last[name] < first[name] for name in ("rank", "document", "label"))
+    assert last["total"] == pytest.approx((last["rank"] + last["document"] + last["label"]) / 3)
+
+
+@pytest.mark.parametrize(("doc_weight", "taught"), [(1 / 3, True), (0, False)])
+def test_unlabelled_documents_teach_the_words(make, doc_weight, taught):
+    """Salbutamol is only ever met without a label, among the words of asthma."""
+    unlabelled = [x.text.replace("inhaler", "salbutamol").split() for x in CORPUS]
+    m = make([*CORPUS, *unlabelled], doc_weight=doc_weight, epochs=30)
+    assert ("inhaler" in dict(m.wv.most_similar("salbutamol", topn=2))) == taught
+    assert ("D2" in dict(m.predict_one("salbutamol", topn=2))) == taught
 
 
 def test_epochs_in_several_calls_equal_one_run(make, model, weights):
@@ -153,7 +221,7 @@ def test_a_saved_model_keeps_its_scoring_constants(make, constant, monkeypatch, 
 
     make(CORPUS[:40], epochs=1).save(tmp_path / "before")
     expected = answers(tmp_path / "before")
-    other = 3 if constant.type is int else constant.default / 2
+    other = 3 if constant.type is int else constant.default + 0.25
     monkeypatch.setattr(AiTextML, "_word_scoring", WordScoring(**{constant.name: other}))
     make(CORPUS[:40], epochs=1).save(tmp_path / "after")
     assert answers(tmp_path / "after") != expected

@@ -32,8 +32,8 @@ def test_train_gives_the_librarys_model(run, flag, name):
 
 
 def test_train_takes_aitextmls_mode(run):
-    run("train test.jsonl -t labels.jsonl -o m --model aitextml --set mode=words --epochs 1")
-    assert gensim_labels.load("m").mode == "words"
+    run("train test.jsonl -t labels.jsonl -o m --model aitextml --set mode=paper --epochs 1")
+    assert gensim_labels.load("m").mode == "paper"
 
 
 def test_train_passes_on_the_readers_options_and_a_checkpoint(run, tmp_path):

@@ -50,4 +50,32 @@ def from_version_1(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def from_version_2(state: dict[str, Any]) -> dict[str, Any]:
-    return state
+    space = state["space"] | {
+        "label_chances": np.ones(len(state["space"]["label_counts"]), np.int64),
+        "offsets": {"added": 0.0, "unused": 0.0},
+        "whitening": None,
+    }
+    state = state | {
+        "options": state["options"] | {"sample": 0.0},
+        "attributes": state["attributes"] | {"trained_on_tokens": False},
+        "space": space,
+        "tokenizer": None,
+    }
+    return _words_mode_from_version_2(state) if state["options"]["mode"] == "words" else state
+
+
+def _words_mode_from_version_2(state: dict[str, Any]) -> dict[str, Any]:
+    """It had no word loss, ignored two of the weights, and scored by the cosine and bias alone."""
+    words, size = state["space"]["wv"].shape
+    scoring = {
+        "overlap_weight": 0.0,
+        "overlap_growth": 0.0,
+        "new_overlap_weight": 0.0,
+        "min_overlap_weight": 0.05,
+        "output_weight": 0.0,
+    }
+    return state | {
+        "options": state["options"] | {"rank_weight": 1 / 3, "doc_weight": 0.0, "sample": 100.0},
+        "word_scoring": state["word_scoring"] | scoring,
+        "space": state["space"] | {"syn1neg": np.zeros((words, size + 1), np.float32)},
+    }

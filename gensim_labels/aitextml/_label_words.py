@@ -1,0 +1,123 @@
+"""The labels' text as TF-IDF weights, and its overlap with documents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.sparse import Sparse, unit_sparse
+from gensim_labels._utils.tfidf import tfidf
+from gensim_labels.aitextml._tokens import TextReader
+from gensim_labels.aitextml._word_scoring import WordScoring
+from gensim_labels.aitextml._words import Vocabulary
+from gensim_labels.taxonomy import Label, LabelIndex
+
+
+def label_tfidf(
+    vocabulary: Vocabulary,
+    reader: TextReader,
+    labels: Sequence[Label | None],
+    field_weights: Sequence[float],
+) -> tuple[Sparse, list[str]]:
+    """Return each label's weights (labels, words + unknown) of length 1, and the unknown words."""
+    fields = (
+        (label.name, "\n".join(label.synonyms), label.description) if label else ("", "", "")
+        for label in labels
+    )
+    texts, unknown = vocabulary.encode_open(reader.text(text) for three in fields for text in three)
+    weights = tfidf(texts, vocabulary.idf_with_unknown(len(unknown))).to_scipy()
+    # Each label has three rows in turn.
+    name, synonyms, description = (weights[n::3] * weight for n, weight in enumerate(field_weights))
+    return Sparse.from_scipy(unit_sparse(name + synonyms + description)), unknown
+
+
+@dataclass(frozen=True)
+class LabelWords:
+    """The weights of every label's words.
+
+    Attributes
+    ----------
+    methods : ndarray of str, shape (labels,)
+        The fields that were read of each label, as in the `new_labels` option.
+    weights : Sparse (labels, words + unknown)
+    unknown : dict
+        The column of each word that the vocabulary lacks.
+    """
+
+    vocabulary: Vocabulary
+    index: LabelIndex
+    methods: np.ndarray
+    weights: Sparse
+    unknown: dict[str, int]
+
+    @cached_property
+    def _by_word(self) -> sp.csr_array:
+        return self.weights.transpose().to_scipy()
+
+    def overlaps(self, texts: Sparse, unknown: list[str]) -> np.ndarray:
+        """Return the cosines (texts, labels) with TF-IDF weights (texts, words + unknown)."""
+        columns = _columns(len(self.vocabulary), [self.unknown.get(word, -1) for word in unknown])
+        return (texts.renumbered(columns, self.weights.width).to_scipy() @ self._by_word).toarray()
+
+
+class LabelWordsCache:
+    """Keeps the last `LabelWords`, so that a new label costs only the reading of its own text.
+
+    A model's snapshots share it. Each checks that the value is its own, and replaces it whole.
+    """
+
+    def __init__(self) -> None:
+        self._last: LabelWords | None = None
+
+    def get(
+        self,
+        vocabulary: Vocabulary,
+        index: LabelIndex,
+        methods: np.ndarray,
+        reader: TextReader,
+        scoring: WordScoring,
+    ) -> LabelWords:
+        last = self._last
+        if last is None or last.vocabulary is not vocabulary:
+            last = LabelWords(vocabulary, index, methods[:0], Sparse.empty(0, len(vocabulary)), {})
+        elif last.index is index and np.array_equal(last.methods, methods):
+            return last
+        self._last = updated = _updated(last, index, methods, reader, scoring)
+        return updated
+
+
+def _updated(
+    old: LabelWords,
+    index: LabelIndex,
+    methods: np.ndarray,
+    reader: TextReader,
+    scoring: WordScoring,
+) -> LabelWords:
+    """Read the labels that `old` lacks or had otherwise, and copy the rows of the others."""
+    labels = list(index.labels)
+    was_read = zip(old.index.labels, old.methods.tolist(), strict=False)  # none, at first
+    old_rows = {(label.id, method): (label, row) for row, (label, method) in enumerate(was_read)}
+    sources = np.full(len(labels), -1)
+    for row, (label, method) in enumerate(zip(labels, methods.tolist(), strict=True)):
+        old_label, old_row = old_rows.get((label.id, method), (None, -1))
+        if old_label == label:
+            sources[row] = old_row
+
+    words, unknown, parts = len(old.vocabulary), dict(old.unknown), [old.weights]
+    for method in np.unique(methods[sources < 0]):
+        rows = np.flatnonzero((sources < 0) & (methods == method))
+        sources[rows] = sum(map(len, parts)) + np.arange(len(rows))
+        chosen = [labels[row] for row in rows]
+        weights, others = label_tfidf(old.vocabulary, reader, chosen, scoring.field_weights(method))
+        found = [unknown.setdefault(word, words + len(unknown)) for word in others]
+        weights = weights.where(weights.weights >= scoring.min_overlap_weight)
+        parts.append(weights.renumbered(_columns(words, found), words + len(unknown)))
+    weights = Sparse.stacked(parts, words + len(unknown)).take(sources)
+    return LabelWords(old.vocabulary, index, methods, weights, unknown)
+
+
+def _columns(words: int, of_unknown: list[int]) -> np.ndarray:
+    """Return a table for `Sparse.renumbered` that moves the unknown words' columns alone."""
+    return np.concatenate([np.arange(words), of_unknown]).astype(np.int32)

@@ -1,0 +1,123 @@
+"""Learn how far to lift the labels without examples, from a small trial that hides some labels."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from gensim_labels._utils.ragged import Ragged, row_blocks
+from gensim_labels._utils.seeds import generator
+from gensim_labels._utils.sparse import Sparse
+from gensim_labels.aitextml._mode import TrainingData
+from gensim_labels.aitextml._space import Offsets
+
+logger = logging.getLogger(__name__)
+
+MAX_TRIAL_DOCUMENTS = 5000  # so that the trial's cost does not grow with the corpus
+HELD_OUT_SHARE = 0.2
+HIDDEN_SHARE = 0.15  # of the labels
+MAX_HIDDEN_USE = 0.05  # a label on a larger share of the documents is unlike a new one
+MIN_HIDDEN_USES = 20  # in the held-out documents; fewer say too little
+CANDIDATES = np.linspace(-0.5, 0.7, 61)
+_BLOCK = 64  # documents scored at a time
+_LEADERS = 50  # of each kind of label, for each document
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A sample of a corpus, split for training without some labels.
+
+    Attributes
+    ----------
+    data : TrainingData
+        The documents to train on, without the hidden labels.
+    label_counts : ndarray, shape (labels,)
+        The whole corpus's, but 0 for a label that `data` lacks.
+    hidden : ndarray of bool, shape (labels,)
+    texts, labels
+        The held-out documents' weights on the words, and all their labels.
+    """
+
+    data: TrainingData
+    label_counts: np.ndarray
+    hidden: np.ndarray
+    texts: Sparse
+    labels: Ragged
+
+    @classmethod
+    def draw(cls, data: TrainingData, label_counts: np.ndarray, seed: int) -> "Trial | None":
+        """Return None for a corpus that is too small, or whose labels are all common."""
+        random = generator(seed, "trial")
+        usable = np.flatnonzero((data.labels.lengths > 0) & (data.texts.lengths > 0))
+        sample = random.permutation(usable)[:MAX_TRIAL_DOCUMENTS]
+        held_out, kept = np.split(sample, [int(HELD_OUT_SHARE * len(sample))])
+        hidden = random.random(len(label_counts)) < HIDDEN_SHARE
+        hidden &= label_counts <= MAX_HIDDEN_USE * len(usable)
+        gold, labels = data.labels.take(held_out), data.labels.take(kept)
+        labels = labels.where(~hidden[labels.values])
+        if hidden[gold.values].sum() < MIN_HIDDEN_USES or not len(labels.values):
+            return None
+        seen = labels.counts(len(label_counts)) > 0
+        described = data.description_tokens
+        trained = replace(
+            data,
+            sizes=data.sizes[kept],
+            texts=data.texts.take(kept),
+            tokens=data.tokens.take(kept),
+            labels=labels,
+            document_rows=np.arange(len(kept)),
+            description_tokens=described.where(seen[described.row_indices()]),
+        )
+        texts = cast(Sparse, data.texts).take(held_out)
+        return cls(trained, label_counts * seen, hidden, texts, gold)
+
+    def offsets(self, score: Callable[[Sparse], np.ndarray]) -> Offsets:
+        """Fit the offsets. `score` gives texts' scores (texts, labels) without any."""
+        seen = self.label_counts > 0
+        kinds = np.flatnonzero(seen), np.flatnonzero(self.hidden), np.flatnonzero(~seen)
+        trained, hidden, untrained = self._leaders(score, kinds)
+
+        # A label that people add is there to be used, so such labels get their due share of the
+        # first places: as many as they have uses.
+        due = self.hidden[self.labels.values].sum()
+        places = [self._first_places(trained, hidden, offset)[0] for offset in CANDIDATES]
+        added = CANDIDATES[np.argmin(np.abs(np.array(places) - due))]
+
+        # Labels that a whole corpus did not use may be thousands, and are mostly wrong. They are
+        # lifted only as far as that puts more right labels first.
+        right = [self._first_places(trained, untrained, offset)[1] for offset in CANDIDATES]
+        unused = min(CANDIDATES[np.argmax(right)], added)
+        logger.info("labels without examples get %+.2f if added later, else %+.2f", added, unused)
+        return Offsets(added=float(added), unused=float(unused))
+
+    def _leaders(
+        self, score: Callable[[Sparse], np.ndarray], kinds: Sequence[np.ndarray]
+    ) -> list["_Leaders"]:
+        """Find each held-out document's best labels of each kind, which is given as rows."""
+        found: list[list[_Leaders]] = [[] for _ in kinds]
+        for block in row_blocks(len(self.texts), _BLOCK):
+            scores = score(self.texts.take(block))
+            right = self.labels.take(block).to_csr(scores.shape[1]).toarray() > 0
+            for parts, rows in zip(found, kinds, strict=True):
+                count = min(_LEADERS, len(rows))
+                best = rows[np.argpartition(scores[:, rows], -count)[:, -count:]]
+                parts.append(_Leaders(*(np.take_along_axis(x, best, 1) for x in (scores, right))))
+        return [_Leaders(*map(np.vstack, zip(*parts, strict=True))) for parts in found]
+
+    def _first_places(self, trained: "_Leaders", new: "_Leaders", offset: float) -> tuple[int, int]:
+        """Count the new labels, and the right ones, among each document's first.
+
+        A document has as many first places as it has labels.
+        """
+        order = np.argsort(-np.hstack([trained.scores, new.scores + offset]), axis=1)
+        is_first = np.arange(order.shape[1]) < self.labels.lengths[:, None]
+        is_new = order >= trained.scores.shape[1]
+        is_right = np.take_along_axis(np.hstack([trained.right, new.right]), order, axis=1)
+        return int((is_first & is_new).sum()), int((is_first & is_right).sum())
+
+
+class _Leaders(NamedTuple):
+    scores: np.ndarray  # (documents, leaders)
+    right: np.ndarray  # (documents, leaders) whether the document has the label
