@@ -43,7 +43,7 @@ def ablate(corpus, task, workers):
         rule = replace(settings, rule_weights=weights)
         # The ranker clips a feature to the range that it has seen, so it stays 0 in prediction.
         without = [replace(x, features=silenced(x.features, names)) for x in batches]
-        ranker = Ranker.fit(without, documents, rule, np.random.default_rng(0))
+        ranker, _ = Ranker.fit(without, documents, rule, np.random.default_rng(0))
         evidence = replace(state.evidence, settings=rule)
         model._state = replace(state, evidence=evidence, ranker=ranker)
         print(corpus, "without", source, tagger_quality.figures(model, task)[0], flush=True)

@@ -356,7 +356,8 @@ cdef class Scanner:
     cdef int rehash(self, int64_t slots) except -1 nogil:
         free(self.table.slots)
         self.table = Table(
-            <int64_t *>self.offsets.data, self.data.data, <int32_t *>calloc(slots, 4), slots - 1
+            <int64_t *>self.offsets.data, self.data.data, <int32_t *>calloc(slots, 4), slots - 1,
+            False,
         )
         if self.table.slots == NULL:
             raise MemoryError()

@@ -1,18 +1,26 @@
 # Strings packed into one array of UTF-8, with an open-addressing hash index beside it.
+#
+# A table may hold a digest in place of a string that nobody is to read. A look-up still finds it.
+
+cpdef enum:
+    DIGEST_MARK = 0x1F  # a digest's first byte, which no word has
+    DIGEST_SIZE = 11
+
 
 cdef struct Table:
     const int64_t *offsets
     const uint8_t *data
     int32_t *slots  # a string's number plus 1, or 0 where free. At most half are taken.
     uint64_t mask
+    bint has_digests
 
 
-cdef Table table_of(tuple arrays) except *:
-    """View (offsets, data, slots), which the caller keeps alive."""
+cdef Table table_of(arrays) except *:
+    """View (offsets, data, slots, has_digests), which the caller keeps alive."""
     cdef const int64_t[::1] offsets = arrays[0]
     cdef const uint8_t[::1] data = arrays[1]
     cdef const int32_t[::1] slots = arrays[2]
-    return Table(&offsets[0], &data[0], <int32_t *>&slots[0], slots.shape[0] - 1)
+    return Table(&offsets[0], &data[0], <int32_t *>&slots[0], slots.shape[0] - 1, arrays[3])
 
 
 cdef inline uint64_t hash_of(const uint8_t *string, int64_t size) noexcept nogil:
@@ -37,7 +45,22 @@ cdef inline int32_t *slot_of(const Table *table, const uint8_t *string, int64_t 
 
 
 cdef inline int32_t number_of(const Table *table, const uint8_t *string, int64_t size) noexcept nogil:
-    return slot_of(table, string, size)[0] - 1
+    cdef uint8_t digest[DIGEST_SIZE]
+    cdef int32_t number = slot_of(table, string, size)[0] - 1
+    if number >= 0 or not table.has_digests:
+        return number
+    write_digest(string, size, digest)
+    return slot_of(table, digest, DIGEST_SIZE)[0] - 1
+
+
+cdef inline void write_digest(const uint8_t *string, int64_t size, uint8_t *out) noexcept nogil:
+    """Write the mark, and 60 bits of the string's hash as ASCII."""
+    cdef uint64_t value = siphash(string, size)
+    cdef int i
+    out[0] = DIGEST_MARK
+    for i in range(1, DIGEST_SIZE):
+        out[i] = c'0' + (value & 0x3F)
+        value >>= 6
 
 
 cdef void index_all(Table *table, int64_t first, int64_t count) noexcept nogil:
@@ -59,14 +82,14 @@ def index(const int64_t[::1] offsets, const uint8_t[::1] data, earlier=None, int
     if earlier is None or len(earlier) != size:
         earlier, indexed = np.zeros(size, np.int32), 0
     slots = earlier.copy()
-    cdef Table table = table_of((offsets, data, slots))
+    cdef Table table = table_of((offsets, data, slots, False))
     with nogil:
         index_all(&table, indexed, offsets.shape[0] - 1)
     return slots
 
 
-def find(tuple known, const int64_t[::1] offsets, const uint8_t[::1] data):
-    """Give each string's number among the `known` (offsets, data, slots), or -1."""
+def find(known, const int64_t[::1] offsets, const uint8_t[::1] data):
+    """Give each string's number in the `known` table, or -1."""
     result = np.empty(offsets.shape[0] - 1, np.int32)
     cdef int32_t[::1] numbers = result
     cdef Table table = table_of(known)
@@ -74,6 +97,28 @@ def find(tuple known, const int64_t[::1] offsets, const uint8_t[::1] data):
     with nogil:
         for i in range(numbers.shape[0]):
             numbers[i] = number_of(&table, &data[offsets[i]], offsets[i + 1] - offsets[i])
+    return result
+
+
+def hashes(const int64_t[::1] offsets, const uint8_t[::1] data):
+    """Return each string's SipHash."""
+    result = np.empty(offsets.shape[0] - 1, np.uint64)
+    cdef uint64_t[::1] out = result
+    cdef int64_t i
+    with nogil:
+        for i in range(out.shape[0]):
+            out[i] = siphash(&data[offsets[i]], offsets[i + 1] - offsets[i])
+    return result
+
+
+def digests(const int64_t[::1] offsets, const uint8_t[::1] data):
+    """Return each string's digest, of shape (strings, DIGEST_SIZE)."""
+    result = np.empty((offsets.shape[0] - 1, DIGEST_SIZE), np.uint8)
+    cdef uint8_t[:, ::1] out = result
+    cdef int64_t i
+    with nogil:
+        for i in range(out.shape[0]):
+            write_digest(&data[offsets[i]], offsets[i + 1] - offsets[i], &out[i, 0])
     return result
 
 

@@ -1,6 +1,6 @@
 """From texts to words, and from words to terms, without the GIL.
 
-A table of strings is passed as (offsets, data, slots). `entries` has a row of terms per word or
+A table of strings is passed as (offsets, data, slots, has_digests). `entries` has a row of terms per word or
 token, with -1 for none.
 """
 
@@ -11,13 +11,14 @@ from libc.string cimport memcmp, memcpy, memset
 
 import numpy as np
 
+include "siphash.pxi"
 include "tagger_strings.pxi"
 include "tagger_scanner.pxi"
 include "tagger_tokens.pxi"
 
 
 def parts(
-    tuple terms, const uint8_t[::1] is_part, const int64_t[::1] offsets, const uint8_t[::1] data,
+    terms, const uint8_t[::1] is_part, const int64_t[::1] offsets, const uint8_t[::1] data,
     int shortest_part, int shortest_hangul_part, int longest_compound, int32_t[:, ::1] entries,
 ):
     """Write the longest terms that end and begin each stem, and those that end and begin these."""

@@ -81,10 +81,10 @@ def load(path: "_PathOrFile", mmap: str | None = None, *, encoder: _Any = None) 
 
     The parameters are as in each class's own `load`.
     """
-    from gensim_labels._storage.file import read_file
+    from gensim_labels._storage.examples import read_model
     from gensim_labels._storage.saveable import restore
 
-    file = read_file(path, mmap)
+    file = read_model(path, mmap)
     if file.kind not in _SAVED_KINDS:
         raise ModelFileError(f"{file.name} holds a {file.kind}, which is not a model")
     return restore(getattr(_sys.modules[__name__], file.kind), file, mmap, encoder)

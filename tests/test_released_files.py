@@ -69,9 +69,10 @@ def test_it_takes_more_documents(path):
         assert (model + LabelCounts(more)).documents == model.documents + len(more)
     else:
         label = more[0].labels[0]
-        before = model.lv[label].copy()
+        before, count = model.lv.vectors.copy(), model.label_counts[label]
         model.train(more)
-        assert (model.lv[label] != before).any()
+        assert (model.lv.vectors != before).any()
+        assert model.label_counts[label] > count
 
 
 @pytest.mark.parametrize("version", VERSIONS)

@@ -217,6 +217,7 @@ class LabelModel(Saveable, LabelQueries):
         return copy
 
     def _begin_change(self) -> None:
+        super()._begin_change()
         self._restore_key_orders()
 
     def _restore_key_orders(self) -> None:
@@ -258,8 +259,12 @@ class LabelModel(Saveable, LabelQueries):
         loop.notify("on_train_end")
 
     def _notify(self, callbacks: Sequence[Any], event: str) -> None:
-        for callback in callbacks:
-            getattr(callback, event)(self)
+        self._note_own_attributes()
+        try:
+            for callback in callbacks:
+                getattr(callback, event)(self)
+        finally:
+            self._note_users_attributes()
 
     def _require_idle(self, action: str) -> None:
         """Refuse an action during training: a run holds row numbers, which must not change."""

@@ -32,6 +32,7 @@ _MAX_VERIFIED_FLOAT_BYTES = 4 << 20
 # Flat arrays of these sizes are compressed. Each process then has a copy, so larger ones are not.
 _COMPRESSED_BYTES = range(64 << 10, 2 << 20)
 _MAX_COMPRESSED_SHARE = 0.8  # of an array's size, or it stays as it is
+_INESSENTIAL = ("workers", "examples_key")
 
 
 class SavedFile(NamedTuple):
@@ -73,6 +74,12 @@ def read_file(source: PathOrFile, mmap: str | None = None) -> SavedFile:
     return SavedFile(name, header["kind"], version, header["state"])
 
 
+def read_header(path: PathLike) -> State:
+    """Return a file's `kind`, its list of `arrays`, and its `state` without them."""
+    with _opened_to_read(path) as (name, file):
+        return _read_header(name, file)[1]
+
+
 def is_model_file(path: PathLike) -> bool:
     """Tell by its first bytes whether a file is one of ours."""
     path = as_path(path)
@@ -90,16 +97,15 @@ def is_model_file(path: PathLike) -> bool:
 def fingerprint(path: PathLike) -> str:
     """Tell saved models apart by their headers, which hold a checksum of each array.
 
-    The number of workers is left out, as it does not change what a trained model answers.
+    What does not change a trained model's answers is left out.
     """
 
     def essential(state: State) -> State:
-        kept = ((key, value) for key, value in state.items() if key != "workers")
+        kept = ((key, value) for key, value in state.items() if key not in _INESSENTIAL)
         return {key: essential(value) if isinstance(value, dict) else value for key, value in kept}
 
-    with _opened_to_read(path) as (name, file):
-        _, header = _read_header(name, file)
-    return hashlib.sha256(json.dumps(essential(header), sort_keys=True).encode()).hexdigest()
+    header = essential(read_header(path))
+    return hashlib.sha256(json.dumps(header, sort_keys=True).encode()).hexdigest()
 
 
 def _stored(place: list[str], array: np.ndarray) -> tuple[State, np.ndarray]:

@@ -63,9 +63,18 @@ class Perceptron:
 
     @classmethod
     def fit(
-        cls, data: RankerData, validation: RankerData, documents: int, rng: np.random.Generator
+        cls,
+        data: RankerData,
+        validation: RankerData,
+        documents: int,
+        rng: np.random.Generator,
+        *,
+        effort: float = 1.0,
     ) -> "Perceptron":
-        """Train by AdamW, and keep the epoch that does best on `validation`."""
+        """Train by AdamW, and keep the epoch that does best on `validation`.
+
+        `effort` scales the number of epochs.
+        """
         low, high = data.rows.min(axis=0), data.rows.max(axis=0)
         centre, std = data.rows.mean(axis=0), data.rows.std(axis=0)
         scale = 1 / np.maximum(std, MIN_STD)
@@ -77,7 +86,7 @@ class Perceptron:
             if documents >= PLENTY
             else (LEARNING_RATE, INPUT_NOISE)
         )
-        epochs = int(np.clip(MAX_ROWS_SEEN // len(data.rows), EPOCHS // 2, EPOCHS))
+        epochs = int(effort * np.clip(MAX_ROWS_SEEN // len(data.rows), EPOCHS // 2, EPOCHS))
         noise = min(noise / np.sqrt(data.right.sum() + 1), MAX_INPUT_NOISE)
         jitter = (noise * rng.standard_normal((4 * BATCH_SIZE, len(scale)))).astype(np.float32)
         snapshots = []

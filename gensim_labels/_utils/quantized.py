@@ -13,6 +13,7 @@ from gensim_labels._utils.sparse import Sparse
 # 4 bits move a cosine by about 0.007 at 256 dimensions. A small table saves too little for that.
 MIN_PACKED_ROWS = 16_384
 MIN_PACKED_SIZE = 128
+MAX_STORED_PER_USED = 1.2  # rows of codes
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,12 @@ class Quantized:
         places = np.asarray(self.places).take(sources, mode="clip")
         is_stored = new.scales != 0
         places[rows[is_stored]] = len(self.codes) + np.arange(is_stored.sum())
-        return Quantized(np.concatenate([self.codes, new.codes[is_stored]]), scales, places)
+        grown = Quantized(np.concatenate([self.codes, new.codes[is_stored]]), scales, places)
+        # Replaced rows leave their codes behind, which must not pile up over years of updates.
+        if len(grown.codes) > MAX_STORED_PER_USED * np.count_nonzero(scales) + 1:
+            used, places = np.unique(places * (scales != 0), return_inverse=True)
+            return Quantized(grown.codes[used], scales, places.astype(np.int32))
+        return grown
 
     def replaced(self, rows: np.ndarray, new: "Quantized") -> "Quantized":
         return self.gathered(np.arange(len(self)), rows, new)

@@ -106,6 +106,11 @@ class Ragged:
         """Replace each value `v` by `table[v]` in place, without a copy of a mapped array."""
         kernels.look_up(np.asarray(table, np.int32), self.values, self.values)
 
+    def mapped(self, table: np.ndarray, width: int) -> "Ragged":
+        """Replace each value `v` by `table[v]`, or drop it for -1. Rows come out as sorted sets."""
+        moved = Ragged(self.offsets, looked_up(table, self.values))
+        return Ragged.from_keys(moved.keys(width)[moved.values >= 0], len(self), width)
+
     def counts(self, width: int) -> np.ndarray:
         """Count how often each value below `width` occurs."""
         total = np.zeros(width, dtype=np.int64)
@@ -135,6 +140,11 @@ def gathered(*sources: tuple[Ragged, np.ndarray]) -> Ragged:
     for ragged, rows in sources:
         filled += kernels.copy_rows(ragged, np.asarray(rows, np.int64), values[filled:])
     return Ragged(offsets, values)
+
+
+def stacked(parts: Iterable[Ragged]) -> Ragged:
+    """Copy all rows of these parts one after another."""
+    return gathered(*((part, np.arange(len(part))) for part in parts))
 
 
 def looked_up(table: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -34,6 +34,9 @@ class Shared:
     def _begin_change(self) -> None:
         """Called in a writer's turn, before its method."""
 
+    def _end_change(self) -> None:
+        """Called in a writer's turn, after its method, even if that has failed."""
+
 
 Subject = TypeVar("Subject", bound=Shared)
 
@@ -71,7 +74,10 @@ def changing(subject: Shared) -> Iterator[None]:
             _change_ended.wait_for(lambda: key not in _changes)
             _changes[key] = _Change(subject, thread, subject._copy_for_reading())
         subject._begin_change()
-        yield
+        try:
+            yield
+        finally:
+            subject._end_change()
     finally:
         with _lock:
             if key in _changes and _changes[key].thread == thread:  # else Ctrl-C ended the wait

@@ -94,6 +94,15 @@ class Sparse(Ragged):
         keep = moved.columns >= 0
         return moved if keep.all() else moved.where(keep)
 
+    def merged(self, columns: np.ndarray, width: int) -> "Sparse":
+        """As `renumbered`, but where columns meet the largest entry stays. Rows are sorted."""
+        moved = self.renumbered(columns, width)
+        keys, places = np.unique(moved.keys(width), return_inverse=True)
+        weights = np.full(len(keys), -np.inf, np.float32)
+        np.maximum.at(weights, places, moved.weights)
+        pattern = Ragged.from_keys(keys, len(self), width)
+        return Sparse(pattern.offsets, pattern.values, weights, width)
+
     def column_range(self, first: int, stop: int) -> "Sparse":
         part = self.where((first <= self.columns) & (self.columns < stop))
         return Sparse(part.offsets, part.columns - first, part.weights, stop - first)

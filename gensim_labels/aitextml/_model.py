@@ -14,6 +14,7 @@ from gensim_labels._base.gensim_threads import Epoch, GensimTraining
 from gensim_labels._base.options import check_other_options, pop_corpus, refused
 from gensim_labels._base.prediction import LabelPredictor, Scored
 from gensim_labels._base.starts import given_vectors
+from gensim_labels._storage.attributes import constructs
 from gensim_labels._storage.fields import State
 from gensim_labels._storage.file import PathOrFile
 from gensim_labels._utils import checks
@@ -171,6 +172,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     _label_starts: KeyedVectors | None = None
     _read_ahead: tuple[object, TrainingCorpus] | None = None  # build_vocab's generator
 
+    @constructs
     def __init__(
         self,
         documents: Iterable[Any] | None = None,

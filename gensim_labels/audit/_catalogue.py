@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gensim_labels._base.copies import copy_groups
 from gensim_labels._base.encoders import EncoderLike, excerpt
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import single_threaded_blas
 from gensim_labels.audit._classifier import CrossFitted, Examples, Rule
-from gensim_labels.audit._copies import copy_groups
 from gensim_labels.audit._damage import with_a_label_hidden, with_wrong_labels
 from gensim_labels.audit._findings import (
     fault_probability,
@@ -109,7 +109,7 @@ def catalogue(
     documents = list(as_documents(corpus, "labels"))
     encoded = read_labelled(documents, taxonomy, settings)
     label_sets, index = encoded.labels, encoded.taxonomy.index
-    groups = copy_groups(encoded)
+    groups = copy_groups(encoded.ids, encoded.tokens, encoded.title_lengths)
     labelled = np.flatnonzero(label_sets.lengths)
     if (distinct := len(np.unique(groups[labelled]))) < 2:
         raise InputError(

@@ -92,6 +92,7 @@ class LabelCounts(Saveable):
     corpus_report: CorpusReport
     _shares: np.ndarray  # each label's sum of 1 / |Y|
     _pairs: sp.csr_array  # above the diagonal, each pair's sum of 1 / (|Y| · (|Y| − 1))
+    _own_names = frozenset(__annotations__)
 
     def __init__(
         self,

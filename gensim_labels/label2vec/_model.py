@@ -16,6 +16,7 @@ from gensim_labels._base.options import Schedule, pop_corpus, refused
 from gensim_labels._base.queries import Within, branch_mask, label_rows, label_vectors, ranked_table
 from gensim_labels._base.resolving import LabelResolver
 from gensim_labels._base.starts import given_vectors
+from gensim_labels._storage.attributes import constructs
 from gensim_labels._utils import checks
 from gensim_labels._utils.files import PathLike
 from gensim_labels._utils.seeds import digest, generator, stable_seed
@@ -166,6 +167,7 @@ class Label2Vec(GensimTraining, Word2Vec):
     make_cum_table = refused("make_cum_table", "it uses no negative sampling")
     seeded_vector = refused("seeded_vector", "its first vectors come from the seed option")
 
+    @constructs
     def __init__(
         self,
         corpus: CorpusLike | None = None,

@@ -1,11 +1,15 @@
 """Tagger: known, rare and new labels in one calibrated list."""
 
+# Those imported under their own name serve the command and the service, and are not public.
+from gensim_labels._storage.examples import examples_path as examples_path
 from gensim_labels.tagger._explanation import Explanation
+from gensim_labels.tagger._inspection import corrections_lost as corrections_lost
+from gensim_labels.tagger._inspection import explanations as explanations
+from gensim_labels.tagger._inspection import held_out_curve as held_out_curve
+from gensim_labels.tagger._inspection import unlike_held_out as unlike_held_out
 from gensim_labels.tagger._model import Tagger
-
-# The command and the service use these too. They are no part of the public API.
-from gensim_labels.tagger._model import explanations as explanations
-from gensim_labels.tagger._model import held_out_curve as held_out_curve
-from gensim_labels.tagger._training._review import Reviewed as Reviewed
+from gensim_labels.tagger._text._language import documents_language
+from gensim_labels.tagger._text._language import find_language as find_language
+from gensim_labels.tagger._training._reader import Reviewed as Reviewed
 
 __all__ = ["Explanation", "Tagger"]

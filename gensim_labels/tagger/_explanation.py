@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from html import escape
 from typing import NamedTuple
 
+from gensim_labels._utils.terminal import one_line
+
 CONTEXT = 4000  # characters of the text that a notebook shows
 
 
@@ -34,7 +36,8 @@ class Explanation:
     words : list of (word, weight)
         The words that add most to the cosine of document and label, by how much they add.
     neighbors : list of (id, cosine)
-        The most similar training documents that have the label.
+        The most similar training documents that have the label. A model that was loaded without
+        its examples cannot name them.
     paths : list of list of str
         The names from a root down to the label.
     similarity : float or None
@@ -57,7 +60,7 @@ class Explanation:
         lines = [self._heading()]
         for title, values in self._rows():
             lines += [f"  {title if not n else '':<11}{value}" for n, value in enumerate(values)]
-        return "\n".join(lines)
+        return "\n".join(map(one_line, lines))
 
     def _repr_html_(self) -> str:
         rows = "".join(

@@ -1,8 +1,11 @@
 """Tagger's public face."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from copy import deepcopy
+from dataclasses import fields, replace
 from functools import partial
+from itertools import chain, islice
 from typing import Any, Self
 from zlib import crc32
 
@@ -17,15 +20,16 @@ from gensim_labels._base.encoders import (
     open_encoder,
     reopen_encoder,
 )
-from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._base.epochs import EpochLoop
-from gensim_labels._base.model import CommonState
+from gensim_labels._base.keyed_vectors import attach
 from gensim_labels._base.options import Schedule, check_other_options, pop_corpus
-from gensim_labels._base.prediction import LabelPredictor, Ranking, Scored
+from gensim_labels._base.prediction import LabelPredictor, Scored
 from gensim_labels._base.resolving import unlabelled_policy
 from gensim_labels._base.stemming import stemmer_language
+from gensim_labels._storage.attributes import constructs
+from gensim_labels._storage.examples import read_model
 from gensim_labels._storage.fields import State
-from gensim_labels._storage.file import PathOrFile, read_file
+from gensim_labels._storage.file import PathOrFile
 from gensim_labels._storage.saveable import restore
 from gensim_labels._utils import checks
 from gensim_labels._utils.files import PathLike
@@ -33,64 +37,38 @@ from gensim_labels._utils.seeds import stable_seed
 from gensim_labels._utils.snapshots import reads, shallow_copy, snapshot, writes
 from gensim_labels._utils.threads import single_threaded_blas, worker_count
 from gensim_labels.corpus import Document, as_document, as_documents
-from gensim_labels.errors import InputError
-from gensim_labels.tagger._evidence import (
-    SOURCES,
-    Batch,
-    EncodedDocuments,
-    Pretrained,
-    SimilarWords,
-)
-from gensim_labels.tagger._evidence._encoder._reading import Encode, EncoderRun
+from gensim_labels.errors import InputError, warn
+from gensim_labels.tagger._evidence import SOURCES, Batch
+from gensim_labels.tagger._evidence._encoder._reading import Encode
+from gensim_labels.tagger._evidence._encoder._resuming import encoder_run
 from gensim_labels.tagger._explain import explain
 from gensim_labels.tagger._explanation import Explanation
 from gensim_labels.tagger._predict import score
-from gensim_labels.tagger._ranking._calibration import (
-    CANDIDATES,
-    MIN_TO_CALIBRATE,
-    Calibration,
-    ValidationSample,
-)
+from gensim_labels.tagger._ranking._calibration import CANDIDATES, ValidationSample
 from gensim_labels.tagger._ranking._thresholds import PrecisionRecallCurve
-from gensim_labels.tagger._settings import ScoringConstants, TermConstants
+from gensim_labels.tagger._saved import Hyperparameters, SavedTagger
+from gensim_labels.tagger._settings import MIN_TO_CALIBRATE, ScoringConstants, TermConstants
 from gensim_labels.tagger._space._word_start import WordStart
 from gensim_labels.tagger._state import SavedState, TaggerState
 from gensim_labels.tagger._text import _stemming
+from gensim_labels.tagger._text._language import DEFAULT_LANGUAGE, DOCUMENTS_READ, find_language
 from gensim_labels.tagger._text._terms import TermIndex
-from gensim_labels.tagger._text._tokenizer import DocumentReader, Tokenizer
+from gensim_labels.tagger._text._tokenizer import Tokenizer
 from gensim_labels.tagger._text._unknown_texts import warning_of_unknown_texts
-from gensim_labels.tagger._training import _update
-from gensim_labels.tagger._training._documents import RawTexts
-from gensim_labels.tagger._training._review import ReviewNotes
+from gensim_labels.tagger._training._examples import Examples, shareable
+from gensim_labels.tagger._training._fit import fit_vocabulary
+from gensim_labels.tagger._training._learning import forget, learn, raw_text_by_position
+from gensim_labels.tagger._training._reader import TokenizedCorpus, read_documents
+from gensim_labels.tagger._training._relabelling import relabel, warn_of_mute_labels
 from gensim_labels.tagger._training._run import Epochs, TrainingRun
-from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
+from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges, compare, row_mapping
+
+logger = logging.getLogger(__name__)
 
 MAX_ALPHA = 100
 MIN_ALPHA_SHARE = 0.1  # of alpha, unless min_alpha is given
 UPDATE_ALPHA_SHARE = 0.3  # of alpha, where a trained model goes on and start_alpha is not given
-
-
-@dataclass
-class Hyperparameters:
-    """The options that are attributes of the model."""
-
-    language: str | None
-    vector_size: int
-    epochs: int
-    alpha: float
-    min_alpha: float
-    max_documents: int
-    unlabelled: str
-
-
-@dataclass
-class SavedTagger:
-    common: CommonState
-    options: Hyperparameters
-    losses: list[dict[str, float]]
-    state: SavedState | None
-    encoder: EncoderSignature | None
-    word_start: WordStart | None
+MAX_UNEXPLAINED_SHARE = 0.1  # of the documents that may lack a label, for a threshold to hold
 
 
 class Tagger(LabelPredictor):
@@ -108,7 +86,8 @@ class Tagger(LabelPredictor):
     taxonomy : Taxonomy, optional
         Without it the labels are flat, and are those of the documents.
     language : str or None
-        The name or ISO code of a Snowball stemmer. None leaves words as they are.
+        The name or ISO code of a Snowball stemmer. "auto" finds it from the first documents, or
+        else from the labels' names. None leaves words as they are.
     encoder : str, Path or object, optional
         A pretrained encoder, which adds what words mean: a model hub's name or a folder, opened
         with sentence-transformers, or any object with `encode(list of str) -> 2-d array`.
@@ -123,9 +102,9 @@ class Tagger(LabelPredictor):
     max_documents : int
         The most training documents that the model keeps, for the neighbours, the linear
         classifiers and the record of matches. The joint space learns from all of them.
-    unlabelled : {"skip", "negative"}
-        Leave out a document without labels, or learn that none applies to it. Choose "negative"
-        if the vocabulary covers only some of the documents to be tagged.
+    unlabelled : {"skip", "negative"}, optional
+        Why a document has no labels: it was not indexed and is left out, or none applies to it.
+        By default it is left out, but if over a tenth are, `threshold_for` refuses to guess.
     workers : int, optional
         Threads. The default is the number of cores, up to 8. It does not change the result.
     seed : int
@@ -143,10 +122,26 @@ class Tagger(LabelPredictor):
     Attributes
     ----------
     taxonomy : Taxonomy
+    language : str or None
+        The stemmer's name, as it was given or found.
     losses : list of dict
         The joint space's mean loss in each epoch.
     corpus_report : CorpusReport
         What the last corpus held.
+
+    Notes
+    -----
+    `save` writes the model, which may be shared, and beside it a private file with the training
+    examples. A pickle holds only the model, and `copy.deepcopy` keeps both.
+
+    Examples
+    --------
+    >>> from gensim_labels import Document, Tagger
+    >>> texts = {"Asthma": "wheezing and an inhaler", "Diet": "less salt in meals"}
+    >>> corpus = [Document(f"{texts[x]}, day {n}", x) for n in range(15) for x in texts]
+    >>> tagger = Tagger(corpus, vector_size=32)
+    >>> [id for id, score in tagger.predict_one("she needs her inhaler", threshold=0.5)]
+    ['Asthma']
     """
 
     _kind = "Tagger"
@@ -157,12 +152,13 @@ class Tagger(LabelPredictor):
     _signature: EncoderSignature | None = None
     _word_start: WordStart | None = None
 
+    @constructs
     def __init__(
         self,
         documents: Iterable[Any] | None = None,
         *,
         taxonomy: Taxonomy | None = None,
-        language: str | None = "english",
+        language: str | None = "auto",
         encoder: EncoderLike | None = None,
         word_vectors: KeyedVectors | None = None,
         vector_size: int = 256,
@@ -170,7 +166,7 @@ class Tagger(LabelPredictor):
         alpha: float = 0.3,
         min_alpha: float | None = None,
         max_documents: int = 80_000,
-        unlabelled: str = "skip",
+        unlabelled: str | None = None,
         workers: int | None = None,
         seed: int = 1,
         progress: bool | None = None,
@@ -192,7 +188,8 @@ class Tagger(LabelPredictor):
             checkpoint=checkpoint,
             comment=comment,
         )
-        self.language = stemmer_language(language)
+        self._finds_language = language == "auto"
+        self.language = DEFAULT_LANGUAGE if self._finds_language else stemmer_language(language)
         self.vector_size = checks.integer("vector_size", vector_size, low=1, high=4096)
         self.epochs = checks.integer("epochs", epochs)
         self.alpha = checks.positive("alpha", alpha, high=MAX_ALPHA)
@@ -200,24 +197,26 @@ class Tagger(LabelPredictor):
             min_alpha = MIN_ALPHA_SHARE * self.alpha
         self.min_alpha = checks.number("min_alpha", min_alpha)
         self.max_documents = checks.integer("max_documents", max_documents)
-        self.unlabelled = unlabelled_policy(unlabelled)
+        self.unlabelled = None if unlabelled is None else unlabelled_policy(unlabelled)
         self.losses: list[dict[str, float]] = []
         self._state: TaggerState | None = None
+        self._notices: set[str] = set()  # shared with snapshots, so that each is given once
         if word_vectors is not None:
-            tokenizer = TermIndex.empty(self._training_run().term_settings).tokenizer
+            tokenizer = TermIndex.empty(self._term_settings(self.language)).tokenizer
             with single_threaded_blas():
                 self._word_start = WordStart.from_gensim(word_vectors, tokenizer, self.vector_size)
         if encoder is not None:
             names = [label.name for label in self.taxonomy.index.labels[:20]]
             self._encoder = open_encoder(encoder)
-            self._signature = self._encoder.signature(
-                [excerpt(f"Subjects: {', '.join(names)}", 200)]
-            )
-        if documents is not None and not (isinstance(documents, list | tuple) and not documents):
+            probe = excerpt(f"Subjects: {', '.join(names)}", 200)
+            self._signature = self._encoder.signature([probe])
+        is_empty_list = isinstance(documents, list | tuple) and not documents
+        if documents is not None and not is_empty_list:
             self.train(documents)
         elif len(self.taxonomy):
+            run = self._training_run(self._language_of([], self.taxonomy))
             with single_threaded_blas():
-                self._state = _update.without_documents(self.taxonomy.index, self._training_run())
+                self._adopt(fit_vocabulary(self.taxonomy.index, run), self.taxonomy)
 
     @classmethod
     def load(
@@ -228,14 +227,40 @@ class Tagger(LabelPredictor):
         Parameters
         ----------
         path : str, Path or a file opened for bytes
+            The examples that `save` put beside a path are read too, if they are there.
         mmap : {None, "r", "c"}
             Map the arrays instead of reading them, so that processes share them: "r" for
             queries only, "c" to allow training too. The file itself never changes.
         encoder : str, Path or object, optional
             Needed only if the encoder was an object, or a folder that has moved. It must give the
             same vectors.
+
+        Returns
+        -------
+        Tagger
+
+        Examples
+        --------
+        >>> from gensim_labels import Label, Tagger, Taxonomy
+        >>> Tagger(taxonomy=Taxonomy([Label("Asthma")])).save("asthma.model")
+        >>> Tagger.load("asthma.model")
+        Tagger<1 labels, 0 documents, language=english, uncalibrated>
         """
-        return restore(cls, read_file(path, mmap), mmap, encoder)
+        return restore(cls, read_model(path, mmap), mmap, encoder)
+
+    @reads
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Keep the examples, which a pickle would not. What never changes is shared."""
+        unchanging = "_state", "taxonomy", "_word_start", "_first_callbacks"
+        copy = shallow_copy(self)
+        vars(copy).update(
+            {k: deepcopy(x, memo) for k, x in vars(self).items() if k not in unchanging}
+        )
+        vars(copy).update(_is_training=False, _read_only=False)
+        return copy
+
+    def __copy__(self) -> Self:
+        return self.__deepcopy__({id(self._encoder): self._encoder})
 
     @reads
     def __getstate__(self) -> State:
@@ -265,7 +290,7 @@ class Tagger(LabelPredictor):
     def calibrated(self) -> bool:
         """Whether scores are probabilities. That takes 20 documents, in training or `calibrate`."""
         state = self._state
-        return state is not None and state.curve is not None
+        return state is not None and state.validation is not None
 
     @property
     def lv(self) -> KeyedVectors:  # type: ignore[override]
@@ -292,11 +317,10 @@ class Tagger(LabelPredictor):
     ) -> None:
         """Learn from further documents, with new words and a new label's first examples.
 
-        A document with the same words as an earlier one corrects it: its labels replace the old.
-        The labels given here are what `predict` then answers for the very same text.
-        When the corpus has grown by half, the model is fitted afresh from the documents that it
-        keeps and these, unless it has already outgrown `max_documents`.
-        If training fails, the model is as it was.
+        These are corrections too: their labels are what `predict` then answers for those texts and
+        their near copies, for good. They replace the labels of an earlier document with the same
+        words. Once the corpus has grown by half, a model that has all its documents is fitted
+        afresh. If training fails, the model is as it was.
 
         Parameters
         ----------
@@ -309,32 +333,86 @@ class Tagger(LabelPredictor):
             By default the model's own. "negative" lets a document correct a text to no label.
         callbacks, checkpoint
             As in `Tagger`.
+
+        Examples
+        --------
+        >>> from gensim_labels import Document, Tagger
+        >>> tagger = Tagger([Document("wheezing", "Asthma"), Document("less salt", "Diet")])
+        >>> tagger.train([Document("wheezing after salt", "Diet")])
+        >>> [id for id, score in tagger.predict_one("wheezing after salt", threshold=0.5)]
+        ['Diet']
         """
-        documents = pop_corpus(documents, others)
+        documents = self._stream(pop_corpus(documents, others))
         check_other_options(Tagger.train, others)
         schedule = Schedule.of(self, epochs, start_alpha, end_alpha)
         update_alpha = checks.positive("alpha", schedule.start_alpha, high=MAX_ALPHA)
         if start_alpha is None:
             lowest = min(schedule.start_alpha, schedule.end_alpha)
             update_alpha = max(UPDATE_ALPHA_SHARE * update_alpha, lowest)
-        unlabelled = unlabelled_policy(self.unlabelled if unlabelled is None else unlabelled)
+        unlabelled = self._unlabelled_policy(unlabelled)
         earlier_losses = self.losses
 
         def report_losses(losses: list[float]) -> None:
             self.losses = earlier_losses + [{"loss": loss} for loss in losses]
 
         with self._training(callbacks, checkpoint) as loop, single_threaded_blas():
-            corpus, raw, notes = self._read(documents)
-            identity = self._run_identity(loop, corpus), schedule, update_alpha, unlabelled
-            run = self._training_run(Epochs(schedule, update_alpha, loop, identity, report_losses))
-            run = replace(run, unlabelled=unlabelled)
+            self._mention_missing_examples()
+            opening = list(islice(documents, DOCUMENTS_READ))
+            language = self._language_of(opening, self.taxonomy)
+            corpus = self._read(chain(opening, documents), language)
+            identity = (
+                self._run_identity(loop, corpus, language),
+                schedule,
+                update_alpha,
+                unlabelled,
+            )
+            passes = Epochs(schedule, update_alpha, loop, identity, report_losses)
+            run = self._training_run(language, passes, corpus)
             try:
-                state = _update.with_corpus(self._state, self.taxonomy, corpus, raw, notes, run)
+                state = learn(self._with_labels_of(corpus, run), corpus, unlabelled, run)
             except BaseException:
                 self.losses = earlier_losses
                 raise
             self._adopt(state, corpus.taxonomy)
             self.corpus_report = corpus.report
+
+    @writes
+    def forget(self, ids: Iterable[str | int] | str | int) -> None:
+        """Take training documents out of the model, with their corrections.
+
+        After the next `save`, neither file has their text, their ids, or a word that only they
+        had. The vectors that they helped to train stay as they are until the model is next fitted
+        afresh.
+
+        Parameters
+        ----------
+        ids : str or list of str
+            A document that came without an id has its position among all that were read. Other
+            documents with the same text go too. An unknown id is an `InputError`.
+
+        Examples
+        --------
+        >>> from gensim_labels import Document, Tagger
+        >>> cases = [Document("wheezing", "Asthma", id="case-17"), Document("less salt", "Diet")]
+        >>> tagger = Tagger(cases)
+        >>> tagger.forget(["case-17"])
+        >>> tagger.label_counts
+        {'Asthma': 0, 'Diet': 1}
+        """
+        self._require_idle("forget documents")
+        self._require_writable()
+        old, ids = self._trained(), checks.identifiers("An id", ids)
+        if not ids:
+            return
+        quiet_loop = EpochLoop(lambda event: None, (), None)
+        schedule = Schedule.of(self, None, None, None)
+        passes = Epochs(schedule, schedule.start_alpha, quiet_loop, None, lambda losses: None)
+        run = self._training_run(self.language, passes)
+        with single_threaded_blas():
+            state, self._word_start = forget(old, ids, run)
+        self._adopt(state, self.taxonomy)
+        # An id may have been given as a tag, and so be among the unknown labels.
+        self.corpus_report = replace(self.corpus_report, unknown_labels={})
 
     @writes
     def calibrate(self, documents: Iterable[Any], *, unlabelled: str | None = None) -> None:
@@ -350,15 +428,24 @@ class Tagger(LabelPredictor):
             A random sample of a few hundred, read once. Those that were trained on are left out.
         unlabelled : {"skip", "negative"}, optional
             By default the model's own.
+
+        Examples
+        --------
+        >>> from gensim_labels import Document, Label, Tagger, Taxonomy
+        >>> tagger = Tagger(taxonomy=Taxonomy([Label("Asthma"), Label("Diet")]))
+        >>> tagger.calibrate(Document(f"asthma, case {n}", "Asthma") for n in range(20))
+        >>> tagger.calibrated
+        True
         """
         self._require_idle("calibrate")
+        state = replace(self._trained(), calibration=None)
         unscaled = snapshot(self)
-        unscaled._state = replace(self._trained(), calibration=None)
-        policy = unlabelled_policy(self.unlabelled if unlabelled is None else unlabelled)
-        sample = ValidationSample(self._resolver(), self._trained_on, policy)
-        stream = sample.documents(as_documents(documents, "refuse"))
-        calibration = Calibration.fit(unscaled._scored(stream, None, CANDIDATES), sample)
-        self._state = replace(unscaled._state, calibration=calibration)
+        unscaled._state = state
+        policy = self._unlabelled_policy(unlabelled)
+        sample = ValidationSample(self._resolver(), state.evidence, policy)
+        stream = sample.documents(self._stream(documents))
+        calibration, validation = sample.calibrate(unscaled._scored(stream, None, CANDIDATES))
+        self._state = replace(state, calibration=calibration, validation=validation)
 
     @reads
     def threshold_for(
@@ -373,20 +460,27 @@ class Tagger(LabelPredictor):
         Parameters
         ----------
         precision : float, optional
-            Give the lowest threshold at which this share of the suggestions was right.
+            Find the lowest threshold at which this share of the suggestions was right.
         recall : float, optional
-            Give the highest threshold at which this share of the right labels was suggested.
-            With neither, give the threshold of the best micro-F1.
+            Find the highest threshold at which this share of the right labels was suggested.
+            With neither, find the threshold of the best micro-F1.
         confidence : float, optional
             Let the lower end of this confidence interval reach the share, such as 0.95. Without
             it, further documents fall a little short about half the time.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> from gensim_labels import Document, Tagger
+        >>> texts = {"Asthma": "wheezing and an inhaler", "Diet": "less salt in meals"}
+        >>> corpus = [Document(f"{texts[x]}, day {n}", x) for n in range(15) for x in texts]
+        >>> 0 < Tagger(corpus, vector_size=32).threshold_for(precision=0.9) < 1
+        True
         """
-        curve = self._trained().curve
-        if curve is None:
-            raise InputError(
-                "This tagger is uncalibrated, so it has no threshold to offer. Train it on at "
-                f"least {MIN_TO_CALIBRATE} distinct documents, or use calibrate(corpus)."
-            )
+        curve = self._curve()
         if precision is not None and recall is not None:
             raise InputError("Give precision or recall, not both")
         if confidence is not None and checks.positive("confidence", confidence, 1) == 1:
@@ -410,7 +504,19 @@ class Tagger(LabelPredictor):
             An id, name or synonym. It need not be among the suggestions.
         topn : int
             The most words, documents and paths to list.
+
+        Returns
+        -------
+        Explanation
+
+        Examples
+        --------
+        >>> from gensim_labels import Label, Tagger, Taxonomy
+        >>> tagger = Tagger(taxonomy=Taxonomy([Label("Asthma"), Label("Diet")]))
+        >>> tagger.explain("Her asthma is worse", "Asthma").matches
+        [Match(phrase='asthma', start=4, end=10)]
         """
+        self._mention_missing_examples()
         evidence, document = self._trained().evidence, as_document(document)
         found, topn = self.taxonomy[label], checks.integer("topn", topn)
         scores = dict(self.predict_one(document, labels=[found.id]))
@@ -430,6 +536,42 @@ class Tagger(LabelPredictor):
             raise InputError("This tagger has no labels yet; train it, or give it a taxonomy")
         return self._state
 
+    def _curve(self) -> PrecisionRecallCurve:
+        """Return the measurements behind a threshold, or say why none would hold."""
+        state = self._trained()
+        if state.validation is None:
+            raise InputError(
+                "This tagger is uncalibrated, so it has no threshold to offer. Train it on at "
+                f"least {MIN_TO_CALIBRATE} distinct documents, or use calibrate."
+            )
+        if state.validation.curve is None:
+            raise InputError(
+                "This tagger's thresholds were measured on labels that have been retired or merged "
+                "since. Give it some labelled documents, and use calibrate."
+            )
+        if state.unexplained_share > MAX_UNEXPLAINED_SHARE and self.unlabelled != "skip":
+            raise InputError(
+                f"No threshold can be promised, as {state.unexplained_share:.0%} of the documents "
+                "had no label and were left out. Train or calibrate again, and say why: with "
+                "unlabelled='negative' if no label applies to them, or with unlabelled='skip' if "
+                "they were just not indexed.",
+                option="unlabelled",
+                values=["negative", "skip"],
+            )
+        return state.validation.curve
+
+    def _unlabelled_policy(self, given: str | None) -> str | None:
+        policy = self.unlabelled if given is None else given
+        return None if policy is None else unlabelled_policy(policy)
+
+    def _mention_missing_examples(self) -> None:
+        if self._state and self._state.evidence.log.withheld and "examples" not in self._notices:
+            self._notices.add("examples")
+            warn(
+                "This tagger came without its examples. It scores the same and still learns, but "
+                "it cannot be fitted afresh, or name its earlier documents as neighbours."
+            )
+
     def _prepare_scoring(self) -> None:
         self._trained()
 
@@ -442,26 +584,6 @@ class Tagger(LabelPredictor):
         if self._encoder is None:
             return None
         return partial(self._encoder.encode, workers=worker_count(self.workers))
-
-    def _encoder_run(self) -> EncoderRun | None:
-        if self._encoder is None or self._signature is None:
-            return None
-        source = self._state.evidence[Pretrained] if self._state else None
-        sources = self._state.evidence.sources.values() if self._state else ()
-        return EncoderRun(
-            self._encoder,
-            size=self._signature.vectors.shape[1],
-            workers=worker_count(self.workers),
-            progress=self.progress,
-            known=source.vectors if source else None,
-            skips_unused=source.skips_unused if source else False,
-            known_words=[
-                x.words for x in sources if isinstance(x, EncodedDocuments | SimilarWords)
-            ],
-            known_documents=next(
-                (x.documents for x in sources if isinstance(x, EncodedDocuments)), None
-            ),
-        )
 
     def _attach(self, encoder: Any) -> None:
         if self._signature is None:
@@ -479,22 +601,28 @@ class Tagger(LabelPredictor):
 
     def _trained_on(self, documents: Sequence[Document]) -> np.ndarray:
         evidence = self._trained().evidence
-        return evidence.documents.holds(
-            evidence.terms.read(documents).written, evidence.terms.tokenizer
-        )
+        return evidence.log.has(evidence.terms.read(documents).fingerprints())
 
     def _adopt_taxonomy(
         self, taxonomy: Taxonomy, changes: TaxonomyChanges, new_rows: np.ndarray
     ) -> None:
-        run = self._training_run()
+        run = self._training_run(self._language_of([], taxonomy))
         terms = self._state.evidence.terms if self._state else TermIndex.empty(run.term_settings)
         heirs = set(changes.merged.values())
-        _update.warn_of_mute_labels(terms, taxonomy, [x for x in changes.added if x not in heirs])
-        state = _update.with_taxonomy(self._state, taxonomy.index, changes, new_rows, run)
-        self._adopt(state, taxonomy)
+        warn_of_mute_labels(terms, taxonomy, [id for id in changes.added if id not in heirs])
+        self._adopt(relabel(self._state, taxonomy.index, changes, new_rows, run), taxonomy)
+
+    def _with_labels_of(self, corpus: TokenizedCorpus, run: TrainingRun) -> TaggerState | None:
+        """Return the state with the flat labels that a corpus brings to a trained model."""
+        if not self._document_count or len(corpus.taxonomy) == len(self.taxonomy):
+            return self._state
+        changes = compare(self.taxonomy, corpus.taxonomy)
+        new_rows = row_mapping(self.taxonomy, corpus.taxonomy, changes)
+        return relabel(self._state, corpus.taxonomy.index, changes, new_rows, run)
 
     def _adopt(self, state: TaggerState, taxonomy: Taxonomy) -> None:
         self._state, self.taxonomy = state, taxonomy
+        self.language = state.evidence.terms.settings.language
         for name in ("lv", "wv"):
             if name in vars(self):
                 self._refill(name)
@@ -515,94 +643,133 @@ class Tagger(LabelPredictor):
                 return
         vars(self).setdefault(name, KeyedVectors(self.vector_size))
 
-    def _read(self, documents: Any) -> tuple[EncodedCorpus, RawTexts | None, ReviewNotes]:
-        """Read a corpus once, and keep its raw text if a source of evidence wants that."""
-        run = self._training_run()
-        reader = DocumentReader(Tokenizer(run.term_settings.tokenizer_version, self.language))
-        raw = RawTexts() if any(kind.wants_raw_text(run) for kind in SOURCES) else None
-        notes = ReviewNotes()
+    def _stream(self, corpus: Any) -> Iterator[Document]:
+        if hasattr(corpus, "for_taxonomy"):  # the vocabulary chooses among MARC's thesauri
+            corpus = corpus.for_taxonomy(self.taxonomy)
+        return as_documents(corpus, "refuse")
 
-        def note(document: Document) -> tuple[list[str], list[str]]:
-            notes.append(document)
-            if raw is not None:
-                raw.append(document)
-            reader.append(document)  # which tokenizes many at once
-            return [], []
+    def _language_of(self, documents: Sequence[Document], taxonomy: Taxonomy) -> str | None:
+        """The first documents decide the language. Until they come, the first labels' names do."""
+        is_decided = self._document_count or (self._state is not None and not documents)
+        if not self._finds_language or is_decided:
+            return self.language
+        language = find_language(documents, taxonomy)
+        logger.info("the language is taken to be %s", language or "one without a stemmer")
+        return language
 
-        corpus = self._encode(documents, note)
-        corpus.tokens, corpus.title_lengths, words = reader.finish()
-        corpus.words = words.tolist()
-        corpus.report.without_text = int((corpus.tokens.lengths == 0).sum())
-        return corpus, raw, notes
+    def _read(self, documents: Iterable[Document], language: str | None) -> TokenizedCorpus:
+        run = self._training_run(language)
+        return read_documents(
+            documents,
+            self._resolver(),
+            Tokenizer(run.term_settings.tokenizer_version, language),
+            keep_raw_texts=any(kind.wants_raw_text(run) for kind in SOURCES),
+            progress=self.progress,
+        )
 
-    def _run_identity(self, loop: EpochLoop, corpus: EncodedCorpus) -> object:
-        """Give what a checkpoint must match. The digest is costly, so only if there is one."""
+    def _run_identity(
+        self, loop: EpochLoop, corpus: TokenizedCorpus, language: str | None
+    ) -> object:
+        """Return what a checkpoint must match. The digest is costly, so only if there is one."""
         if loop.checkpoint_path is None:
             return None
-        run = self._training_run()
+        run, signature = self._training_run(language), self._signature
         settings = self._options(), run.settings, run.term_settings
-        encoder = self._signature and self._signature.vectors.round(2).tobytes()
+        encoder = signature and (
+            signature.vectors.round(2).tobytes(),
+            signature.prompts,
+            signature.max_seq_length,
+        )
         start = self._word_start and crc32(self._word_start.vectors.codes.tobytes())
         return corpus.digest(), settings, encoder, start, self.seed, self.losses
 
-    def _training_run(self, epochs: Epochs | None = None) -> TrainingRun:
+    def _term_settings(self, language: str | None) -> TermConstants:
         if self._state is None:
-            settings, term_settings = (
-                ScoringConstants(),
-                TermConstants(self.language, _stemming.version()),
-            )
-        else:
-            evidence = self._state.evidence
-            settings, term_settings = evidence.settings, evidence.terms.settings
-        return TrainingRun(
-            settings=settings,
-            term_settings=term_settings,
+            return TermConstants(language, _stemming.version())
+        return replace(self._state.evidence.terms.settings, language=language)
+
+    def _training_run(
+        self,
+        language: str | None,
+        epochs: Epochs | None = None,
+        corpus: TokenizedCorpus | None = None,
+    ) -> TrainingRun:
+        evidence = self._state.evidence if self._state else None
+        workers, encoder = worker_count(self.workers), None
+        if self._encoder is not None and self._signature is not None:
+            encoder = encoder_run(self._encoder, self._signature, evidence, workers, self.progress)
+        run = TrainingRun(
+            settings=evidence.settings if evidence else ScoringConstants(),
+            term_settings=self._term_settings(language),
             vector_size=self.vector_size,
             max_documents=self.max_documents,
             seed=stable_seed(self.seed, self._document_count),
-            workers=worker_count(self.workers),
+            workers=workers,
             progress=self.progress,
             epochs=epochs,
-            encoder=self._encoder_run(),
+            encoder=encoder,
             word_start=self._word_start,
         )
+        if not any(kind.wants_raw_text(run) for kind in SOURCES):
+            return run
+        return replace(run, raw_text=raw_text_by_position(self._state, corpus))
 
     def _options(self) -> Hyperparameters:
-        return Hyperparameters(
-            **{field.name: getattr(self, field.name) for field in fields(Hyperparameters)}
-        )
+        names = [field.name for field in fields(Hyperparameters)]
+        return Hyperparameters(**{name: getattr(self, name) for name in names})
 
     def _get_state(self) -> SavedTagger:
+        common, word_start = self._common_state(), self._word_start
         state = None if self._state is None else SavedState.of(self._state)
+        if self._state is not None and self._state.has_documents:  # the rest is in the examples
+            state, word_start = shareable(self._state), None
+            common.corpus_report = replace(self.corpus_report, unknown_labels={})
         return SavedTagger(
-            self._common_state(),
-            self._options(),
-            self.losses,
-            state,
-            self._signature,
-            self._word_start,
+            common=common,
+            options=self._options(),
+            finds_language=self._finds_language,
+            losses=self.losses,
+            state=state,
+            encoder=self._signature,
+            word_start=word_start,
         )
+
+    def _get_examples(self) -> tuple[Examples | None, int]:
+        if self._state is None:
+            return None, 0
+        log = self._state.evidence.log
+        if len(log) == log.withheld:
+            return None, log.withheld
+        unknown_labels = self.corpus_report.unknown_labels
+        return Examples.of(self._state, unknown_labels, self._word_start), log.withheld
 
     def _set_state(self, saved: SavedTagger) -> None:
         self._set_common_state(saved.common)
         vars(self).update(vars(saved.options))
+        self._finds_language, self._notices = saved.finds_language, set()
         self.losses = list(saved.losses)
         self._signature, self._word_start = saved.encoder, saved.word_start
-        self._state = None if saved.state is None else saved.state.restored(self.taxonomy.index)
+        state, examples = saved.state, saved.examples
+        if state is not None and examples is not None:
+            state, self._word_start = examples.restored_to(state), examples.word_start
+            self.corpus_report.unknown_labels = examples.unknown_labels
+        self._state = None if state is None else state.restored(self.taxonomy.index)
         _stemming.require(self.language, trained_with=None)
 
+    def _dump(self) -> State:
+        if "wv" in vars(self):
+            self._give_wv_every_term()
+        return super()._dump()
 
-def held_out_curve(model: Tagger) -> PrecisionRecallCurve | None:
-    """Give the measurements behind `threshold_for`."""
-    state = model._state
-    return None if state is None else state.curve
+    def _fill(self, state: State, version: int) -> None:
+        attached_to_wv = state.get("attached", {}).pop("wv", None)
+        super()._fill(state, version)
+        if attached_to_wv is not None:
+            self._give_wv_every_term()
+            attach(vars(self)["wv"], attached_to_wv)
+            self._refill("wv")
 
-
-def explanations(
-    model: Tagger, document: Document, ranking: Ranking, topn: int
-) -> list[Explanation]:
-    """Explain a whole ranking of `predict`, for much less than a call of `explain` each."""
-    model = snapshot(model)
-    batch = Batch.read(model._trained().evidence, [document], model._encode_texts())
-    labels = model.taxonomy
-    return [explain(batch, labels, labels[id], score=score, topn=topn) for id, score in ranking]
+    def _give_wv_every_term(self) -> None:
+        """What users attach to `wv` is saved by row, and a copy's `wv` lacks concealed terms."""
+        keys = self._state.evidence.terms.terms.tolist() if self._state else []
+        self._set_vectors("wv", keys, np.empty((len(keys), 0), np.float32))

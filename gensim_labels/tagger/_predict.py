@@ -6,12 +6,14 @@ from itertools import pairwise
 import numpy as np
 
 from gensim_labels._base.prediction import Scored
-from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels._utils.ragged import blocks
 from gensim_labels.corpus import Document
 from gensim_labels.tagger._evidence import (
     Batch,
+    Candidates,
     choose_candidates,
     has_meaning,
+    named_labels,
     nearest_among,
     nearest_in_meaning,
 )
@@ -19,6 +21,7 @@ from gensim_labels.tagger._evidence._encoder._reading import Encode
 from gensim_labels.tagger._ranking._ranker import probabilities
 from gensim_labels.tagger._state import TaggerState
 from gensim_labels.tagger._text._unknown_texts import UnknownText, mostly_unknown
+from gensim_labels.tagger._training._corrections import CorrectedTexts
 
 MAX_CANDIDATES = 100_000  # bounds the memory of one step
 
@@ -52,28 +55,43 @@ def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int
     if extra:
         lists.append(nearest_among(batch, np.arange(size) if rows is None else rows, extra))
         lists += nearest_in_meaning(batch, rows, topn=extra)
-    if corrections := evidence.documents.corrections_of(batch.tokens, evidence.terms.tokenizer):
-        given = Ragged.from_lists(corrections.get(text, ()) for text in range(len(batch)))
-        lists.append(given)
+    corrected = state.corrections.find(batch.tokens)
+    if corrected is not None:
+        lists.append(corrected.scores)
     candidates = choose_candidates(batch, lists)
     scores = probabilities(state.ranker, batch, candidates)
     if state.calibration is not None:
         scores = state.calibration.scaled(scores)
-    if corrections:
-        # One example cannot outweigh thousands, but its author expects it to hold for that text.
-        corrected = np.isin(candidates.text, list(corrections))
-        told = np.zeros(len(candidates))
-        places = candidates.keys.searchsorted(given.keys(size))
-        told[places] = [value for by_label in corrections.values() for value in by_label.values()]
-        doubt = evidence.settings.correction_doubt
-        scores[corrected] = doubt * scores[corrected] + (1 - doubt) * told[corrected]
+    is_understood = has_meaning(batch)
+    if corrected is not None:
+        scores = _with_corrections(scores, corrected, batch, candidates)
+        is_understood |= corrected.positions >= 0
 
-    encoded = has_meaning(batch)
-    wanted = (batch.tokens.readable() | encoded)[candidates.text]
+    wanted = (batch.tokens.readable() | is_understood)[candidates.text]
     if rows is not None:
         wanted &= np.isin(candidates.label, rows)
     labels, scores = candidates.by_text.where(wanted), scores[wanted]
     spans = pairwise(labels.offsets.tolist())
     results = [(labels.values[start:end], scores[start:end]) for start, end in spans]
-    unknown = (mostly_unknown(batch.tokens, evidence.stats.documents) & ~encoded).tolist()
+    unknown = (mostly_unknown(batch.tokens, evidence.stats.documents) & ~is_understood).tolist()
     return [UnknownText(*one) if odd else one for one, odd in zip(results, unknown, strict=True)]
+
+
+def _with_corrections(
+    scores: np.ndarray, corrected: CorrectedTexts, batch: Batch, candidates: Candidates
+) -> np.ndarray:
+    """One example cannot outweigh thousands, but its author expects it to hold for that text."""
+    evidence, text = batch.evidence, candidates.text
+    size = len(evidence.index)
+    told = np.zeros(len(candidates))
+    told[candidates.keys.searchsorted(corrected.scores.keys(size))] = corrected.scores.weights
+    is_settled = evidence.stats.existed(candidates.label, corrected.positions[text])
+
+    # The words in which a near copy differs may bring a subject, or take one away.
+    was_named = np.isin(candidates.keys, corrected.mentioned.keys(size))
+    is_named = np.isin(candidates.keys, named_labels(batch).keys(size))
+    is_contradicted = np.where(told == 1, was_named & ~is_named, is_named & ~was_named)
+    is_settled &= ~(is_contradicted & corrected.is_near_copy[text])
+
+    doubt = evidence.settings.correction_doubt
+    return np.where(is_settled, doubt * scores + (1 - doubt) * told, scores)

@@ -1,10 +1,45 @@
-"""The scoring constants, which are saved with a model, so a new default changes only new ones.
+"""The sizes at which Tagger changes its method, and the constants that decide a score.
 
-A new field needs, in `_storage/migrations/tagger.py`, the value that earlier models ran with.
+The two classes are saved with the model, so a new default changes only new models. A new field
+needs, in `_storage/migrations/`, the value that earlier models ran with.
 """
 
 from dataclasses import dataclass, field
 from math import log
+
+# All sizes that switch the method stand here, and docs/architecture.md has them as a table.
+
+# From so many training documents on, ...
+MIN_TO_CALIBRATE = 20  # a ranker is fitted, and replaces the fixed rule
+MIN_TO_THIN_NEGATIVES = 500  # the ranker learns from an eighth of the easy negatives, not a half
+MIN_FOR_ONE_NET = 1000  # with an encoder, one perceptron serves instead of the mean of four
+MIN_FOR_TITLE = 1000  # the title is a source of its own; with fewer, its features only add noise
+MIN_TO_PRUNE_TERMS = 1000  # rare stems and stop words get no term
+MIN_TO_HOLD_OUT_A_PART = 3000  # so many are held out, instead of all in five folds
+MIN_TO_SKIP_UNUSED = 20_000  # labels that no document has are nominated by their names alone
+# ... and with this many of those, the encoder skips them. They would be most of its work.
+MIN_UNUSED_TO_SKIP_ENCODING = 50_000
+
+# From so many examples on, a label ...
+MIN_FOR_CLASSIFIER = 8  # has a linear classifier
+MIN_TO_DEFER_CLASSIFIER = 31  # keeps its classifier in an update, until it has a twentieth more
+MIN_TO_REUSE_CLASSIFIER = 50  # keeps the classifier that was fitted without the held-out documents
+MIN_TO_BE_ESTABLISHED = 10  # no longer counts as added, once a third of the documents came later
+MIN_TO_BE_ESTABLISHED_EARLY = 50  # likewise, while those are fewer than MIN_LATER_DOCUMENTS
+MIN_LATER_DOCUMENTS = 1000
+
+# From so many documents on, a word ...
+MIN_TO_BE_READABLE = 3  # stands as text in the model file
+MIN_TO_BE_A_PART = 5  # is looked for inside compounds; rarer strings are mostly accidents
+MIN_TO_BE_FROZEN = 100  # keeps its vector in an update that brings few more of them
+
+# Upper limits.
+MAX_WORDS = 1_000_000  # from one corpus; the rarest others have no term
+MAX_TERMS = 300_000  # from documents; each costs a vector
+MAX_USES_TO_ERASE_UNSEEN = 10  # of a word that only forgotten texts may have had, if none was kept
+MAX_ENCODED_DOCUMENTS = 5000  # that a small model takes on in updates
+
+REFIT_GROWTH = 1.5  # a model is fitted afresh once its corpus has grown this much
 
 
 @dataclass(frozen=True)
@@ -32,7 +67,7 @@ class ScoringConstants:
     logit_scale: float = 16.0
     space_candidates: int = 100
     # A label that so many documents passed over is nominated by its names alone.
-    unused_skipped_from: int = 20_000
+    unused_skipped_from: int = MIN_TO_SKIP_UNUSED
     synonym_weight: float = 1.0  # all of a label's names together, beside its preferred name
     description_weight: float = 0.6
     hierarchy_weight: float = 0.4

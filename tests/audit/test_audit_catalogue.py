@@ -7,9 +7,6 @@ import samples
 
 from gensim_labels import DataWarning, Document, InputError, Tagger, audit
 from gensim_labels.audit import _held_out
-from gensim_labels.audit._copies import copy_groups
-from gensim_labels.audit._settings import Settings
-from gensim_labels.audit._usage import read_labelled
 
 
 def first_pairs(table, count):
@@ -100,21 +97,3 @@ def test_bad_input_names_its_cause():
         audit.catalogue([Document("the same", "a")] * 5)
     with pytest.raises(InputError, match="corpus first"):
         audit.catalogue(samples.taxonomy(), samples.documents(5))
-
-
-def test_what_counts_as_a_copy():
-    text = " ".join(f"w{n}" for n in range(60))
-    records = [
-        Document(text, title="One"),
-        Document(text.upper().replace(" ", ", "), title="Quite another title " * 9),
-        Document(text.replace("w30", "typo"), title="One"),
-        Document(text[: len(text) // 2]),
-        Document("No abstract.", title="First"),
-        Document("No abstract.", title="Second"),
-        Document(id="x"),
-        Document("revised", id="x"),
-        Document(),
-        Document(),
-    ]
-    corpus = read_labelled(records, None, Settings.of(None, None, 1, 1, False))
-    assert copy_groups(corpus).tolist() == [0, 0, 0, 3, 4, 5, 6, 6, 8, 9]

@@ -63,7 +63,7 @@ def base(model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     model.save(folder / "books.model")
     trained("AiTextML").save(folder / "paper.model.gz")
-    with serving(*sorted(folder.iterdir()), "--max-bytes", 300_000) as (address, _):
+    with serving(*sorted(folder.glob("*.model")), "--max-bytes", 300_000) as (address, _):
         yield address
 
 

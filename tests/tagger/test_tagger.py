@@ -20,8 +20,8 @@ from gensim_labels import (
     read_taxonomy,
 )
 from gensim_labels._utils import ragged
-from gensim_labels.tagger._ranking import _held_out
-from gensim_labels.tagger._training import _documents
+from gensim_labels.tagger._ranking import _folds
+from gensim_labels.tagger._training import _learning
 
 TEST = samples.documents(60, seed=9)
 GOUT = Label("N1", "Gout", "Urate crystals in a joint.", parents="D0", synonyms="Podagra")
@@ -97,7 +97,7 @@ def test_copies_of_a_document_do_not_inflate_confidence():
         return Document(" ".join(f"w{rng.randrange(300)}" for _ in range(20)), rng.choice("ABCD"))
 
     model = fit([arbitrary() for _ in range(80)] * 4)
-    curve = model._state.ranker.curve
+    curve = model._state.validation.curve
     assert curve.precision[curve.recall > 0.5].max() < 0.45  # chance is 0.25; a leak gives 1
 
 
@@ -286,7 +286,7 @@ def test_a_language_without_a_stemmer_warns_and_works():
 
 def test_the_kept_documents_are_bounded_and_large_arrays_go_to_disk(monkeypatch):
     monkeypatch.setattr(ragged, "SPILL_BYTES", 1000)
-    monkeypatch.setattr(_documents, "MAX_WORDS", 60)
+    monkeypatch.setattr(_learning, "MAX_WORDS", 60)
     model = fit(iter(samples.documents(300)), samples.taxonomy(), max_documents=80)
     model.train(samples.documents(300, seed=5))
     assert len(model._state.evidence.documents) == 80
@@ -295,7 +295,7 @@ def test_the_kept_documents_are_bounded_and_large_arrays_go_to_disk(monkeypatch)
 
 
 def test_the_number_of_workers_does_not_change_the_model(monkeypatch):
-    monkeypatch.setattr(_held_out, "HELD_OUT", 200)
+    monkeypatch.setattr(_folds, "MIN_TO_HOLD_OUT_A_PART", 200)
     documents = samples.documents(1600)  # enough for batches that threads share
     one, two = (fit(documents, workers=workers, epochs=2) for workers in (1, 2))
     assert one.predict(TEST) == two.predict(TEST)

@@ -15,8 +15,8 @@ from gensim_labels._utils.dense import unit_rows
 from gensim_labels.cli import main
 from gensim_labels.sklearn import TaggerClassifier
 from gensim_labels.tagger._evidence import Batch, EncodedDocuments, choose_candidates, measure
-from gensim_labels.tagger._ranking import _held_out
-from gensim_labels.tagger._training import _fit
+from gensim_labels.tagger._evidence._encoder import _labels
+from gensim_labels.tagger._ranking import _folds, _held_out
 
 NAMES = ["dog", "cat", "horse", "river", "piano", "bread", "winter", "train"]
 MEANINGS = {"hound": "dog", "kitten": "cat", "loaf": "bread", "steamer": "ship"}
@@ -94,7 +94,7 @@ def test_a_renamed_label_is_encoded_again():
 
 
 def test_training_encodes_nothing_twice_and_not_the_whole_corpus(monkeypatch):
-    monkeypatch.setattr(_held_out, "HELD_OUT", 40)
+    monkeypatch.setattr(_folds, "MIN_TO_HOLD_OUT_A_PART", 40)
     encoder = toy()
     model = tagger(corpus(600), encoder=encoder)
     assert max(Counter(encoder.seen).values()) == 1
@@ -113,7 +113,9 @@ def test_further_training_encodes_nothing_that_the_file_has(further, tmp_path, m
     second.seen.clear()
     model.train(corpus(further, seed=1))
     assert len(second.seen) >= further
-    assert not set(first.seen) & set(second.seen)
+    # The file has no vector of a rare word.
+    uses = Counter(word for x in corpus(40) for word in set(x.text.split()))
+    assert all(0 < uses[text] < 3 for text in set(first.seen) & set(second.seen))
     assert best(model, "hound") == "DOG"
 
 
@@ -142,8 +144,9 @@ def test_each_kept_document_keeps_its_own_vector(max_documents):
         model.train(further)
         evidence = model._state.evidence
         vectors = evidence[EncodedDocuments].documents
-        assert vectors.rows.tolist() == list(range(len(evidence.documents)))
-        texts = [evidence.documents.spelled_out(evidence.terms, row).text for row in vectors.rows]
+        kept = evidence.documents
+        assert vectors.positions.tolist() == kept.positions.tolist()
+        texts = [kept.spelled_out(evidence.terms, row).text for row in range(len(kept))]
         expected = unit_rows(encoder.encode(texts))
         np.testing.assert_allclose(vectors.openings.vectors(), expected, atol=0.01)
 
@@ -165,7 +168,7 @@ def test_a_paraphrase_is_confident_though_training_always_had_the_name(trained):
 
 @pytest.mark.parametrize("count", [38, 42])
 def test_a_corpus_at_the_edge_of_small(count, monkeypatch):
-    monkeypatch.setattr(_held_out, "HELD_OUT", 40)
+    monkeypatch.setattr(_folds, "MIN_TO_HOLD_OUT_A_PART", 40)
     model = tagger(corpus(count), encoder=toy())
     model.train(corpus(5, seed=1))
     model.add_labels([Label("SHIP", "ship")])
@@ -187,8 +190,8 @@ def test_inspect_and_drift_need_no_encoder(trained, tmp_path, capsys):
 
 
 def test_unused_labels_of_a_large_vocabulary_wait_for_an_example(monkeypatch):
-    monkeypatch.setattr(_fit, "MANY_UNUSED_LABELS", 1)
-    monkeypatch.setattr(_fit, "MANY_DOCUMENTS", 1)
+    monkeypatch.setattr(_labels, "MIN_UNUSED_TO_SKIP_ENCODING", 1)
+    monkeypatch.setattr(_labels, "MIN_TO_SKIP_UNUSED", 1)
     model = tagger(corpus(80), taxonomy=TAXONOMY.edit(add=[Label("SHIP", "ship")]), encoder=toy())
     assert model.explain("steamer", "SHIP").similarity is None
     model.train([Document("ship ahoy", ["SHIP"])])

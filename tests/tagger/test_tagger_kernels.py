@@ -16,7 +16,7 @@ from gensim_labels.tagger._settings import ScoringConstants, TermConstants
 from gensim_labels.tagger._space._softmax import SoftmaxTrainer
 from gensim_labels.tagger._text._lexicon import LabelWords, Lexicon
 from gensim_labels.tagger._text._terms import TermIndex
-from gensim_labels.tagger._training._documents import LabelStats
+from gensim_labels.tagger._training._documents import LabelStats, TrainingSet
 
 LOGIT_SCALE = 16.0
 
@@ -86,13 +86,13 @@ def test_one_step_of_the_space_follows_the_reference_loss():
     rng = np.random.default_rng(0)
     tfidf, composition = random_sparse(rng, 6, 8, 0.9), random_sparse(rng, 5, 18, 0.9)
     labels = Ragged.from_lists([[0], [1, 2], [0, 3], [4], [2], [1, 3, 4]])
-    stats = LabelStats(labels.counts(5), np.zeros(5, bool), 6)
+    stats = LabelStats(labels.counts(5), np.zeros(5, int), np.zeros(5, bool), 6)
+    documents = TrainingSet(np.arange(6), labels, np.zeros(6, np.int32), labels, Sparse.empty(6, 5))
     trainer = SoftmaxTrainer(
         packed(tfidf),
-        labels,
+        documents,
         packed(composition),
         stats,
-        undecided=Ragged.from_lists([[]] * 6),
         logit_scale=LOGIT_SCALE,
         workers=1,
     )

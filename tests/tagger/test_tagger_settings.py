@@ -1,6 +1,5 @@
 """A saved Tagger holds all that decides its scores, and can take another source of evidence."""
 
-import pickle
 import warnings
 from dataclasses import MISSING, dataclass, fields, replace
 from functools import cache, partial
@@ -24,7 +23,10 @@ UNUSED_IN_FORMAT_1 = ("opening_words", "shortest_hangul_part")
 # The catalogue is too small to reach these limits at a third of their values.
 SMALL_LIMITS = {"documents_per_term": 5, "labels_per_term": 2, "longest_compound": 8}
 SMALL_LIMITS |= {"added_candidates": 1, "unused_skipped_from": 1}
-NEW = [Label(f"M{n}", f"{x}spiele", parents=f"F{n}") for n, x in enumerate(catalogue.FIELDS)]
+NEW = [
+    Label(f"M{n}", f"{x}spiele", synonyms="Kunst", parents=f"F{n}")
+    for n, x in enumerate(catalogue.FIELDS)
+]
 NEW += [Label(f"P{n}", x, parents=f"F{n}") for n, x in enumerate(catalogue.ASPECTS)]
 
 
@@ -57,7 +59,7 @@ def released_history():
 
 
 @pytest.mark.parametrize("name", numbers_in(ScoringConstants) + numbers_in(TermConstants))
-def test_each_saved_setting_changes_the_answers(name):
+def test_each_saved_setting_changes_the_answers(name, tmp_path):
     model = Tagger.load(CATALOGUE)
     evidence = model._state.evidence
     owner = evidence if hasattr(evidence.settings, name) else evidence.terms
@@ -65,7 +67,8 @@ def test_each_saved_setting_changes_the_answers(name):
     owner = replace(owner, settings=replace(owner.settings, **{name: value}))
     evidence = owner if hasattr(evidence.settings, name) else replace(evidence, terms=owner)
     model._state = replace(model._state, evidence=evidence)
-    model = pickle.loads(pickle.dumps(model))
+    model.save(tmp_path / "model")
+    model = Tagger.load(tmp_path / "model")
     assert answers(model) != released_history()[0] or history(model) != released_history()
 
 

@@ -24,7 +24,7 @@ def features(model, document):
 
 
 def test_a_title_and_an_opening_are_measured_alone(monkeypatch):
-    monkeypatch.setattr(_title, "MIN_DOCUMENTS", 50)
+    monkeypatch.setattr(_title, "MIN_FOR_TITLE", 50)
     model = fit(100)
     alone = features(model, Document(OPENING))
     found = features(model, Document(OPENING + REST))
@@ -42,7 +42,7 @@ def test_a_title_and_an_opening_are_measured_alone(monkeypatch):
 
 
 def test_a_corpus_just_large_enough_has_folds_that_are_not(monkeypatch):
-    monkeypatch.setattr(_title, "MIN_DOCUMENTS", 100)
+    monkeypatch.setattr(_title, "MIN_FOR_TITLE", 100)
     model = fit(100)
     assert "title_cosine" not in model._state.ranker.names
     assert model.predict_one(OPENING)[0][0] == "D2"

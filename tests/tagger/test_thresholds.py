@@ -11,9 +11,8 @@ from contract import TEST, build, every_predictor, ids, trained
 from scipy.stats import binomtest
 
 from gensim_labels import DataWarning, Document, InputError, Label, Tagger, evaluate
-from gensim_labels.tagger import Reviewed
+from gensim_labels.tagger import Reviewed, unlike_held_out
 from gensim_labels.tagger._ranking._thresholds import PrecisionRecallCurve
-from gensim_labels.tagger._training import _update
 
 
 def precision(model, documents, threshold):
@@ -33,8 +32,8 @@ def careless(documents):
 
 def test_it_learns_that_no_label_applies():
     train, test = (only_asthma_and_pneumonia(samples.documents(300, seed)) for seed in (0, 1))
-    with pytest.warns(DataWarning, match='unlabelled="negative"'):
-        skipping = build("Tagger", train)
+    with pytest.warns(DataWarning, match="unlabelled='negative'"):
+        skipping = build("Tagger", train, unlabelled="skip")
     model = pickle.loads(pickle.dumps(build("Tagger", train, unlabelled="negative")))
     assert model.unlabelled == "negative"
     assert precision(skipping, test, skipping.threshold_for(precision=0.9)) < 0.7
@@ -54,8 +53,7 @@ def test_a_correction_to_no_label(size):
     assert model.label_counts == {id: n - (id in corpus[0].labels) for id, n in before.items()}
 
 
-def test_a_review_of_a_large_model(monkeypatch):
-    monkeypatch.setattr(_update, "_is_local", lambda *_: True)
+def test_a_review_settles_its_texts():
     model = trained("Tagger")
     model.train([Document("something else entirely")], unlabelled="negative")
     model.train([Reviewed(replace(TEST[0], labels=["D0"]), {"T1": 0.5})])
@@ -96,12 +94,13 @@ def test_calibrating_keeps_the_order_and_restores_the_promise():
     assert precision(model, test, sure) >= 0.75
 
 
-def test_a_calibration_lasts_until_a_fresh_fit():
+def test_a_calibration_lasts_until_a_fresh_fit(tmp_path):
     model = trained("Tagger")
     model.calibrate(careless(TEST))
     scores, threshold = model.predict(TEST), model.threshold_for()
     model.calibrate(careless(TEST))
-    model = pickle.loads(pickle.dumps(model))
+    model.save(tmp_path / "model")
+    model = Tagger.load(tmp_path / "model")
     assert model.predict(TEST) == scores
     model.add_labels([Label("N", "Cough")])
     model.train(TEST[:2])
@@ -174,3 +173,71 @@ def test_the_promise_holds_as_often_as_stated():
 def test_evaluate_warns_of_documents_that_were_trained_on(kind):
     with pytest.warns(DataWarning, match="trained on 5 of the 46 test documents"):
         evaluate(trained(kind), [*samples.documents(5), *TEST, Document("", ["D2"])])
+
+
+def guesswork(count, seed):
+    """Return documents that name their disease, and have a therapy by chance."""
+    rng = random.Random(seed)
+
+    def document(number):
+        disease, therapy = f"D{rng.randint(1, 7)}", f"T{rng.randint(1, 3)}"
+        jargon = " ".join(f"w{rng.randrange(2000)}x" for _ in range(12))
+        return Document(f"{jargon} {samples.TOPICS[disease][0]}", [disease, therapy], id=number)
+
+    return [document(number) for number in range(count)]
+
+
+@pytest.mark.parametrize(
+    "again",
+    [lambda x: replace(x, id=None, text=f"{x.text} also"), lambda x: replace(x, text=x.text[20:])],
+    ids=["a word apart", "revised under the same id"],
+)
+def test_copies_do_not_flatter_the_thresholds(again):
+    corpus = guesswork(200, seed=0)
+    model = build("Tagger", corpus + [again(x) for x in corpus])
+    threshold = model.threshold_for(precision=0.7, confidence=0.95)
+    assert precision(model, guesswork(300, seed=1), threshold) > 0.68
+
+
+def test_unlabelled_documents_need_a_reason():
+    corpus = only_asthma_and_pneumonia(samples.documents(120))
+    with pytest.warns(DataWarning, match="Left out"):
+        model = pickle.loads(pickle.dumps(build("Tagger", corpus)))
+    with pytest.raises(InputError, match=r"unlabelled='negative'.*unlabelled='skip'"):
+        model.threshold_for(precision=0.6)
+
+    sample = only_asthma_and_pneumonia(samples.documents(120, seed=1))
+    with pytest.warns(DataWarning, match="Left out"):
+        model.calibrate(sample)
+    with pytest.raises(InputError, match="unlabelled="):
+        model.threshold_for()
+    model.calibrate(sample, unlabelled="negative")
+    test = only_asthma_and_pneumonia(samples.documents(200, seed=2))
+    assert precision(model, test, model.threshold_for(precision=0.6)) > 0.5
+
+
+def test_a_few_unlabelled_documents_need_none():
+    corpus = samples.documents(40)
+    with pytest.warns(DataWarning, match="Left out 4"):
+        model = build("Tagger", corpus[4:] + [replace(x, labels=[]) for x in corpus[:4]])
+    assert 0 < model.threshold_for() < 1
+
+
+def test_retiring_labels_measures_the_threshold_again():
+    model, sample = build("Tagger", guesswork(100, seed=0)), guesswork(300, seed=1)
+    model.calibrate(sample)
+    stale = model.threshold_for(precision=0.55)
+    model.update_taxonomy(model.taxonomy.edit(remove=["D1", "D2", "D3", "D4", "D5"]))
+    assert precision(model, sample, stale) < 0.46
+    measured_again = model.threshold_for(precision=0.55)
+    assert precision(model, sample, measured_again) == pytest.approx(0.55, abs=0.05)
+
+
+def test_a_batch_unlike_the_held_out_documents_is_noticed():
+    model, usual = trained("Tagger"), samples.documents(100, seed=4)
+    assert unlike_held_out(model, usual) == []
+    long = [" ".join(x.text for x in usual[n : n + 5]) for n in range(0, 100, 5)]
+    assert "words, against" in unlike_held_out(model, long)[0]
+    foreign = [" ".join(word[::-1] for word in x.full_text.split()) for x in usual]
+    unknown, score = unlike_held_out(model, foreign)
+    assert "rare or unknown" in unknown and "best score" in score

@@ -7,7 +7,7 @@ its time, so that later changes to the code cannot alter what an old file means.
 from collections.abc import Callable
 from typing import Any
 
-from gensim_labels._storage.migrations import aitextml, label2vec, tagger
+from gensim_labels._storage.migrations import aitextml, label2vec, tagger_1, tagger_2
 from gensim_labels._version import VERSION
 from gensim_labels.errors import ModelFileError
 
@@ -20,12 +20,12 @@ _STEPS: dict[int, dict[str, Callable[[State], State]]] = {
     1: {
         "AiTextML": aitextml.from_version_1,
         "Label2Vec": label2vec.from_version_1,
-        "Tagger": tagger.from_version_1,
+        "Tagger": tagger_1.from_version_1,
     },
     2: {
         "AiTextML": aitextml.from_version_2,
         "Label2Vec": label2vec.from_version_2,
-        "Tagger": tagger.from_version_2,
+        "Tagger": tagger_2.from_version_2,
     },
 }
 

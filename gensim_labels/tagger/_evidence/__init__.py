@@ -11,11 +11,11 @@ from gensim_labels.tagger._evidence._encoder._labels import (
     has_meaning,
     nearest_in_meaning,
 )
-from gensim_labels.tagger._evidence._encoder._similar_words import SimilarWords, text_words
+from gensim_labels.tagger._evidence._encoder._similar_words import SimilarWords
 from gensim_labels.tagger._evidence._frequency import Frequency
 from gensim_labels.tagger._evidence._hierarchy import Hierarchy
 from gensim_labels.tagger._evidence._joint_space import JointSpace, nearest_among
-from gensim_labels.tagger._evidence._lexical import Lexical
+from gensim_labels.tagger._evidence._lexical import Lexical, named_labels
 from gensim_labels.tagger._evidence._linear import Linear
 from gensim_labels.tagger._evidence._neighbours import Neighbours
 from gensim_labels.tagger._evidence._protocol import (
@@ -36,18 +36,17 @@ __all__ = [
     "DocumentChange",
     "Evidence",
     "EvidenceSource",
-    "Examples",
     "Features",
     "JointSpace",
+    "Neighbours",
     "Pretrained",
-    "SimilarWords",
     "TaxonomyChange",
     "choose_candidates",
     "has_meaning",
     "measure",
+    "named_labels",
     "nearest_among",
     "nearest_in_meaning",
-    "text_words",
 ]
 
 # A source may read those before it.

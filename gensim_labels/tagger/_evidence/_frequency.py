@@ -24,7 +24,7 @@ from gensim_labels.tagger._training._run import TrainingRun
 
 @dataclass(frozen=True)
 class Frequency(EvidenceSource):
-    """All that it knows is in the shared `LabelStats`."""
+    """Features from label counts. Also nominates labels added after training."""
 
     name = "frequency"
 
@@ -67,6 +67,6 @@ def _added_labels(evidence: Evidence) -> AddedLabels:
     blend = evidence[JointSpace].space.labels.unit.take(rows).vectors()
     blend += settings.added_mention_weight * lexical.centroids.take(rows).vectors()
     blend += settings.added_family_weight * hierarchy.centroids.take(rows).vectors()
-    bias = settings.added_mention_bias * (lexical.label_uses[rows] > 0)
+    bias = settings.added_mention_bias * (lexical.label_counts.uses[rows] > 0)
     bias += settings.added_descendant_bias * hierarchy.descendant_counts[rows]
     return AddedLabels(rows, Quantized.of(blend), bias.astype(np.float32))

@@ -14,6 +14,7 @@ from gensim_labels.tagger._evidence._neighbours import dense_vote
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
+    DocumentChange,
     Evidence,
     EvidenceSource,
     Features,
@@ -49,16 +50,26 @@ class Hierarchy(EvidenceSource):
         centroids = found.subset(np.cumsum(has_relatives) * has_relatives)
         return cls._counted(evidence, centroids.compact())
 
+    def with_documents(
+        self, evidence: Evidence, change: DocumentChange, run: TrainingRun
+    ) -> "Hierarchy":
+        parents = evidence.index.parents.take(change.relabelled).values
+        touched = _with_children(np.union1d(change.relabelled, parents), evidence)
+        centroids = self.centroids.replaced(touched, _centroids(evidence, touched))
+        return self._counted(evidence, centroids)
+
     def with_taxonomy(
         self, evidence: Evidence, change: TaxonomyChange, run: TrainingRun
     ) -> "Hierarchy":
-        if not change.is_local:
-            return self.fit(evidence, run)
-        # A label without examples has no weight in the centroids of its relatives.
-        fresh = _centroids(evidence, change.inserted)
-        return self._counted(
-            evidence, self.centroids.gathered(change.old_rows, change.inserted, fresh)
-        )
+        old_index, moved = change.old.index, change.moved
+        left = np.append(change.gone, old_index.rows(change.changes.moved))
+        former_parents = change.new_rows[old_index.parents.take(left).values]
+        parents = evidence.index.parents.take(moved).values
+        heads = np.concatenate([moved, parents, former_parents[former_parents >= 0]])
+        # An inserted label has no examples, and so no weight in the centroids of its relatives.
+        touched = np.union1d(_with_children(heads, evidence), change.inserted)
+        fresh = _centroids(evidence, touched)
+        return self._counted(evidence, self.centroids.gathered(change.old_rows, touched, fresh))
 
     @classmethod
     def _counted(cls, evidence: Evidence, centroids: Quantized) -> "Hierarchy":
@@ -96,6 +107,10 @@ class Hierarchy(EvidenceSource):
             "descendant_counts": self.descendant_counts[label],
             "family_trust": batch.evidence[Lexical].family_trust[label],
         }
+
+
+def _with_children(labels: np.ndarray, evidence: Evidence) -> np.ndarray:
+    return np.union1d(labels, evidence.index.children.take(labels).values)
 
 
 def _log1p(counts: np.ndarray) -> np.ndarray:

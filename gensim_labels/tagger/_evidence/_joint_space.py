@@ -1,8 +1,7 @@
 """Evidence from the cosine of a text and a label in the joint space."""
 
 from collections import defaultdict
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,67 +19,80 @@ from gensim_labels.tagger._evidence._protocol import (
     TaxonomyChange,
     cached,
 )
-from gensim_labels.tagger._evidence._space_update import train_locally
-from gensim_labels.tagger._space._phases import TrainingPhase, train_spaces
-from gensim_labels.tagger._space._vectors import Space, label_composition, own_weights
+from gensim_labels.tagger._evidence._space_training import train_afresh, train_further
+from gensim_labels.tagger._ranking._folds import Fold
+from gensim_labels.tagger._space._vectors import Space, label_composition
 from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.text import fold
 
-REHEARSED_PER_NEW = 3  # old documents beside each new one, so that the rest is not forgotten
-MIN_REHEARSED = 1000
+
+@dataclass(frozen=True)
+class RetiredLabels:
+    """The unit `vectors` and the `bias` of the retired labels that had examples.
+
+    They stay as rivals. Otherwise a text on a retired subject would make its next best labels look
+    like winners, and their scores would rise past the thresholds that were measured.
+    """
+
+    vectors: Quantized
+    bias: np.ndarray
 
 
 @dataclass(frozen=True)
 class JointSpace(EvidenceSource):
-    """The other sources stand on this one. `_fit` trains it first, for all folds in one run."""
+    """The vectors of terms and labels, on which most other sources stand."""
 
     name = "joint_space"
 
     space: Space
+    retired: RetiredLabels | None = None
+
+    @classmethod
+    def fit_folds(cls, whole: Evidence, folds: list[Fold], run: TrainingRun) -> list["JointSpace"]:
+        return [cls(space) for space in train_afresh(whole, folds, run)]
 
     def with_documents(
         self, evidence: Evidence, change: DocumentChange, run: TrainingRun
     ) -> "JointSpace":
-        assert run.epochs is not None
-        stats = evidence.stats
+        if not len(change.fresh):
+            return self
         space = self.space.with_terms(len(evidence.terms), run.rng("new words"))
-        older = len(change.documents) - len(change.fresh)
-        if change.is_local:
-            rows = np.sort(_with_rehearsal(older, len(change.fresh), run.rng("rehearsal")))
-            return JointSpace(train_locally(space, evidence, change, rows, run))
-        composition = _composition(evidence)
-        trained = np.flatnonzero((change.old.stats.counts > 0) & (stats.counts > 0))
-        phase = TrainingPhase(
-            change.documents.labels,
-            change.documents.undecided,
-            stats,
-            composition,
-            rows=partial(_with_rehearsal, older, len(change.fresh)),
-            epochs=run.epochs.schedule.epochs,
-            start_alpha=run.epochs.update_alpha,
-            start=partial(space.unpacked, composition, own_weights(stats, run.settings), trained),
-        )
-        tfidf = change.documents.tfidf(evidence.terms, run.workers)
-        return JointSpace(train_spaces([phase], tfidf, run.epochs, run)[0])
+        return replace(self, space=train_further(space, evidence, change, run))
 
     def with_taxonomy(
         self, evidence: Evidence, change: TaxonomyChange, run: TrainingRun
     ) -> "JointSpace":
+        """A label without examples is made of its text and its ancestors, and follows both."""
         rng = run.rng("new terms", len(change.old.terms))
         space = self.space.with_terms(len(evidence.terms), rng)
         space = space.moved(change.new_rows, change.old.stats.counts, change.size)
-        unused = change.inserted if change.is_local else np.flatnonzero(evidence.stats.counts == 0)
-        return JointSpace(space.composed(_composition(evidence, unused), unused))
+        is_moved = np.isin(np.arange(change.size), change.moved)
+        below_moved = evidence.index.ancestors.rows_with(is_moved)
+        touched = np.unique(np.concatenate([change.reworded, change.moved, below_moved]))
+        unused = touched[evidence.stats.counts[touched] == 0]
+        parts = evidence.lexicon, evidence.index, evidence.stats, evidence.settings
+        space = space.composed(label_composition(*parts, unused), unused)
+        return JointSpace(space, self._with_retired(change))
+
+    def _with_retired(self, change: TaxonomyChange) -> RetiredLabels | None:
+        rows = np.flatnonzero((change.new_rows < 0) & (change.old.stats.counts > 0))
+        if not len(rows):
+            return self.retired
+        vectors, bias = self.space.labels.unit.take(rows), label_bias(change.old)[rows]
+        if self.retired is not None:
+            vectors = Quantized.stacked([self.retired.vectors, vectors])
+            bias = np.append(self.retired.bias, bias)
+        return RetiredLabels(vectors, bias)
 
     def nominate(self, batch: Batch) -> list[Ragged]:
         return [_best_labels(batch)]
 
     def features(self, batch: Batch, candidates: Candidates) -> Features:
-        bias, best = label_bias(batch.evidence), _best_labels(batch)
         cosines = text_vectors(batch).dots_at(self.space.labels.unit, candidates.by_text)
-        best_cosines = best.with_weights(best.weights - bias[best.columns]).row_maxima()
-        scores = cosines + bias[candidates.label]
-        best_scores = np.sort(best.weights.reshape(len(batch), -1), axis=1)[:, ::-1]
+        scores = cosines + label_bias(batch.evidence)[candidates.label]
+        rival_scores, rival_biases = self._rivals(batch)
+        best_cosines = (rival_scores - rival_biases).max(axis=1)
+        best_scores = np.sort(rival_scores, axis=1)[:, ::-1]
 
         def behind(rank: int) -> np.ndarray:
             rivals = best_scores[:, min(rank, best_scores.shape[1]) - 1]
@@ -94,6 +106,17 @@ class JointSpace(EvidenceSource):
             "behind_10th": behind(10),
             "behind_50th": behind(50),
         }
+
+    def _rivals(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """Return the scores and the biases of each text's best labels, both (texts, labels)."""
+        searches = [(_best_labels(batch), label_bias(batch.evidence))]
+        if self.retired is not None:
+            vectors, bias = self.retired.vectors, self.retired.bias
+            count = batch.evidence.settings.space_candidates
+            searches.append((text_vectors(batch).top(vectors, count, bias), bias))
+        scores = [found.weights.reshape(len(batch), -1) for found, _ in searches]
+        biases = [bias[found.columns].reshape(len(batch), -1) for found, bias in searches]
+        return np.hstack(scores), np.hstack(biases)
 
     def explain(self, batch: Batch, label: int, topn: int) -> dict[str, Any]:
         """Split the cosine into each term's part, and share that among the words that have it."""
@@ -166,14 +189,3 @@ def _searched_labels(evidence: Evidence) -> tuple[np.ndarray, Quantized, np.ndar
         # With the common labels first, fewer of the others get into the list and out again.
         rows = used[np.argsort(-stats.counts[used], kind="stable")]
     return rows, evidence[JointSpace].space.labels.unit.subset(rows), label_bias(evidence)[rows]
-
-
-def _composition(evidence: Evidence, rows: np.ndarray | None = None) -> Sparse:
-    return label_composition(
-        evidence.lexicon, evidence.index, evidence.stats, evidence.settings, rows
-    )
-
-
-def _with_rehearsal(older: int, fresh: int, rng: np.random.Generator) -> np.ndarray:
-    rehearsed = min(older, max(REHEARSED_PER_NEW * fresh, MIN_REHEARSED))
-    return np.append(rng.choice(older, rehearsed, replace=False), older + np.arange(fresh))

@@ -7,13 +7,16 @@ import numpy as np
 
 from gensim_labels._ext import tagger_text
 from gensim_labels._utils.quantized import Quantized
-from gensim_labels._utils.ragged import Ragged, gathered, looked_up, offsets_of
+from gensim_labels._utils.ragged import Ragged, gathered, looked_up, offsets_of, stacked
 from gensim_labels._utils.sparse import CompactSparse, Operand, Sparse
 from gensim_labels.tagger._evidence._joint_space import text_vectors
 from gensim_labels.tagger._evidence._mentions import (
     MentionCounts,
+    count_labels,
+    count_phrases,
     documents_that_may_name,
-    find_mentions,
+    find_phrases,
+    labels_of,
 )
 from gensim_labels.tagger._evidence._neighbours import Neighbours, dense_vote
 from gensim_labels.tagger._evidence._protocol import (
@@ -32,6 +35,8 @@ from gensim_labels.tagger._text._lexicon import Matches
 from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.taxonomy import LabelIndex
 
+MIN_SHARE_TO_MOVE_CENTROID = 0.05  # of the documents that name a label, that must come or go
+
 
 @dataclass(frozen=True)
 class Lexical(EvidenceSource):
@@ -41,7 +46,7 @@ class Lexical(EvidenceSource):
     ----------
     mentioned : CompactSparse (documents, labels)
         The labels that each document names.
-    phrase_uses, label_uses : (phrases,), (labels,)
+    phrase_counts, label_counts : MentionCounts
         How many documents have a match.
     phrase_trust, label_trust, family_trust : (phrases,), (labels,), (labels,)
         The share of those in which the label was right, smoothed; and that of its relatives.
@@ -54,9 +59,9 @@ class Lexical(EvidenceSource):
     name = "lexical"
 
     mentioned: CompactSparse
-    phrase_uses: np.ndarray
+    phrase_counts: MentionCounts
     phrase_trust: np.ndarray
-    label_uses: np.ndarray
+    label_counts: MentionCounts
     label_trust: np.ndarray
     family_trust: np.ndarray
     label_recall: np.ndarray
@@ -64,82 +69,105 @@ class Lexical(EvidenceSource):
 
     @classmethod
     def fit(cls, evidence: Evidence, run: TrainingRun) -> "Lexical":
-        mentioned, counts = find_mentions(evidence.documents, evidence, run.workers)
-        naming = Sparse.ones(mentioned, len(evidence.index)).transpose()
-        centroids = _centroids(evidence, np.arange(len(evidence.index)), naming)
-        return cls._from_counts(evidence, mentioned, counts, centroids.compact())
+        documents, labels = evidence.documents, np.arange(len(evidence.index))
+        phrases = find_phrases(documents, evidence, run.workers)
+        mentioned = labels_of(phrases, evidence)
+        return cls._from_counts(
+            evidence,
+            mentioned,
+            count_phrases(phrases, documents, evidence),
+            count_labels(mentioned, documents, evidence),
+            _centroids(evidence, labels, mentioned).compact(),
+        )
 
     def with_documents(
         self, evidence: Evidence, change: DocumentChange, run: TrainingRun
     ) -> "Lexical":
-        """A local change leaves the centroids, which no label's examples enter."""
-        old = change.old
-        if not change.is_local or (old.stats.added != evidence.stats.added).any():
-            return self.fit(evidence, run)
-        gone = np.delete(np.arange(len(old.documents)), change.stayed)
-        _, lost = find_mentions(old.documents.take(gone), old, run.workers)
-        fresh = evidence.documents.take(np.arange(len(change.stayed), len(evidence.documents)))
-        named, gained = find_mentions(fresh, evidence, run.workers)
-        counts = self._counts(old).plus(lost, -1).plus(gained)
-        mentioned = gathered(
-            (self.mentioned.pattern(), change.stayed), (named, np.arange(len(named)))
+        old, kept = change.old, evidence.documents
+        gone_rows = np.delete(np.arange(len(old.documents)), change.stayed)
+        gone = old.documents.take(gone_rows)
+        lost_phrases = count_phrases(find_phrases(gone, old, run.workers), gone, old)
+        lost = count_labels(self.mentioned.take(gone_rows), gone, old)
+
+        fresh = kept.take(np.arange(len(change.stayed), len(kept)))
+        phrases = find_phrases(fresh, evidence, run.workers)
+        named = labels_of(phrases, evidence)
+        gained_phrases = count_phrases(phrases, fresh, evidence)
+        gained = count_labels(named, fresh, evidence)
+
+        parts = (self.mentioned.pattern(), change.stayed), (named, np.arange(len(named)))
+        mentioned = gathered(*parts)
+        changed = lost.uses + gained.uses
+        touched = np.flatnonzero(changed > MIN_SHARE_TO_MOVE_CENTROID * self.label_counts.uses)
+        return self._from_counts(
+            evidence,
+            mentioned,
+            self.phrase_counts.minus(lost_phrases).plus(gained_phrases),
+            self.label_counts.minus(lost).plus(gained),
+            self.centroids.replaced(touched, _centroids(evidence, touched, mentioned)),
         )
-        return self._from_counts(evidence, mentioned, counts, self.centroids)
 
     def with_taxonomy(
         self, evidence: Evidence, change: TaxonomyChange, run: TrainingRun
     ) -> "Lexical":
-        if not change.is_local:
-            return self.fit(evidence, run)
-        new, size = change.inserted, len(evidence.index)
-        rows = documents_that_may_name(new, evidence)
-        named, counts = find_mentions(evidence.documents.take(rows), evidence, run.workers, new)
-        old_counts = self._counts(change.old)
-        counts.labels[:, change.new_rows] = old_counts.labels
-        counts.phrases[:, ~np.isin(evidence.lexicon.phrases.labels, new)] = old_counts.phrases
-        mentioned = Ragged(
-            self.mentioned.offsets, looked_up(change.new_rows, self.mentioned.columns)
+        """Search the kept documents for the reworded labels, and carry the others' counts over."""
+        kept, reworded, unchanged = evidence.documents, change.reworded, change.unchanged_rows
+        searched = documents_that_may_name(reworded, evidence)
+        documents = kept.take(searched)
+        phrases = find_phrases(documents, evidence, run.workers, reworded)
+        phrase_counts = count_phrases(phrases, documents, evidence).overlaid(
+            ~np.isin(evidence.lexicon.phrases.labels, reworded),
+            self.phrase_counts,
+            unchanged[change.old.lexicon.phrases.labels] >= 0,
         )
-        mentioned = mentioned.appended(rows[named.row_indices()], named.values)
-        naming = Sparse.ones(named, size).transpose().take(new)
-        fresh = _centroids(evidence, new, naming.renumbered(rows, len(evidence.documents)))
-        centroids = self.centroids.gathered(change.old_rows, new, fresh)
-        return self._from_counts(evidence, mentioned, counts, centroids)
 
-    def _counts(self, evidence: Evidence) -> MentionCounts:
-        """Undo `_from_counts`, for the evidence that this source is part of."""
-        judged, labels = ~evidence.stats.added, evidence.lexicon.phrases.labels
-        examples = evidence.documents.labels.counts(len(judged))
-        right = np.rint(self.label_recall * (examples * judged + 2) - 1)
-        phrase_right = self.phrase_trust * (self.phrase_uses * judged[labels] + 1)
-        phrase_right = np.rint(phrase_right - self.label_trust[labels])
-        by_phrase = np.stack([self.phrase_uses, phrase_right])
-        return MentionCounts(by_phrase, np.stack([self.label_uses, right]))
+        # A document that lacks its text cannot be searched, and keeps the mentions that it had.
+        without_text = np.arange(kept.first_with_text)
+        only_reworded = np.where(unchanged < 0, change.new_rows, -1)
+        carried = self.mentioned.take(without_text).mapped(only_reworded, change.size)
+        rows = np.append(without_text, searched)
+        named = stacked([carried, labels_of(phrases, evidence)])
+        label_counts = count_labels(named, kept.take(rows), evidence)
+        label_counts = label_counts.overlaid(
+            unchanged[unchanged >= 0], self.label_counts, unchanged >= 0
+        )
+
+        mentioned = Ragged(self.mentioned.offsets, looked_up(unchanged, self.mentioned.columns))
+        if unchanged.min() < 0:
+            mentioned = mentioned.where(mentioned.values >= 0)
+        mentioned = mentioned.appended(rows[named.row_indices()], named.values)
+        fresh = _centroids(evidence, reworded, mentioned)
+        centroids = self.centroids.gathered(change.old_rows, reworded, fresh)
+        return self._from_counts(evidence, mentioned, phrase_counts, label_counts, centroids)
 
     @classmethod
     def _from_counts(
-        cls, evidence: Evidence, mentioned: Ragged, counts: MentionCounts, centroids: Quantized
+        cls,
+        evidence: Evidence,
+        mentioned: Ragged,
+        by_phrase: MentionCounts,
+        by_label: MentionCounts,
+        centroids: Quantized,
     ) -> "Lexical":
-        # Nobody could have given the documents a label that was added later.
-        judged = ~evidence.stats.added
-        uses, right = counts.labels[0], counts.labels[1] * judged
-        family_trust = _family_trust(uses * judged, right, evidence.index)
+        # An added label's first examples were picked for having it, so their matches prove nothing.
+        has_record = ~evidence.stats.added
+        judged, right = by_label.judged * has_record, by_label.right * has_record
+        examples = evidence.documents.labels.counts(len(has_record)) * has_record
+        family_trust = _family_trust(judged, right, evidence.index)
         prior = evidence.settings.prior_mentions
-        trust = (right + prior * family_trust) / (uses * judged + prior)
-        recall = (right + 1) / (evidence.documents.labels.counts(len(judged)) * judged + 2)
+        trust = (right + prior * family_trust) / (judged + prior)
 
         labels = evidence.lexicon.phrases.labels
-        phrase_uses, phrase_right = counts.phrases
-        phrase_trust = phrase_right * judged[labels] + trust[labels]
-        phrase_trust /= phrase_uses * judged[labels] + 1
+        phrase_judged = by_phrase.judged * has_record[labels]
+        phrase_right = by_phrase.right * has_record[labels]
         return cls(
-            mentioned=CompactSparse.ones(mentioned, len(judged)),
-            phrase_uses=phrase_uses.astype(np.float32),
-            phrase_trust=phrase_trust.astype(np.float32),
-            label_uses=uses.astype(np.float32),
+            mentioned=CompactSparse.ones(mentioned, len(has_record)),
+            phrase_counts=by_phrase,
+            phrase_trust=((phrase_right + trust[labels]) / (phrase_judged + 1)).astype(np.float32),
+            label_counts=by_label,
             label_trust=trust.astype(np.float32),
             family_trust=family_trust.astype(np.float32),
-            label_recall=recall.astype(np.float32),
+            label_recall=((right + 1) / (examples + 2)).astype(np.float32),
             centroids=centroids,
         )
 
@@ -166,7 +194,7 @@ class Lexical(EvidenceSource):
     def _match_features(self, batch: Batch, candidates: Candidates) -> Features:
         """Measure the exact matches, and how well such matches did in training."""
         phrases, found, tokens = batch.evidence.lexicon.phrases, _matches(batch), batch.tokens
-        size = len(self.label_uses)
+        size = len(batch.evidence.index)
         places = candidates.keys.searchsorted(_labels_of(found, batch).keys(size))
         in_title = found.start < tokens.title_lengths[found.text]
         alone = found.inside == 0
@@ -186,6 +214,8 @@ class Lexical(EvidenceSource):
         doubtful[places] = 0
 
         at, label = candidates.by_text, candidates.label
+        phrase_uses = self.phrase_counts.uses[found.phrase].astype(np.float32)
+        label_uses = self.label_counts.uses[label].astype(np.float32)
         named_nearby = dense_vote(batch).shares.product_at(self.mentioned, at)
         return {
             "matches": log_count(found.repeats),
@@ -199,8 +229,8 @@ class Lexical(EvidenceSource):
             "match_length": largest(np.minimum(phrases.lengths[found.phrase], 4)),
             "match_rarity": largest(np.log1p(phrases.rarity[found.phrase])),
             "match_trust": largest(self.phrase_trust[found.phrase]),
-            "match_novelty": largest(1 / np.log2(2 + self.phrase_uses[found.phrase])),
-            "named_in_training": floored_log(self.label_uses[label], 1),
+            "match_novelty": largest(1 / np.log2(2 + phrase_uses)),
+            "named_in_training": floored_log(label_uses, 1),
             "mention_cosine": text_vectors(batch).dots_at(self.centroids, at),
             "named_nearby": floored_log(named_nearby, 0.02),
             "label_trust": floored_log(self.label_trust[label], 0.01),
@@ -242,6 +272,11 @@ def _matches(batch: Batch) -> Matches:
     return _all_matches(batch).certain()
 
 
+def named_labels(batch: Batch) -> Ragged:
+    """Return the labels whose names each text has. One may stand twice."""
+    return _labels_of(_matches(batch), batch)
+
+
 def _labels_of(found: Matches, batch: Batch) -> Ragged:
     """Give the label of each match, by text."""
     offsets = offsets_of(np.bincount(found.text, minlength=len(batch)))
@@ -276,8 +311,13 @@ def _family_trust(uses: np.ndarray, right: np.ndarray, index: LabelIndex) -> np.
     return (others_earned + 0.1 * overall) / (others_weight + 0.1)
 
 
-def _centroids(evidence: Evidence, labels: np.ndarray, naming: Sparse) -> Quantized:
-    """`naming` has, for each of `labels`, the kept documents that name it."""
+def _centroids(evidence: Evidence, labels: np.ndarray, mentioned: Ragged) -> Quantized:
+    """Return the centre of the kept documents that name each of `labels`, or are like its name."""
+    is_wanted = np.zeros(len(evidence.index), bool)
+    is_wanted[labels] = True
+    rows = mentioned.rows_with(is_wanted)
+    naming = Sparse.ones(gathered((mentioned, rows)), len(is_wanted)).transpose().take(labels)
+    naming = naming.renumbered(rows, len(mentioned))
     neighbours, count = evidence[Neighbours], evidence.settings.documents_per_name
     documents = neighbours.vectors
     everything = Sparse.ones(Ragged.from_arrays([np.arange(len(documents))]), len(documents))

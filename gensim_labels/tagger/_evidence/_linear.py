@@ -11,7 +11,6 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from gensim_labels._ext import tagger_linear
 from gensim_labels._utils.quantized import Quantized
@@ -29,19 +28,20 @@ from gensim_labels.tagger._evidence._protocol import (
     Features,
     TaxonomyChange,
 )
+from gensim_labels.tagger._settings import (
+    MIN_FOR_CLASSIFIER,
+    MIN_TO_DEFER_CLASSIFIER,
+    MIN_TO_REUSE_CLASSIFIER,
+)
 from gensim_labels.tagger._training._run import TrainingRun
 
-MIN_EXAMPLES = 8
-MIN_KEPT_EXAMPLES = 50
 HARD_NEGATIVES_PER_EXAMPLE = 4
 MIN_HARD_NEGATIVES = 150
 COST = 0.5
 PASSES = 3
 MIN_WEIGHT = 0.25  # smaller weights are two thirds of all, and change no measure
 REFITS_PER_DOCUMENT = 30  # the labels that a new document is most likely to be wrongly given
-# After a few documents, a classifier is refitted if it has few examples, or a twentieth more.
-MAX_ALWAYS_REFITTED = 30
-REFIT_GROWTH = 1.05
+REFIT_STEP = 1.05  # a common label's classifier is fitted again as its count passes a power of this
 
 
 @dataclass(frozen=True)
@@ -63,36 +63,39 @@ class Linear(EvidenceSource):
 
     def with_held_out(self, evidence: Evidence, run: TrainingRun) -> "Linear":
         """Keep the common labels' classifiers, which cost the most and would gain the least."""
-        is_kept = self.fitted & (evidence.stats.counts >= MIN_KEPT_EXAMPLES)
+        is_kept = self.fitted & (evidence.stats.counts >= MIN_TO_REUSE_CLASSIFIER)
         return self._refitted(np.flatnonzero(~is_kept), evidence, run.workers)
 
     def with_documents(
         self, evidence: Evidence, change: DocumentChange, run: TrainingRun
     ) -> "Linear":
-        if len(change.fresh) >= len(evidence.index):
-            return self.fit(evidence, run)
+        if not len(change.fresh):  # no classifier is to remember a forgotten example
+            return self._refitted(change.relabelled, evidence, run.workers)
         space = evidence[JointSpace].space
-        vectors = space.terms.unit_sums(change.fresh.tfidf(evidence.terms, run.workers))
-        queries = Quantized.queries(vectors)
+        queries = Quantized.queries(space.terms.unit_sums(change.fresh_tfidf))
         nearest = queries.top(space.labels.unit, REFITS_PER_DOCUMENT, label_bias(evidence))
-        due = np.union1d(change.relabelled, nearest.columns)
-        if change.is_local:
-            counts = np.stack([change.old.stats.counts[due], evidence.stats.counts[due]])
-            before, after = np.log1p(counts) // np.log(REFIT_GROWTH)
-            due = due[(counts[1] <= MAX_ALWAYS_REFITTED) | (before != after)]
-        return self._refitted(due, evidence, run.workers)
+        touched = np.union1d(change.relabelled, nearest.columns)
+        before, after = change.old.stats.counts[touched], evidence.stats.counts[touched]
+        steps_before, steps_after = np.log1p([before, after]) // np.log(REFIT_STEP)
+        is_due = (after < MIN_TO_DEFER_CLASSIFIER) | (steps_before != steps_after)
+        return self._refitted(touched[is_due], evidence, run.workers)
 
     def with_taxonomy(
         self, evidence: Evidence, change: TaxonomyChange, run: TrainingRun
     ) -> "Linear":
-        old = np.flatnonzero(change.new_rows >= 0)
-        entries = np.ones(len(old), np.float32), (old, change.new_rows[old])
-        move = sp.csr_array(entries, shape=(len(change.new_rows), change.size))
-        # Merged labels are fitted again below, if more than one of them had examples.
-        by_term = self.weights.expanded().renumbered(change.new_rows, change.size)
-        weights = CompactSparse.of(by_term).resized(rows=len(evidence.terms))
-        moved = Linear(weights, self.intercepts @ move, self.fitted @ move > 0)
-        merged = np.flatnonzero(change.summed(change.old.stats.counts > 0) > 1)
+        """Of merged labels the commonest passes its classifier on, until that is fitted again."""
+        counts = change.old.stats.counts
+        classified = np.flatnonzero(self.fitted & (change.new_rows >= 0))
+        commonest_first = classified[np.argsort(-counts[classified], kind="stable")]
+        rows, firsts = np.unique(change.new_rows[commonest_first], return_index=True)
+        sources = commonest_first[firsts]
+        columns = np.full(len(counts), -1)
+        columns[sources] = rows
+        weights = CompactSparse.of(self.weights.expanded().renumbered(columns, change.size))
+        intercepts, fitted = np.zeros(change.size, np.float32), np.zeros(change.size, bool)
+        intercepts[rows], fitted[rows] = self.intercepts[sources], True
+        moved = Linear(weights.resized(rows=len(evidence.terms)), intercepts, fitted)
+        merged = np.flatnonzero(change.summed(counts > 0) > 1)
         return moved._refitted(merged, evidence, run.workers) if len(merged) else moved
 
     def features(self, batch: Batch, candidates: Candidates) -> Features:
@@ -104,19 +107,26 @@ class Linear(EvidenceSource):
         }
 
     def _refitted(self, labels: np.ndarray, evidence: Evidence, workers: int) -> "Linear":
-        examples = evidence.documents.labels.transposed(len(evidence.index))
+        """Fit these labels' classifiers again, but for those of which an example lacks its text."""
+        documents = evidence.documents
+        without_text = documents.labels.take(np.arange(documents.first_with_text))
+        labels = np.setdiff1d(labels, without_text.values)
+        examples = documents.labels.transposed(len(evidence.index))
         counts = examples.lengths
+        # A negative example must have its text, and must have come after the label.
+        firsts = documents.positions.searchsorted(evidence.stats.since)
+        firsts = np.maximum(firsts, documents.first_with_text)
+        has_negatives = (firsts == 0) | (len(documents) - firsts - counts >= MIN_HARD_NEGATIVES)
         fitted, intercepts = self.fitted.copy(), self.intercepts.copy()
-        fitted[labels] = counts[labels] >= MIN_EXAMPLES
+        fitted[labels] = (counts[labels] >= MIN_FOR_CLASSIFIER) & has_negatives[labels]
         intercepts[labels] = 0
         due = labels[fitted[labels]]
-        due = due[np.argsort(-counts[due], kind="stable")]
+        due = due[np.lexsort((-counts[due], firsts[due]))]
 
-        # The commonest labels go in small groups, as all of a group pay for its longest list.
-        common, others = np.split(due, [(counts[due] > 1000).sum()])
-        groups = [common[block] for block in blocks(len(common), 8)]
-        groups += [others[block] for block in blocks(len(others), 64)]
-        tasks = [partial(_hard_negatives, group, counts[group], evidence) for group in groups]
+        tasks = [
+            partial(_hard_negatives, group, counts[group], int(firsts[group[0]]), evidence)
+            for group in _search_groups(due, counts, firsts)
+        ]
         negatives = list(chain.from_iterable(run_tasks(tasks, workers)))
         tfidf = _tfidf_of([examples.take(due).values, *negatives], evidence, workers)
 
@@ -156,15 +166,34 @@ def _tfidf_of(lists: list[np.ndarray], evidence: Evidence, workers: int) -> Spar
     return Sparse(tfidf.offsets[offsets_of(needed)], tfidf.columns, tfidf.weights, tfidf.width)
 
 
-def _hard_negatives(labels: np.ndarray, counts: np.ndarray, evidence: Evidence) -> list[np.ndarray]:
-    """Give the documents nearest to each of some labels, which have `counts` examples."""
+def _search_groups(labels: np.ndarray, counts: np.ndarray, firsts: np.ndarray) -> list[np.ndarray]:
+    """Cut labels, which go by their first negative and then by count, into groups for one search.
+
+    The commonest go in small groups, as all of a group pay for its longest list.
+    """
+    groups = []
+    for same_first in np.split(labels, np.flatnonzero(np.diff(firsts[labels])) + 1):
+        common, others = np.split(same_first, [(counts[same_first] > 1000).sum()])
+        groups += [common[block] for block in blocks(len(common), 8)]
+        groups += [others[block] for block in blocks(len(others), 64)]
+    return groups
+
+
+def _hard_negatives(
+    labels: np.ndarray, counts: np.ndarray, first: int, evidence: Evidence
+) -> list[np.ndarray]:
+    """Return the kept documents, from row `first` on, that are nearest to each of some labels."""
     wanted = MIN_HARD_NEGATIVES + (1 + HARD_NEGATIVES_PER_EXAMPLE) * counts
     queries = Quantized.queries(evidence[JointSpace].space.labels.take(labels).vectors())
-    nearest = queries.top(evidence[Neighbours].vectors, int(wanted.max()))
+    vectors = evidence[Neighbours].vectors
+    if first:
+        vectors = vectors.subset(np.arange(first, len(vectors)))
+    nearest = queries.top(vectors, int(wanted.max()))
     undecided = evidence.documents.undecided
     found = []
     for at, label in enumerate(labels):
-        documents, scores = nearest.row(at)
+        places, scores = nearest.row(at)
+        documents = first + places
         if len(documents) > wanted[at]:
             documents = documents[np.argpartition(scores, -wanted[at])[-wanted[at] :]]
         if label in undecided.columns:

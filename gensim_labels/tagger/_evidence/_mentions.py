@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gensim_labels._utils.ragged import Ragged, row_blocks
+from gensim_labels._utils.ragged import Ragged, looked_up, row_blocks
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import thread_map
 from gensim_labels.tagger._evidence._protocol import Evidence
@@ -13,23 +13,43 @@ from gensim_labels.tagger._training._documents import TrainingSet
 
 @dataclass(frozen=True)
 class MentionCounts:
-    """Documents with a match, and with a right one: (2, phrases) and (2, labels)."""
+    """Numbers of documents, for each phrase or for each label.
 
-    phrases: np.ndarray
-    labels: np.ndarray
+    So many `uses` have a match. Of those, so many could have had the label and so are `judged`,
+    and of those so many have it, and are `right`.
+    """
 
-    def plus(self, other: "MentionCounts", sign: int = 1) -> "MentionCounts":
+    uses: np.ndarray
+    judged: np.ndarray
+    right: np.ndarray
+
+    def plus(self, other: "MentionCounts") -> "MentionCounts":
+        return MentionCounts(
+            self.uses + other.uses, self.judged + other.judged, self.right + other.right
+        )
+
+    def minus(self, other: "MentionCounts") -> "MentionCounts":
         # A document that is taken out may match more than when it came, through later terms.
-        phrases = np.maximum(self.phrases + sign * other.phrases, 0)
-        labels = np.maximum(self.labels + sign * other.labels, 0)
-        return MentionCounts(np.minimum(phrases, phrases[0]), np.minimum(labels, labels[0]))
+        uses = np.maximum(self.uses - other.uses, 0)
+        judged = np.clip(self.judged - other.judged, 0, uses)
+        return MentionCounts(uses, judged, np.clip(self.right - other.right, 0, judged))
+
+    def overlaid(
+        self, rows: np.ndarray, old: "MentionCounts", old_rows: np.ndarray
+    ) -> "MentionCounts":
+        """Return these counts, but in the `rows` those that `old` has in its `old_rows`."""
+        uses, judged, right = self.uses.copy(), self.judged.copy(), self.right.copy()
+        uses[rows] = old.uses[old_rows]
+        judged[rows] = old.judged[old_rows]
+        right[rows] = old.right[old_rows]
+        return MentionCounts(uses, judged, right)
 
 
-def find_mentions(
+def find_phrases(
     documents: TrainingSet, evidence: Evidence, workers: int, labels: np.ndarray | None = None
-) -> tuple[Ragged, MentionCounts]:
-    """Give the labels that each document names, of all or of these `labels`, and their counts."""
-    size, phrases, gold = len(evidence.index), evidence.lexicon.phrases, documents.labels
+) -> Ragged:
+    """Return the phrases that each document has, of all labels or of these `labels`."""
+    phrases = evidence.lexicon.phrases
 
     def find(rows: np.ndarray) -> Sparse:
         found = phrases.find(documents.tokens(evidence.terms, rows)).certain()
@@ -38,31 +58,49 @@ def find_mentions(
         keys = found.text * len(phrases) + found.phrase
         return Sparse.ones(Ragged.from_keys(keys, len(rows), len(phrases)), len(phrases))
 
-    def count(owners: Ragged, suggested: Ragged, width: int) -> np.ndarray:
-        right = np.bincount(owners.values, _is_right(suggested, gold, size), width)
-        return np.stack([owners.counts(width), right])
-
     found = Sparse.stacked(thread_map(find, row_blocks(len(documents)), workers), len(phrases))
-    suggested = Ragged(found.offsets, phrases.labels[found.values])
-    mentioned = Ragged.from_keys(suggested.keys(size), len(gold), size)
-    by_phrase = count(found, suggested, len(phrases))
-    return mentioned, MentionCounts(by_phrase, count(mentioned, mentioned, size))
+    return Ragged(found.offsets, found.values)
+
+
+def labels_of(phrases: Ragged, evidence: Evidence) -> Ragged:
+    """Return the distinct labels of each document's phrases."""
+    return phrases.mapped(evidence.lexicon.phrases.labels, len(evidence.index))
+
+
+def count_phrases(phrases: Ragged, documents: TrainingSet, evidence: Evidence) -> MentionCounts:
+    all_phrases = evidence.lexicon.phrases
+    labels = Ragged(phrases.offsets, looked_up(all_phrases.labels, phrases.values))
+    return _count(phrases.values, len(all_phrases), labels, documents, evidence)
+
+
+def count_labels(mentioned: Ragged, documents: TrainingSet, evidence: Evidence) -> MentionCounts:
+    return _count(mentioned.values, len(evidence.index), mentioned, documents, evidence)
+
+
+def _count(
+    owners: np.ndarray, size: int, labels: Ragged, documents: TrainingSet, evidence: Evidence
+) -> MentionCounts:
+    """Count each document's suggested `labels` for their `owners`, of which there are `size`."""
+    identity = Sparse.ones(Ragged(np.arange(len(labels) + 1), np.arange(len(labels))), len(labels))
+    right_labels = Sparse.ones(documents.labels, len(evidence.index))
+    is_right = identity.product_at(right_labels, labels) > 0
+    positions = np.repeat(documents.positions, labels.lengths)
+    is_judged = is_right | evidence.stats.existed(labels.values, positions)
+
+    def count(counted: np.ndarray) -> np.ndarray:
+        return np.bincount(counted, minlength=size).astype(np.int32)
+
+    return MentionCounts(count(owners), count(owners[is_judged]), count(owners[is_right]))
 
 
 def documents_that_may_name(labels: np.ndarray, evidence: Evidence) -> np.ndarray:
-    """Give the kept documents that have the rarest term of one of these labels' phrases."""
+    """Return the kept documents that have the rarest term of one of these labels' phrases."""
     phrases, terms = evidence.lexicon.phrases, evidence.terms
     own = phrases.terms.take(np.flatnonzero(np.isin(phrases.labels, labels)))
+    by_rarity = np.lexsort((-terms.idf[own.values], own.row_indices()))
     wanted = np.zeros(len(terms) + 1, bool)  # the last place is for -1, "no term"
-    for row in range(len(own)):
-        wanted[own[row][terms.idf[own[row]].argmax()]] = True
+    wanted[own.values[by_rarity[own.offsets[:-1]]]] = True
     wanted[-1] = False
     words = np.zeros(len(terms.words), bool)
     words[np.flatnonzero(wanted.take(terms.word_terms)) // terms.word_terms.shape[1]] = True
     return evidence.documents.words.rows_with(words)
-
-
-def _is_right(suggested: Ragged, gold: Ragged, size: int) -> np.ndarray:
-    """Give 1 for each suggested label that its document has, and else 0."""
-    identity = Ragged(np.arange(len(gold) + 1), np.arange(len(gold)))
-    return Sparse.ones(identity, len(gold)).product_at(Sparse.ones(gold, size), suggested)

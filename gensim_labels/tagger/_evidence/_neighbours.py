@@ -35,30 +35,39 @@ class Neighbours(EvidenceSource):
 
     @classmethod
     def fit(cls, evidence: Evidence, run: TrainingRun) -> "Neighbours":
-        settings = evidence.settings
         tfidf = evidence.documents.tfidf(evidence.terms, run.workers)
-        by_term = tfidf.where(tfidf.weights >= settings.min_term_weight).transpose()
         vectors = evidence[JointSpace].space.embed(tfidf, run.workers)
-        return cls(vectors, CompactSparse.of(by_term.largest(settings.documents_per_term)))
+        by_term = _inverted(tfidf, evidence).largest(evidence.settings.documents_per_term)
+        return cls(vectors, CompactSparse.of(by_term))
 
     def with_documents(
         self, evidence: Evidence, change: DocumentChange, run: TrainingRun
     ) -> "Neighbours":
-        if not change.is_local:
-            return self.fit(evidence, run)
-        size, stayed = len(evidence.documents), len(change.stayed)
-        fresh_rows = np.arange(stayed, size)
-        fresh = self.fit(replace(evidence, documents=evidence.documents.take(fresh_rows)), run)
+        """Index the new documents. The rehearsed ones get new vectors, so none goes far stale."""
+        kept, trained, stayed = evidence.documents, change.trained, len(change.stayed)
+        is_embedded = np.isin(trained.positions, kept.positions)
+        is_embedded[: trained.first_with_text] = False
+        rows = kept.positions.searchsorted(trained.positions[is_embedded])
+        tfidf = change.tfidf.take(np.flatnonzero(is_embedded))
+        vectors = evidence[JointSpace].space.embed(tfidf, run.workers)
+        if stayed:
+            sources = np.pad(change.stayed, (0, len(kept) - stayed))
+            vectors = self.vectors.gathered(sources, rows, vectors)
+
         new_rows = np.full(len(self.vectors), -1)
         new_rows[change.stayed] = np.arange(stayed)
-        by_term = (
-            self.by_term.expanded().renumbered(new_rows, size).resized(rows=len(evidence.terms))
-        )
-        by_term = by_term.plus(fresh.by_term.expanded().renumbered(fresh_rows, size))
-        sources = np.pad(change.stayed, (0, len(fresh_rows)))
-        vectors = self.vectors.gathered(sources, fresh_rows, fresh.vectors)
+        old = self.by_term.expanded().renumbered(new_rows, len(kept))
+        fresh = _inverted(tfidf.take(np.flatnonzero(rows >= stayed)), evidence)
+        fresh = fresh.renumbered(np.arange(stayed, len(kept)), len(kept))
+        by_term = old.resized(rows=len(evidence.terms)).plus(fresh)
         by_term = by_term.largest(evidence.settings.documents_per_term)
         return Neighbours(vectors, CompactSparse.of(by_term))
+
+    def indexed_terms(self, rows: np.ndarray) -> Sparse:
+        """Return what the index has of these kept documents' TF-IDF: (rows, terms)."""
+        places = np.full(len(self.vectors), -1)
+        places[rows] = np.arange(len(rows))
+        return self.by_term.expanded().renumbered(places, len(rows)).transpose()
 
     def with_taxonomy(
         self, evidence: Evidence, change: TaxonomyChange, run: TrainingRun
@@ -81,13 +90,17 @@ class Neighbours(EvidenceSource):
         return features
 
     def explain(self, batch: Batch, label: int, topn: int) -> dict[str, Any]:
-        documents = batch.evidence.documents
+        documents, log = batch.evidence.documents, batch.evidence.log
         rows = documents.labels.row_indices()[documents.labels.values == label]
+        rows = rows[documents.positions[rows] >= log.withheld]
         cosines = text_vectors(batch).dots_at(self.vectors, Ragged.from_arrays([rows]))
         best = [at for at in best_first(cosines, topn) if cosines[at] > 0]
-        return {
-            "neighbors": [(documents.ids[rows[at]], min(float(cosines[at]), 1.0)) for at in best]
-        }
+        ids = [log.ids[position] for position in documents.positions[rows[best]]]
+        return {"neighbors": list(zip(ids, np.minimum(cosines[best], 1).tolist(), strict=True))}
+
+
+def _inverted(tfidf: Sparse, evidence: Evidence) -> Sparse:
+    return tfidf.where(tfidf.weights >= evidence.settings.min_term_weight).transpose()
 
 
 class Vote(NamedTuple):

@@ -11,11 +11,12 @@ from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.corpus import Document
-from gensim_labels.tagger._evidence._encoder._reading import Encode, RawText
+from gensim_labels.tagger._evidence._encoder._reading import Encode
+from gensim_labels.tagger._ranking._folds import Fold
 from gensim_labels.tagger._settings import ScoringConstants
 from gensim_labels.tagger._text._lexicon import Lexicon
 from gensim_labels.tagger._text._terms import TermIndex, TokenBatch
-from gensim_labels.tagger._training._documents import LabelStats, TrainingSet
+from gensim_labels.tagger._training._documents import DocumentLog, LabelStats, TrainingSet
 from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.taxonomy import LabelIndex, TaxonomyChanges
 
@@ -31,7 +32,8 @@ class EvidenceSource:
     """A frozen dataclass, whose fields are what is saved of it.
 
     Methods that change it are given `evidence`, which has the shared parts as they now are and the
-    sources that come before it in `SOURCES`. They give a new source and leave the old one alone.
+    sources that come before it in `SOURCES`. They return a new source and leave the old one alone.
+    In a model without its examples, the oldest kept documents have their labels but no words.
     """
 
     name: ClassVar[str]  # in the model file
@@ -43,8 +45,16 @@ class EvidenceSource:
 
     @classmethod
     def fit(cls, evidence: "Evidence", run: TrainingRun) -> Self | None:
-        """Learn from `evidence.documents`, or give None if this model is to lack the source."""
-        raise NotImplementedError
+        """Learn from `evidence.documents`, or return None if this model is to lack the source.
+
+        It is called for each fold. A source has either this method or `fit_folds`.
+        """
+        return None
+
+    @classmethod
+    def fit_folds(cls, whole: "Evidence", folds: list[Fold], run: TrainingRun) -> list[Self]:
+        """Return a source for each fold, where they share their work. `whole` has no sources."""
+        return []
 
     def with_held_out(self, evidence: "Evidence", run: TrainingRun) -> Self | None:
         """Take the small share of a large corpus, and the labels, that were held out."""
@@ -53,7 +63,7 @@ class EvidenceSource:
     def with_documents(
         self, evidence: "Evidence", change: "DocumentChange", run: TrainingRun
     ) -> Self | None:
-        """Take more documents."""
+        """Take new documents, and give up those that were corrected, dropped or forgotten."""
         return self.fit(evidence, run)
 
     def with_taxonomy(
@@ -61,6 +71,10 @@ class EvidenceSource:
     ) -> Self | None:
         """Take another taxonomy."""
         return self.fit(evidence, run)
+
+    def shareable(self) -> Self:
+        """Return the source without what only training needs, if that could betray a document."""
+        return self
 
     def nominate(self, batch: "Batch") -> list[Ragged]:
         """Give lists of candidates, each with a row of labels for each text."""
@@ -93,6 +107,7 @@ class Evidence:
     lexicon: Lexicon
     stats: LabelStats
     documents: TrainingSet  # those that the model keeps
+    log: DocumentLog
     sources: Mapping[str, EvidenceSource] = field(default_factory=dict)
 
     def __getitem__(self, kind: type[Kind]) -> Kind:
@@ -106,37 +121,70 @@ class Evidence:
 
 @dataclass(frozen=True)
 class DocumentChange:
-    """Further documents for a trained model.
+    """Documents that come to a trained model, or leave it. Sources update only what those touch.
 
-    `documents` has the kept ones that stay, and then the `fresh` ones. The model goes on to keep
-    the rows `kept` of them. `relabelled` lists the labels that gain or lose an example. If the
-    change `is_local`, most of the joint space stays as it is, and a source should update only what
-    the documents touch.
+    Attributes
+    ----------
+    fresh : TrainingSet
+        The new documents, of which the model may keep only some. It is empty in `forget`.
+    stayed : ndarray
+        The rows of `old.documents` that are still kept. They come before the fresh ones.
+    relabelled : ndarray
+        The labels that gain or lose an example.
+    trained : TrainingSet
+        A sample of the old documents, to rehearse, and then the fresh ones.
+    tfidf : Sparse (trained, terms)
     """
 
     old: Evidence
-    documents: TrainingSet
     fresh: TrainingSet
-    kept: np.ndarray
+    stayed: np.ndarray
     relabelled: np.ndarray
-    stayed: np.ndarray  # the rows of `old.documents` that are still kept, and come first
-    is_local: bool
-    raw_text: RawText | None  # of `documents`, if a source wants it
+    trained: TrainingSet
+    tfidf: Sparse
+
+    @cached_property
+    def fresh_tfidf(self) -> Sparse:
+        return self.tfidf.take(np.arange(len(self.trained) - len(self.fresh), len(self.trained)))
 
 
 @dataclass(frozen=True)
 class TaxonomyChange:
-    """Label `i` of `old` has become `new_rows[i]`, or -1 if retired. Merged labels share a row.
+    """Label `i` of `old` has become row `new_rows[i]` of `index`, or -1 if retired.
 
-    If the change `is_local`, it only adds a few labels, and a source should leave the others alone.
+    Merged labels share a row. Sources update only the labels that the change touches.
     """
 
     old: Evidence
+    index: LabelIndex
     changes: TaxonomyChanges
     new_rows: np.ndarray
-    size: int  # of the new taxonomy
 
-    is_local: bool
+    @property
+    def size(self) -> int:
+        return len(self.index)
+
+    @cached_property
+    def gone(self) -> np.ndarray:
+        """The old rows of the merged and retired labels."""
+        return self.old.index.rows([*self.changes.merged, *self.changes.retired])
+
+    @cached_property
+    def reworded(self) -> np.ndarray:
+        """The new rows whose text must be read: added, renamed and reworded labels, and heirs."""
+        changes = self.changes
+        ids = *changes.added, *changes.renamed, *changes.reworded, *changes.merged.values()
+        return np.unique(self.index.rows(ids))
+
+    @cached_property
+    def unchanged_rows(self) -> np.ndarray:
+        """As `new_rows`, but with -1 for a label that is among the `reworded`."""
+        return np.where(np.isin(self.new_rows, self.reworded), np.int32(-1), self.new_rows)
+
+    @cached_property
+    def moved(self) -> np.ndarray:
+        """The new rows of the labels that have other parents, and of the heirs."""
+        return np.unique(self.index.rows([*self.changes.moved, *self.changes.merged.values()]))
 
     @cached_property
     def old_rows(self) -> np.ndarray:

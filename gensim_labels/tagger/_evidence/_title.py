@@ -14,20 +14,25 @@ from gensim_labels.tagger._evidence._protocol import (
     Features,
     floored_log,
 )
+from gensim_labels.tagger._settings import MIN_FOR_TITLE
 from gensim_labels.tagger._training._run import TrainingRun
-
-MIN_DOCUMENTS = 1000  # with fewer, the ranker loses more by further features than it gains
 
 
 @dataclass(frozen=True)
 class Title(EvidenceSource):
-    """It only reads the other sources. A text without a title has its first words for one."""
+    """Features of the title, or of the first words where there is none. It learns nothing."""
 
     name = "title"
 
     @classmethod
     def fit(cls, evidence: Evidence, run: TrainingRun) -> "Title | None":
-        return cls() if evidence.stats.documents >= MIN_DOCUMENTS else None
+        return cls() if evidence.stats.documents >= MIN_FOR_TITLE else None
+
+    def with_documents(self, evidence: Evidence, change: object, run: TrainingRun) -> "Title":
+        """The ranker needs these features, even once documents have been forgotten."""
+        return self
+
+    with_taxonomy = with_documents
 
     def features(self, batch: Batch, candidates: Candidates) -> Features:
         evidence, tokens, at = batch.evidence, batch.tokens, candidates.by_text

@@ -2,20 +2,36 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from gensim_labels._utils.perceptron import Perceptron, RankerData
+from gensim_labels._utils.ragged import Ragged, stacked
 from gensim_labels.tagger._evidence import Batch, Candidates, Features, measure
-from gensim_labels.tagger._ranking._thresholds import PrecisionRecallCurve
-from gensim_labels.tagger._settings import ScoringConstants
+from gensim_labels.tagger._ranking._validation import Validation
+from gensim_labels.tagger._settings import MIN_FOR_ONE_NET, MIN_TO_THIN_NEGATIVES, ScoringConstants
 
 VALIDATE_EVERY = 8  # one held-out document in this many only says when to stop training
 # Fitted on few documents, the mean of several perceptrons does better than one. It is slower to
-# run, which shows only where there is no encoder to wait for.
-FEW_DOCUMENTS = 1000
+# run, which shows only where there is an encoder to wait for anyway.
 AVERAGED_NETS = 4
+JUDGE_EFFORT = 0.5  # of the epochs, for the perceptrons that only measure the thresholds
+
+
+class SingleDocuments(NamedTuple):
+    """Held-out documents as they are, and not paired or masked.
+
+    `typical` (candidates,) marks those that `predict` would meet: nominated, judged, not hidden.
+    `labels` has the right ones that were not hidden.
+    """
+
+    candidates: Ragged
+    typical: np.ndarray
+    labels: Ragged
+    traits: np.ndarray
+    positions: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -28,10 +44,8 @@ class HeldOutBatch:
         The number of each one's document.
     right, judged : (candidates,) bool
         `judged` leaves out the labels whose truth is not known.
-    typical : (candidates,) bool
-        Marks those that `predict` would meet: nominated, not hidden, and of a real document.
-    wanted : (documents,)
-        The number of right labels that were not hidden. It is empty unless the documents are real.
+    singles : SingleDocuments or None
+        What the thresholds are measured on.
     trained_on : int
         The number of documents that the sources had learned from.
     """
@@ -40,8 +54,7 @@ class HeldOutBatch:
     document: np.ndarray
     right: np.ndarray
     judged: np.ndarray
-    typical: np.ndarray
-    wanted: np.ndarray
+    singles: SingleDocuments | None
     trained_on: int
 
 
@@ -54,7 +67,6 @@ class Ranker:
 
     names: list[str]
     net: Perceptron
-    curve: PrecisionRecallCurve
     documents: int
 
     @classmethod
@@ -64,33 +76,32 @@ class Ranker:
         documents: int,
         settings: ScoringConstants,
         rng: np.random.Generator,
-    ) -> "Ranker":
+        *,
+        has_encoder: bool = False,
+    ) -> tuple["Ranker", Validation]:
+        """Fit the ranker, and measure what precision and recall to expect of it."""
         # A source that needs some number of documents may be missing from the smaller folds.
         names = [name for name in batches[0].features if all(name in x.features for x in batches)]
         samples = [_subsample(batch, names, settings, rng) for batch in batches]
         data = RankerData.joined([sample for sample, _ in samples])
-        turn = np.concatenate([document for _, document in samples]) % VALIDATE_EVERY
-        is_noisy = documents < FEW_DOCUMENTS and "examples_ridge" in names
+        document = np.concatenate([document for _, document in samples])
+        turn = document % VALIDATE_EVERY
+        is_noisy = has_encoder and documents < MIN_FOR_ONE_NET
         nets = [
             Perceptron.fit(data.take(turn != k), data.take(turn == k), documents, rng)
             for k in range(AVERAGED_NETS if is_noisy else 1)
         ]
-        net = Perceptron.averaged(nets)
 
-        logits, right, document = [], [], []
-        first = 0
-        for batch in batches:
-            found = rule_logits(batch.features, settings) + net(_table(batch.features, names))
-            logits.append(found[batch.typical])
-            right.append(batch.right[batch.typical])
-            document.append(first + batch.document[batch.typical] - batch.document[0])
-            first += len(batch.wanted)
-        scores = expit(np.concatenate(logits, dtype=float))
-        wanted = np.concatenate([batch.wanted for batch in batches])
-        curve = PrecisionRecallCurve.measure(
-            scores, np.concatenate(right), np.concatenate(document), wanted
-        )
-        return cls(names, net, curve, documents)
+        # On its own documents a ranker seems some points more precise than it is. So each half of
+        # them is scored by one that was fitted on the other half.
+        judges = []
+        for half in (0, 1):
+            is_other = document % 2 != half
+            stops = document // 2 % VALIDATE_EVERY == 0
+            parts = data.take(is_other & ~stops), data.take(is_other & stops)
+            judges.append(Perceptron.fit(*parts, documents, rng, effort=JUDGE_EFFORT))
+        ranker = cls(names, Perceptron.averaged(nets), documents)
+        return ranker, _validation(batches, judges, names, settings)
 
     def adjustments(
         self, features: Features, recently_added: np.ndarray, settings: ScoringConstants
@@ -108,6 +119,32 @@ class Ranker:
                 rows[:, self.names.index(name)] = value
             change[recently_added] = np.maximum(change[recently_added], self.net(rows))
         return change
+
+
+def _validation(
+    batches: list[HeldOutBatch],
+    judges: list[Perceptron],
+    names: list[str],
+    settings: ScoringConstants,
+) -> Validation:
+    """Score the single documents, the even ones by the first of the `judges`."""
+    parts, logits = [], []
+    for batch in batches:
+        if batch.singles is not None:
+            table = _table(batch.features, names)
+            adjustments = np.choose(batch.document % 2, [judge(table) for judge in judges])
+            found = rule_logits(batch.features, settings) + adjustments
+            logits.append(found[batch.singles.typical])
+            parts.append(batch.singles)
+    positions = np.concatenate([part.positions for part in parts])
+    return Validation.measure(
+        stacked([part.candidates.where(part.typical) for part in parts]),
+        expit(np.concatenate(logits, dtype=float)),
+        stacked([part.labels for part in parts]),
+        unmet=np.zeros(len(positions), np.int64),
+        traits=np.concatenate([part.traits for part in parts]),
+        positions=positions,
+    )
 
 
 def probabilities(ranker: Ranker | None, batch: Batch, candidates: Candidates) -> np.ndarray:
@@ -138,7 +175,7 @@ def _subsample(
 ) -> tuple[RankerData, np.ndarray]:
     """Thin out the easy negatives, and weigh up those that stay. Give their documents too."""
     logits = rule_logits(batch.features, settings)
-    min_share = 0.5 if batch.trained_on < 500 else 0.12
+    min_share = 0.5 if batch.trained_on < MIN_TO_THIN_NEGATIVES else 0.12
     p_keep = np.where(batch.right, 1, np.clip(5 * expit(logits), min_share, 1)).astype(np.float32)
     kept = np.flatnonzero(batch.judged & (rng.random(len(p_keep)) < p_keep))
     rows = np.stack([batch.features[name][kept] for name in names], axis=1, dtype=np.float32)

@@ -83,7 +83,7 @@ class PrecisionRecallCurve:
         if self.sizes is None:
             raise InputError(
                 "This tagger was saved without the counts that a confidence needs. Give it some "
-                "labelled documents with calibrate(corpus)."
+                "labelled documents, and use calibrate."
             )
         return self.sizes
 

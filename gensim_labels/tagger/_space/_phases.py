@@ -8,11 +8,10 @@ import numpy as np
 
 from gensim_labels._base.epochs import Resumable
 from gensim_labels._utils.progress import progress_bar
-from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.tagger._space._softmax import Embeddings, SoftmaxTrainer
 from gensim_labels.tagger._space._vectors import Space
-from gensim_labels.tagger._training._documents import LabelStats
+from gensim_labels.tagger._training._documents import LabelStats, TrainingSet
 from gensim_labels.tagger._training._run import Epochs, TrainingRun
 
 logger = logging.getLogger(__name__)
@@ -22,15 +21,14 @@ logger = logging.getLogger(__name__)
 class TrainingPhase:
     """Some epochs that end in a space.
 
-    `rows` draws an epoch's documents. `start` gives the first embeddings; without it they are the
-    last ones of the phase before.
+    `rows` are the documents to train on. `start` returns the first embeddings; without it they are
+    the last ones of the phase before.
     """
 
-    labels: Ragged
-    undecided: Ragged
+    documents: TrainingSet
     stats: LabelStats
     composition: Sparse
-    rows: Callable[[np.random.Generator], np.ndarray]
+    rows: np.ndarray
     epochs: int
     start_alpha: float
     start: Callable[[], Embeddings] | None
@@ -61,15 +59,14 @@ def train_spaces(
         assert progress.embeddings is not None
         trainer = SoftmaxTrainer(
             tfidf,
-            phase.labels,
+            phase.documents,
             phase.composition,
             phase.stats,
-            undecided=phase.undecided,
             logit_scale=run.settings.logit_scale,
             workers=run.workers,
         )
         rng = run.rng("pass", step + 1)
-        rows = phase.rows(rng)
+        rows = phase.rows
         alphas = np.linspace(phase.start_alpha, epochs.schedule.end_alpha, phase.epochs + 1)
         name = f"pass {step + 1}/{len(steps)}"
         with progress_bar(name, len(rows), run.progress) as bar:

@@ -14,7 +14,7 @@ import numpy as np
 from gensim_labels._ext import tagger_space
 from gensim_labels._utils.ragged import Ragged, blocks
 from gensim_labels._utils.sparse import Sparse
-from gensim_labels.tagger._training._documents import LabelStats
+from gensim_labels.tagger._training._documents import LabelStats, TrainingSet
 
 BATCH_SIZE = 256
 NEGATIVES_PER_DOCUMENT = 4  # a batch shares them, beside the labels of its other documents
@@ -43,14 +43,14 @@ class Minibatch:
     """Some documents, and the `pool` of labels that they are scored against.
 
     `inputs` has the documents' weights on the table's rows, and then the pooled labels'. `uses` is
-    its transpose. `labels` gives each document's places in the pool, and `undecided` those of
-    the labels that are not to compete with them.
+    its transpose. `labels` has each document's places in the pool. `is_spared` (documents, pool)
+    marks the labels that are not to compete with them, and is None if there are none.
     """
 
     inputs: Sparse
     uses: Sparse
     labels: Ragged
-    undecided: Ragged
+    is_spared: np.ndarray | None
     pool: np.ndarray
 
 
@@ -65,23 +65,23 @@ class SoftmaxTrainer:
     def __init__(
         self,
         tfidf: Sparse,
-        labels: Ragged,
+        documents: TrainingSet,
         composition: Sparse,
         stats: LabelStats,
         *,
-        undecided: Ragged,
         logit_scale: float,
         workers: int,
     ) -> None:
         self._tfidf = tfidf
-        self._labels = labels
-        self._undecided = undecided
+        self._documents = documents
+        self._stats = stats
         self._composition = composition
         self._log_counts = stats.log_counts
         self._logit_scale = np.float32(logit_scale)
         self._workers = workers
         self._batch_size = int(np.clip(stats.documents // MIN_STEPS_PER_EPOCH, 8, BATCH_SIZE))
-        noise = np.sqrt(stats.counts + 0.5) * ~stats.added
+        # An added label without examples could only learn that it is never right.
+        noise = np.sqrt(stats.counts + 0.5) * ((stats.counts > 0) | ~stats.added)
         negatives = max(256, NEGATIVES_PER_DOCUMENT * self._batch_size)
         self._p_negative = np.minimum(negatives * noise / max(noise.sum(), 1e-9), 1)
         self._p_negative = self._p_negative.astype(np.float32)
@@ -124,7 +124,7 @@ class SoftmaxTrainer:
             yield partial(_run_beside, pool, self._workers - 1)
 
     def _draw(self, rows: np.ndarray, rng: np.random.Generator) -> Minibatch:
-        labels = self._labels.take(rows)
+        labels = self._documents.labels.take(rows)
         pooled = rng.random(len(self._p_negative), np.float32) < self._p_negative
         pooled[labels.values] = True
         pool = np.flatnonzero(pooled)
@@ -143,10 +143,18 @@ class SoftmaxTrainer:
         offsets, columns, weights = tagger_space.transpose(inputs)
         uses = Sparse(offsets, columns, weights, len(inputs))
         places = Ragged(labels.offsets, pool.searchsorted(labels.values))
-        undecided = self._undecided.take(rows)
-        undecided = undecided.where(pooled[undecided.values])
-        spared = Ragged(undecided.offsets, pool.searchsorted(undecided.values))
-        return Minibatch(inputs, uses, places, spared, pool)
+        return Minibatch(inputs, uses, places, self._spared(rows, pool, places), pool)
+
+    def _spared(self, rows: np.ndarray, pool: np.ndarray, right: Ragged) -> np.ndarray | None:
+        """Mark the labels that a reviewer left open, and those that came after a document."""
+        positions, undecided = self._documents.positions[rows], self._documents.undecided.take(rows)
+        if not len(undecided.values) and self._stats.existed(pool, positions.min()).all():
+            return None
+        is_spared = ~self._stats.existed(pool, positions[:, None])
+        undecided = undecided.where(np.isin(undecided.values, pool))
+        is_spared[undecided.row_indices(), pool.searchsorted(undecided.values)] = True
+        is_spared[right.row_indices(), right.values] = False
+        return is_spared
 
     def _gradients(
         self, table: np.ndarray, batch: Minibatch, run: Runner
@@ -161,9 +169,8 @@ class SoftmaxTrainer:
         def for_documents(block: slice) -> float:
             np.matmul(vectors[block] * self._logit_scale, vectors[count:].T, out=slopes[block])
             labels = batch.labels.take(np.arange(block.start, block.stop))
-            if len(batch.undecided.values):
-                spared = batch.undecided.take(np.arange(block.start, block.stop))
-                slopes[block][spared.row_indices(), spared.values] = -np.inf
+            if batch.is_spared is not None:
+                slopes[block][batch.is_spared[block]] = -np.inf
             loss = self._loss(slopes[block], labels, batch.pool)
             np.matmul(slopes[block], vectors[count:], out=gradients[block])
             tagger_space.through_norm(vectors[block], lengths[block], gradients[block])

@@ -1,5 +1,6 @@
 """Start the joint space's terms from pretrained vectors: the user's own, or an encoder's."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,6 @@ from gensim_labels.errors import InputError
 from gensim_labels.tagger._text._tokenizer import Tokenizer
 
 MAX_KEYS = 100_000
-MAX_ENCODED_WORDS = 20_000
 WHITENING = 0.25  # 0 keeps the principal components' variances, and 0.5 makes them equal
 PCA_SAMPLE = 20_000
 
@@ -67,6 +67,11 @@ class WordStart:
             raise InputError("word_vectors holds NaN or infinity")
         return cls.of(list(rows), vectors, size)
 
+    def without(self, words: Container[str]) -> "WordStart":
+        rows = np.flatnonzero([word not in words for word in self.words])
+        kept = [self.words[row] for row in rows.tolist()]
+        return WordStart(kept, self.vectors.take(rows), self.dimensions)
+
     def fill(self, table: np.ndarray, terms: np.ndarray) -> None:
         """Write into a table of random vectors. `terms` (words,) has each word's row, or -1.
 
@@ -77,12 +82,3 @@ class WordStart:
         rows, firsts = rows[rows >= 0], firsts[rows >= 0]
         table[rows] *= np.sqrt(1 - self.dimensions / self.vectors.size)
         table[rows] += self.vectors.take(firsts).vectors()
-
-
-def commonest_words(words: list[str], terms: np.ndarray, idf: np.ndarray) -> list[str]:
-    """Give the shortest word of each of the commonest terms. `terms` (words,) may have -1."""
-    by_length = np.argsort([len(word) for word in words], kind="stable")
-    found, firsts = np.unique(terms[by_length], return_index=True)
-    found, shortest = found[found >= 0], by_length[firsts[found >= 0]]
-    commonest = np.argsort(idf[found], kind="stable")[:MAX_ENCODED_WORDS]
-    return [words[word] for word in shortest[commonest].tolist()]

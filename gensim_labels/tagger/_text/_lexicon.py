@@ -1,7 +1,7 @@
 """The labels' own words, as terms and as phrases to look for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +9,12 @@ import numpy as np
 from gensim_labels._ext import tagger_text
 from gensim_labels._ext.tagger_words import AS_ACRONYM, STEM
 from gensim_labels._utils.caching import cached_property
-from gensim_labels._utils.ragged import Ragged, offsets_of
+from gensim_labels._utils.fingerprints import fingerprints, mixed, set_fingerprints
+from gensim_labels._utils.ragged import Ragged, entries_of, offsets_of
 from gensim_labels._utils.sparse import CompactSparse, Sparse, unit_sparse
 from gensim_labels.tagger._settings import ScoringConstants
 from gensim_labels.tagger._text._spellings import acronyms_in, respellings, spellings
 from gensim_labels.tagger._text._terms import TermIndex, TokenBatch
-from gensim_labels.tagger._training._documents import row_hashes
 from gensim_labels.taxonomy import Label
 
 
@@ -76,7 +76,7 @@ class LabelWords:
         label_of = np.repeat(np.arange(len(labels)), np.diff(starts))[origins]
         order = np.lexsort((~is_name[origins], label_of))
         found, words = terms.tokenizer.tokens(strings + extra, names=True)
-        terms, numbers = terms.with_words(words)
+        terms, numbers = terms.with_words(words, public=True)
         found.renumber(numbers)
         capitals = np.array([text.isupper() for text in strings], bool)
         text = cls(
@@ -195,24 +195,33 @@ class Phrases:
         return int(self.labels.max(initial=-1)) + 1
 
     def joined(self, other: "Phrases") -> "Phrases":
-        """Sort in more phrases, which may start with further terms. These keep their order."""
+        """Sort in more phrases, which may start with further terms, and drop those of label -1.
+
+        Both kinds keep their order.
+        """
         count = len(other.by_first) - 1
         lengths = np.concatenate([self.lengths, other.lengths])
         both = Ragged(offsets_of(lengths), np.concatenate([self.terms.values, other.terms.values]))
         firsts = both.values[both.offsets[:-1]].astype(np.int64)
-        order = np.argsort(
-            firsts * (count + 1) + np.append(self.seconds, other.seconds), kind="stable"
+        sort_keys = firsts * (count + 1) + np.append(self.seconds, other.seconds)
+        order = np.argsort(sort_keys, kind="stable")
+        order = order[np.append(self.labels, other.labels)[order] >= 0]
+
+        def merged(mine: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+            return np.concatenate([mine, theirs])[order]
+
+        offsets, entries = entries_of(both.offsets, order)
+        return Phrases(
+            terms=Ragged(offsets, both.values[entries]),
+            words=np.concatenate([self.words, other.words])[entries],
+            labels=merged(self.labels, other.labels),
+            preferred=merged(self.preferred, other.preferred),
+            capitals=merged(self.capitals, other.capitals),
+            is_acronym=merged(self.is_acronym, other.is_acronym),
+            rarity=merged(self.rarity, other.rarity),
+            by_first=offsets_of(np.bincount(firsts[order], minlength=count)),
+            seconds=merged(self.seconds, other.seconds),
         )
-        words = Ragged(both.offsets, np.concatenate([self.words, other.words]))
-        by_phrase = {
-            field.name: np.concatenate([getattr(self, field.name), getattr(other, field.name)])[
-                order
-            ]
-            for field in fields(self)
-            if field.name not in ("terms", "words", "by_first")
-        }
-        by_first = offsets_of(np.bincount(firsts, minlength=count))
-        return Phrases(both.take(order), words.take(order).values, by_first=by_first, **by_phrase)
 
     def find(self, tokens: TokenBatch, label: int = -1) -> Matches:
         """Give all labels' matches, or one `label`'s with an entry for every occurrence."""
@@ -251,8 +260,9 @@ class Lexicon:
         is_spelling[description_rows] = False
         tokens = terms.batch(text.strings)
         stems = Ragged(tokens.words.offsets, tokens.terms[:, STEM])
-        phrase_rows = _distinct(row_hashes(stems, in_order=True), text.labels, is_spelling)
-        unordered_rows = _distinct(row_hashes(stems), text.labels, is_spelling)
+        in_order = fingerprints(stems, mixed(np.arange(len(terms))))
+        phrase_rows = _distinct(in_order, text.labels, is_spelling)
+        unordered_rows = _distinct(set_fingerprints(stems), text.labels, is_spelling)
         name_starts = np.searchsorted(unordered_rows, text.starts)
         distinct = text.strings.take(unordered_rows)
         preferred = terms.tfidf(text.names).to_scipy()
@@ -266,8 +276,12 @@ class Lexicon:
         )
 
     def joined(self, other: "Lexicon", rows: np.ndarray, other_rows: np.ndarray) -> "Lexicon":
-        """Take in further labels. These get the `rows`, and those of `other` the `other_rows`."""
-        order = np.argsort(np.concatenate([rows, other_rows]), kind="stable")
+        """Take in further labels. These get the `rows`, and those of `other` the `other_rows`.
+
+        A label whose row is -1 is dropped.
+        """
+        all_rows = np.concatenate([rows, other_rows])
+        order = np.argsort(all_rows, kind="stable")[np.count_nonzero(all_rows < 0) :]
 
         def both(mine: Sparse, theirs: Sparse, order: np.ndarray) -> Sparse:
             return Sparse.stacked([mine, theirs], theirs.width).take(order)

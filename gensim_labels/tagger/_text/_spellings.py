@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gensim_labels._ext.tagger_words import CAPITALS
+from gensim_labels._utils.fingerprints import fingerprints
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels.errors import examples, warn
 from gensim_labels.tagger._text._terms import TermIndex
 from gensim_labels.tagger._text._tokenizer import Tokenizer
 from gensim_labels.tagger._text._word_forms import without_accents
-from gensim_labels.tagger._training._documents import text_hashes
 from gensim_labels.taxonomy import Label
 
 MAX_GAPS = 3  # a name with more hyphens is a chemical formula, which nobody writes solid
@@ -85,10 +85,8 @@ def warn_of_same_names(labels: Sequence[Label], tokenizer: Tokenizer, first_new:
     """Warn where names that differ have the same tokens, if a label from `first_new` on has one."""
     names = [label.name for label in labels]
     tokens, words = tokenizer.tokens(names, names=True)
-    tokens.renumber(words.find(words))
-    _, group, sizes = np.unique(
-        text_hashes(tokens, tokenizer), return_inverse=True, return_counts=True
-    )
+    spelled = fingerprints(tokens, words.hashes(), tokenizer.markers)
+    _, group, sizes = np.unique(spelled, return_inverse=True, return_counts=True)
     suspects = (sizes[group] > 1) & (tokens.lengths > 0) & np.isin(group, group[first_new:])
     groups: dict[int, dict[str, None]] = defaultdict(dict)
     for row in np.flatnonzero(suspects).tolist():

@@ -2,17 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from gensim_labels._ext import tagger_words
+from gensim_labels._ext.tagger_words import DIGEST_MARK, DIGEST_SIZE
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import offsets_of
 
 
+class IndexedTable(NamedTuple):
+    offsets: np.ndarray
+    data: np.ndarray
+    slots: np.ndarray
+    has_digests: bool
+
+
 @dataclass
 class StringTable:
-    """String `i` is the UTF-8 in `data[offsets[i]:offsets[i + 1]]`. None has a null character."""
+    """String `i` is the UTF-8 in `data[offsets[i]:offsets[i + 1]]`. None has a null character.
+
+    A `concealed` string stands as its digest, which `find` matches and nobody can read.
+    """
 
     offsets: np.ndarray
     data: np.ndarray
@@ -45,9 +57,10 @@ class StringTable:
         return self.data[self.offsets[row] : self.offsets[row + 1]].tobytes().decode()
 
     @cached_property
-    def indexed(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def indexed(self) -> "IndexedTable":
         """The arrays with a hash index, as the kernels take them."""
-        return self.offsets, self.data, tagger_words.index(self.offsets, self.data)
+        slots = tagger_words.index(self.offsets, self.data)
+        return IndexedTable(self.offsets, self.data, slots, DIGEST_MARK in self.data)
 
     def find(self, strings: "StringTable") -> np.ndarray:
         """Give each string's row, or -1."""
@@ -65,11 +78,9 @@ class StringTable:
         data = np.concatenate([self.data, other.data])
         both = StringTable(offsets, data)
         if "indexed" in vars(self):  # a few new words must not cost a new index
-            both.indexed = (
-                offsets,
-                data,
-                tagger_words.index(offsets, data, self.indexed[2], len(self)),
-            )
+            slots = tagger_words.index(offsets, data, self.indexed.slots, len(self))
+            has_digests = self.indexed.has_digests or DIGEST_MARK in other.data
+            both.indexed = IndexedTable(offsets, data, slots, has_digests)
         return both
 
     def including(self, strings: "StringTable") -> tuple["StringTable", np.ndarray]:
@@ -81,6 +92,43 @@ class StringTable:
         is_first = firsts == np.arange(len(new))
         rows[missing] = len(self) + np.cumsum(is_first)[firsts] - 1
         return self + new.take(np.flatnonzero(is_first)), rows
+
+    def replaced(self, rows: np.ndarray, strings: "StringTable") -> "StringTable":
+        """Return a table that has these `strings` in these `rows`."""
+        if not len(rows):
+            return self
+        sources = np.arange(len(self))
+        sources[rows] = len(self) + np.arange(len(rows))
+        return (self + strings).take(sources)
+
+    def emptied(self, rows: np.ndarray) -> "StringTable":
+        return self.replaced(rows, StringTable.of([""] * len(rows)))
+
+    def obliterated(self, rows: np.ndarray) -> "StringTable":
+        """Put in these rows a digest that no string has."""
+        return self.replaced(rows, StringTable.of([chr(DIGEST_MARK) * DIGEST_SIZE] * len(rows)))
+
+    def concealed(self, marked: np.ndarray) -> "StringTable":
+        """Put a digest in place of each string that is `marked` (strings,)."""
+        rows = np.flatnonzero(marked & ~self.is_concealed())
+        strings = self.take(rows)
+        digests = tagger_words.digests(strings.offsets, strings.data)
+        offsets = DIGEST_SIZE * np.arange(len(rows) + 1)
+        return self.replaced(rows, StringTable(offsets, digests.ravel()))
+
+    def is_concealed(self) -> np.ndarray:
+        marked = np.diff(self.offsets) == DIGEST_SIZE
+        marked[marked] = self.data[self.offsets[:-1][marked]] == DIGEST_MARK
+        return marked
+
+    def hashes(self) -> np.ndarray:
+        """Return a uint64 for each string, which is the same in every table and release."""
+        return tagger_words.hashes(self.offsets, self.data)
+
+    def is_number(self) -> np.ndarray:
+        """Mark the strings that have nothing but ASCII digits."""
+        is_other = (self.data < ord("0")) | (self.data > ord("9"))
+        return np.diff(np.searchsorted(np.flatnonzero(is_other), self.offsets)) == 0
 
     def is_ascii(self) -> np.ndarray:
         return tagger_words.is_ascii(self.offsets, self.data)

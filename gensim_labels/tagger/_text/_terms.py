@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,21 +10,27 @@ from gensim_labels._base import stemming
 from gensim_labels._ext import tagger_words
 from gensim_labels._ext.tagger_words import ACRONYM, CAPITALS, COLUMNS, END, START, STEM, VARIANT
 from gensim_labels._utils.caching import cached_property
-from gensim_labels._utils.ragged import Ragged, offsets_of, row_blocks
+from gensim_labels._utils.fingerprints import NearCopyIndex, fingerprints
+from gensim_labels._utils.ragged import Ragged, gathered, offsets_of, row_blocks
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies, tfidf
 from gensim_labels._utils.threads import thread_map
 from gensim_labels.corpus import Document
 from gensim_labels.errors import ModelFileError
-from gensim_labels.tagger._settings import TermConstants
+from gensim_labels.tagger._settings import (
+    MAX_TERMS,
+    MIN_TO_BE_A_PART,
+    MIN_TO_BE_READABLE,
+    MIN_TO_PRUNE_TERMS,
+    TermConstants,
+)
 from gensim_labels.tagger._text import _stemming, _tokenizer, _word_forms
 from gensim_labels.tagger._text._strings import StringTable
 from gensim_labels.tagger._text._tokenizer import DocumentReader, Tokenizer
 
-MIN_PART_DOCUMENTS = 5  # rarer strings are mostly accidents, unless a label's text has them
-MAX_TERMS = 300_000  # from documents; each costs a vector
-RARE_WORD = ""  # stands for the words that a corpus has too many of, and has no term
-SMALL_CORPUS = 1000  # below this, even a word of a single document is worth a vector
+RARE_WORD = ""  # stands for a word that is not kept, and has no term
+PUBLIC = 1 << 30  # as a word's count: a label or a list has it, so it tells nothing of a document
+MIN_LABEL_WEIGHT = 1000  # all labels' texts together weigh as much as so many documents in the IDF
 STEMS_CHECKED = 2000  # on loading under the PyStemmer that the model was trained with
 FUNCTION_WORD_SHARE = 0.2  # of the texts, at least, are taken to have one. Names seldom do.
 
@@ -43,7 +50,7 @@ class TokenBatch:
     terms : (tokens, COLUMNS) int32
         The terms that each token counts for, or -1.
     written : Ragged
-        `words` with the tokenizer's markers, as texts are stored.
+        The tokens with the tokenizer's `markers`, as rows of `spellings`.
     """
 
     words: Ragged
@@ -52,10 +59,18 @@ class TokenBatch:
     flags: np.ndarray
     title_lengths: np.ndarray
     written: Ragged
+    spellings: StringTable
+    markers: int
     first_content_word: int
 
     def __len__(self) -> int:
         return len(self.words)
+
+    def fingerprints(self) -> np.ndarray:
+        return fingerprints(self.written, self.spellings.hashes(), self.markers)
+
+    def near_copy_index(self) -> NearCopyIndex:
+        return NearCopyIndex.of(self.written, self.spellings.hashes(), self.markers)
 
     def known(self) -> np.ndarray:
         """Mark the tokens that have a term. One known part may be chance; two make a compound."""
@@ -79,6 +94,18 @@ class TokenBatch:
         return Ragged(offsets, np.arange(offsets[-1]) + shifts)
 
 
+class WordForms(NamedTuple):
+    """The `stems` of some words, and the `variants` of those at the places `varied`.
+
+    `unsigned` has, by a word's place, its stem without a closing sign: "cd4" for "cd4+".
+    """
+
+    stems: StringTable
+    varied: np.ndarray
+    variants: StringTable
+    unsigned: dict[int, str]
+
+
 @dataclass(frozen=True)
 class TermIndex:
     """Words, and the terms that they count for. It only grows, so numbers and weights stay valid.
@@ -88,6 +115,8 @@ class TermIndex:
     words : StringTable
         The tokenizer's markers, the language's function words, and from `first_content_word` on
         those of the labels and documents.
+    word_counts : (words,) int32
+        The number of distinct training texts that have each word, or about `PUBLIC`.
     word_terms : (words, COLUMNS) int32
         The terms of each word's stem, parts, variant and acronym, or -1.
     idf, is_part : (terms,)
@@ -96,6 +125,7 @@ class TermIndex:
     settings: TermConstants
     words: StringTable
     first_content_word: int
+    word_counts: np.ndarray
     word_terms: np.ndarray
     terms: StringTable
     idf: np.ndarray
@@ -106,13 +136,15 @@ class TermIndex:
         _, words = Tokenizer(settings.tokenizer_version, settings.language).tokens([])
         if settings.tokenizer_version > 1:
             words += StringTable.of(_word_forms.function_words(settings.language))
-        return cls._of_words(settings, words, len(words))
-
-    @classmethod
-    def _of_words(cls, settings: TermConstants, words: StringTable, content: int) -> "TermIndex":
-        idf, is_part = np.empty(0, np.float32), np.empty(0, bool)
         return cls(
-            settings, words, content, _no_terms(len(words)), StringTable.of([]), idf, is_part
+            settings=settings,
+            words=words,
+            first_content_word=len(words),
+            word_counts=np.full(len(words), PUBLIC, np.int32),
+            word_terms=_no_terms(len(words)),
+            terms=StringTable.of([]),
+            idf=np.empty(0, np.float32),
+            is_part=np.empty(0, bool),
         )
 
     def __len__(self) -> int:
@@ -134,15 +166,15 @@ class TermIndex:
         # A word that was too rare for a term may have a stem that has got one since.
         waiting = (terms[:, STEM] < 0) & (~known | (numbers >= self.tokenizer.markers))
         unknown = np.flatnonzero(waiting & ~words.is_short_han())  # those are their own stems
-        terms[unknown] = self._terms_of(*self._forms(words.take(unknown)))
+        terms[unknown] = self._terms_of(self._forms(words.take(unknown)))
         found = tagger_words.resolve(texts, title_lengths, words, numbers, terms, self)
-        return self._batch(found, Ragged(texts.offsets, numbers[texts.values]))
+        return self._batch(found, texts, words)
 
     def batch(self, texts: Ragged, title_lengths: np.ndarray | None = None) -> TokenBatch:
         """Make a batch of texts that are already numbered."""
         titles = np.zeros(len(texts), np.int32) if title_lengths is None else title_lengths
         found = tagger_words.resolve(texts, titles, self.words, None, self.word_terms, self)
-        return self._batch(found, texts)
+        return self._batch(found, texts, self.words)
 
     def tfidf(self, texts: Ragged, title_lengths: np.ndarray | None = None) -> Sparse:
         """Weigh numbered texts: (texts, terms)."""
@@ -159,15 +191,38 @@ class TermIndex:
             title_weight=self.settings.title_weight,
         )
 
-    def with_words(self, words: StringTable) -> tuple["TermIndex", np.ndarray]:
-        """Add words, without terms so far, and give the number of each."""
+    def with_words(
+        self, words: StringTable, *, public: bool = False
+    ) -> tuple["TermIndex", np.ndarray]:
+        """Add words, without terms so far, and return the number of each."""
         grown, numbers = self.words.including(words)
-        word_terms = np.concatenate([self.word_terms, _no_terms(len(grown) - len(self.words))])
-        return replace(self, words=grown, word_terms=word_terms), numbers
+        if grown.indexed.has_digests:  # a concealed word has come again, and may need its letters
+            again = np.flatnonzero(grown.is_concealed()[numbers])
+            grown = grown.replaced(numbers[again], words.take(again))
+        added = len(grown) - len(self.words)
+        counts = np.pad(self.word_counts, (0, added))
+        if public:
+            counts[numbers] = PUBLIC
+        word_terms = np.concatenate([self.word_terms, _no_terms(added)])
+        return replace(self, words=grown, word_counts=counts, word_terms=word_terms), numbers
+
+    def count_words(self, texts: Ragged) -> np.ndarray:
+        """Return the number of these texts that have each word, of shape (words,)."""
+        return document_frequencies(texts, len(self.words)).astype(np.int32)
+
+    def is_rare(self, words: np.ndarray | slice = slice(None), *, less: int = 0) -> np.ndarray:
+        """Mark the words that could point to a training document, were their counts `less`."""
+        return self.word_counts[words] - less < MIN_TO_BE_READABLE
 
     def without_terms(self) -> "TermIndex":
-        """Keep only the words and their numbers."""
-        return self._of_words(self.settings, self.words, self.first_content_word)
+        """Keep only the words, with their numbers and counts."""
+        return replace(
+            self,
+            word_terms=_no_terms(len(self.words)),
+            terms=StringTable.of([]),
+            idf=self.idf[:0],
+            is_part=self.is_part[:0],
+        )
 
     def with_terms(
         self,
@@ -182,37 +237,45 @@ class TermIndex:
         """Make terms of the stems that these texts use enough.
 
         Every word of a label gets one, and each word in `acronyms` another for that meaning.
-        A small change looks `only` at the words that it brings, and its `labels` are some of
+        An update looks `only` at the words that it brings, and its `labels` are some of
         `label_count`.
         """
         markers = self.tokenizer.markers
-        waiting = markers + np.flatnonzero(self.word_terms[markers:, STEM] < 0)
+        is_waiting = self.word_terms[:, STEM] < 0
+        is_waiting[:markers] = False
         sizes = len(documents), label_count or len(labels)
         if only is not None:
-            waiting = np.unique(only[np.isin(only, waiting)])
-            marked = np.zeros(len(self.words), bool)
-            marked[waiting] = marked[acronyms] = True
-            if not marked.any():
+            is_brought = np.zeros(len(self.words), bool)
+            is_brought[only] = True
+            is_waiting &= is_brought
+            is_wanted = is_waiting.copy()
+            is_wanted[acronyms] = True
+            if not is_wanted.any():
                 return self
-            documents = documents.take(documents.rows_with(marked))
-        forms = stems, varied, variants, _ = self._forms(self.words.take(waiting))
-        names, numbers = self.terms.including(stems + variants)
+            documents = gathered((documents, documents.rows_with(is_wanted)))
+        waiting = np.flatnonzero(is_waiting)
+        forms = self._forms(self.words.take(waiting))
+        names, numbers = self.terms.including(forms.stems + forms.variants)
         stem_of = np.ascontiguousarray(self.word_terms[:, [STEM, VARIANT]])
-        stem_of[waiting, 0], stem_of[waiting[varied], 1] = np.split(numbers, [len(stems)])
+        stem_of[waiting, 0] = numbers[: len(waiting)]
+        stem_of[waiting[forms.varied], 1] = numbers[len(waiting) :]
         in_documents, in_labels = (
-            document_frequencies(texts, len(names), word_terms=stem_of, workers=workers)
+            document_frequencies(texts, len(names), word_terms=stem_of, workers=workers)[
+                len(self) :
+            ]
             for texts in (documents, labels)
         )
-        in_documents[np.diff(names.offsets) == 0] = 0  # RARE_WORD
-        chosen = _worth_a_term(in_documents, in_labels, len(self), sizes[0])
-        is_part = (in_documents[chosen] >= MIN_PART_DOCUMENTS) | (in_labels[chosen] > 0)
+        new = names.take(np.arange(len(self), len(names)))
+        min_uses = _min_uses(documents=sizes[0], is_update=only is not None)
+        chosen = _worth_a_term(new, in_documents, in_labels, min_uses)
+        is_part = (in_documents[chosen] >= MIN_TO_BE_A_PART) | (in_labels[chosen] > 0)
         grown = replace(
             self,
             word_terms=self.word_terms.copy(),
-            terms=self.terms + names.take(chosen),
+            terms=self.terms + new.take(chosen),
             is_part=np.concatenate([self.is_part, is_part]),
         )
-        grown.word_terms[waiting] = grown._terms_of(*forms)
+        grown.word_terms[waiting] = grown._terms_of(forms)
         grown = grown._with_acronyms(acronyms, documents, trained_terms=len(self))
         if len(grown) == len(self):
             return grown
@@ -227,22 +290,30 @@ class TermIndex:
         if settings.language is None:
             return self
         _stemming.require(settings.language, settings.stemmer_version)
-        rows = np.flatnonzero(self.word_terms[:, STEM] >= 0)
+        rows = np.flatnonzero((self.word_terms[:, STEM] >= 0) & ~self.words.is_concealed())
         if settings.stemmer_version == _stemming.version():
             rows = rows[:: len(rows) // STEMS_CHECKED + 1]
         words = self.words.take(rows)
-        then, now = self.terms.take(self.word_terms[rows, STEM]), self._forms(words)[0]
-        triples = zip(words.tolist(), then.tolist(), now.tolist(), strict=True)
-        changed = [word for word, old, new in triples if old != new]
+        differs = self.terms.find(self._forms(words).stems) != self.word_terms[rows, STEM]
+        changed = words.take(np.flatnonzero(differs)).tolist()
         if not _stemming.agrees(changed, settings.stemmer_version):
             return self
         return replace(self, settings=replace(settings, stemmer_version=_stemming.version()))
 
-    def _batch(self, resolved: tuple[np.ndarray, ...], written: Ragged) -> TokenBatch:
+    def _batch(
+        self, resolved: tuple[np.ndarray, ...], written: Ragged, spellings: StringTable
+    ) -> TokenBatch:
         offsets, title_lengths, numbers, stems, terms, flags = resolved
-        words = Ragged(offsets, numbers)
         return TokenBatch(
-            words, stems, terms, flags, title_lengths, written, self.first_content_word
+            words=Ragged(offsets, numbers),
+            stems=stems,
+            terms=terms,
+            flags=flags,
+            title_lengths=title_lengths,
+            written=written,
+            spellings=spellings,
+            markers=self.tokenizer.markers,
+            first_content_word=self.first_content_word,
         )
 
     def _with_acronyms(
@@ -250,6 +321,7 @@ class TermIndex:
     ) -> "TermIndex":
         """Fill the ACRONYM column of an index that is still being built."""
         words = words[self.word_terms[words, ACRONYM] < 0]
+        words = words[np.argsort(self.words.take(words).hashes())]  # not in a document's order
         stems = self.word_terms[words, STEM]
         # What training learned of a word that is mostly in capitals was learned of the acronym.
         shares = stems < trained_terms
@@ -270,13 +342,13 @@ class TermIndex:
         """Weigh terms by both kinds of text, so that it works without documents too."""
         in_documents, in_labels = (self._frequencies(x, workers) for x in (documents, labels))
         document_count, label_count = sizes
-        label_weight = min(1.0, max(SMALL_CORPUS, document_count / 4) / max(label_count, 1))
+        label_weight = min(1.0, max(MIN_LABEL_WEIGHT, document_count / 4) / max(label_count, 1))
         total = document_count + label_weight * label_count
         frequencies = in_documents + label_weight * in_labels
         functions = self.word_terms[: self.first_content_word, STEM]
         np.maximum.at(frequencies, functions[functions >= 0], FUNCTION_WORD_SHARE * total)
         idf = inverse_document_frequencies(frequencies, total)
-        if document_count >= SMALL_CORPUS:
+        if document_count >= MIN_TO_PRUNE_TERMS:
             idf[in_documents > 0.8 * document_count] = 0  # stop words
         return idf
 
@@ -293,42 +365,33 @@ class TermIndex:
         rows = np.arange(self.tokenizer.markers, self.first_content_word)
         return _word_forms.function_terms(self.words.take(rows).tolist())
 
-    def _forms(
-        self, table: StringTable
-    ) -> tuple[StringTable, np.ndarray, StringTable, dict[int, str]]:
-        """Give the words' stems; which have a variant, and those; and "cd4" for "cd4+" by place."""
+    def _forms(self, table: StringTable) -> WordForms:
         words, language = table.tolist(), self.settings.language
         if self.settings.tokenizer_version == 1:
-            return (
-                StringTable.of(stemming.stems(words, language)),
-                _NO_WORDS,
-                StringTable.of([]),
-                {},
-            )
+            stems = stemming.stems(words, language)
+            return WordForms(StringTable.of(stems), _NO_WORDS, StringTable.of([]), {})
         stems, variants = _word_forms.stems_and_variants(words, language, self._function_terms)
         signed = table.ending_in(_word_forms.SIGNS).tolist()
         bare = stemming.stems([words[at].rstrip(_word_forms.SIGNS) for at in signed], language)
-        varied = np.array(list(variants), np.int64)
-        unsigned = dict(zip(signed, bare, strict=True))
-        return StringTable.of(stems), varied, StringTable.of(list(variants.values())), unsigned
+        return WordForms(
+            stems=StringTable.of(stems),
+            varied=np.array(list(variants), np.int64),
+            variants=StringTable.of(list(variants.values())),
+            unsigned=dict(zip(signed, bare, strict=True)),
+        )
 
-    def _terms_of(
-        self,
-        stems: StringTable,
-        varied: np.ndarray,
-        variants: StringTable,
-        unsigned: dict[int, str],
-    ) -> np.ndarray:
-        """Give the terms that words of these `_forms` count for, of shape (words, COLUMNS)."""
-        settings, terms = self.settings, _no_terms(len(stems))
+    def _terms_of(self, forms: WordForms) -> np.ndarray:
+        """Return the terms that the words count for, of shape (words, COLUMNS)."""
+        settings, stems = self.settings, forms.stems
+        terms = _no_terms(len(stems))
         terms[:, STEM] = self.terms.find(stems)
-        terms[varied, VARIANT] = self.terms.find(variants)
+        terms[forms.varied, VARIANT] = self.terms.find(forms.variants)
         limits = settings.shortest_part, settings.shortest_hangul_part, settings.longest_compound
         is_part = self.is_part.view(np.uint8)
         tagger_words.parts(self.terms.indexed, is_part, stems.offsets, stems.data, *limits, terms)
         # CD4+ has a little to do with CD4, but C++ nothing with vitamin C.
-        terms[list(unsigned), END:VARIANT] = -1
-        related = {at: stem for at, stem in unsigned.items() if len(stem) > 1}
+        terms[list(forms.unsigned), END:VARIANT] = -1
+        related = {at: stem for at, stem in forms.unsigned.items() if len(stem) > 1}
         terms[list(related), VARIANT - 1] = self.terms.find(StringTable.of(list(related.values())))
         return terms
 
@@ -337,12 +400,26 @@ def _no_terms(words: int) -> np.ndarray:
     return np.full((words, COLUMNS), -1, np.int32)
 
 
+def _min_uses(documents: int, is_update: bool) -> int:
+    """Return the number of documents that earn a stem a term.
+
+    A large corpus loses nothing without its rare words. A small one, or a new label's first
+    examples, may have little else.
+    """
+    if documents < MIN_TO_PRUNE_TERMS:
+        return 1
+    return 2 if is_update else MIN_TO_BE_READABLE
+
+
 def _worth_a_term(
-    in_documents: np.ndarray, in_labels: np.ndarray, known: int, documents: int
+    stems: StringTable, in_documents: np.ndarray, in_labels: np.ndarray, min_uses: int
 ) -> np.ndarray:
-    """Choose among the stems from number `known` on, by their frequencies (stems,)."""
-    uses = in_documents[known:]
-    min_uses = 1 if documents < SMALL_CORPUS else 2
+    """Choose among the stems by their frequencies (stems,), and return the commonest first."""
+    uses = in_documents * (np.diff(stems.offsets) > 0)  # RARE_WORD is empty
     if len(uses) > MAX_TERMS:
         min_uses = max(min_uses, int(np.partition(uses, -MAX_TERMS)[-MAX_TERMS]) + 1)
-    return known + np.flatnonzero((uses >= min_uses) | (in_labels[known:] > 0))
+    # A digest would not hide a telephone number, as all numbers are soon tried.
+    is_rare_number = stems.is_number() & (uses < MIN_TO_BE_READABLE)
+    chosen = np.flatnonzero(((uses >= min_uses) & ~is_rare_number) | (in_labels > 0))
+    # In the order of their first use, the terms would spell out the first documents.
+    return chosen[np.lexsort((stems.take(chosen).hashes(), -uses[chosen]))]

@@ -97,11 +97,6 @@ class Tokenizer:
         text_start = len(document.full_text) - len(text)
         return np.concatenate([self.spans(document.title), self.spans(text) + text_start])
 
-    def essentials(self, texts: Ragged) -> Ragged:
-        """Drop the markers that do not make a text another. Only an acronym's capitals do."""
-        tokens = texts.values
-        return texts.where((tokens < 0) | (tokens >= self.markers) | (tokens == CAPITALS))
-
     def spelled_out(self, tokens: np.ndarray, words: StringTable) -> str:
         """Give the nearest thing to a text: its words, with spaces between."""
         in_capitals = np.append(False, tokens[:-1] == CAPITALS) & bool(self.markers)

@@ -1,119 +1,154 @@
-"""Training documents as arrays: a whole corpus, or the part of it that the model keeps."""
+"""Training documents as arrays, the log of all that were read, and the labels' counts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._utils.caching import cached_property
-from gensim_labels._utils.ragged import Ragged, Spool, gathered, row_blocks
+from gensim_labels._utils.ragged import Ragged, gathered, row_blocks
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import thread_map
 from gensim_labels.corpus import Document
-from gensim_labels.tagger._text._strings import StringTable
-from gensim_labels.tagger._text._terms import RARE_WORD, TermIndex, TokenBatch
-from gensim_labels.tagger._text._tokenizer import Tokenizer, plain_text
-from gensim_labels.tagger._training._review import ReviewNotes
+from gensim_labels.tagger._settings import (
+    MIN_LATER_DOCUMENTS,
+    MIN_TO_BE_ESTABLISHED,
+    MIN_TO_BE_ESTABLISHED_EARLY,
+)
+from gensim_labels.tagger._text._terms import TermIndex, TokenBatch
 
-MAX_WORDS = 1_000_000  # from one corpus; the rarest others become RARE_WORD
+
+@dataclass(frozen=True)
+class DocumentLog:
+    """Every document that a model has read, in order. Its place here is a document's *position*.
+
+    A document that came without an id has its position for one. The fingerprint is 0 for one that
+    taught nothing, and a forgotten document has neither. The first `withheld` documents lack their
+    id and text, as the model has been loaded without its examples.
+    """
+
+    ids: list[str]
+    fingerprints: np.ndarray
+    withheld: int
+
+    @classmethod
+    def empty(cls) -> "DocumentLog":
+        return cls([], np.empty(0, np.uint64), 0)
+
+    def __len__(self) -> int:
+        return len(self.fingerprints)
+
+    def extended(self, ids: Sequence[str | None], fingerprints: np.ndarray) -> "DocumentLog":
+        named = [id or str(position) for position, id in enumerate(ids, len(self))]
+        all_fingerprints = np.append(self.fingerprints, fingerprints)
+        return replace(self, ids=self.ids + named, fingerprints=all_fingerprints)
+
+    def without(self, positions: np.ndarray) -> "DocumentLog":
+        ids, fingerprints = list(self.ids), np.array(self.fingerprints)
+        for position in positions.tolist():
+            ids[position] = ""
+        fingerprints[positions] = 0
+        return replace(self, ids=ids, fingerprints=fingerprints)
+
+    def without_ids(self) -> "DocumentLog":
+        return DocumentLog([""] * len(self), self.fingerprints, withheld=len(self))
+
+    def has(self, fingerprints: np.ndarray) -> np.ndarray:
+        """Mark the texts that the model has learned from."""
+        places = self._sorted.searchsorted(fingerprints, side="right") - 1
+        return (self._sorted[places] == fingerprints) & (fingerprints != 0)
+
+    @cached_property
+    def _sorted(self) -> np.ndarray:
+        return np.sort(np.append(self.fingerprints, np.uint64(0)))
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """A document that came without an id has its position for one.
+    """A whole corpus, or the part of it that the model keeps.
 
-    `is_correction` marks those that were given to a trained model, whose labels then stand for
-    that very text. `undecided` (documents, labels) has the scores of those that a reviewer left
-    open, which count as neither right nor wrong.
+    Attributes
+    ----------
+    positions : (documents,) int64
+        Each document's place in the `DocumentLog`. They rise.
+    words : Ragged
+        A model that was loaded without its examples has empty rows for the documents that it had.
+    undecided : Sparse (documents, labels)
+        The scores of the labels that a reviewer left open, which are neither right nor wrong.
     """
 
-    ids: list[str]
+    positions: np.ndarray
     words: Ragged
     title_lengths: np.ndarray
     labels: Ragged
-    is_correction: np.ndarray
     undecided: Sparse
 
     @classmethod
     def empty(cls) -> "TrainingSet":
         nothing = Ragged.from_lists([])
-        return cls(
-            [], nothing, np.empty(0, np.int32), nothing, np.empty(0, bool), Sparse.empty(0, 0)
-        )
-
-    @classmethod
-    def read(
-        cls, corpus: EncodedCorpus, terms: TermIndex, first_position: int, notes: ReviewNotes
-    ) -> tuple["TrainingSet", TermIndex]:
-        """Take over a corpus's arrays, and give a term index that has its words."""
-        words = corpus.words
-        if len(words) > MAX_WORDS:
-            uses = corpus.tokens.counts(len(words))
-            common = uses > np.partition(uses, -MAX_WORDS)[-MAX_WORDS]
-            common[: terms.tokenizer.markers] = True
-            words = [word if keep else RARE_WORD for word, keep in zip(words, common, strict=True)]
-        terms, numbers = terms.with_words(StringTable.of(words))
-        corpus.tokens.renumber(numbers)
-        ids = [id or str(position) for position, id in enumerate(corpus.ids, first_position)]
-        reviewed = notes.is_reviewed(), notes.undecided(corpus.taxonomy.index)
-        return cls(ids, corpus.tokens, corpus.title_lengths, corpus.labels, *reviewed), terms
+        positions, title_lengths = np.empty(0, np.int64), np.empty(0, np.int32)
+        return cls(positions, nothing, title_lengths, nothing, Sparse.empty(0, 0))
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.positions)
+
+    @cached_property
+    def first_with_text(self) -> int:
+        """The number of documents that lack their text. They are always the oldest."""
+        return int(self.words.offsets.searchsorted(0, side="right")) - 1
+
+    def without_text(self) -> "TrainingSet":
+        no_words = Ragged(np.zeros(len(self) + 1), np.empty(0))
+        return replace(self, words=no_words, title_lengths=np.zeros(len(self), np.int32))
 
     def take(self, rows: np.ndarray) -> "TrainingSet":
-        """Give some rows. All of them must come in order."""
+        """Return some rows. All of them must come in order."""
         if len(rows) == len(self):
             return self
         return TrainingSet(
-            [self.ids[row] for row in rows.tolist()],
+            self.positions[rows],
             gathered((self.words, rows)),
             self.title_lengths[rows],
             gathered((self.labels, rows)),
-            self.is_correction[rows],
             self.undecided.take(rows),
         )
 
-    def joined(self, other: "TrainingSet") -> "TrainingSet":
-        if not len(self):
-            return other
-        mine, theirs = np.arange(len(self)), np.arange(len(other))
+    def followed_by(self, rows: np.ndarray, later: "TrainingSet") -> "TrainingSet":
+        """Return these `rows`, and then all the `later` documents."""
+        if not len(rows):
+            return later
+        theirs = np.arange(len(later))
+        width = max(self.undecided.width, later.undecided.width)
         return TrainingSet(
-            self.ids + other.ids,
-            gathered((self.words, mine), (other.words, theirs)),
-            np.concatenate([self.title_lengths, other.title_lengths]),
-            gathered((self.labels, mine), (other.labels, theirs)),
-            np.concatenate([self.is_correction, other.is_correction]),
-            Sparse.stacked([self.undecided, other.undecided], other.undecided.width),
+            np.concatenate([self.positions[rows], later.positions]),
+            gathered((self.words, rows), (later.words, theirs)),
+            np.concatenate([self.title_lengths[rows], later.title_lengths]),
+            gathered((self.labels, rows), (later.labels, theirs)),
+            Sparse.stacked([self.undecided.take(rows), later.undecided], width),
         )
 
     def paired(self) -> "TrainingSet":
         """Join each two of an even number into one, with both's labels and the first's title."""
         undecided = self.undecided
         return TrainingSet(
-            self.ids[::2],
+            np.minimum(self.positions[::2], self.positions[1::2]),
             Ragged(self.words.offsets[::2], self.words.values),
             self.title_lengths[::2],
             Ragged(self.labels.offsets[::2], self.labels.values),
-            self.is_correction[::2],
             Sparse(undecided.offsets[::2], undecided.columns, undecided.weights, undecided.width),
         )
 
     def relabelled(self, new_rows: np.ndarray) -> "TrainingSet":
         """Give label `i` the row `new_rows[i]`, or drop it for -1."""
         width = int(new_rows.max(initial=0)) + 1
-        moved = Ragged(self.labels.offsets, new_rows[self.labels.values])
-        keys = moved.keys(width)[moved.values >= 0]
-        # A label that has merged with a right one is undecided no longer.
-        old = self.undecided
-        undecided = Sparse(old.offsets, new_rows[old.columns], old.weights, width)
-        rivals = keys[undecided.lengths[keys // width] > 0]
-        stays = (undecided.columns >= 0) & ~np.isin(undecided.keys(width), rivals)
-        labels = Ragged.from_keys(keys, len(self), width)
-        return replace(self, labels=labels, undecided=undecided.where(stays))
+        labels = self.labels.mapped(new_rows, width)
+        undecided = self.undecided.merged(new_rows, width)
+        if len(undecided.columns):  # a label that has merged with a right one is decided
+            undecided = undecided.where(~np.isin(undecided.keys(width), labels.keys(width)))
+        return replace(self, labels=labels, undecided=undecided)
 
     def soft_labels(self, width: int) -> Sparse:
-        """Give (documents, labels): 1 for a right label, and its score for an undecided one."""
+        """Return (documents, labels): 1 for a right label, and its score for an undecided one."""
         ones = Sparse.ones(self.labels, width)
         if not len(self.undecided.columns):
             return ones
@@ -123,7 +158,7 @@ class TrainingSet:
         return terms.batch(self.words.take(rows), self.title_lengths[rows])
 
     def tfidf(self, terms: TermIndex, workers: int) -> Sparse:
-        """Give the weights of shape (documents, terms)."""
+        """Return the weights of shape (documents, terms)."""
 
         def weigh(rows: np.ndarray) -> Sparse:
             return terms.tfidf(self.words.take(rows), self.title_lengths[rows])
@@ -131,7 +166,7 @@ class TrainingSet:
         return Sparse.stacked(thread_map(weigh, row_blocks(len(self)), workers), len(terms))
 
     def spelled_out(self, terms: TermIndex, row: int) -> Document:
-        """Give the nearest thing to a document's raw text: its tokens, with spaces between."""
+        """Return the nearest thing to a document's raw text: its tokens, with spaces between."""
         parts = np.split(self.words[row], [self.title_lengths[row]])
         title, text = (terms.tokenizer.spelled_out(part, terms.words) for part in parts)
         return Document(text, title=title)
@@ -155,106 +190,64 @@ class TrainingSet:
         draws = rng.exponential(size=len(rows)) / weights
         return rows[np.sort(np.argpartition(draws, size)[:size])]
 
-    def holds(self, texts: Ragged, tokenizer: Tokenizer) -> np.ndarray:
-        """Mark the texts that are among these documents, shape (texts,)."""
-        if tokenizer not in self._hashes:
-            self._hashes[tokenizer] = frozenset(text_hashes(self.words, tokenizer).tolist())
-        known = self._hashes[tokenizer]
-        return np.array([x in known for x in text_hashes(texts, tokenizer).tolist()], bool)
-
-    @cached_property
-    def _hashes(self) -> dict[Tokenizer, frozenset[int]]:
-        return {}
-
-    def corrections_of(
-        self, tokens: TokenBatch, tokenizer: Tokenizer
-    ) -> dict[int, dict[int, float]]:
-        """Give the scores by label of those texts in a batch that a correction has settled."""
-        if not self.is_correction.any():  # and the texts of a loaded model can stay compressed
-            return {}
-        if tokenizer not in self._corrections:
-            rows = np.flatnonzero(self.is_correction)
-            hashes = text_hashes(self.words.take(rows), tokenizer).tolist()
-            self._corrections[tokenizer] = dict(zip(hashes, rows.tolist(), strict=True))
-        known = self._corrections[tokenizer]
-        found = map(known.get, text_hashes(tokens.written, tokenizer).tolist())
-        return {text: self._scores(row) for text, row in enumerate(found) if row is not None}
-
-    def _scores(self, row: int) -> dict[int, float]:
-        labels, scores = self.undecided.row(row)
-        undecided = dict(zip(labels.tolist(), scores.tolist(), strict=True))
-        return undecided | dict.fromkeys(self.labels[row].tolist(), 1.0)
-
-    @cached_property
-    def _corrections(self) -> dict[Tokenizer, dict[int, int]]:
-        """The corrections' rows by the hash of their text, filled on first use."""
-        return {}
-
 
 @dataclass(frozen=True)
 class LabelStats:
-    """What training has shown of each label.
+    """What training has shown of each label, in so many `documents`.
 
-    A label that `documents` documents passed over is rare. One that was `added` after them may be
-    common, so the two are told apart, and still are after its first few examples.
+    Attributes
+    ----------
+    counts : (labels,) int64
+    since : (labels,) int64
+        The position of the first document that could have had the label. An earlier document is
+        never a negative example of it.
+    added : (labels,) bool
+        Marks the labels that came too late for their count to say how common they are.
     """
 
     counts: np.ndarray
+    since: np.ndarray
     added: np.ndarray
     documents: int
+
+    @classmethod
+    def unused(cls, labels: int) -> "LabelStats":
+        zeros = np.zeros(labels, np.int64)
+        return cls(zeros, zeros, np.zeros(labels, bool), 0)
+
+    def changed(self, withdrawn: TrainingSet, fresh: TrainingSet, read: int) -> "LabelStats":
+        """Count other documents, after which so many have been `read` in all."""
+        size = len(self.counts)
+        counts = self.counts - withdrawn.labels.counts(size) + fresh.labels.counts(size)
+        added = self.added & ~_is_established(counts, earlier=self.since, later=read - self.since)
+        return LabelStats(counts, self.since, added, self.documents - len(withdrawn) + len(fresh))
 
     @cached_property
     def log_counts(self) -> np.ndarray:
         return np.log(self.counts + 0.5).astype(np.float32)
 
+    def take(self, labels: np.ndarray) -> "LabelStats":
+        return LabelStats(
+            self.counts[labels], self.since[labels], self.added[labels], self.documents
+        )
+
     def recently_added(self, labels: np.ndarray) -> np.ndarray:
         """Mark those of `labels` that came after training and have their first examples."""
         return self.added[labels] & (self.counts[labels] > 0)
 
-
-class RawTexts:
-    """The titles and texts of a corpus, noted while it is read, on disk when they are many."""
-
-    def __init__(self) -> None:
-        self._bytes = Spool("B")
-        self._ends = [0]
-
-    def append(self, document: Document) -> None:
-        for text in (document.title, plain_text(document)):
-            self._bytes.extend(np.frombuffer(text.encode(errors="surrogatepass"), np.uint8))
-            self._ends.append(len(self._bytes))
-
-    def __getitem__(self, position: int) -> Document:
-        """Give a document back. No more can be appended after that."""
-        return Document(self._string(2 * position + 1), title=self._string(2 * position))
-
-    def _string(self, number: int) -> str:
-        encoded = self._finished[self._ends[number] : self._ends[number + 1]]
-        return encoded.tobytes().decode(errors="surrogatepass")
-
-    @cached_property
-    def _finished(self) -> np.ndarray:
-        return self._bytes.finish()
+    def existed(self, labels: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """Mark the `labels` that the documents at these `positions` could have had."""
+        return positions >= self.since[labels]
 
 
-def text_hashes(texts: Ragged, tokenizer: Tokenizer) -> np.ndarray:
-    """Hash stored texts, so that those with the same words are equal whatever their punctuation."""
-    parts = (tokenizer.essentials(texts.take(rows)) for rows in row_blocks(len(texts)))
-    return np.concatenate([np.empty(0, np.uint64), *(row_hashes(x, in_order=True) for x in parts)])
+def _is_established(counts: np.ndarray, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
+    """Mark the labels whose counts say how common they are, given the documents before and after.
 
-
-def row_hashes(rows: Ragged, *, in_order: bool = False) -> np.ndarray:
-    """Hash each row to a uint64. The order of its values counts only with `in_order`."""
-    hashes = np.empty(len(rows), np.uint64)
-    for block in row_blocks(len(rows)):
-        part = rows.take(block)
-        values = part.values.astype(np.int64) + 2
-        if in_order:
-            positions = np.arange(len(values)) - part.offsets[part.row_indices()]
-            values += positions << 32
-        mixed = values.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-        mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
-        mixed ^= mixed >> np.uint64(29)
-        sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed)])
-        hashes[block] = np.diff(sums[part.offsets])
-    return hashes
+    A label's first examples are picked for having it. Until enough other documents have come that
+    could have had it too, its count says nothing.
+    """
+    is_large_sample = later >= MIN_LATER_DOCUMENTS
+    needed = np.where(is_large_sample, MIN_TO_BE_ESTABLISHED, MIN_TO_BE_ESTABLISHED_EARLY)
+    is_known_as_common = (counts >= needed) & (later >= earlier / 2)
+    is_known_as_rare = (counts > 0) & is_large_sample & (later >= 4 * earlier)
+    return is_known_as_common | is_known_as_rare

@@ -9,6 +9,7 @@ import numpy as np
 from gensim_labels._base.epochs import EpochLoop
 from gensim_labels._base.options import Schedule
 from gensim_labels._utils.seeds import stable_seed
+from gensim_labels.corpus import Document
 from gensim_labels.tagger._settings import ScoringConstants, TermConstants
 from gensim_labels.tagger._space._word_start import WordStart
 
@@ -18,9 +19,10 @@ if TYPE_CHECKING:  # the sources of evidence import this module
 
 @dataclass(frozen=True)
 class TrainingRun:
-    """One call that trains or updates a Tagger. Nothing here is saved.
+    """One call that trains or updates a Tagger. It never changes, and nothing here is saved.
 
-    `settings` and `term_settings` are the model's, or for a first fit the defaults.
+    `settings` and `term_settings` are the model's, or for a first fit the defaults. `raw_text`
+    returns a document by its position, and is None unless a source of evidence wants raw text.
     """
 
     settings: ScoringConstants
@@ -33,7 +35,7 @@ class TrainingRun:
     epochs: "Epochs | None"  # None when only the taxonomy changes
     encoder: "EncoderRun | None" = None
     word_start: WordStart | None = None
-    unlabelled: str = "skip"
+    raw_text: Callable[[int], Document] | None = None
 
     def rng(self, *purpose: object) -> np.random.Generator:
         """Give each use its own generator, so that neither threads nor a resumed run shift it."""

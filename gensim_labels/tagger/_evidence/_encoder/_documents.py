@@ -4,6 +4,7 @@ The ranker holds out every document of a small corpus in turn, so these vectors 
 """
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,12 @@ from gensim_labels.tagger._evidence._encoder._labels import (
     opening_vectors,
     view_of,
 )
-from gensim_labels.tagger._evidence._encoder._reading import DocumentVectors, WordVectors
+from gensim_labels.tagger._evidence._encoder._reading import (
+    DocumentVectors,
+    WordVectors,
+    start_words,
+)
+from gensim_labels.tagger._evidence._encoder._words import text_words
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
@@ -30,12 +36,14 @@ from gensim_labels.tagger._evidence._protocol import (
     cached,
     floored_log,
 )
+from gensim_labels.tagger._ranking._folds import Fold, is_small
+from gensim_labels.tagger._settings import MAX_ENCODED_DOCUMENTS
+from gensim_labels.tagger._text._terms import TermIndex
 from gensim_labels.tagger._training._run import TrainingRun
 
 CANDIDATES = 10
 VOTE_SCALE = 10.0  # votes are a softmax of the cosines times this
 RIDGE_PENALTY = 3.0
-MAX_DOCUMENTS = 5000  # further ones are not encoded
 HUB_SAMPLE = 300  # documents
 HUB_SHARE = 0.02  # of those, the nearest to a label
 
@@ -54,25 +62,44 @@ class EncodedDocuments(EvidenceSource):
     is_small: bool
 
     @classmethod
-    def fit(cls, evidence: Evidence, run: TrainingRun) -> None:
-        """`_fit` adds this source itself, once for all folds."""
-
-    def among(self, kept: np.ndarray) -> "EncodedDocuments":
-        """Give the source of a model that keeps only these documents."""
-        return replace(self, documents=self.documents.among(kept))
+    def fit_folds(
+        cls, whole: Evidence, folds: list[Fold], run: TrainingRun
+    ) -> list["EncodedDocuments"]:
+        """Encode all of a small corpus, and of a large one what is held out."""
+        if run.encoder is None or run.raw_text is None or not len(whole.documents):
+            return []
+        positions, small = whole.documents.positions, is_small(len(whole.documents))
+        words = [] if run.word_start else start_words(whole.terms)
+        if small:
+            encoded = positions
+            by_text = text_words(list(map(run.raw_text, positions.tolist())), whole.terms)
+            words = list(dict.fromkeys(chain(words, *by_text)))
+        else:
+            encoded = np.sort(np.concatenate([positions[fold.held_out] for fold in folds]))
+        documents = run.encoder.document_vectors(encoded, run.raw_text)
+        word_vectors = run.encoder.word_vectors(words).among(_common_words(whole.terms))
+        return [cls(word_vectors, documents.among(positions[x.kept]), small) for x in folds]
 
     def with_documents(
         self, evidence: Evidence, change: DocumentChange, run: TrainingRun
     ) -> "EncodedDocuments":
-        assert run.encoder is not None and change.raw_text is not None
-        stayed = self.among(change.stayed)
-        if not self.is_small:
-            return stayed
-        room = max(MAX_DOCUMENTS - len(stayed.documents.rows), 0)
-        rows = change.kept[len(change.stayed) :][:room]
-        encoder = replace(run.encoder, known_documents=None)  # whose rows are the old ones
-        fresh = encoder.document_vectors(rows, change.raw_text).among(change.kept)
-        return replace(self, documents=stayed.documents.joined(fresh))
+        assert run.encoder is not None and run.raw_text is not None
+        positions = evidence.documents.positions
+        stayed = self.documents.among(positions)
+        if not len(change.fresh):  # some words may have been forgotten
+            words = self.words.among(_common_words(evidence.terms))
+            return replace(self, words=words, documents=stayed)
+        room = max(MAX_ENCODED_DOCUMENTS - len(stayed.positions), 0) if self.is_small else 0
+        fresh = run.encoder.document_vectors(positions[len(change.stayed) :][:room], run.raw_text)
+        return replace(self, documents=stayed.joined(fresh))
+
+    def shareable(self) -> "EncodedDocuments":
+        """A text can be partly recovered from its vector, and a large model scores without them."""
+        if self.is_small:
+            return self
+        return replace(
+            self, words=self.words.among([]), documents=self.documents.among(np.empty(0))
+        )
 
     def with_taxonomy(
         self, evidence: Evidence, change: TaxonomyChange, run: TrainingRun
@@ -99,6 +126,10 @@ class EncodedDocuments(EvidenceSource):
             "examples_mean_cosine": mean,
             "examples_nearest_cosine": nearest,
         } | _plain_features(batch, candidates)
+
+
+def _common_words(terms: TermIndex) -> list[str]:
+    return terms.words.take(np.flatnonzero(~terms.is_rare())).tolist()
 
 
 def _plain_features(batch: Batch, candidates: Candidates) -> Features:
@@ -142,7 +173,8 @@ def _fitted(evidence: Evidence) -> Fitted:
     gram = vectors.T @ vectors + RIDGE_PENALTY * np.eye(len(centre))
     duals = np.linalg.solve(gram, vectors.T).T
 
-    labels = evidence.documents.soft_labels(size).take(documents.rows)
+    rows = evidence.documents.positions.searchsorted(documents.positions)
+    labels = evidence.documents.soft_labels(size).take(rows)
     used = np.unique(labels.columns)
     columns = np.full(size, len(used), np.int32)
     columns[used] = np.arange(len(used))

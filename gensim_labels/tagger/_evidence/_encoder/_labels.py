@@ -22,6 +22,8 @@ from gensim_labels.tagger._evidence._protocol import (
     Features,
     cached,
 )
+from gensim_labels.tagger._ranking._folds import Fold
+from gensim_labels.tagger._settings import MIN_TO_SKIP_UNUSED, MIN_UNUSED_TO_SKIP_ENCODING
 from gensim_labels.tagger._training._run import TrainingRun
 
 CANDIDATES = 30  # by the opening and the profiles; half as many by the title and the names
@@ -54,21 +56,23 @@ class Pretrained(EvidenceSource):
         return run.encoder is not None
 
     @classmethod
-    def fit(cls, evidence: Evidence, run: TrainingRun) -> "Pretrained | None":
+    def fit_folds(cls, whole: Evidence, folds: list[Fold], run: TrainingRun) -> list["Pretrained"]:
         if run.encoder is None:
-            return None
-        stats, skips_unused = evidence.stats, run.encoder.skips_unused
-        rows = np.flatnonzero((stats.counts > 0) | stats.added)
-        if not (skips_unused and len(rows)):
-            rows = np.arange(len(evidence.index))
-        vectors = run.encoder.label_vectors([evidence.index.labels[row] for row in rows.tolist()])
-        return cls(rows, vectors, *_spread(vectors.profiles), skips_unused)
+            return []
+        unused = np.count_nonzero(whole.stats.counts == 0)
+        skips_unused = bool(
+            unused >= MIN_UNUSED_TO_SKIP_ENCODING and len(whole.documents) >= MIN_TO_SKIP_UNUSED
+        )
+        sources = []
+        for fold in folds:
+            rows, vectors = _label_vectors(replace(whole, stats=fold.stats), skips_unused, run)
+            sources.append(cls(rows, vectors, *_spread(vectors.profiles), skips_unused))
+        return sources
 
     def with_documents(self, evidence: Evidence, change: Any, run: TrainingRun) -> "Pretrained":
         """Keep the scale that the ranker has learned."""
-        fitted = self.fit(evidence, run)
-        assert fitted is not None
-        return replace(fitted, centre=self.centre, covariance=self.covariance)
+        rows, vectors = _label_vectors(evidence, self.skips_unused, run)
+        return replace(self, rows=rows, vectors=vectors)
 
     with_taxonomy = with_documents
 
@@ -150,6 +154,17 @@ class Clauses(NamedTuple):
 
     queries: Quantized
     counts: np.ndarray
+
+
+def _label_vectors(
+    evidence: Evidence, skips_unused: bool, run: TrainingRun
+) -> tuple[np.ndarray, LabelVectors]:
+    """Return the labels that are to have a vector, and those vectors."""
+    assert run.encoder is not None
+    rows = np.flatnonzero((evidence.stats.counts > 0) | evidence.stats.added)
+    if not (skips_unused and len(rows)):
+        rows = np.arange(len(evidence.index))
+    return rows, run.encoder.label_vectors([evidence.index.labels[row] for row in rows.tolist()])
 
 
 def has_meaning(batch: Batch) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What a Tagger gives a pretrained encoder to read, and the vectors that it keeps."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 
@@ -13,6 +13,8 @@ from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import blocks
 from gensim_labels.corpus import Document
+from gensim_labels.tagger._space._word_start import WordStart
+from gensim_labels.tagger._text._terms import STEM, TermIndex
 from gensim_labels.tagger._text._tokenizer import plain_text
 from gensim_labels.taxonomy import Label
 
@@ -20,14 +22,13 @@ from gensim_labels.taxonomy import Label
 DOCUMENT_CHARACTERS = 400
 LABEL_CHARACTERS = 200
 MAX_SYNONYMS = 3
+MAX_START_WORDS = 20_000
 MAX_UNMASKED_SHARE = 0.4
 _NO_WORD = "qxzq"
 _CLAUSE_END = re.compile(r"[,;:.)/]\s|[(，；。、]")
 
 # Gives unit vectors of shape (texts, size).
 Encode = Callable[[Sequence[str]], np.ndarray]
-# Gives a training document's raw text by its row.
-RawText = Callable[[int], Document]
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,12 @@ class WordVectors:
         vectors = self.vectors.take(np.array(list(rows.values()), np.int64)).vectors()
         return dict(zip(rows, vectors, strict=True))
 
+    def among(self, words: Iterable[str]) -> "WordVectors":
+        """Keep only these words, and not in the order in which the documents had them."""
+        wanted = np.array([_hash([word]) for word in words], np.uint64)
+        keys, rows, _ = np.intersect1d(self.keys, wanted, return_indices=True)
+        return WordVectors(keys, self.vectors.take(rows))
+
     @cached_property
     def _rows(self) -> dict[int, int]:
         return {key: row for row, key in enumerate(self.keys.tolist())}
@@ -61,21 +68,21 @@ class WordVectors:
 
 @dataclass(frozen=True)
 class DocumentVectors:
-    """Unit vectors of the `document_texts` of the training documents `rows`, which rise."""
+    """Unit vectors of the `document_texts` of the training documents at `positions`, which rise."""
 
-    rows: np.ndarray
+    positions: np.ndarray
     titles: Quantized
     openings: Quantized
 
-    def among(self, kept: np.ndarray) -> "DocumentVectors":
-        """Give those of the `kept` rows, which rise, numbered by their place there."""
-        stay = np.flatnonzero(np.isin(self.rows, kept))
-        rows = kept.searchsorted(self.rows[stay])
-        return DocumentVectors(rows, self.titles.take(stay), self.openings.take(stay))
+    def among(self, positions: np.ndarray) -> "DocumentVectors":
+        rows = np.flatnonzero(np.isin(self.positions, positions))
+        return DocumentVectors(
+            self.positions[rows], self.titles.take(rows), self.openings.take(rows)
+        )
 
     def joined(self, later: "DocumentVectors") -> "DocumentVectors":
         return DocumentVectors(
-            np.concatenate([self.rows, later.rows]),
+            np.concatenate([self.positions, later.positions]),
             Quantized.stacked([self.titles, later.titles]),
             Quantized.stacked([self.openings, later.openings]),
         )
@@ -85,16 +92,14 @@ class DocumentVectors:
 class EncoderRun:
     """The encoder during one call of `train` or one change of taxonomy. It reads no text twice.
 
-    The `known` vectors are those that the model had before. `skips_unused` leaves out the labels
-    that the training documents passed over.
+    The `known` vectors are those that the model had before.
     """
 
     encoder: Encoder
     size: int
     workers: int
     progress: bool | None
-    known: LabelVectors | None
-    skips_unused: bool = False
+    known: LabelVectors | None = None
     known_words: Sequence[WordVectors] = ()
     known_documents: DocumentVectors | None = None
     _seen: dict[str, np.ndarray] = field(default_factory=dict)
@@ -117,17 +122,27 @@ class EncoderRun:
         keys = np.array([_hash([word]) for word in words], np.uint64)
         return WordVectors(keys, Quantized.of(self.encode(words)))
 
-    def document_vectors(self, rows: np.ndarray, raw_text: RawText) -> DocumentVectors:
+    def word_start(self, terms: TermIndex, size: int) -> WordStart | None:
+        """Return vectors of `size` dimensions for the joint space to start from."""
+        words = start_words(terms)
+        if not words:
+            return None
+        return WordStart.of(words, self.word_vectors(words).vectors.vectors(), size)
+
+    def document_vectors(
+        self, positions: np.ndarray, raw_text: Callable[[int], Document]
+    ) -> DocumentVectors:
         """A known document may come spelled out from its tokens, and gets its raw text's vector."""
-        texts = [document_texts(raw_text(row)) for row in rows.tolist()]
+        texts = [document_texts(raw_text(position)) for position in positions.tolist()]
         titles, openings = [title for title, _ in texts], [opening for _, opening in texts]
         if self.known_documents:
-            known = self.known_documents.among(rows)
-            self._recall([titles[place] for place in known.rows.tolist()], known.titles)
-            self._recall([openings[place] for place in known.rows.tolist()], known.openings)
+            known = self.known_documents.among(positions)
+            places = positions.searchsorted(known.positions).tolist()
+            self._recall([titles[place] for place in places], known.titles)
+            self._recall([openings[place] for place in places], known.openings)
         self.prefetch(titles + openings)
         return DocumentVectors(
-            rows, Quantized.of(self.encode(titles)), Quantized.of(self.encode(openings))
+            positions, Quantized.of(self.encode(titles)), Quantized.of(self.encode(openings))
         )
 
     def _recall(self, texts: list[str], vectors: Quantized) -> None:
@@ -161,6 +176,16 @@ class EncoderRun:
         return LabelVectors(
             keys, Quantized.stacked(names).take(rows), Quantized.stacked(profiles).take(rows)
         )
+
+
+def start_words(terms: TermIndex) -> list[str]:
+    """Return the shortest word of each of the commonest terms."""
+    words = terms.words.tolist()
+    by_length = np.argsort([len(word) for word in words], kind="stable")
+    found, firsts = np.unique(terms.word_terms[by_length, STEM], return_index=True)
+    found, shortest = found[found >= 0], by_length[firsts[found >= 0]]
+    commonest = np.argsort(terms.idf[found], kind="stable")[:MAX_START_WORDS]
+    return [words[word] for word in shortest[commonest].tolist()]
 
 
 def document_texts(document: Document) -> tuple[str, str]:

@@ -4,8 +4,6 @@
 A large corpus teaches such pairs itself, and its model lacks this source.
 """
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,10 +15,10 @@ from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged, offsets_of
 from gensim_labels._utils.sparse import Sparse
-from gensim_labels.corpus import Document
 from gensim_labels.tagger._evidence._encoder._documents import EncodedDocuments
 from gensim_labels.tagger._evidence._encoder._labels import centred, from_centre
 from gensim_labels.tagger._evidence._encoder._reading import WordVectors
+from gensim_labels.tagger._evidence._encoder._words import are_meaningful, content_words, text_words
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
@@ -29,12 +27,9 @@ from gensim_labels.tagger._evidence._protocol import (
     Features,
     cached,
 )
-from gensim_labels.tagger._text._strings import StringTable
-from gensim_labels.tagger._text._terms import TermIndex
 from gensim_labels.tagger._training._run import TrainingRun
 
 MAX_NAMES = 10  # of a label
-MAX_WORDS = 100  # of a text
 UNRELATED, SAME = 0.3, 0.8  # the cosines at which a word begins to count, and counts in full
 CENTRE_SAMPLE = 1000
 # A few labels' words do not show where an encoder puts words in general. These help.
@@ -42,7 +37,6 @@ _ANCHORS = (
     "apple bridge carry cold doubt engine family garden heavy island justice kitchen letter market "
     "metal narrow orange paper quiet reason school sleep table travel value window yellow young"
 )
-_MEANINGFUL = re.compile(r"[^\W\d_][^\d+#*-]{2,39}")  # no number, initial or formula
 
 
 @dataclass(frozen=True)
@@ -116,17 +110,6 @@ class SimilarWords(EvidenceSource):
         return centred(self.words.vectors, self.centre)
 
 
-def text_words(documents: Sequence[Document], terms: TermIndex) -> list[list[str]]:
-    """Give the first distinct words of each text that mean something on their own."""
-    tokens, words = _content_words([document.full_text for document in documents], terms)
-    spelled = words.tolist()
-    tokens = tokens.where(
-        _are_meaningful(spelled)[tokens.values] & (tokens.values >= terms.tokenizer.markers)
-    )
-    by_text = (dict.fromkeys(spelled[word] for word in text) for text in tokens.tolist())
-    return [list(distinct)[:MAX_WORDS] for distinct in by_text]
-
-
 @cached
 def _word_vectors(batch: Batch) -> list[Quantized]:
     """Give the vectors of each text's words. Only those that the model lacks are encoded."""
@@ -144,19 +127,6 @@ def _word_vectors(batch: Batch) -> list[Quantized]:
     return [Quantized.queries(from_centre(x.reshape(-1, size), source.centre)) for x in vectors]
 
 
-def _are_meaningful(words: list[str]) -> np.ndarray:
-    return np.array([bool(_MEANINGFUL.fullmatch(word)) for word in words], bool)
-
-
-def _content_words(texts: list[str], terms: TermIndex) -> tuple[Ragged, StringTable]:
-    """Tokenize, and leave out the function words. The tokenizer's markers stay."""
-    tokens, words = terms.tokenizer.tokens(texts, names=True)
-    tokens.renumber(words.find(words))
-    numbers = terms.words.find(words)
-    is_function = (terms.tokenizer.markers <= numbers) & (numbers < terms.first_content_word)
-    return tokens.where(~is_function[tokens.values]), words
-
-
 def _read_names(evidence: Evidence) -> tuple[list[str], Sparse, np.ndarray]:
     """Give the words to encode, and the `names` and `name_starts` that `SimilarWords` keeps.
 
@@ -168,7 +138,7 @@ def _read_names(evidence: Evidence) -> tuple[list[str], Sparse, np.ndarray]:
         list(dict.fromkeys([label.name, *label.names.values(), *label.synonyms]))[:MAX_NAMES]
         for label in labels
     ]
-    tokens, table = _content_words([name for own in by_label for name in own], evidence.terms)
+    tokens, table = content_words([name for own in by_label for name in own], evidence.terms)
     is_word = tokens.values >= evidence.terms.tokenizer.markers
     is_acronym = (np.roll(tokens.values, 1) == CAPITALS)[is_word]
     tokens = tokens.where(is_word)
@@ -180,7 +150,7 @@ def _read_names(evidence: Evidence) -> tuple[list[str], Sparse, np.ndarray]:
     names = Sparse(tokens.offsets, tokens.values, rarity, len(table)).row_shares()
 
     spelled = table.tolist()
-    names = names.where(_are_meaningful(spelled)[names.columns] & ~is_acronym)
+    names = names.where(are_meaningful(spelled)[names.columns] & ~is_acronym)
     used, columns = np.unique(names.columns, return_inverse=True)
     names = Sparse(names.offsets, columns, names.weights, len(used))
     return [spelled[word] for word in used.tolist()], names, name_starts

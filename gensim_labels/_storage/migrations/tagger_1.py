@@ -1,4 +1,4 @@
-"""Tagger's states in earlier formats."""
+"""Tagger's state in format 1."""
 
 from math import log
 from typing import Any
@@ -156,9 +156,3 @@ def _ones(ragged: State, width: int) -> State:
 def _renamed(state: State, **old_names: str) -> State:
     """Add some values under new names. The loader passes over the old ones."""
     return state | {new: state[old] for new, old in old_names.items()}
-
-
-def from_version_2(state: State) -> State:
-    if state["encoder"] is not None:  # format 2 used no prompts, and did not record the length
-        state = state | {"encoder": state["encoder"] | {"prompts": None, "max_seq_length": None}}
-    return state

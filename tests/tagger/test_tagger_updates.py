@@ -1,4 +1,4 @@
-"""A small change to a large Tagger touches little, and ends near where a rebuild would."""
+"""An update touches only what it must, and ends near where a rebuild would."""
 
 import copy
 from dataclasses import fields, replace
@@ -9,10 +9,8 @@ from fixtures import catalogue
 
 from gensim_labels import Document, Label, Tagger
 from gensim_labels.tagger._evidence import Hierarchy, JointSpace, Lexical, Neighbours
-from gensim_labels.tagger._training import _update
 
 TRAIN = [*catalogue.documents(400, seed=0), Document("Alte Zisternen und Wasserbau", "S0.0")]
-TEST = catalogue.documents(40, seed=1)
 NEW = [
     Label("A1", "Grundlagen", synonyms=["Neue Studie"], parents="F0"),
     Label("N1", "Zisterne"),
@@ -26,11 +24,9 @@ def trained():
     return Tagger(TRAIN, taxonomy=catalogue.taxonomy(), **options)
 
 
-def changed(trained, change, *, locally):
+def changed(trained, change):
     model = copy.deepcopy(trained)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_update, "_is_local", lambda *_: locally)
-        change(model)
+    change(model)
     return model
 
 
@@ -41,26 +37,24 @@ def assert_same_numbers(source, expected):
             np.testing.assert_allclose(found, wanted, atol=1e-5, err_msg=field.name)
 
 
-def test_added_labels_score_as_after_a_rebuild(trained):
-    local, rebuilt = (changed(trained, lambda m: m.add_labels(NEW), locally=x) for x in (1, 0))
-    texts = [*TEST, "Reise zum Mond"]
-    for found, wanted in zip(*(m.predict(texts, topn=None) for m in (local, rebuilt)), strict=True):
-        assert dict(found) == pytest.approx(dict(wanted), abs=0.02)
-    found, wanted = local._state.evidence, rebuilt._state.evidence
-    assert_same_numbers(found[Hierarchy], wanted[Hierarchy])
-    row = found.index.row["A1"]
-    assert found[Lexical].label_uses[row] == wanted[Lexical].label_uses[row] > 50
+def test_added_labels_get_the_statistics_of_a_rebuild(trained):
+    model = changed(trained, lambda m: m.add_labels(NEW))
+    evidence, run = model._state.evidence, model._training_run("german")
+    assert_same_numbers(evidence[Hierarchy], Hierarchy.fit(evidence, run))
+    row = evidence.index.row["A1"]
+    uses = evidence[Lexical].label_counts.uses[row]
+    assert uses == Lexical.fit(evidence, run).label_counts.uses[row] > 50
     # One document had this form, so it was a word without a term.
-    assert local.explain("Zisternen", "N1").matches
+    assert model.explain("Zisternen", "N1").matches
 
 
 def test_corrections_move_only_what_they_touch(trained):
     corrections = [replace(TRAIN[7], labels=["F9"]), *catalogue.documents(5, seed=2)]
-    model = changed(trained, lambda m: m.train(corrections), locally=True)
+    model = changed(trained, lambda m: m.train(corrections))
     evidence, before = model._state.evidence, trained._state.evidence
     assert len(evidence.documents) == 403  # so some were dropped
     assert [id for id, _ in model.predict_one(TRAIN[7], threshold=0.5)] == ["F9"]
-    run = model._training_run()
+    run = model._training_run("german")
     assert_same_numbers(evidence[Lexical], Lexical.fit(evidence, run))
     found, wanted = evidence[Neighbours], Neighbours.fit(evidence, run)
     assert (found.by_term.expanded().to_scipy() != wanted.by_term.expanded().to_scipy()).nnz == 0
@@ -76,6 +70,6 @@ def test_first_examples_teach_a_label_and_new_words(trained):
         model.add_labels(NEW)
         model.train([Document(f"Rakete Trabant Kapsel {n}", "Z1") for n in range(4)])
 
-    model = changed(trained, teach, locally=True)
+    model = changed(trained, teach)
     assert model.predict_one("Trabant und Rakete")[0][0] == "Z1"
     assert model.explain("Trabant und Rakete", "Z1").words

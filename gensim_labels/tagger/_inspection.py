@@ -1,0 +1,59 @@
+"""What the command and the service ask of a Tagger, beyond its public methods."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from gensim_labels._base.prediction import Ranking
+from gensim_labels._utils.snapshots import snapshot
+from gensim_labels.corpus import Document, as_documents
+from gensim_labels.errors import collected_warnings
+from gensim_labels.tagger._evidence import Batch
+from gensim_labels.tagger._explain import explain
+from gensim_labels.tagger._explanation import Explanation
+from gensim_labels.tagger._model import Tagger
+from gensim_labels.tagger._ranking._thresholds import PrecisionRecallCurve
+from gensim_labels.tagger._ranking._validation import text_traits
+
+
+def held_out_curve(model: Tagger) -> PrecisionRecallCurve | None:
+    """Return the measurements behind `threshold_for`."""
+    state = model._state
+    return state.validation.curve if state and state.validation else None
+
+
+def explanations(
+    model: Tagger, document: Document, ranking: Ranking, topn: int
+) -> list[Explanation]:
+    """Explain a whole ranking of `predict`, for much less than a call of `explain` each."""
+    model = snapshot(model)
+    model._mention_missing_examples()
+    batch = Batch.read(model._trained().evidence, [document], model._encode_texts())
+    labels = model.taxonomy
+    return [explain(batch, labels, labels[id], score=score, topn=topn) for id, score in ranking]
+
+
+def unlike_held_out(model: Tagger, documents: Iterable[Any]) -> list[str]:
+    """Say how a sample of documents differs from those on which the thresholds were measured."""
+    model = snapshot(model)
+    state, sample = model._trained(), list(as_documents(documents))
+    if state.validation is None or not sample:
+        return []
+    tokens = state.evidence.terms.read(sample)
+    rows = np.flatnonzero(~state.evidence.log.has(tokens.fingerprints()))
+    with collected_warnings():  # tagging the whole batch gives them
+        rankings = model.predict([sample[row] for row in rows.tolist()], topn=1)
+    best_scores = [ranking[0][1] if ranking else 0.0 for ranking in rankings]
+    traits = text_traits(tokens, state.evidence.terms, were_counted=False)[rows]
+    return state.validation.differences(np.column_stack([traits, best_scores]))
+
+
+def corrections_lost(old: Tagger, new: Tagger | None) -> int:
+    """Count the texts that have a correction in `old`, and none in `new`."""
+    if old._state is None:
+        return 0
+    corrections = old._state.corrections
+    if new is None or new._state is None:
+        return len(corrections)
+    return len(corrections.without(new._state.corrections.fingerprints))

@@ -1,0 +1,107 @@
+"""Choose the documents and labels that are held out of a fit, so that the ranker meets new ones."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gensim_labels._base.copies import copy_groups
+from gensim_labels._utils.ragged import Ragged
+from gensim_labels.tagger._settings import MIN_TO_CALIBRATE, MIN_TO_HOLD_OUT_A_PART
+from gensim_labels.tagger._text._terms import TermIndex
+from gensim_labels.tagger._training._documents import DocumentLog, LabelStats, TrainingSet
+from gensim_labels.tagger._training._run import TrainingRun
+
+LARGE_CORPUS_SHARE = 1 / 15  # is held out where that is more, up to twice as many
+HIDDEN_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The `rows` of a corpus to train on, those of them that are `kept`, and those `held_out`.
+
+    `labels` has a row for every document of the corpus. It and `stats` lack the hidden labels.
+    """
+
+    rows: np.ndarray
+    kept: np.ndarray
+    held_out: np.ndarray
+    labels: Ragged
+    stats: LabelStats
+
+
+def is_small(documents: int) -> bool:
+    """Tell a corpus of which every document is held out in some fold."""
+    return documents < MIN_TO_HOLD_OUT_A_PART
+
+
+def draw_folds(
+    documents: TrainingSet, log: DocumentLog, terms: TermIndex, stats: LabelStats, run: TrainingRun
+) -> list[Fold]:
+    """Return the folds that hold something out, and last one that has the whole corpus."""
+
+    def fold(rows: np.ndarray, held_out: np.ndarray, labels: Ragged, stats: LabelStats) -> Fold:
+        rng = run.rng("keep", len(folds))
+        labelled = replace(documents, labels=labels)
+        kept = labelled.sample(rows, run.max_documents, len(stats.counts), rng)
+        return Fold(rows, kept, held_out, labels, stats)
+
+    folds: list[Fold] = []
+    firsts, group_of = _groups(documents, log, terms)
+    size, turns = _size_and_turns(len(firsts), has_encoder=run.encoder is not None)
+    rng = run.rng("hold out")
+    shuffled = rng.permutation(len(firsts))
+    for turn in range(turns):
+        chosen = shuffled[turn * size : (turn + 1) * size]
+        is_held_out = np.isin(group_of, chosen)
+        rows = np.flatnonzero(~is_held_out)
+        unseen = stats.added | _hidden_labels(stats, rng)
+        lost = documents.labels.take(np.flatnonzero(is_held_out)).counts(len(unseen))
+        counts = (stats.counts - lost) * ~unseen
+        labels = documents.labels.where(~unseen[documents.labels.values])
+        fold_stats = LabelStats(counts, stats.since, unseen, len(rows))
+        folds.append(fold(rows, firsts[chosen], labels, fold_stats))
+    return [*folds, fold(np.arange(len(documents)), np.arange(0), documents.labels, stats)]
+
+
+def _groups(
+    documents: TrainingSet, log: DocumentLog, terms: TermIndex
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the first document of each group of copies, and each document's group.
+
+    Copies stay on one side of a split. Otherwise the ranker would learn to trust a perfect
+    neighbour, and thresholds would promise too much.
+    """
+    ids = [log.ids[position] for position in documents.positions.tolist()]
+    hashes, markers = terms.words.hashes(), terms.tokenizer.markers
+    groups = copy_groups(ids, documents.words, documents.title_lengths, hashes, markers)
+    if len(np.unique(groups)) < MIN_TO_CALIBRATE:  # so it is all forms, or ids tell nothing apart
+        groups = log.fingerprints[documents.positions]
+    _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    return firsts, group_of
+
+
+def _size_and_turns(groups: int, *, has_encoder: bool) -> tuple[int, int]:
+    """Hold out about 3,000 groups, in turns where that would be too many at once."""
+    if groups < MIN_TO_CALIBRATE:
+        return 0, 0
+    wanted = MIN_TO_HOLD_OUT_A_PART
+    parts, most_turns = (5, 5) if is_small(groups) else (8, 3)
+    size = min(wanted, groups // parts)
+    turns = min(round(wanted / size), most_turns)
+    # An encoder must read each held-out text, and that is the largest part of its work.
+    share = int(LARGE_CORPUS_SHARE * groups)
+    if share > wanted and not has_encoder:
+        size = min(share, 2 * wanted)
+    return size, turns
+
+
+def _hidden_labels(stats: LabelStats, rng: np.random.Generator) -> np.ndarray:
+    """Mark labels to pass for new ones. A new label is seldom among the commonest."""
+    hidden = np.zeros(len(stats.counts), bool)
+    used = stats.counts[stats.counts > 0]
+    if len(used) >= 4:
+        modest = np.flatnonzero(stats.counts <= max(stats.documents / 100, np.median(used)))
+        by_count = modest[np.lexsort((rng.random(len(modest)), -stats.counts[modest]))]
+        step = round(1 / HIDDEN_SHARE)
+        hidden[by_count[rng.integers(min(step, len(by_count))) :: step]] = True
+    return hidden
