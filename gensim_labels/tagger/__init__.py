@@ -8,7 +8,7 @@ from gensim_labels.tagger._inspection import explanations as explanations
 from gensim_labels.tagger._inspection import held_out_curve as held_out_curve
 from gensim_labels.tagger._inspection import unlike_held_out as unlike_held_out
 from gensim_labels.tagger._model import Tagger
-from gensim_labels.tagger._text._language import documents_language
+from gensim_labels.tagger._text._language import documents_language as documents_language
 from gensim_labels.tagger._text._language import find_language as find_language
 from gensim_labels.tagger._training._reader import Reviewed as Reviewed
 
