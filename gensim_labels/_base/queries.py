@@ -157,6 +157,7 @@ class LabelQueries(Shared):
         Examples
         --------
         >>> import tempfile
+        >>> from gensim.models import KeyedVectors
         >>> from gensim_labels import Label2Vec
         >>> model = Label2Vec([["tea", "pot"], ["coffee", "pot"]])
         >>> with tempfile.TemporaryDirectory() as folder:
