@@ -70,6 +70,8 @@ def test_it_takes_more_documents(path):
     else:
         label = more[0].labels[0]
         before, count = model.lv.vectors.copy(), model.label_counts[label]
+        if getattr(model, "solver", None) == "sgd":  # as in gensim, only build_vocab counts
+            model.build_vocab(more, update=True)
         model.train(more)
         assert (model.lv.vectors != before).any()
         assert model.label_counts[label] > count

@@ -80,7 +80,7 @@ class TaxonomyReport:
     repeated_ids: tuple[str, ...]
     missing_descriptions: tuple[str, ...]
     duplicate_names: tuple[str, ...]
-    redundant_edges: tuple[Edge, ...]
+    redundant_edges: tuple[Edge, ...] = ()  # pickles of formats 1 and 2 lack this field
 
     def __repr__(self) -> str:
         lines = []
