@@ -2,12 +2,12 @@
 
     python benchmarks/aitextml_search.py [--folds 2]
 
-Reuters' topics are hidden eight at a time, and then added by name alone. A story that loses all of
-its topics stays in the corpus without labels. The measure is each topic's average precision.
+Reuters' topics are hidden up to eight at a time, and then added by name alone. A story that loses
+all of its topics stays in the corpus without labels. The measure is average precision.
 """
 
 import argparse
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -50,6 +50,18 @@ def model_scores(model, topic, train, test):
     }
 
 
+def first_places(model, hidden, test):
+    """Tell if the first label is right, for stories with only hidden topics and with none."""
+    outcomes = {"only hidden topics": [], "no hidden topic": []}
+    for story, ranking in zip(test, model.predict(test, topn=1), strict=True):
+        is_right = bool(ranking) and ranking[0][0] in story.labels
+        if set(story.labels) <= set(hidden):
+            outcomes["only hidden topics"].append(is_right)
+        elif set(story.labels).isdisjoint(hidden):
+            outcomes["no hidden topic"].append(is_right)
+    return outcomes
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--folds", type=int, help="run only the first so many")
@@ -63,9 +75,11 @@ def main():
     vectorizer = TfidfVectorizer(sublinear_tf=True).fit(story.full_text for story in train)
     weights = {part: vectorizer.transform(x.full_text for x in stories[part]) for part in stories}
 
-    rows = {}
+    rows, firsts = {}, defaultdict(list)
     for hidden in topic_folds(train)[: args.folds]:
         model = trained_without(hidden, train, topics)
+        for kind, outcomes in first_places(model, hidden, test).items():
+            firsts[kind] += outcomes
         for topic in hidden:
             name = vectorizer.transform([topics[topic].name]).toarray().ravel()
             ours = model_scores(model, topic, train, test)
@@ -80,6 +94,8 @@ def main():
     for part in stories:
         wins = (table[part, "AiTextML"] > table[part, "TF-IDF"]).sum()
         print(f"{part} stories: AiTextML is ahead on {wins} topics")
+    for kind, outcomes in firsts.items():
+        print(f"P@1 on {len(outcomes):,} new stories with {kind}: {np.mean(outcomes):.3f}")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
-"""Measure AiTextML(mode="words") beside label frequency, and time it against stock Doc2Vec.
+"""Measure AiTextML's defaults beside label frequency, and time its fit against stock Doc2Vec.
 
-    python benchmarks/aitextml_words.py pubmed biotools [--stock-every 1]
+    python benchmarks/aitextml_words.py pubmed biotools [--stock-every 4] [--doc-weight 0]
 
-Both start from raw text, with their defaults and one worker. Doc2Vec trains for three epochs; with
-`--stock-every N` one epoch over every N-th document is timed, and scaled up.
+Our time is the whole fit from raw text, on one worker. The unit is one epoch of
+`Doc2Vec(dm_concat=1)` with its other defaults, on ready tokens and without its vocabulary scan.
+With `--stock-every N` that epoch is timed on every N-th document, and scaled up.
 """
 
 import argparse
@@ -17,21 +18,24 @@ from gensim.models.doc2vec import Doc2Vec, TaggedDocument
 from gensim.utils import simple_preprocess
 from records import documents, taxonomy
 
-from gensim_labels import AiTextML
-
-STOCK_EPOCHS = 3
+from gensim_labels import AiTextML, Document
 
 
-def stock_seconds(train, every):
-    """Give the CPU seconds of the tokens and the vocabulary, and those of the epochs."""
-    start = time.process_time()
+def stock_epoch_seconds(train, every):
     tagged = [TaggedDocument(simple_preprocess(x.full_text), [x.id]) for x in train]
-    model = Doc2Vec(workers=1)
+    model = Doc2Vec(dm_concat=1, workers=1)
     model.build_vocab(tagged)
-    built = time.process_time()
     sample = tagged[::every]
+    start = time.process_time()
     model.train(sample, total_examples=len(sample), epochs=1)
-    return built - start, (time.process_time() - built) * every * STOCK_EPOCHS
+    return (time.process_time() - start) * every
+
+
+def file_megabytes(model):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model")
+        model.save(path)
+        return path.stat().st_size / 1e6
 
 
 def main():
@@ -39,26 +43,38 @@ def main():
     parser.add_argument("corpora", nargs="+")
     parser.add_argument("--development", action="store_true", help="score on a training slice")
     parser.add_argument("--stock-every", type=int, metavar="N", help="also time stock Doc2Vec")
+    parser.add_argument("--doc-weight", type=float, default=1 / 3)
+    parser.add_argument(
+        "--labelled-every", type=int, default=1, metavar="N", help="label only every N-th document"
+    )
+    parser.add_argument(
+        "--unlabelled", action="store_true", help="train on the others too, without their labels"
+    )
+    parser.add_argument("--words", nargs="+", default=[], help="show these words' neighbours")
     args = parser.parse_args()
 
     for corpus in args.corpora:
         task = yardstick.load(corpus)
         task = yardstick.development(task) if args.development else task
-        train, labels = documents(task.train), taxonomy(task.old_labels)
+        others = [x for n, x in enumerate(documents(task.train)) if n % args.labelled_every]
+        task.train = task.train[:: args.labelled_every]
+        train = documents(task.train)
+        if args.unlabelled:
+            train += [Document(x.text, id=x.id, title=x.title) for x in others]
+        labels = taxonomy(task.old_labels)
+
         start = time.process_time()
-        model = AiTextML(train, taxonomy=labels, mode="words", workers=1)
+        model = AiTextML(train, taxonomy=labels, doc_weight=args.doc_weight, workers=1)
         seconds = time.process_time() - start
         model.update_taxonomy(taxonomy(task.labels))
-        with tempfile.TemporaryDirectory() as folder:
-            model.save(path := Path(folder, "model"))
-            megabytes = path.stat().st_size / 1e6
-        print(f"{corpus}: {model}, {seconds:.1f} CPU s, {megabytes:.0f} MB")
+        print(f"{corpus}: {model}, {seconds:.1f} CPU s, {file_megabytes(model):.0f} MB")
         print("  words", yardstick_figures(model, task, documents(task.test)))
         print("  label frequency", frequency_figures(task), flush=True)
+        for word in args.words:
+            print(f"  {word}:", ", ".join(dict(model.wv.most_similar(word, topn=5))))
         if args.stock_every:
-            reading, epochs = stock_seconds(train, args.stock_every)
-            print(f"  stock Doc2Vec: reading {reading:.1f} CPU s, three epochs {epochs:.1f} CPU s")
-            print(f"  all of our training / those epochs alone: {seconds / epochs:.2f}")
+            epoch = stock_epoch_seconds(train, args.stock_every)
+            print(f"  an epoch of stock Doc2Vec: {epoch:.1f} CPU s; our fit: {seconds / epoch:.2f}")
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ cdef inline float *own_row(Bags *b, int32_t label) noexcept nogil:
 
 
 cdef inline float adagrad(float *squares, float square) noexcept nogil:
-    """Add a squared gradient to a row's sum, and give the factor on its step."""
+    """Add a squared gradient to a row's sum, and return the factor on its step."""
     squares[0] += square
     return 1 / sqrtf(squares[0] + FIRST_SQUARE)
 
@@ -42,7 +42,7 @@ cdef inline float adagrad(float *squares, float square) noexcept nogil:
 cdef inline Row drop_words(
     Row text, float dropout, uint64_t *random, int32_t *words, float *weights
 ) noexcept nogil:
-    """Copy the words that survive dropout, or give the whole text if none does."""
+    """Copy the words that survive dropout, or return the whole text if none does."""
     cdef int64_t i, kept = 0
     for i in range(text.length):
         words[kept] = text.values[i]
@@ -52,7 +52,7 @@ cdef inline Row drop_words(
 
 
 cdef inline float add_words_and_normalize(Bags *b, Row text, float *vector) noexcept nogil:
-    """Add the weighted words to `vector`, scale it to length 1, and give the length that it had."""
+    """Add the weighted words to `vector`, scale it to length 1, and return its former length."""
     cdef int64_t i
     for i in range(min(text.length, WORDS_AHEAD)):
         vec_prefetch(word_row(b, text.values[i]), b.size)
@@ -99,7 +99,7 @@ cdef inline void finish_text(Bags *b, Row text, const float *vector, float lengt
 
 
 cdef inline float compose_label(Bags *b, Ranker *r, int32_t label) noexcept nogil:
-    """Bring a label's row up to date with its words, and give the length of its sum."""
+    """Bring a label's row up to date with its words, and return the length of its sum."""
     if not r.locks[label]:
         return 1
     # Other threads score against the row, so it must never hold a partial sum.

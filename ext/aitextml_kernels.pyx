@@ -35,7 +35,7 @@ include "aitextml_contexts.pxi"
 
 
 cdef scratch(int rows, int width):
-    """Give rows that each start a cache line, so that no load from them straddles two."""
+    """Return rows that each start a cache line, so that no load from them straddles two."""
     return zeros_aligned((rows, (width + 15) // 16 * 16), np.float32)
 
 
@@ -199,7 +199,7 @@ def train(
 ):
     """Run Algorithm 1 on some of a corpus's documents, whose vectors are `documents[rows]`.
 
-    Gives the summed rank, document and label losses, and below them the number of terms of each.
+    Returns the summed rank, document and label losses, and below them the number of terms of each.
     """
     cdef Rows all_texts = ragged_rows(texts), all_labels = ragged_rows(label_sets)
     cdef Rows all_descriptions = ragged_rows(descriptions)
@@ -332,7 +332,7 @@ def score(
     const float[:, ::1] labels,
     const int32_t[::1] rows,
 ):
-    """Give x'Wy for each document and each of `labels[rows]`.
+    """Return x'Wy for each document and each of `labels[rows]`.
 
     A BLAS product would sum in an order that depends on the batch.
     """

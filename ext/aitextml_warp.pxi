@@ -111,7 +111,7 @@ cdef inline double harmonic(int n) noexcept nogil:
 
 
 cdef inline double rank_weight(Violation found, int others, int positives) noexcept nogil:
-    """Give Eq. 11's weight for the rank that Eq. 12 estimates, shared among a document's labels."""
+    """Return Eq. 11's weight for the rank that Eq. 12 estimates, shared by a document's labels."""
     return harmonic(others // found.draws) / positives
 
 
@@ -151,7 +151,7 @@ cdef int rank_labels(
     Ranker *r, float *document, float document_lock, const int32_t *positives, int count,
     float rate, int32_t *touched, double *loss,
 ) noexcept nogil:
-    """Take Eq. 13's steps for a document. List the labels that moved, and give their number."""
+    """Take Eq. 13's steps for a document. List the labels that moved, and return their number."""
     cdef int i, moved = 0, others = r.seen_count - count
     cdef Violation found
     cdef double weight

@@ -70,7 +70,7 @@ cdef inline float *input_row(Words *w, int32_t word) noexcept nogil:
 cdef inline int32_t neighbour(
     Words *w, const int32_t *tokens, int64_t length, int64_t place, int slot
 ) noexcept nogil:
-    """Give the word in one of the 2 * window slots around `place`."""
+    """Return the word in one of the 2 * window slots around `place`."""
     cdef int64_t at = place - w.window + slot + (slot >= w.window)
     return tokens[at] if 0 <= at < length else w.padding
 
@@ -95,7 +95,7 @@ cdef inline void move_to(
 
 
 cdef inline double predict_word(Words *w, float rate) noexcept nogil:
-    """Update the targets' output rows, leave minus the inputs' step in `error`, give the loss.
+    """Update the targets' output rows, leave minus the inputs' step in `error`, return the loss.
 
     gensim's kernel gets one target at a time. Left to draw the noise words itself, it would wait
     for each row to come from memory, and would not tell their scores, which the loss needs.
@@ -126,7 +126,7 @@ cdef inline double predict_word(Words *w, float rate) noexcept nogil:
 cdef double train_text(
     Words *w, float *vector, float lock, const int32_t *tokens, int64_t length, float rate
 ) noexcept nogil:
-    """Take a step for each token of a document or a description, and give their summed loss."""
+    """Take a step for each token of a document or a description, and return their summed loss."""
     cdef double loss = 0
     cdef int64_t place
     cdef int slot

@@ -27,7 +27,8 @@ class Document:
     text : str or list of str
         The body, raw or as tokens.
     labels : str or list of str
-        Ids or names. A lone string is one label; whole numbers become text.
+        Ids or names. A lone string is one label; whole numbers become text. A row of an indicator
+        matrix, such as [0, 1, 0], is refused.
     id : str
         Names the document in `.dv`, explanations and output files.
     title : str
@@ -72,7 +73,13 @@ class Document:
 
     @property
     def full_text(self) -> str:
-        """The title, a line break and the text. Offsets in explanations count in this string."""
+        """The title, a line break and the text. Offsets in explanations count in this string.
+
+        Examples
+        --------
+        >>> Document("It is worse at night.", title="Wheezing").full_text.splitlines()
+        ['Wheezing', 'It is worse at night.']
+        """
         body = self.text if isinstance(self.text, str) else " ".join(self.text)
         return f"{self.title}\n{body}" if self.title and body else self.title or body
 
@@ -88,7 +95,7 @@ def _text_or_tokens(text: Any) -> str | tuple[str, ...]:
 
 
 def _is_binary(labels: Any) -> bool:
-    """Tell a list or an array that holds nothing but 0 and 1."""
+    """Tell whether this is a list or an array that holds nothing but 0 and 1."""
     if not isinstance(labels, list | tuple) and getattr(labels, "ndim", None) != 1:
         return False
     try:
@@ -98,13 +105,16 @@ def _is_binary(labels: Any) -> bool:
 
 
 def _has_repeats(labels: Any) -> bool:
-    """A binary list with repeats marks columns. Without any, it names the labels 0 and 1."""
     values = list(labels)
     return len(set(values)) < len(values)
 
 
 def _is_indicator_row(labels: Any) -> bool:
-    """As text, such as "1; 1" in a file, the values are labels that were given twice."""
+    """Tell whether these are numbers that mark columns, such as [0, 1, 0], and not labels.
+
+    Without a repeat they may name the labels 0 and 1. As text, such as "1; 1" in a file, they are
+    labels that were given twice.
+    """
     if not _is_binary(labels):
         return False
     return _has_repeats(labels) and not any(isinstance(value, str) for value in labels)
@@ -175,7 +185,7 @@ def items_of(corpus: Any, bare: Bare) -> Iterator[Any]:
         raise InputError(f"Expected documents, not an indicator matrix. {_LIST_THE_LABELS}")
     if isinstance(corpus, Mapping) or not isinstance(corpus, Iterable):
         raise InputError(f"Expected an iterable of documents, not {type(corpus).__name__}")
-    return _refusing_indicator_rows(iter(corpus)) if bare == "labels" else iter(corpus)
+    return _refusing_indicator_rows(iter(corpus), bare)
 
 
 def _is_indicator_matrix(corpus: Any) -> bool:
@@ -185,15 +195,31 @@ def _is_indicator_matrix(corpus: Any) -> bool:
     return is_matrix and bool(((corpus == 0) | (corpus == 1)).all())
 
 
-def _refusing_indicator_rows(items: Iterator[Any]) -> Iterator[Any]:
-    """Yield the items, and raise at the end if they were all rows of an indicator matrix."""
-    widths, has_repeats = set(), False
+def _refusing_indicator_rows(items: Iterator[Any], bare: Bare) -> Iterator[Any]:
+    """Yield the items, and raise at the end if their labels were all rows of an indicator matrix.
+
+    One row may not show it: [0, 1] can name two labels, and so can a file's "0; 1; 0".
+    """
+    widths, has_repeats, pairs = set(), False, set()
     for item in items:
         yield item
-        if not _is_binary(item):
+        labels = _labels_of(item, bare)
+        if not _is_binary(labels):
             yield from items
             return
-        widths.add(len(item))
-        has_repeats = has_repeats or _has_repeats(item)
-    if has_repeats and len(widths) == 1:
-        raise InputError(f"The corpus is an indicator matrix. {_LIST_THE_LABELS}")
+        widths.add(len(labels))
+        has_repeats = has_repeats or _has_repeats(labels)
+        if len(labels) == 2:
+            pairs.add(tuple(map(int, labels)))
+    is_one_hot_of_two = pairs >= {(0, 1), (1, 0)}
+    if len(widths) == 1 and (has_repeats or is_one_hot_of_two):
+        raise InputError(f"The corpus's labels are an indicator matrix. {_LIST_THE_LABELS}")
+
+
+def _labels_of(item: Any, bare: Bare) -> Any:
+    """Return an item's labels as they were given, or None for a bare text."""
+    if isinstance(item, Document):
+        return item.labels
+    if is_tagged(item):
+        return item.tags
+    return item if bare == "labels" else None

@@ -9,6 +9,7 @@ import samples
 import scipy.sparse as sp
 from gensim.models.doc2vec import TaggedDocument
 
+import gensim_labels
 from gensim_labels import DataWarning, Document, InputError, tokenize
 from gensim_labels._base.encoding import encode_corpus
 from gensim_labels._base.resolving import LabelResolver
@@ -115,6 +116,20 @@ MATRIX = np.array([[1, 0, 1], [0, 1, 0], [0, 1, 1]])
 def test_an_indicator_matrix_is_not_read_as_the_labels_0_and_1(corpus):
     with pytest.raises(InputError, match=r"indicator matrix\. List each document's labels"):
         encode_corpus(corpus, LabelResolver(None))
+
+
+@pytest.mark.parametrize("kind", ["Label2Vec", "AiTextML", "Tagger"])
+@pytest.mark.parametrize(
+    "corpus",
+    [
+        [Document("good", [0, 1]), Document("bad", [1, 0])],
+        [TaggedDocument(["good"], ["0", "1", "0"]), TaggedDocument(["bad"], ["1", "0", "0"])],
+    ],
+    ids=["two columns", "as text"],
+)
+def test_no_model_trains_on_indicator_rows_that_only_the_whole_corpus_shows(kind, corpus):
+    with pytest.raises(InputError, match="indicator matrix"):
+        getattr(gensim_labels, kind)(iter(corpus))
 
 
 def test_a_document_refuses_a_row_of_an_indicator_matrix():

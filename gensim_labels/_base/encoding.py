@@ -26,7 +26,7 @@ from gensim_labels.taxonomy import Taxonomy
 
 logger = logging.getLogger(__name__)
 
-# Gives the tokens of a document's title and of its text.
+# Returns the tokens of a document's title and of its text.
 Tokenizer = Callable[[Document], tuple[Sequence[str], Sequence[str]]]
 
 
@@ -154,7 +154,7 @@ class _LabelNumbers:
         self._resolver = resolver
 
     def of(self, item: Any, position: int) -> Iterable[int]:
-        """Give the distinct numbers of a document's or a list's known labels, in its order."""
+        """Return the distinct numbers of a document's or a list's known labels, in its order."""
         # Checking an item takes several times longer than this look-up, so it is spared where
         # every label has been met before. The resolver must see all that may be TaggedDocuments.
         labels = item.labels if type(item) is Document and type(item.text) is str else item

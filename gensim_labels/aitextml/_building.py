@@ -1,4 +1,4 @@
-"""Give a corpus's words, documents and labels their rows. Each function gives a new space."""
+"""Make rows for a corpus's words, documents and labels. Each function returns a new space."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from gensim.models import KeyedVectors
 
-from gensim_labels._base.starts import label_start, word_start
+from gensim_labels._base.starts import label_start
 from gensim_labels._utils.dense import clipped_rows
 from gensim_labels._utils.seeds import random_vectors
 from gensim_labels.aitextml import _pretrained
@@ -15,7 +15,7 @@ from gensim_labels.aitextml._corpus import TrainingCorpus
 from gensim_labels.aitextml._documents import DocumentIndex, extended
 from gensim_labels.aitextml._mode import Mode
 from gensim_labels.aitextml._space import Space
-from gensim_labels.aitextml._words import Vocabulary
+from gensim_labels.aitextml._vocabulary import Vocabulary
 
 
 def empty_space(mode: Mode, label_count: int) -> Space:
@@ -47,15 +47,10 @@ def first_space(
     empty = empty_space(mode, len(taxonomy))
     space = with_words(empty, mode, corpus, min_count)
     if word_vectors is not None:
-        keys = _pretrained.further_keys(word_vectors, space.vocabulary)
-        rows, given = word_start(word_vectors, space.vocabulary.words)
-        words = [space.vocabulary.words[row] for row in rows]
-        space = with_words(empty, mode, corpus, min_count, list(keys))
-        row_of = space.vocabulary.row_of
-        space.wv[[row_of[word] for word in words]] = clipped_rows(given)
-        further = [word for word in keys if word in row_of]  # max_final_vocab may have cut some
-        given = _pretrained.vectors_of(word_vectors, [keys[word] for word in further])
-        space.wv[[row_of[word] for word in further]] = clipped_rows(given)
+        corpus_words = space.vocabulary
+        further_keys = _pretrained.further_keys(word_vectors, corpus_words)
+        space = with_words(empty, mode, corpus, min_count, list(further_keys))
+        _pretrained.copy_vectors(word_vectors, corpus_words, further_keys, space)
     labels = mode.start_labels(space, taxonomy.index.labels, corpus.encoded.uses)
     if label_vectors is not None:
         rows, given = label_start(label_vectors, taxonomy)
@@ -84,7 +79,7 @@ def with_words(
 def with_documents(
     space: Space, corpus: TrainingCorpus, seed: int, mapfile: Path | None
 ) -> tuple[Space, np.ndarray]:
-    """Add the documents that have no vector yet. Also give each document's row in `dv`."""
+    """Add the documents that have no vector yet. Also return each document's row in `dv`."""
     documents, rows = space.documents.including(corpus.fingerprints, corpus.encoded.ids)
     if len(documents) > len(space.documents):
         vectors = extended(space.dv, len(documents), seed, mapfile)

@@ -10,8 +10,8 @@ from gensim_labels._base.encoding import EncodedCorpus, encode_corpus
 from gensim_labels._base.resolving import LabelResolver
 from gensim_labels._utils.seeds import digest
 from gensim_labels.aitextml._documents import fingerprint
-from gensim_labels.aitextml._tokens import TextReader
-from gensim_labels.aitextml._words import Vocabulary
+from gensim_labels.aitextml._tokenizer import TextReader
+from gensim_labels.aitextml._vocabulary import Vocabulary
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, warn
 from gensim_labels.taxonomy import Taxonomy

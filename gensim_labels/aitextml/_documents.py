@@ -17,7 +17,7 @@ _BLOCK = 1 << 15  # rows written at a time
 
 
 def fingerprint(id: str | None, tokens: Sequence[str]) -> int:
-    """Tell a document by its id, or else by its words, so that it finds its vector again."""
+    """Identify a document by its id, or else by its words, so that it finds its vector again."""
     name = f"id {id}" if id else "words " + "\0".join(tokens)
     digest = hashlib.blake2b(name.encode(errors="surrogatepass"), digest_size=8).digest()
     return int.from_bytes(digest)
@@ -41,7 +41,7 @@ class DocumentIndex:
     def including(
         self, fingerprints: np.ndarray, ids: Sequence[str | None]
     ) -> tuple["DocumentIndex", np.ndarray]:
-        """Give an index that has a row for each of these documents, and those rows."""
+        """Return an index that has a row for each of these documents, and those rows."""
         rows = self._find(fingerprints)
         new = np.flatnonzero(rows < 0)
         if not len(new):
@@ -55,7 +55,7 @@ class DocumentIndex:
         return grown, rows
 
     def counting(self, rows: np.ndarray) -> "DocumentIndex":
-        """Give an index in which these rows are counted too."""
+        """Return an index in which these rows are counted too."""
         counted = np.array(self.counted)
         counted[rows] = True
         return DocumentIndex(self.keys, self.fingerprints, counted)
@@ -66,7 +66,7 @@ class DocumentIndex:
         return np.append(self.counted, False)[rows]  # row -1 takes the False
 
     def _find(self, fingerprints: np.ndarray) -> np.ndarray:
-        """Give the n-th copy of a document the n-th row with its fingerprint, or -1."""
+        """Return each document's row, or -1. The n-th copy of a document gets the n-th such row."""
         known_order = np.argsort(self.fingerprints, kind="stable")
         order = np.argsort(fingerprints, kind="stable")
         known, wanted = self.fingerprints[known_order], fingerprints[order]

@@ -1,4 +1,4 @@
-"""Give vectors to many new documents or labels, on all workers."""
+"""Compute vectors for many new documents or labels, on all workers."""
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -17,7 +17,7 @@ from gensim_labels._utils.seeds import random_vectors
 from gensim_labels._utils.threads import thread_map, worker_count
 from gensim_labels.aitextml._mode import Embedded, Mode
 from gensim_labels.aitextml._space import Space
-from gensim_labels.aitextml._words import PADDING
+from gensim_labels.aitextml._vocabulary import PADDING
 from gensim_labels.corpus import Document, as_document, as_documents
 from gensim_labels.taxonomy import LabelIndex
 from gensim_labels.text import UNK
@@ -29,12 +29,14 @@ _BATCH = 32
 
 @dataclass(frozen=True)
 class Embedder:
+    """Runs a mode's embedding in batches, on threads, with a progress bar."""
+
     mode: Mode
     workers: int
     progress: bool | None
 
     def documents(self, space: Space, documents: Iterable[Any], schedule: Schedule) -> np.ndarray:
-        """Give the vectors (documents, size) of texts, token lists or Documents."""
+        """Return the vectors (documents, size) of texts, token lists or Documents."""
 
         def embed(batch: list[Document]) -> Embedded:
             self.mode.reader.warn_of_mismatch(
@@ -50,7 +52,7 @@ class Embedder:
     ) -> tuple[Space, list[str]]:
         """Among these label rows, place those without examples by their text.
 
-        The `locked` ids get the vectors given. Also gives the ids whose text has no known word.
+        The `locked` ids get the vectors given. Also return the ids whose text has no known word.
         """
         vectors = np.array(space.lv)
         locked_ids = [id for id in locked if id in index.row]
@@ -96,7 +98,7 @@ def _add_parents(vectors: np.ndarray, rows: np.ndarray, index: LabelIndex, seed:
 def likely_words(
     mode: Mode, space: Space, context: Any, topn: int
 ) -> list[tuple[str, float]] | None:
-    """Give the likeliest words amid a context and their softmax, or None if none of it is known."""
+    """Return the likeliest words amid a context, or None if no word of it is known."""
     vocabulary = space.vocabulary
     placeholders = vocabulary.rows([UNK, PADDING])
     title, body = mode.reader.document(as_document(context))

@@ -10,9 +10,9 @@ import numpy as np
 from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._base.options import Schedule
 from gensim_labels._utils.ragged import Ragged
-from gensim_labels.aitextml._options import Options
+from gensim_labels.aitextml._hyperparameters import Hyperparameters
 from gensim_labels.aitextml._space import Locks, Space
-from gensim_labels.aitextml._tokens import TextReader
+from gensim_labels.aitextml._tokenizer import TextReader
 from gensim_labels.corpus import Document
 from gensim_labels.taxonomy import Label, LabelIndex
 
@@ -34,13 +34,13 @@ class TrainingData:
 class Steps(NamedTuple):
     """A mode's part of one epoch, which changes a space in place.
 
-    Several threads call `train` with some documents' positions and a rate. It gives an array
+    Several threads call `train` with some documents' positions and a rate. It returns an array
     (2, losses): each loss's sum in the first row, and its number of terms in the second. `finish`
-    takes the epoch's mean losses, and names them.
+    is called once, after the last document.
     """
 
     train: Callable[[np.ndarray, float], np.ndarray]
-    finish: Callable[[np.ndarray], dict[str, float]]
+    finish: Callable[[], None] = lambda: None
 
 
 class Embedded(NamedTuple):
@@ -52,11 +52,11 @@ class Embedded(NamedTuple):
 class Mode(ABC):
     """A model's checked options, and the computations that depend on its mode."""
 
-    options: Options
+    options: Hyperparameters
     seed: int
     reader: TextReader
 
-    # The default `min_count` gives way rather than make more of a corpus's tokens UNK.
+    # The default `min_count` is lowered until at most this share of a corpus's tokens is UNK.
     max_unknown_share: ClassVar[float]
     word_extras: ClassVar[tuple[str, ...]] = ()
     label_extras: ClassVar[tuple[str, ...]] = ()
@@ -68,11 +68,11 @@ class Mode(ABC):
 
     @abstractmethod
     def start_words(self, words: list[str], known: int) -> np.ndarray:
-        """Give the first vectors (new words, size) of `words[known:]`."""
+        """Return the first vectors (new words, size) of `words[known:]`."""
 
     @abstractmethod
     def start_labels(self, space: Space, labels: Sequence[Label], uses: np.ndarray) -> np.ndarray:
-        """Give the first vectors (labels, size), for a corpus with these `uses` (labels,)."""
+        """Return the first vectors (labels, size), for a corpus with these `uses` (labels,)."""
 
     def weighted(
         self, space: Space, data: TrainingData, corpus: EncodedCorpus, index: LabelIndex
@@ -81,15 +81,17 @@ class Mode(ABC):
         return data
 
     @abstractmethod
-    def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Steps: ...
+    def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Steps:
+        """Prepare one pass over `data`."""
 
     @abstractmethod
     def embed_documents(
         self, space: Space, documents: Sequence[Document], schedule: Schedule | None = None
     ) -> Embedded:
-        """A vector does not depend on its batch, and is zero where no word is known.
+        """Return the documents' vectors, which are zero where no word is known.
 
-        A mode that fits vectors does so by `schedule`, or else by the model's options.
+        A vector does not depend on its batch. A mode that fits vectors does so by `schedule`, or
+        else by the model's options.
         """
 
     @abstractmethod
@@ -106,8 +108,16 @@ class Mode(ABC):
     def word_logits(self, space: Space, context: list[str]) -> np.ndarray:
         """Score each word (words,) as the one that is missing amid these known words."""
 
+    def keyword_scores_for_label(self, space: Space, index: LabelIndex, row: int) -> np.ndarray:
+        """Return what a search adds to each training document's score, for this label's words."""
+        return np.zeros(len(space.dv), np.float32)
+
+    def keyword_scores_for_text(self, space: Space, text: Document) -> np.ndarray:
+        """Return what a search adds to each training document's score, for this text's words."""
+        return np.zeros(len(space.dv), np.float32)
+
     def merged_labels(self, means: np.ndarray) -> np.ndarray:
-        """Give the vectors (heirs, size) of merged labels, from the means of those merged."""
+        """Return the vectors (heirs, size) of merged labels, from the means of those merged."""
         return means
 
     def begin_run(self, space: Space, locks: Locks, data: TrainingData, index: LabelIndex) -> Space:
@@ -115,7 +125,7 @@ class Mode(ABC):
         return space
 
     def finish_run(self, space: Space, locks: Locks, data: TrainingData) -> Space:
-        """Return the space with what only the last epoch needs. Its arrays may change in place."""
+        """Return the space as it should be after the last epoch. Its arrays may change in place."""
         return space
 
     def prepare_scoring(self, space: Space, index: LabelIndex) -> None:  # noqa: B027

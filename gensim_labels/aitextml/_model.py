@@ -1,7 +1,7 @@
 """AiTextML: words, documents and labels in one space."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from gensim.models import Doc2Vec, KeyedVectors
+from gensim.models.word2vec import MAX_WORDS_IN_BATCH
 
 from gensim_labels._base.gensim_threads import Epoch, GensimTraining
-from gensim_labels._base.options import check_other_options, pop_corpus, refused
+from gensim_labels._base.options import pop_corpus, refused
 from gensim_labels._base.prediction import LabelPredictor, Scored
 from gensim_labels._base.starts import given_vectors
 from gensim_labels._storage.attributes import constructs
@@ -25,22 +26,20 @@ from gensim_labels._utils.threads import single_threaded_blas
 from gensim_labels.aitextml import _building, _doc2vec, _search, _training
 from gensim_labels.aitextml._corpus import TrainingCorpus
 from gensim_labels.aitextml._documents import fingerprint
-from gensim_labels.aitextml._from_words import WordsMode
-from gensim_labels.aitextml._inference import Embedder, likely_words
-from gensim_labels.aitextml._label_words import LabelWordsCache
-from gensim_labels.aitextml._mode import Mode, TrainingData
-from gensim_labels.aitextml._options import (
+from gensim_labels.aitextml._hyperparameters import (
     EQUAL_WEIGHT,
     NEW_LABEL_METHODS,
-    WINDOWS,
-    Options,
-    fixed_options,
+    Hyperparameters,
 )
-from gensim_labels.aitextml._paper import PaperMode
+from gensim_labels.aitextml._inference import Embedder, likely_words
+from gensim_labels.aitextml._mode import Mode, TrainingData
+from gensim_labels.aitextml._paper_mode import PaperMode
 from gensim_labels.aitextml._space import PLAIN_ATTRIBUTES, AiTextMLState, Locks, Space
-from gensim_labels.aitextml._tokens import TextReader, Tokenizer, TokenizerSignature
-from gensim_labels.aitextml._word_scoring import WordScoring
-from gensim_labels.aitextml._words import NoiseTable, lowered_min_count
+from gensim_labels.aitextml._tokenizer import TextReader, Tokenizer, TokenizerSignature
+from gensim_labels.aitextml._vocabulary import NoiseTable, lowered_min_count
+from gensim_labels.aitextml._words_mode._label_words import LabelWordsCache
+from gensim_labels.aitextml._words_mode._mode import WordsMode
+from gensim_labels.aitextml._words_mode._scoring import WordScoring
 from gensim_labels.corpus import Document, as_document
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
@@ -77,12 +76,12 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     vector_size : int, 256 or 100
         By default that of `word_vectors` or `label_vectors`, if they are given.
     window : int
-        Words on each side of the one predicted; the paper's c is 2 * window + 1.
+        The number of words on each side of the one predicted. The paper's c is 2 * window + 1.
     negative : int, 2 or 5
         Noise words for each word predicted.
     sample : float, 100 or 0
-        Thin out the tokens of words that are commoner than this count, or below 1 this share, as
-        in gensim. "paper" takes only 0, which keeps them all.
+        gensim's threshold for downsampling frequent words in the word loss: a count, or below 1 a
+        share of all tokens. "paper" takes only 0, which keeps every token.
     ns_exponent : float, 0.4 or 0.75
         Negative labels, or in "paper" noise words, are drawn by their counts to this power.
     min_count : int, 2 or 11
@@ -90,6 +89,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     max_final_vocab : int, optional
         Keep at most this many words, the commonest.
     epochs : int, 5 or 10
+        The number of passes over the corpus.
     alpha : float, 0.3 or 0.025
         The learning rate: Adagrad's, or the paper's η.
     min_alpha : float, optional
@@ -116,15 +116,34 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     workers : int, optional
         Threads. Defaults to the usable cores, up to 8. With one, a seed repeats training exactly.
     seed : int
+        Decides the first vectors, the order of the documents and every random draw.
     progress : bool, optional
         Show progress bars. By default they show in a terminal or a notebook.
     unknown_labels : {"warn", "error"}
         What to do about labels that the taxonomy lacks.
-    callbacks : list of gensim CallbackAny2Vec
+    callbacks : list of gensim.models.callbacks.CallbackAny2Vec
+        Called before and after each epoch, and the whole run.
     checkpoint : str or Path, optional
         Save here after each epoch. The same call then resumes an interrupted run.
     comment : optional
         A note that is saved with the model.
+
+    Other Parameters
+    ----------------
+    batch_words : int
+        The number of tokens in one job of a worker thread, as in gensim. It is not saved.
+    dm, dm_tag_count, dbow_words, hs, dv, hashfxn, corpus_file
+        Doc2Vec's parameters. Their defaults here describe this model, and another value is
+        refused with the reason.
+    trim_rule, max_vocab_size, sorted_vocab
+        The same.
+    dm_concat, dm_mean, shrink_windows
+        The same, but the mode decides them: "words" averages a window of random width, and
+        "paper" concatenates one of fixed width.
+    compute_loss : bool
+        Accepted as in gensim. The losses are always computed.
+    **aliases
+        Other names for `documents`: `corpus`, `corpus_iterable` and `sentences`.
 
     Attributes
     ----------
@@ -140,12 +159,12 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
     Examples
     --------
-    >>> from gensim_labels import AiTextML, Document, Label
     >>> corpus = [Document("wheezing at night", "Asthma"), Document("a racing pulse", "Arrhythmia")]
     >>> model = AiTextML(corpus * 20, workers=1)
     >>> model.predict_one("wheezing", topn=1)[0][0]
     'Asthma'
-    >>> _ = model.add_labels([Label("Pulse")])
+    >>> model.add_labels([Label("Pulse")]).added
+    ('Pulse',)
     >>> model.similar("Pulse", topn=1)["name"].tolist()
     ['Arrhythmia']
     """
@@ -207,10 +226,42 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         callbacks: Iterable[Any] = (),
         checkpoint: PathLike | None = None,
         comment: Any = None,
-        **doc2vec_options: Any,
+        batch_words: int = MAX_WORDS_IN_BATCH,
+        corpus_file: None = None,
+        dm: int = 1,
+        dm_concat: int | None = None,
+        dm_mean: int | None = None,
+        dm_tag_count: int = 1,
+        dbow_words: int = 0,
+        hs: int = 0,
+        shrink_windows: bool | None = None,
+        dv: None = None,
+        hashfxn: Callable[[Any], int] = hash,
+        trim_rule: None = None,
+        max_vocab_size: None = None,
+        sorted_vocab: int = 1,
+        compute_loss: bool = True,
+        **aliases: Any,
     ) -> None:
-        documents = pop_corpus(documents, doc2vec_options)
-        check_other_options(AiTextML, doc2vec_options, fixed_options(mode))
+        documents = pop_corpus(documents, aliases)
+        _doc2vec.check_doc2vec_arguments(
+            AiTextML,
+            mode,
+            corpus_file=corpus_file,
+            dm=dm,
+            dm_concat=dm_concat,
+            dm_mean=dm_mean,
+            dm_tag_count=dm_tag_count,
+            dbow_words=dbow_words,
+            hs=hs,
+            shrink_windows=shrink_windows,
+            dv=dv,
+            hashfxn=hashfxn,
+            trim_rule=trim_rule,
+            max_vocab_size=max_vocab_size,
+            sorted_vocab=sorted_vocab,
+            **aliases,
+        )
         self._set_up(
             taxonomy,
             workers=workers,
@@ -228,7 +279,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         self._label_starts = given_vectors("label_vectors", label_vectors, "lv", vector_size)
         if self._label_starts is not None:
             vector_size = self._label_starts.vector_size
-        options = Options.with_defaults(
+        options = Hyperparameters.with_defaults(
             mode=mode,
             vector_size=vector_size,
             window=window,
@@ -249,12 +300,13 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
             new_labels=new_labels,
         )
         self._configure(options)
+        self.batch_words = checks.integer("batch_words", batch_words)
         self.tokenizer = tokenizer
         self.dv_mapfile = writable_path("dv_mapfile", dv_mapfile)
         if documents is not None:
             self.train(documents)
 
-    def _configure(self, options: Options) -> None:
+    def _configure(self, options: Hyperparameters) -> None:
         """Make an empty model with these options, once the common ones are set."""
         self.mode = options.mode  # Doc2Vec logs the repr
         comment = self.comment  # Doc2Vec resets it
@@ -266,7 +318,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
             seed=self.seed,
             vector_size=options.vector_size,
             window=options.window,
-            **WINDOWS[options.mode],
+            **_doc2vec.WINDOWS[options.mode],
         )
         self._set_options(options)
         self.comment = comment
@@ -279,7 +331,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         self._noise = NoiseTable.of(np.empty(0, np.uint32))
         self._set_space(_building.empty_space(self._mode(), len(self.taxonomy)))
 
-    def _set_options(self, options: Options) -> None:
+    def _set_options(self, options: Hyperparameters) -> None:
         self._options = options
         for name, value in vars(options).items():
             setattr(self, name, value)
@@ -297,17 +349,26 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
         A model that has been trained with one takes only a function that gives the same tokens.
         One that was trained on ready tokens may be given the function that made them.
+
+        Examples
+        --------
+        >>> from gensim.parsing.preprocessing import preprocess_string
+        >>> model = AiTextML([Document(preprocess_string("wheezing lungs"), "Asthma")], workers=1)
+        >>> model.tokenizer = preprocess_string
+        >>> model.predict_one("She wheezes")[0][0]
+        'Asthma'
         """
         return self._tokenizer
 
     @tokenizer.setter
     @writes
     def tokenizer(self, tokenizer: Tokenizer | None) -> None:
-        if len(self.wv) and self._tokenizer_signature is not None:
+        has_vocabulary = len(self.wv) > 0
+        if has_vocabulary and self._tokenizer_signature is not None:
             self._tokenizer_signature.check(tokenizer)
             self._tokenizer = tokenizer
             return
-        if len(self.wv) and tokenizer is not None and not self._trained_on_tokens:
+        if has_vocabulary and tokenizer is not None and not self._trained_on_tokens:
             raise InputError(
                 "This model was trained on raw text without a tokenizer; it takes none"
             )
@@ -325,7 +386,11 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         corpus_iterable: Iterable[Any] | None = None,
         *,
         update: bool = False,
-        **doc2vec_options: Any,
+        corpus_file: None = None,
+        progress_per: int | None = None,
+        keep_raw_vocab: bool = False,
+        trim_rule: None = None,
+        **aliases: Any,
     ) -> None:
         """Choose the words, and start every vector. `train` does this if it has not been done.
 
@@ -335,9 +400,29 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
             A generator may be passed on to `train`, which reuses what was read from it.
         update : bool
             Keep what the model has learned, and add the corpus's frequent words.
+        corpus_file, keep_raw_vocab, trim_rule
+            gensim's parameters, of which only the defaults are accepted.
+        progress_per : optional
+            Accepted as in gensim, where it spaces the log's lines. Here a bar shows the progress.
+        **aliases
+            Other names for the corpus: `corpus`, `documents` and `sentences`.
+
+        Examples
+        --------
+        >>> model = AiTextML([Document("wheezing at night", "Asthma")], workers=1)
+        >>> model.build_vocab([Document("an inhaler", "Asthma")], update=True)
+        >>> "inhaler" in model.wv
+        True
         """
-        documents = pop_corpus(corpus_iterable, doc2vec_options)
-        check_other_options(self.build_vocab, doc2vec_options, fixed_options(self.mode))
+        documents = pop_corpus(corpus_iterable, aliases)
+        _doc2vec.check_doc2vec_arguments(
+            self.build_vocab,
+            self.mode,
+            corpus_file=corpus_file,
+            keep_raw_vocab=keep_raw_vocab,
+            trim_rule=trim_rule,
+            **aliases,
+        )
         self._require_idle("call build_vocab")
         self._require_writable()
         if self._epochs_trained and not update:
@@ -365,7 +450,13 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         end_alpha: float | None = None,
         callbacks: Iterable[Any] = (),
         checkpoint: PathLike | None = None,
-        **doc2vec_options: Any,
+        corpus_file: None = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        word_count: int = 0,
+        queue_factor: int | None = None,
+        report_delay: float | None = None,
+        **aliases: Any,
     ) -> tuple[int, int]:
         """Train on the same documents again, or on further ones.
 
@@ -375,20 +466,37 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         Parameters
         ----------
         corpus_iterable : iterable of Document, TaggedDocument, token list or str
-            It is counted as it is read, so `total_examples` may be left out.
+            It is read once, so a generator will do.
         epochs : int, optional
+            The number of passes. It defaults to the model's `epochs`, and leaves that as it is.
         start_alpha, end_alpha : float, optional
-            These three default to the model's options, and leave them as they are.
-        callbacks : list of gensim CallbackAny2Vec
+            The first and last learning rate. They default to `alpha` and `min_alpha` likewise.
+        callbacks : list of gensim.models.callbacks.CallbackAny2Vec
+            Called before and after each epoch, and the whole run.
         checkpoint : str or Path, optional
             Save here after each epoch. The same call then resumes an interrupted run.
+        corpus_file : None
+            gensim's parameter, which is refused. Pass `read_corpus(path)` as the corpus.
+        total_examples, total_words, word_count, queue_factor, report_delay : optional
+            Accepted as in gensim, and not needed: the corpus is counted as it is read.
+        **aliases
+            Other names for the corpus: `corpus`, `documents` and `sentences`.
 
         Returns
         -------
-        The number of document tokens trained on, twice: gensim's effective and raw counts.
+        tuple of (int, int)
+            The number of document tokens trained on, twice: gensim's effective and raw counts.
+
+        Examples
+        --------
+        >>> model = AiTextML([Document("wheezing at night", "Asthma")], workers=1)
+        >>> model.train([Document("wheezing again", "Asthma")], epochs=3)
+        (6, 6)
+        >>> model.label_counts
+        {'Asthma': 2}
         """
-        documents = pop_corpus(corpus_iterable, doc2vec_options)
-        check_other_options(self.train, doc2vec_options, fixed_options(self.mode))
+        documents = pop_corpus(corpus_iterable, aliases)
+        _doc2vec.check_doc2vec_arguments(self.train, self.mode, corpus_file=corpus_file, **aliases)
         options = self._mode().options
         schedule = options.training_schedule(epochs, start_alpha, end_alpha)
         with self._training(callbacks, checkpoint) as loop:
@@ -459,7 +567,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         self._lineage = digest(self._lineage, corpus.digest)
 
     def _add_documents(self, corpus: TrainingCorpus) -> np.ndarray:
-        """Give vectors to the corpus's documents and labels that have none. Give its `dv` rows."""
+        """Add the corpus's new documents and labels, and return its documents' rows in `dv`."""
         encoded, taxonomy = corpus.encoded, corpus.encoded.taxonomy
         space, rows = _building.with_documents(self._space(), corpus, self.seed, self.dv_mapfile)
         if len(taxonomy) > len(self.taxonomy):
@@ -496,7 +604,27 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         min_alpha: float | None = None,
         epochs: int | None = None,
     ) -> np.ndarray:
-        """Fit a vector to one str, token list or Document. See `infer_vectors`."""
+        """Return the vector of one text. The same text always gives the same vector.
+
+        Parameters
+        ----------
+        doc_words : str, token list or Document
+            The text. Unlike Doc2Vec's method, this one takes raw text too.
+        alpha, min_alpha, epochs : optional
+            As in `infer_vectors`.
+
+        Returns
+        -------
+        ndarray of float32, shape (vector_size,)
+            It is zero if the model knows no word of the text.
+
+        Examples
+        --------
+        >>> corpus = [Document("wheezing at night", "Asthma"), Document("a fast pulse", "Heart")]
+        >>> model = AiTextML(corpus * 20, workers=1)
+        >>> model.lv.most_similar([model.infer_vector("wheezing")])[0][0]
+        'Asthma'
+        """
         documents = [as_document(doc_words)]
         return self.infer_vectors(documents, alpha=alpha, min_alpha=min_alpha, epochs=epochs)[0]
 
@@ -509,13 +637,15 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         min_alpha: float | None = None,
         epochs: int | None = None,
     ) -> np.ndarray:
-        """Fit a vector to each document, on all workers. The same text gives the same vector.
+        """Return the vectors of many texts, computed on all workers.
 
-        In "words" it is the sum of the words, with nothing to fit, so the options bring a warning.
+        The paper's mode fits each vector step by step. The words mode sums the text's words and has
+        nothing to fit, so there `alpha`, `min_alpha` and `epochs` bring a warning.
 
         Parameters
         ----------
         documents : iterable of str, token list or Document
+            The texts. A text's vector does not depend on the others.
         alpha : float, optional
             The learning rate, which `doc_weight` multiplies. Defaults to the model's.
         min_alpha : float, optional
@@ -527,6 +657,12 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         -------
         ndarray of float32, shape (documents, vector_size)
             A row is zero where the model knows no word of the text.
+
+        Examples
+        --------
+        >>> model = AiTextML([Document("wheezing at night", "Asthma")], vector_size=8, workers=1)
+        >>> model.infer_vectors(["wheezing", ["at", "night"]]).shape
+        (2, 8)
         """
         self._require_trained()
         embedder = self._embedder()
@@ -546,49 +682,73 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
         Parameters
         ----------
-        label : str, optional
-            An id, name or synonym. It needs no examples.
+        label : str or int, optional
+            An id, name or synonym. The label needs no examples.
         text : str, token list or Document, optional
+            A query, such as a few words.
         document : str, int or Document, optional
             A key of `dv`, or a Document. It is left out of the result.
         topn : int
+            The most rows to return.
 
         Returns
         -------
         DataFrame
-            The columns id (the key in `dv`) and score, best first. For a label the score is
-            ``x @ bilinear @ y``, and else the cosine. It is empty for a text with no known word.
+            The columns id (the key in `dv`) and score, best first. The score is the cosine, or for
+            a label ``x @ bilinear @ y``. For a text or a label without examples, the words mode
+            adds a term for the query's words among the document's keywords. The table is empty
+            for a text with no known word.
 
         Examples
         --------
-        >>> from gensim_labels import AiTextML, Document
-        >>> news = [("coffee quotas agreed", "coffee"), ("wheat harvest falls", "grain")]
-        >>> model = AiTextML([Document(*x, id=n) for n, x in enumerate(news)], workers=1)
-        >>> model.similar_documents(text="quotas", topn=1)["id"].tolist()
-        ['0']
+        >>> coffee = Document("coffee quotas agreed", "coffee", id="story-1")
+        >>> wheat = Document("wheat harvest falls", "grain", id="story-2")
+        >>> model = AiTextML([coffee, wheat], workers=1)
+        >>> model.similar_documents(text="quotas", topn=1)["id"].item()
+        'story-1'
+        >>> model.similar_documents("grain", topn=1)["id"].item()
+        'story-2'
         """
         if sum(query is not None for query in (label, text, document)) != 1:
             raise InputError("Pass exactly one of a label, text= and document=")
         self._require_trained()
-        space, topn = self._current_space(), checks.integer("topn", topn)
+        topn = checks.integer("topn", topn)
+        mode, space = self._mode(), self._current_space()
         if label is not None:
-            return _search.for_label(space, self.taxonomy, label, topn)
+            return _search.for_label(mode, space, self.taxonomy, label, topn)
         if text is not None:
-            return _search.near(space, self.infer_vector(text), topn)
+            query = as_document(text)
+            return _search.for_text(mode, space, query, self.infer_vector(query), topn)
         if isinstance(document, Document):
             own_row = self.dv.key_to_index.get(document.id)
-            return _search.near(space, self.infer_vector(document), topn, own_row)
-        own_row = _search.document_row(self.dv, document)
-        return _search.near(space, space.dv[own_row], topn, own_row)
+            return _search.for_document(space, self.infer_vector(document), own_row, topn)
+        own_row = _search.document_row(self.dv.key_to_index, document)
+        return _search.for_document(space, space.dv[own_row], own_row, topn)
 
     @reads
     def predict_output_word(
         self, context_words_list: Any, topn: int = 10
     ) -> list[tuple[str, float]] | None:
-        """Guess the word that is missing in the middle of a context, in order: a list or a str.
+        """Guess the word that is missing in the middle of a context.
 
-        As in gensim, this gives (word, probability) pairs, skips unknown words, and gives None if
-        it knows none.
+        Parameters
+        ----------
+        context_words_list : list of str, or str
+            The words around the gap, in their order. As in gensim, unknown words are skipped.
+        topn : int
+            The most words to return.
+
+        Returns
+        -------
+        list of (str, float) or None
+            The likeliest words with their probabilities, or None if no word of the context is
+            known.
+
+        Examples
+        --------
+        >>> model = AiTextML([Document("wheezing at night", "Asthma")] * 20, workers=1)
+        >>> sorted(word for word, probability in model.predict_output_word(["wheezing", "night"]))
+        ['at', 'night', 'wheezing']
         """
         self._require_trained()
         topn = checks.integer("topn", topn)
@@ -632,6 +792,13 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         method : {"infer", "names", "descriptions"}
             The paper's inference, or one of its baselines: the mean word vector of the name, or of
             the name and description. In "words", "infer" reads the synonyms too.
+
+        Examples
+        --------
+        >>> model = AiTextML([Document("wheezing at night", "Asthma")], mode="paper", workers=1)
+        >>> model.embed_new_labels("names")
+        >>> model.new_labels
+        'names'
         """
         self._require_trained()
         self.new_labels = checks.choice("method", method, NEW_LABEL_METHODS)
@@ -647,7 +814,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         self._new_labels_stale = False
 
     def _current_space(self) -> Space:
-        """Give the space, with the new labels renewed if the words have moved since.
+        """Return the space, with the new labels renewed if the words have moved since.
 
         A reader needs that after an interrupted run, and leaves the model as it is.
         """
@@ -750,7 +917,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     def _set_state(self, state: AiTextMLState) -> None:
         self._set_common_state(state.common)
         self._word_scoring = state.word_scoring or WordScoring()
-        options = Options.of(vars(state.options))
+        options = Hyperparameters.of(vars(state.options))
         if "_stored" in vars(self):  # a run resumes, and `wv`, `dv` and `lv` must stay
             self._set_options(options)
         else:
@@ -774,6 +941,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         Parameters
         ----------
         path : str, Path or a file opened for bytes
+            A file that `save` wrote, in this version or an earlier one.
         mmap : {None, "r", "c"}
             Map the arrays instead of reading them, so that processes share them: "r" for
             queries only, "c" to allow training too. The file itself never changes.
@@ -785,6 +953,16 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         Returns
         -------
         AiTextML
+            A model that answers as the saved one did.
+
+        Examples
+        --------
+        >>> def words(text):
+        ...     return text.lower().split()
+        >>> corpus = [Document("Wheezing at night", "Asthma")]
+        >>> AiTextML(corpus, tokenizer=words, workers=1).save("joint.model")
+        >>> AiTextML.load("joint.model", tokenizer=words).predict_one("WHEEZING")[0][0]
+        'Asthma'
         """
         model = super().load(path, mmap)
         if tokenizer is not None:
@@ -793,7 +971,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
     @reads
     def __getstate__(self) -> State:
-        """A pickle, unlike a file, can hold the tokenizer."""
+        """Add the tokenizer, which a pickle can hold and a model file cannot."""
         return super().__getstate__() | {"tokenizer": self._tokenizer}
 
     def __setstate__(self, pickled: State) -> None:
@@ -806,7 +984,21 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
     @writes
     def make_cum_table(self, domain: int = 2**31 - 1) -> None:
-        """Rebuild the table that noise words are drawn from, after a change of `ns_exponent`."""
+        """Rebuild the table that noise words are drawn from, after a change of `ns_exponent`.
+
+        Only the paper's mode reads that table.
+
+        Parameters
+        ----------
+        domain : int
+            The table's last value. Only gensim's default is accepted.
+
+        Examples
+        --------
+        >>> model = AiTextML([Document("wheezing at night", "Asthma")], mode="paper", workers=1)
+        >>> model.ns_exponent = 0.5
+        >>> model.make_cum_table()
+        """
         if domain != 2**31 - 1:
             raise InputError("The kernels draw noise words from the default domain only")
         Doc2Vec.make_cum_table(self)
@@ -814,11 +1006,36 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
 
     @reads
     def get_latest_training_loss(self) -> float:
-        """Give the last epoch's weighted loss (Eq. 14), or 0 before training."""
+        """Return the last epoch's weighted loss (Eq. 14), or 0 before training.
+
+        Returns
+        -------
+        float
+            The "total" of the last entry in `losses`.
+
+        Examples
+        --------
+        >>> model = AiTextML([Document("wheezing at night", "Asthma")], workers=1)
+        >>> model.get_latest_training_loss() == model.losses[-1]["total"]
+        True
+        """
         return self.losses[-1]["total"] if self.losses else 0.0
 
     def init_sims(self, replace: bool = False) -> None:
-        """Compute the norms of `dv`, which gensim now does on demand."""
+        """Compute the norms of `dv`, which gensim now does on demand.
+
+        Parameters
+        ----------
+        replace : bool
+            Only False is accepted, since further training needs the vectors' lengths.
+
+        Examples
+        --------
+        >>> model = AiTextML([Document("wheezing at night", "Asthma")], workers=1)
+        >>> model.init_sims()
+        >>> model.dv.norms.shape
+        (1,)
+        """
         if replace:
             raise NotImplementedError(
                 "AiTextML has no init_sims(replace=True): training needs the vectors' lengths. "
@@ -830,12 +1047,34 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     def estimate_memory(
         self, vocab_size: int | None = None, report: dict[str, int] | None = None
     ) -> dict[str, int]:
-        """Estimate the bytes of each part and their "total", under Doc2Vec's names."""
+        """Estimate the memory that the model needs.
+
+        Parameters
+        ----------
+        vocab_size : int, optional
+            Estimate for this number of words instead of the model's own.
+        report : dict, optional
+            Further entries, which count towards the total.
+
+        Returns
+        -------
+        dict
+            The bytes of each part under Doc2Vec's names, those of "labels", "bilinear" and
+            "keywords", and their "total".
+
+        Examples
+        --------
+        >>> model = AiTextML([Document("wheezing at night", "Asthma")], vector_size=8, workers=1)
+        >>> model.estimate_memory()["bilinear"]
+        256
+        """
         report = dict(super().estimate_memory(vocab_size, report))
         del report["total"]
         report["syn1neg"] = 4 * (vocab_size or len(self.wv)) * self.syn1neg.shape[1]
         report["labels"] = len(self.taxonomy) * (4 * self.vector_size + _doc2vec.BYTES_PER_KEY)
         report["bilinear"] = self.bilinear.nbytes
+        keywords = self._stored.keywords
+        report["keywords"] = keywords.columns.nbytes + keywords.weights.nbytes
         return report | {"total": sum(report.values())}
 
     @reads
@@ -850,7 +1089,28 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
     ) -> None:
         """Write word or document vectors as Doc2Vec does, with `_` for a space in a key.
 
-        For the labels, use `export_vectors`.
+        The commonest words come first. For the labels, use `export_vectors`.
+
+        Parameters
+        ----------
+        fname : str or Path
+            If the write fails, a file that is already there stays whole.
+        doctag_vec, word_vec : bool
+            Whether to write the document vectors, and the word vectors.
+        prefix : str
+            Goes before each document's key, to tell it from a word.
+        fvocab : str or Path, optional
+            Also write each key with its count to this file.
+        binary : bool
+            Write word2vec's binary format instead of text.
+
+        Examples
+        --------
+        >>> from gensim.models import KeyedVectors
+        >>> model = AiTextML([Document("wheezing and wheezing", "Asthma")], workers=1)
+        >>> model.save_word2vec_format("words.txt")
+        >>> KeyedVectors.load_word2vec_format("words.txt", limit=2).index_to_key
+        ['wheezing', 'and']
         """
         words = [("", self.wv)] if word_vec else []
         documents = [(prefix, self.dv)] if doctag_vec else []

@@ -3,9 +3,11 @@
 import numpy as np
 from gensim.models import KeyedVectors
 
+from gensim_labels._base.starts import word_start
+from gensim_labels._utils.dense import clipped_rows
 from gensim_labels._utils.ragged import row_blocks
 from gensim_labels.aitextml._space import Space
-from gensim_labels.aitextml._words import STAND_INS, Vocabulary
+from gensim_labels.aitextml._vocabulary import STAND_INS, Vocabulary
 from gensim_labels.errors import InputError
 from gensim_labels.text import fold
 
@@ -28,15 +30,23 @@ def further_keys(given: KeyedVectors, vocabulary: Vocabulary) -> dict[str, str]:
     return keys
 
 
-def vectors_of(given: KeyedVectors, keys: list[str]) -> np.ndarray:
-    vectors = given.vectors[[given.key_to_index[key] for key in keys]]
+def copy_vectors(
+    given: KeyedVectors, corpus_words: Vocabulary, further: dict[str, str], space: Space
+) -> None:
+    """Start the corpus's words and the `further` ones from `given`, in place."""
+    row_of = space.vocabulary.row_of
+    found, vectors = word_start(given, corpus_words.words)
+    space.wv[[row_of[corpus_words.words[row]] for row in found]] = clipped_rows(vectors)
+
+    kept = [word for word in further if word in row_of]  # max_final_vocab may have cut some
+    vectors = given.vectors[[given.key_to_index[further[word]] for word in kept]]
     if not np.isfinite(vectors).all():
         raise InputError("word_vectors holds values that are not finite")
-    return vectors
+    space.wv[[row_of[word] for word in kept]] = clipped_rows(vectors)
 
 
 class Followers:
-    """The words without a token in the corpus, through one epoch.
+    """Moves the words that have no token in the corpus. Make one at the start of an epoch.
 
     Training moves "dog" and never meets "puppy", which would lose its neighbour and mean nothing to
     the labels. So a ridge regression of the trained words' steps on their vectors gives it a step.

@@ -1,6 +1,6 @@
 """What AiTextML learns, and what it saves. The fields' names are part of the file format."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,11 +8,12 @@ from gensim.models import KeyedVectors
 
 from gensim_labels._base.keyed_vectors import row_locks
 from gensim_labels._base.model import CommonState
+from gensim_labels._utils.sparse import Sparse
 from gensim_labels.aitextml._documents import DocumentIndex
-from gensim_labels.aitextml._options import Options
-from gensim_labels.aitextml._tokens import TokenizerSignature
-from gensim_labels.aitextml._word_scoring import WordScoring
-from gensim_labels.aitextml._words import Vocabulary
+from gensim_labels.aitextml._hyperparameters import Hyperparameters
+from gensim_labels.aitextml._tokenizer import TokenizerSignature
+from gensim_labels.aitextml._vocabulary import Vocabulary
+from gensim_labels.aitextml._words_mode._scoring import WordScoring
 from gensim_labels.errors import InputError
 
 
@@ -45,12 +46,14 @@ class Space:
     label_extras: dict[str, np.ndarray]
     # The number of labelled documents that were trained on while each label was there (labels,).
     label_chances: np.ndarray
-    # The words mode's, for labels without examples.
+    # Only the words mode uses the rest. The first two serve labels without examples.
     offsets: Offsets = Offsets()
     whitening: np.ndarray | None = None  # (size, size)
+    # TF-IDF weights (documents, words). Documents that were not trained on may lack a row.
+    keywords: Sparse = field(default_factory=lambda: Sparse.empty(0, 0))
 
     def check(self, size: int, output_size: int) -> None:
-        """The kernels trust their input, and any caller can reach the model's attributes."""
+        """Refuse arrays of the wrong form: callers may replace them, and kernels trust them."""
         shapes = {
             "wv": (len(self.vocabulary), size),
             "syn1neg": (len(self.vocabulary), output_size),
@@ -105,7 +108,7 @@ PLAIN_ATTRIBUTES = (
 @dataclass
 class AiTextMLState:
     common: CommonState
-    options: Options
+    options: Hyperparameters
     attributes: dict[str, Any]  # the plain ones, without a leading underscore
     space: Space
     word_scoring: WordScoring | None  # None in the paper's mode

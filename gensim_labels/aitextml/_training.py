@@ -49,7 +49,7 @@ def epoch(
     number: int,
     record: Callable[[dict[str, float]], None],
 ) -> Epoch:
-    """Give one pass over the documents that have text. `record` receives its losses."""
+    """Return one pass over the documents that have text. `record` receives its losses."""
     steps = mode.epoch(space, locks, data, stable_seed(mode.seed, "epoch", number))
     followers = Followers(space, locks.wv)
 
@@ -62,11 +62,11 @@ def epoch(
 
     def finish(sums: np.ndarray) -> None:
         means = sums[0] / np.maximum(sums[1], 1)
-        losses = steps.finish(means)
+        steps.finish()
         if not all(np.isfinite(x).all() for x in (means, space.bilinear, space.lv)):
             raise InputError("Training diverged: the weights are not finite. Lower alpha.")
         followers.follow()
-        record(losses)
+        record(mode.options.named_losses(means))
 
     order = generator(mode.seed, "order", number).permutation(np.flatnonzero(data.sizes))
     return Epoch(order, train, finish)

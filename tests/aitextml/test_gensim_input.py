@@ -4,6 +4,7 @@ import pickle
 import random
 from copy import deepcopy
 from functools import partial
+from inspect import signature
 
 import numpy as np
 import pytest
@@ -96,9 +97,12 @@ def test_line_sentence_gives_unlabelled_documents(make, weights, tmp_path):
 
 def test_similar_documents_for_a_text_or_a_document(make):
     m = make(CORPUS)
-    by_text = m.similar_documents(text=TEXT, topn=5)
-    expected = dict(m.dv.most_similar([m.infer_vector(TEXT)], topn=5))
-    assert dict(by_text.to_numpy().tolist()) == pytest.approx(expected, abs=1e-5)
+    cosines = m.dv.cosine_similarities(m.infer_vector(TEXT), m.dv.vectors)
+    by_text = m.similar_documents(text=TEXT, topn=100).set_index("id").score
+    for document, cosine in zip(CORPUS, cosines, strict=True):
+        shares_a_word = bool({"wheezing", "and", "in", "with"} & set(document.full_text.split()))
+        added = by_text[document.id] - cosine
+        assert added > 1e-4 if shares_a_word and m.mode == "words" else abs(added) < 1e-5
     for document in CORPUS[0], CORPUS[0].id:
         found = m.similar_documents(document=document, topn=100)
         assert set(found.id) == {x.id for x in CORPUS[1:]}
@@ -181,6 +185,25 @@ def test_pretrained_words_that_the_corpus_lacks_are_kept_and_follow_the_others(m
     assert m.mode == "paper" or set(dict(m.predict_one("puffer", topn=2))) == {"D2", "T2"}
     capped = make(CORPUS, word_vectors=pretrained, vector_size=100, max_final_vocab=len(m.wv) - 3)
     assert ("puffer" in capped.wv, "zebra" in capped.wv) == (True, False)
+
+
+def test_the_exports_put_the_commonest_first(make, tmp_path):
+    m = make(CORPUS)
+    further = [Document(" ".join(["zebra"] * 500), "T3")] * 100
+    m.build_vocab(further, update=True)
+    m.train(further)
+    m.save_word2vec_format(tmp_path / "words")
+    m.export_vectors(tmp_path / "labels")
+    for name, commonest in ("words", "zebra"), ("labels", "Surgery"):
+        loaded = KeyedVectors.load_word2vec_format(tmp_path / name, limit=1)
+        assert loaded.index_to_key == [commonest]
+    assert m.named_vectors().index_to_key[0] == "Surgery"
+
+
+@pytest.mark.parametrize("method", ["__init__", "build_vocab", "train"])
+def test_help_shows_every_parameter_of_doc2vecs_own(method):
+    ours, gensims = (set(signature(getattr(x, method)).parameters) for x in (AiTextML, Doc2Vec))
+    assert gensims - ours == {"kwargs"}
 
 
 def test_a_model_takes_the_size_of_the_vectors_that_it_is_given(make, pretrained):

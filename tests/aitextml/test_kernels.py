@@ -13,7 +13,7 @@ from gensim_labels._ext import aitextml_kernels as kernels
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
-from gensim_labels.aitextml._words import NoiseTable
+from gensim_labels.aitextml._vocabulary import NoiseTable
 
 WORDS, LABELS = 30, 90
 SEEN = list(range(1, LABELS - 9))

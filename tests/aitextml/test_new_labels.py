@@ -43,7 +43,7 @@ def test_the_trial_leaves_no_trace_in_the_weights(monkeypatch):
         return AiTextML(documents(800, 0), vector_size=8, epochs=1, workers=1)
 
     with_trial = fit()
-    monkeypatch.setattr("gensim_labels.aitextml._offsets.MIN_HIDDEN_USES", 10**9)
+    monkeypatch.setattr("gensim_labels.aitextml._words_mode._offsets.MIN_HIDDEN_USES", 10**9)
     without = fit()
     assert with_trial._stored.offsets != without._stored.offsets == Offsets()
     np.testing.assert_array_equal(with_trial.lv.vectors, without.lv.vectors)

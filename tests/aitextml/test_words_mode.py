@@ -6,10 +6,12 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 import samples
+from gensim.models import Word2Vec
 
 from gensim_labels import AiTextML, DataWarning, Document, InputError, Label, Taxonomy, evaluate
 from gensim_labels._utils.dense import unit_rows
-from gensim_labels.aitextml._word_scoring import WordScoring
+from gensim_labels.aitextml._words_mode._scoring import WordScoring
+from gensim_labels.aitextml._words_mode._word_loss import keep_chances
 
 CORPUS = samples.documents()
 TEST = samples.documents(60, seed=1)
@@ -158,6 +160,7 @@ def test_label_weight_0_keeps_descriptions_out_of_training(make, weights):
         {"margin": 0.5},
         {"max_draws": 1},
         {"new_labels": "names"},
+        {"batch_words": 100},
     ],
     ids=str,
 )
@@ -186,6 +189,44 @@ def test_unlabelled_documents_teach_the_words(make, doc_weight, taught):
     m = make([*CORPUS, *unlabelled], doc_weight=doc_weight, epochs=30)
     assert ("inhaler" in dict(m.wv.most_similar("salbutamol", topn=2))) == taught
     assert ("D2" in dict(m.predict_one("salbutamol", topn=2))) == taught
+
+
+@pytest.mark.parametrize("sample", [0, 1e-3, 20])
+def test_sample_keeps_each_word_as_often_as_in_gensim(sample):
+    stock = Word2Vec(sample=sample, min_count=1)
+    stock.build_vocab([x.text.split() for x in CORPUS])
+    expected = stock.wv.expandos["sample_int"] / 2**32
+    np.testing.assert_allclose(keep_chances(stock.wv.expandos["count"], sample), expected, 1e-5)
+
+
+def test_a_search_finds_the_exact_word_where_the_vectors_are_too_small_to_tell():
+    def found(**query):
+        return set(m.similar_documents(**query, topn=3).id)
+
+    def with_zebra(documents):
+        return [replace(x, text=f"{x.text} zebra") for x in documents]
+
+    corpus = [*with_zebra(CORPUS[:3]), *CORPUS[3:]]
+    m = AiTextML(corpus, taxonomy=samples.taxonomy(), vector_size=4, epochs=2, workers=1)
+    m.add_labels([Label("Z", "Zebra")])
+    first = {x.id for x in CORPUS[:3]}
+    assert set(dict(m.dv.most_similar([m.infer_vector("zebra")], topn=3))) != first
+    m.dv.vectors[:] = m.dv.vectors[0]  # now only the keywords can tell
+    assert found(label="Z") == found(text="zebra") == first
+
+
+def test_further_training_renews_the_keywords_of_its_documents_alone(model):
+    def holders(word):
+        cosines = model.dv.cosine_similarities(model.infer_vector(word), model.dv.vectors)
+        scores = model.similar_documents(text=word, topn=1000).set_index("id").score
+        added = scores[model.dv.index_to_key] - cosines
+        return set(added.index[added > 1e-4])
+
+    before = holders("inhaler")
+    assert before == {x.id for x in CORPUS if "inhaler" in x.full_text}
+    changed = min(before)
+    model.train([Document("an inhaler", "D2", id="new"), Document("a cough", "D3", id=changed)])
+    assert holders("inhaler") == before - {changed} | {"new"}
 
 
 def test_epochs_in_several_calls_equal_one_run(make, model, weights):
@@ -217,7 +258,8 @@ def test_a_saved_model_keeps_its_scoring_constants(make, constant, monkeypatch, 
     def answers(path):
         loaded = AiTextML.load(path)
         loaded.add_labels([Label("N1", "Zebrafish fever", "A cough.", synonyms=["lung trouble"])])
-        return loaded.predict_one(Document("zebrafinch with a cough", title="fever"), topn=None)
+        text = Document("zebrafinch with a cough", title="fever")
+        return loaded.predict_one(text, topn=None), loaded.similar_documents("N1").score.tolist()
 
     make(CORPUS[:40], epochs=1).save(tmp_path / "before")
     expected = answers(tmp_path / "before")

@@ -54,6 +54,12 @@ def from_version_2(state: dict[str, Any]) -> dict[str, Any]:
         "label_chances": np.ones(len(state["space"]["label_counts"]), np.int64),
         "offsets": {"added": 0.0, "unused": 0.0},
         "whitening": None,
+        "keywords": {
+            "offsets": np.zeros(1, np.int64),
+            "columns": np.empty(0, np.int32),
+            "weights": np.empty(0, np.float32),
+            "width": 0,
+        },
     }
     state = state | {
         "options": state["options"] | {"sample": 0.0},
@@ -73,6 +79,7 @@ def _words_mode_from_version_2(state: dict[str, Any]) -> dict[str, Any]:
         "new_overlap_weight": 0.0,
         "min_overlap_weight": 0.05,
         "output_weight": 0.0,
+        "keyword_weight": 0.0,
     }
     return state | {
         "options": state["options"] | {"rank_weight": 1 / 3, "doc_weight": 0.0, "sample": 100.0},

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gensim_labels._ext import aitextml_kernels as kernels
+from gensim_labels.aitextml._hyperparameters import EQUAL_WEIGHT, Hyperparameters
 from gensim_labels.aitextml._mode import TrainingData
-from gensim_labels.aitextml._options import EQUAL_WEIGHT, Options
 from gensim_labels.aitextml._space import Space
-from gensim_labels.aitextml._words import PADDING, NoiseTable
+from gensim_labels.aitextml._vocabulary import PADDING, NoiseTable
 
 INPUT_SCALE = 3.0  # a context is about 1 long, and its scores must reach several nats
 # Most pairs of a context and a word are noise. Without a bias to say so, all word vectors would
@@ -29,7 +29,7 @@ UNDAMPED_TOKENS = 50
 class WordLoss:
     """What all threads of an epoch share."""
 
-    options: Options
+    options: Hyperparameters
     space: Space
     data: TrainingData
     described: np.ndarray  # the label rows whose descriptions are trained
@@ -38,7 +38,7 @@ class WordLoss:
     noise: NoiseTable
 
     @classmethod
-    def of(cls, options: Options, space: Space, data: TrainingData) -> "WordLoss":
+    def of(cls, options: Hyperparameters, space: Space, data: TrainingData) -> "WordLoss":
         is_word = space.vocabulary.idf > 0  # and not NUM, UNK or the padding
         counts = space.vocabulary.counts * is_word
         keep = (is_word * keep_chances(counts, options.sample)).astype(np.float32)

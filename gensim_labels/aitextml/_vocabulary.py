@@ -46,13 +46,13 @@ class Vocabulary:
         return [row_of[t] if t in row_of else row_of.get(fold(t), unknown) for t in tokens]
 
     def encode(self, texts: Iterable[Sequence[str]]) -> Ragged:
-        """Give each text's word rows, or none if it has only numbers and unknown words."""
+        """Return each text's word rows, or none if it has only numbers and unknown words."""
         blank = {self.row_of.get(word) for word in STAND_INS}
         encoded = map(self.rows, texts)
         return Ragged.from_lists([] if blank.issuperset(rows) else rows for rows in encoded)
 
     def encode_open(self, texts: Iterable[Sequence[str]]) -> tuple[Ragged, list[str]]:
-        """Give each text's word rows, and the unknown words, whose rows follow the known ones."""
+        """Return each text's word rows, and the unknown words, whose rows follow the known ones."""
         row_of, unknown = self.row_of, dict[str, int]()
 
         def other_row(token: str) -> int:
@@ -76,7 +76,7 @@ class Vocabulary:
         return idf
 
     def idf_with_unknown(self, unknown: int) -> np.ndarray:
-        """Give the IDF for the rows of `encode_open`. An unknown word counts as seen once."""
+        """Return the IDF for the rows of `encode_open`. An unknown word counts as seen once."""
         return np.append(self.idf, inverse_document_frequencies(np.ones(unknown), self.documents))
 
     def including(

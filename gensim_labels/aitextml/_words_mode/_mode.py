@@ -19,34 +19,30 @@ from gensim_labels._utils.ragged import row_blocks
 from gensim_labels._utils.seeds import random_vectors, stable_seed
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.tfidf import tfidf
-from gensim_labels.aitextml._label_words import LabelWords, LabelWordsCache, label_tfidf
 from gensim_labels.aitextml._mode import Embedded, Mode, Steps, TrainingData
-from gensim_labels.aitextml._offsets import Trial
-from gensim_labels.aitextml._options import EQUAL_WEIGHT
 from gensim_labels.aitextml._space import Locks, Offsets, Space
-from gensim_labels.aitextml._word_loss import WordLoss, word_scores
-from gensim_labels.aitextml._word_scoring import WordScoring
+from gensim_labels.aitextml._words_mode import _keywords
+from gensim_labels.aitextml._words_mode._epoch import WordsEpoch, weighted_sums
+from gensim_labels.aitextml._words_mode._label_words import LabelWords, LabelWordsCache, label_tfidf
+from gensim_labels.aitextml._words_mode._offsets import Trial
+from gensim_labels.aitextml._words_mode._scoring import WordScoring
+from gensim_labels.aitextml._words_mode._word_loss import word_scores
 from gensim_labels.corpus import Document
 from gensim_labels.taxonomy import Label, LabelIndex
 
-# These bear on training alone. What decides a score is in `WordScoring`.
+# These bear on training alone. The constants that scoring needs are in `WordScoring`.
 MIN_TRAINED_WEIGHT = 0.12  # training leaves out a label's fainter words, which would only cost time
-WORD_DROPOUT = 0.25
-
-# Adagrad's rates, as shares of `alpha`, which is that of a document's words.
-DESCRIPTION_RATE = 0.4
-OWN_RATE = 0.3  # times the log of the label's count, so that a rare label stays near its text
-BIAS_RATE = 0.08
-
-NEGATIVE_SLOTS_PER_LABEL = 8  # on average, in the table that negatives are drawn from
 TRIAL_EPOCHS = 3
 
 WHITENING_DOCUMENTS = 20_000
 WHITENING_SHRINKAGE = 0.5  # in mean eigenvalues
+MAX_WHITENING = 4  # no direction is damped by much more than this factor
 
 
 @dataclass(frozen=True)
 class WordsMode(Mode):
+    """A text's vector is computed from its words, so a new text needs no inference loop."""
+
     scoring: WordScoring
     cache: LabelWordsCache
 
@@ -88,24 +84,28 @@ class WordsMode(Mode):
         return replace(data, texts=texts, descriptions=labels.where(trained))
 
     def begin_run(self, space: Space, locks: Locks, data: TrainingData, index: LabelIndex) -> Space:
-        """Learn the offsets, if no label has been trained yet: only then can some be hidden."""
-        if space.label_extras["length"].any():
-            return space
-        trial = Trial.draw(data, space.label_counts, self.seed)
+        texts = cast(Sparse, data.texts)
+        keywords = _keywords.renewed(space.keywords, texts, data.document_rows, len(space.dv))
+        # Once a label has been trained, a trial can no longer hide it.
+        is_first_run = not space.label_extras["length"].any()
+        trial = Trial.draw(data, space.label_counts, self.seed) if is_first_run else None
         if trial is None:
-            return space
+            return replace(space, keywords=keywords)
+        return replace(space, keywords=keywords, offsets=self._offsets(space, locks, trial, index))
+
+    def _offsets(self, space: Space, locks: Locks, trial: Trial, index: LabelIndex) -> Offsets:
+        """Train without the trial's hidden labels, and see how far their scores fall short."""
         trained = self._trained_on_trial(space, locks, trial)
         words = self._label_words(space, index)
-        new = np.flatnonzero(trial.label_counts == 0)
-        trained.lv[new] = self._embed_new(
-            trained, words.weights.take(new), [*words.unknown]
-        ).vectors
+        untrained = np.flatnonzero(trial.label_counts == 0)
+        embedded = self._embed_new(trained, words.weights.take(untrained), list(words.unknown))
+        trained.lv[untrained] = embedded.vectors
 
         def score(texts: Sparse) -> np.ndarray:
             cosines = self._embed(trained, texts, []).vectors @ trained.lv.T
             return cosines + self._other_terms(trained, words.overlaps(texts, []))
 
-        return replace(space, offsets=trial.offsets(score))
+        return trial.offsets(score)
 
     def _trained_on_trial(self, space: Space, locks: Locks, trial: Trial) -> Space:
         """Train a copy of the space, which is then thrown away."""
@@ -126,79 +126,20 @@ class WordsMode(Mode):
             steps = self.epoch(copy, locks, trial.data, stable_seed(self.seed, "trial", number))
             for block in row_blocks(len(positions)):  # Ctrl-C is heard between them
                 steps.train(block, self.options.alpha)
-            steps.finish(np.zeros(3))
+            steps.finish()
         return self.finish_run(copy, locks, trial.data)
 
     def epoch(self, space: Space, locks: Locks, data: TrainingData, seed: int) -> Steps:
-        options, counts, extras = self.options, space.label_counts, space.label_extras
-        texts, descriptions = cast(Sparse, data.texts), cast(Sparse, data.descriptions)
-        # A partly locked label follows its words only that far.
-        descriptions = descriptions.with_weights(
-            descriptions.weights * locks.lv[descriptions.row_indices()]
-        )
-        own = _own_vectors(space, descriptions)
-        own_rates = (OWN_RATE * np.log1p(counts)).astype(np.float32)
-        prior = self.scoring.prior_weight * self.scoring.log_counts(counts)
-        bias = prior + extras["bias"]
-        table = _negative_table(counts, options.ns_exponent)
-        seen_count = int(np.count_nonzero(counts))
-        word_loss = WordLoss.of(options, space, data)
-
-        def train(positions: np.ndarray, alpha: float) -> np.ndarray:
-            layer = kernels.BagLayer(
-                words=space.wv,
-                word_locks=locks.wv,
-                word_squares=space.word_extras["squares"],
-                descriptions=descriptions,
-                own=own,
-                own_rates=own_rates,
-                own_squares=extras["own_squares"],
-                bias_squares=extras["bias_squares"],
-                word_rate=alpha,
-                description_rate=alpha * DESCRIPTION_RATE,
-                bias_rate=alpha * BIAS_RATE,
-                rank_weight=options.rank_weight / EQUAL_WEIGHT,
-            )
-            ranker = kernels.RankLayer(
-                labels=space.lv,
-                locks=locks.lv,
-                bilinear=space.bilinear,
-                table=table,
-                seen_count=seen_count,
-                margin=options.margin,
-                max_draws=options.max_draws or seen_count,
-                bias=bias,
-            )
-            return kernels.train_bags(
-                layer,
-                ranker,
-                word_loss.layer(alpha),
-                documents=space.dv,
-                document_locks=locks.dv,
-                rows=data.document_rows,
-                texts=texts,
-                label_sets=data.labels,
-                positions=positions,
-                dropout=WORD_DROPOUT,
-                seed=seed,
-            )
-
-        def finish(losses: np.ndarray) -> dict[str, float]:
-            extras["bias"][:] = bias - prior
-            moved = np.flatnonzero((counts > 0) & (locks.lv != 0))
-            sums = own[moved] + _sums(descriptions.take(moved), space.wv)
-            extras["length"][moved] = np.linalg.norm(sums, axis=1)
-            space.lv[moved] = unit_rows(sums)
-            return options.named_losses(losses)
-
-        return Steps(train, finish)
+        epoch = WordsEpoch(self.options, self.scoring, space, locks, data, seed)
+        return Steps(epoch.train, epoch.finish)
 
     def finish_run(self, space: Space, locks: Locks, data: TrainingData) -> Space:
         """Sum the documents afresh: until now `dv` held what dropout had left of them."""
         texts, rows = cast(Sparse, data.texts), data.document_rows
         free = np.flatnonzero((locks.dv[rows] != 0) & (texts.lengths > 0))
         for block in row_blocks(len(free)):
-            space.dv[rows[free[block]]] = unit_rows(_sums(texts.take(free[block]), space.wv))
+            positions = free[block]
+            space.dv[rows[positions]] = unit_rows(weighted_sums(texts.take(positions), space.wv))
         return replace(space, whitening=_whitening(space.dv))
 
     def embed_documents(
@@ -232,19 +173,36 @@ class WordsMode(Mode):
         overlaps = self._label_words(space, index).overlaps(weights, unknown)
         return cosines + self._other_terms(space, overlaps)[:, rows], known
 
+    def keyword_scores_for_label(self, space: Space, index: LabelIndex, row: int) -> np.ndarray:
+        if space.label_counts[row]:  # its vector was fitted to these very documents
+            return super().keyword_scores_for_label(space, index, row)
+        query = self._label_words(space, index).weights.take(np.array([row]))
+        weight = self.scoring.keyword_weight
+        return weight * _keywords.overlaps(space.keywords, query, len(space.dv))
+
+    def keyword_scores_for_text(self, space: Space, text: Document) -> np.ndarray:
+        query, _ = self._document_tfidf(space, [text])
+        weight = self.scoring.keyword_weight
+        return weight * _keywords.overlaps(space.keywords, query, len(space.dv))
+
     def _other_terms(self, space: Space, overlaps: np.ndarray) -> np.ndarray:
         """Return what a score adds to the cosine, from `overlaps`: (documents, labels)."""
+        return self._biases(space) + self._overlap_weights(space) * overlaps
+
+    def _biases(self, space: Space) -> np.ndarray:
+        """Return each label's prior, learned bias and offset together: (labels,)."""
         scoring, counts = self.scoring, space.label_counts
-        prior = scoring.prior_weight + scoring.sampling_correction * self.options.ns_exponent
-        bias = prior * scoring.log_counts(counts) + space.label_extras["bias"]
+        prior_weight = scoring.prior_weight + scoring.sampling_correction * self.options.ns_exponent
+        biases = prior_weight * scoring.log_counts(counts) + space.label_extras["bias"]
         offsets = np.where(counts > 0, 0.0, space.offsets.unused)
-        weights = scoring.overlap_weights(counts)
-        # An added label loses its lift by degrees: as it gets examples, and as documents go by.
-        missed = 1 - space.label_chances / max(space.label_chances.max(), 1)
-        newness = missed / (1 + counts)
-        offsets += newness * (space.offsets.added - offsets)
-        weights += newness * (scoring.new_overlap_weight - weights)
-        return (bias + offsets).astype(np.float32) + weights.astype(np.float32) * overlaps
+        offsets += _newness(space) * (space.offsets.added - offsets)
+        return (biases + offsets).astype(np.float32)
+
+    def _overlap_weights(self, space: Space) -> np.ndarray:
+        """Return the weight (labels,) of the words that a label shares with a document."""
+        weights = self.scoring.overlap_weights(space.label_counts)
+        weights += _newness(space) * (self.scoring.new_overlap_weight - weights)
+        return weights.astype(np.float32)
 
     def _label_words(self, space: Space, index: LabelIndex) -> LabelWords:
         methods = np.where(space.label_counts > 0, "infer", self.options.new_labels)
@@ -278,7 +236,8 @@ class WordsMode(Mode):
     def _embed_new(self, space: Space, weights: Sparse, unknown: list[str]) -> Embedded:
         """Place labels without examples, so that the documents about their words are nearest."""
         vectors, known = self._embed(space, weights, unknown)
-        outputs = _sums(weights.column_range(0, len(space.vocabulary)), space.syn1neg)[:, :-1]
+        known_weights = weights.column_range(0, len(space.vocabulary))
+        outputs = weighted_sums(known_weights, space.syn1neg)[:, :-1]  # without the words' biases
         vectors += self.scoring.output_weight * unit_rows(outputs)
         if space.whitening is not None:
             vectors = vectors @ space.whitening
@@ -293,47 +252,31 @@ class WordsMode(Mode):
         words = len(space.vocabulary)
         known = weights.column_range(0, words)
         others = weights.column_range(words, words + len(unknown))
-        sums = _sums(known, space.wv)
-        sums += _sums(others, self.start_words(unknown, 0))
+        sums = weighted_sums(known, space.wv)
+        sums += weighted_sums(others, self.start_words(unknown, 0))
         return Embedded(unit_rows(sums), known.lengths > 0)
 
 
-def _sums(weights: Sparse, vectors: np.ndarray) -> np.ndarray:
-    """Multiply `weights` (texts, words) by `vectors` (words, size), each row in its own order."""
-    return weights.to_scipy() @ vectors
+def _newness(space: Space) -> np.ndarray:
+    """Return 1 for a label that was just added, and 0 for one that saw all training: (labels,).
+
+    An added label loses its lift by degrees: as it gets examples, and as documents go by.
+    """
+    missed_share = 1 - space.label_chances / max(space.label_chances.max(), 1)
+    return missed_share / (1 + space.label_counts)
 
 
 def _whitening(documents: np.ndarray) -> np.ndarray:
     """Return the matrix (size, size) that damps the directions in which `documents` vary most.
 
-    Training stretches those that part the known labels. A new label, such as wheat under grain,
-    differs from its neighbours in the others.
+    Training stretches the directions that separate the known labels. A new label, such as wheat
+    under grain, differs from its neighbours in the other directions.
     """
     sample = documents[:: 1 + len(documents) // WHITENING_DOCUMENTS].astype(np.float64)
     variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
     # With few documents for its size, or few kinds of them, most of the matrix would be noise.
     size, mean = len(variances), variances.mean()
-    shrinkage = max((WHITENING_SHRINKAGE + size / len(sample)) * mean, variances.max() / 16)
-    return ((axes / np.sqrt(1 + variances / shrinkage)) @ axes.T).astype(np.float32)
-
-
-def _own_vectors(space: Space, descriptions: Sparse) -> np.ndarray:
-    """Give what each label's sum holds beyond its words: (labels, size).
-
-    Working this out from `lv` lets merged, reworded and user-set labels go on from where they are.
-    """
-    from_words = _sums(descriptions, space.wv)
-    trained_lengths = space.label_extras["length"]
-    first_lengths = np.maximum(np.linalg.norm(from_words, axis=1), 1)
-    lengths = np.where(trained_lengths > 0, trained_lengths, first_lengths)
-    return lengths[:, None] * space.lv - from_words
-
-
-def _negative_table(counts: np.ndarray, exponent: float) -> np.ndarray:
-    """List the rows of the labels that have examples, each as often as its count to this power."""
-    seen = np.flatnonzero(counts)
-    if not len(seen):
-        return np.empty(0, np.int32)
-    weights = counts[seen] ** exponent
-    slots = np.rint(NEGATIVE_SLOTS_PER_LABEL * weights / weights.mean()).astype(np.int64)
-    return np.repeat(seen, np.maximum(slots, 1)).astype(np.int32)
+    shrinkage = (WHITENING_SHRINKAGE + size / len(sample)) * mean
+    shrinkage = max(shrinkage, variances.max() / MAX_WHITENING**2)
+    scales = 1 / np.sqrt(1 + variances / shrinkage)
+    return ((axes * scales) @ axes.T).astype(np.float32)

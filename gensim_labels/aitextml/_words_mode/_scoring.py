@@ -1,4 +1,4 @@
-"""All that decides a score in the words mode, beside the weights and the options."""
+"""The scoring constants of the words mode."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class WordScoring:
-    """It is saved with the model, so other defaults do not change a saved model's answers."""
+    """They are saved with the model, so other defaults do not change a saved model's answers."""
 
     title_weight: float = 2.0  # a title's word counts so many times
     # A label's other texts, against the 1 of its name.
@@ -29,6 +29,7 @@ class WordScoring:
     overlap_growth: float = 0.04  # times the log of the label's count
     new_overlap_weight: float = 1.0
     min_overlap_weight: float = 0.05  # a label's fainter words, such as "the", would only cost time
+    keyword_weight: float = 2.0  # of the overlap with a document's keywords, in a search
 
     # A new label's vector adds its words' output vectors, which point to the texts that hold them.
     output_weight: float = 1.0
@@ -53,7 +54,7 @@ class WordScoring:
         return np.where(counts > 0, trained, self.new_overlap_weight)
 
     def start_vectors(self, words: Sequence[str], size: int, seed: int) -> np.ndarray:
-        """Give random vectors (words, size), each decided by its word's letters."""
+        """Return random vectors (words, size), each decided by its word's letters."""
         whole = _hashed((f"{seed} word {word}" for word in words), size)
         prefix = _hashed((f"{seed} prefix {word[: self.prefix_length]}" for word in words), size)
         to_unit_length = (3 / size) ** 0.5 / 128  # a uniform int8 has the variance 128² / 3
@@ -63,6 +64,6 @@ class WordScoring:
 
 
 def _hashed(keys: Iterable[str], size: int) -> np.ndarray:
-    """Give uniform int8 rows (keys, size)."""
+    """Return uniform int8 rows (keys, size)."""
     digests = (hashlib.shake_128(key.encode(errors="surrogatepass")).digest(size) for key in keys)
     return np.frombuffer(b"".join(digests), np.int8).reshape(-1, size) | 1  # odd, for a mean of 0

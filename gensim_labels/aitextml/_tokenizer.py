@@ -8,7 +8,7 @@ from gensim.parsing.preprocessing import preprocess_string
 from gensim.utils import simple_preprocess
 from gensim.utils import tokenize as gensim_tokenize
 
-from gensim_labels.aitextml._words import Vocabulary
+from gensim_labels.aitextml._vocabulary import Vocabulary
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, warn
 from gensim_labels.text import NUM, tokenize

@@ -12,7 +12,7 @@ from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.seeds import random_vectors, stable_seed
 from gensim_labels.aitextml._mode import Embedded, Mode, Steps, TrainingData
 from gensim_labels.aitextml._space import Locks, Space
-from gensim_labels.aitextml._words import PADDING, NoiseTable
+from gensim_labels.aitextml._vocabulary import PADDING, NoiseTable
 from gensim_labels.corpus import Document
 from gensim_labels.taxonomy import Label, LabelIndex
 
@@ -69,10 +69,7 @@ class PaperMode(Mode):
                 seed=seed,
             )
 
-        def finish(losses: np.ndarray) -> dict[str, float]:
-            return options.named_losses(losses)
-
-        return Steps(train, finish)
+        return Steps(train)
 
     def embed_documents(
         self, space: Space, documents: Sequence[Document], schedule: Schedule | None = None
@@ -120,7 +117,7 @@ class PaperMode(Mode):
         return kernels.infer(self._word_layer(space), texts, rates, seed)
 
     def _word_layer(self, space: Space, locks: np.ndarray | None = None) -> kernels.WordLayer:
-        """Give one thread its handle on the words."""
+        """Return one thread's handle on the words."""
         return kernels.WordLayer(
             inputs=space.wv,
             outputs=space.syn1neg,

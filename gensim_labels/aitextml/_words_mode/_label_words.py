@@ -9,9 +9,9 @@ import scipy.sparse as sp
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels._utils.tfidf import tfidf
-from gensim_labels.aitextml._tokens import TextReader
-from gensim_labels.aitextml._word_scoring import WordScoring
-from gensim_labels.aitextml._words import Vocabulary
+from gensim_labels.aitextml._tokenizer import TextReader
+from gensim_labels.aitextml._vocabulary import Vocabulary
+from gensim_labels.aitextml._words_mode._scoring import WordScoring
 from gensim_labels.taxonomy import Label, LabelIndex
 
 
@@ -79,6 +79,7 @@ class LabelWordsCache:
         reader: TextReader,
         scoring: WordScoring,
     ) -> LabelWords:
+        """Return the weights of the labels in `index`, each read by its entry in `methods`."""
         last = self._last
         if last is None or last.vocabulary is not vocabulary:
             last = LabelWords(vocabulary, index, methods[:0], Sparse.empty(0, len(vocabulary)), {})
@@ -97,15 +98,10 @@ def _updated(
 ) -> LabelWords:
     """Read the labels that `old` lacks or had otherwise, and copy the rows of the others."""
     labels = list(index.labels)
-    was_read = zip(old.index.labels, old.methods.tolist(), strict=False)  # none, at first
-    old_rows = {(label.id, method): (label, row) for row, (label, method) in enumerate(was_read)}
-    sources = np.full(len(labels), -1)
-    for row, (label, method) in enumerate(zip(labels, methods.tolist(), strict=True)):
-        old_label, old_row = old_rows.get((label.id, method), (None, -1))
-        if old_label == label:
-            sources[row] = old_row
-
-    words, unknown, parts = len(old.vocabulary), dict(old.unknown), [old.weights]
+    words = len(old.vocabulary)
+    unknown = dict(old.unknown)
+    parts = [old.weights]
+    sources = _unchanged_rows(old, labels, methods)  # each label's row in the stacked parts
     for method in np.unique(methods[sources < 0]):
         rows = np.flatnonzero((sources < 0) & (methods == method))
         sources[rows] = sum(map(len, parts)) + np.arange(len(rows))
@@ -116,6 +112,18 @@ def _updated(
         parts.append(weights.renumbered(_columns(words, found), words + len(unknown)))
     weights = Sparse.stacked(parts, words + len(unknown)).take(sources)
     return LabelWords(old.vocabulary, index, methods, weights, unknown)
+
+
+def _unchanged_rows(old: LabelWords, labels: list[Label], methods: np.ndarray) -> np.ndarray:
+    """Return each label's row in `old`, or -1 if the label or the fields to read have changed."""
+    was_read = zip(old.index.labels, old.methods.tolist(), strict=False)  # none, at first
+    old_rows = {(label.id, method): (label, row) for row, (label, method) in enumerate(was_read)}
+    rows = np.full(len(labels), -1)
+    for row, (label, method) in enumerate(zip(labels, methods.tolist(), strict=True)):
+        old_label, old_row = old_rows.get((label.id, method), (None, -1))
+        if old_label == label:
+            rows[row] = old_row
+    return rows
 
 
 def _columns(words: int, of_unknown: list[int]) -> np.ndarray:

@@ -25,6 +25,31 @@ _BLOCK = 64  # documents scored at a time
 _LEADERS = 50  # of each kind of label, for each document
 
 
+class _Leaders(NamedTuple):
+    """The best labels of one kind, for each held-out document."""
+
+    scores: np.ndarray  # (documents, leaders)
+    right: np.ndarray  # (documents, leaders) whether the document has the label
+
+    @classmethod
+    def among(cls, rows: np.ndarray, scores: np.ndarray, right: np.ndarray) -> "_Leaders":
+        """Pick the best of these label `rows`, from two arrays (documents, labels)."""
+        count = min(_LEADERS, len(rows))
+        best = rows[np.argpartition(scores[:, rows], -count)[:, -count:]]
+        return cls(np.take_along_axis(scores, best, 1), np.take_along_axis(right, best, 1))
+
+    @classmethod
+    def stacked(cls, parts: Sequence["_Leaders"]) -> "_Leaders":
+        return cls(np.vstack([x.scores for x in parts]), np.vstack([x.right for x in parts]))
+
+
+class _Places(NamedTuple):
+    """How many of the documents' first places go to new labels, and how many to right ones."""
+
+    new: int
+    right: int
+
+
 @dataclass(frozen=True)
 class Trial:
     """A sample of a corpus, split for training without some labels.
@@ -48,14 +73,15 @@ class Trial:
 
     @classmethod
     def draw(cls, data: TrainingData, label_counts: np.ndarray, seed: int) -> "Trial | None":
-        """Return None for a corpus that is too small, or whose labels are all common."""
+        """Draw a trial, or return None if the corpus is too small or has only common labels."""
         random = generator(seed, "trial")
         usable = np.flatnonzero((data.labels.lengths > 0) & (data.texts.lengths > 0))
         sample = random.permutation(usable)[:MAX_TRIAL_DOCUMENTS]
         held_out, kept = np.split(sample, [int(HELD_OUT_SHARE * len(sample))])
         hidden = random.random(len(label_counts)) < HIDDEN_SHARE
         hidden &= label_counts <= MAX_HIDDEN_USE * len(usable)
-        gold, labels = data.labels.take(held_out), data.labels.take(kept)
+        gold = data.labels.take(held_out)
+        labels = data.labels.take(kept)
         labels = labels.where(~hidden[labels.values])
         if hidden[gold.values].sum() < MIN_HIDDEN_USES or not len(labels.values):
             return None
@@ -74,7 +100,7 @@ class Trial:
         return cls(trained, label_counts * seen, hidden, texts, gold)
 
     def offsets(self, score: Callable[[Sparse], np.ndarray]) -> Offsets:
-        """Fit the offsets. `score` gives texts' scores (texts, labels) without any."""
+        """Fit the offsets. `score` returns texts' scores (texts, labels) without offsets."""
         seen = self.label_counts > 0
         kinds = np.flatnonzero(seen), np.flatnonzero(self.hidden), np.flatnonzero(~seen)
         trained, hidden, untrained = self._leaders(score, kinds)
@@ -82,31 +108,29 @@ class Trial:
         # A label that people add is there to be used, so such labels get their due share of the
         # first places: as many as they have uses.
         due = self.hidden[self.labels.values].sum()
-        places = [self._first_places(trained, hidden, offset)[0] for offset in CANDIDATES]
-        added = CANDIDATES[np.argmin(np.abs(np.array(places) - due))]
+        places = np.array([self._first_places(trained, hidden, x).new for x in CANDIDATES])
+        added = CANDIDATES[np.argmin(np.abs(places - due))]
 
         # Labels that a whole corpus did not use may be thousands, and are mostly wrong. They are
-        # lifted only as far as that puts more right labels first.
-        right = [self._first_places(trained, untrained, offset)[1] for offset in CANDIDATES]
-        unused = min(CANDIDATES[np.argmax(right)], added)
+        # lifted only as far as that costs no right label its place.
+        hits = np.array([self._first_places(trained, untrained, x).right for x in CANDIDATES])
+        unused = min(CANDIDATES[hits == hits.max()].max(), added)
         logger.info("labels without examples get %+.2f if added later, else %+.2f", added, unused)
         return Offsets(added=float(added), unused=float(unused))
 
     def _leaders(
         self, score: Callable[[Sparse], np.ndarray], kinds: Sequence[np.ndarray]
-    ) -> list["_Leaders"]:
+    ) -> list[_Leaders]:
         """Find each held-out document's best labels of each kind, which is given as rows."""
         found: list[list[_Leaders]] = [[] for _ in kinds]
         for block in row_blocks(len(self.texts), _BLOCK):
             scores = score(self.texts.take(block))
             right = self.labels.take(block).to_csr(scores.shape[1]).toarray() > 0
             for parts, rows in zip(found, kinds, strict=True):
-                count = min(_LEADERS, len(rows))
-                best = rows[np.argpartition(scores[:, rows], -count)[:, -count:]]
-                parts.append(_Leaders(*(np.take_along_axis(x, best, 1) for x in (scores, right))))
-        return [_Leaders(*map(np.vstack, zip(*parts, strict=True))) for parts in found]
+                parts.append(_Leaders.among(rows, scores, right))
+        return [_Leaders.stacked(parts) for parts in found]
 
-    def _first_places(self, trained: "_Leaders", new: "_Leaders", offset: float) -> tuple[int, int]:
+    def _first_places(self, trained: _Leaders, new: _Leaders, offset: float) -> _Places:
         """Count the new labels, and the right ones, among each document's first.
 
         A document has as many first places as it has labels.
@@ -115,9 +139,4 @@ class Trial:
         is_first = np.arange(order.shape[1]) < self.labels.lengths[:, None]
         is_new = order >= trained.scores.shape[1]
         is_right = np.take_along_axis(np.hstack([trained.right, new.right]), order, axis=1)
-        return int((is_first & is_new).sum()), int((is_first & is_right).sum())
-
-
-class _Leaders(NamedTuple):
-    scores: np.ndarray  # (documents, leaders)
-    right: np.ndarray  # (documents, leaders) whether the document has the label
+        return _Places(new=int((is_first & is_new).sum()), right=int((is_first & is_right).sum()))

@@ -1,4 +1,4 @@
-"""Check AiTextML's options, and explain those of Doc2Vec that it cannot take."""
+"""AiTextML's hyperparameters: their defaults in each mode, and their checks."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gensim_labels._base.options import Fixed, Schedule
+from gensim_labels._base.options import Schedule
 from gensim_labels._utils import checks
 from gensim_labels.errors import InputError, warn
 
@@ -47,7 +47,7 @@ def _checked_by(check: Callable[..., Any], *, optional: bool = False, **limits: 
 
 
 @dataclass(frozen=True)
-class Options:
+class Hyperparameters:
     """The options that a model keeps as attributes, and saves."""
 
     mode: str = _checked_by(checks.choice, allowed=tuple(MODE_DEFAULTS))
@@ -70,7 +70,7 @@ class Options:
     new_labels: str = _checked_by(checks.choice, allowed=NEW_LABEL_METHODS)
 
     @classmethod
-    def of(cls, values: Mapping[str, Any]) -> "Options":
+    def of(cls, values: Mapping[str, Any]) -> "Hyperparameters":
         """Pick the options from `values`, such as a model's attributes, and check each."""
         checked = {}
         for option in fields(cls):
@@ -99,7 +99,7 @@ class Options:
             )
 
     @classmethod
-    def with_defaults(cls, **values: Any) -> "Options":
+    def with_defaults(cls, **values: Any) -> "Hyperparameters":
         """Check the constructor's arguments, with the mode's defaults for those left out."""
         mode = checks.choice("mode", values["mode"], tuple(MODE_DEFAULTS))
         for name, default in MODE_DEFAULTS[mode].items():
@@ -112,13 +112,13 @@ class Options:
         options.warn_of_unused(infer_epochs=options.infer_epochs)
         return options
 
-    def updated(self, attributes: Mapping[str, Any]) -> "Options":
-        """Give the options that a model's attributes hold now, checked again if one was set."""
+    def updated(self, attributes: Mapping[str, Any]) -> "Hyperparameters":
+        """Return the options that a model's attributes hold now, checked again if one was set."""
         if all(attributes[name] is value for name, value in vars(self).items()):
             return self
         if attributes["mode"] != self.mode:
             raise InputError(f"mode must be {self.mode!r}, as when the model was made")
-        options = Options.of(attributes)
+        options = Hyperparameters.of(attributes)
         if options.infer_epochs != self.infer_epochs:
             options.warn_of_unused(infer_epochs=options.infer_epochs)
         return options
@@ -149,29 +149,3 @@ class Options:
             checks.positive("alpha", alpha, high=MAX_ALPHA),
             checks.number("min_alpha", min_alpha, high=MAX_ALPHA),
         )
-
-
-_ARCHITECTURE = "the model is PV-DM with one document vector, and its mode decides the rest"
-_VOCABULARY = "min_count and max_final_vocab choose the words"
-_FIXED = {
-    "dm": Fixed((1,), _ARCHITECTURE),
-    "dm_tag_count": Fixed((1,), _ARCHITECTURE),
-    "dbow_words": Fixed((0,), _ARCHITECTURE),
-    "hs": Fixed((0,), "the model trains by negative sampling"),
-    "sorted_vocab": Fixed((1,), "the words are always sorted by count"),
-    "keep_raw_vocab": Fixed((False,), "rare words are counted as UNK"),
-    "trim_rule": Fixed((None,), _VOCABULARY),
-    "max_vocab_size": Fixed((None,), _VOCABULARY),
-}
-# How each mode joins a window's words, in Doc2Vec's terms.
-WINDOWS: dict[str, dict[str, Any]] = {
-    "paper": {"dm_concat": 1, "dm_mean": 0, "shrink_windows": False},
-    "words": {"dm_concat": 0, "dm_mean": 1, "shrink_windows": True},
-}
-
-
-def fixed_options(mode: str) -> dict[str, Fixed]:
-    """Return the options of Doc2Vec's that cannot vary in this mode."""
-    reason = 'mode="paper" concatenates a window of fixed width, and mode="words" averages one'
-    windows = WINDOWS[checks.choice("mode", mode, tuple(WINDOWS))]
-    return _FIXED | {name: Fixed((value, None), reason) for name, value in windows.items()}

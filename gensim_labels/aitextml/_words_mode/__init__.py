@@ -1,0 +1,1 @@
+"""The default mode, in which documents and labels are built from their words."""
