@@ -16,7 +16,7 @@ def fit(
     tfidf, const int32_t[::1] documents, const uint8_t[::1] positive, float[::1] weights, *,
     float cost, int passes, uint64_t seed,
 ):
-    """Fit `weights`, which starts at zero, and give the intercept. Documents have length 1."""
+    """Fit `weights`, which starts at zero, and return the intercept. Documents have length 1."""
     cdef Rows texts = sparse_rows(tfidf)
     cdef const int64_t *offsets = texts.offsets
     cdef const int32_t *terms = texts.values

@@ -46,7 +46,7 @@ cdef class Matcher:
         self.latest = np.zeros(len(phrases), np.int64)
 
     def find(self, int32_t[:, ::1] out, int64_t label):
-        """Write the rows of `Matches`, and give their number. `label` is as in `Phrases.find`, or -1.
+        """Write the rows of `Matches`, and return their number. `label` is as in `Phrases.find`, or -1.
 
         If that exceeds the rows of `out`, start again with a new matcher and more rows.
         """
@@ -102,7 +102,7 @@ cdef class Matcher:
         return False
 
     cdef inline int32_t reading(self, int64_t token, int number) noexcept nogil:
-        """Give a term that the text has here, or -1. The last reading takes two tokens."""
+        """Return a term that the text has here, or -1. The last reading takes two tokens."""
         if token >= self.stop:
             return -1
         if number < 2:

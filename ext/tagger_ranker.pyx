@@ -20,7 +20,7 @@ avx512_init()
 
 
 def forward(rows, const float[::1] low, const float[::1] high, layers):
-    """Give the output for each of `rows` (n, features), before the last bias.
+    """Return the output for each of `rows` (n, features), before the last bias.
 
     Inputs are clipped to `low` and `high`. Column-major rows need no copy.
     """

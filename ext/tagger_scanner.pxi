@@ -44,7 +44,7 @@ cdef struct Letters:  # what a word is made of
 
 
 cdef inline int write_utf8(uint32_t character, uint8_t *out) noexcept nogil:
-    """Give the number of bytes written."""
+    """Return the number of bytes written."""
     if character < 0x80:
         out[0] = character
         return 1
@@ -87,7 +87,7 @@ cdef class Scanner:
         free(self.table.slots)
 
     def scan(self, tuple texts):
-        """Give (offsets, tokens, spans) of these texts. The words are kept from call to call.
+        """Return (offsets, tokens, spans) of these texts. The words are kept from call to call.
 
         `spans` has a row of start and end for each token that is no marker.
         """
@@ -109,7 +109,7 @@ cdef class Scanner:
         return result, array_of(&self.tokens, np.int32), spans
 
     def table_arrays(self):
-        """Give the words' offsets and their UTF-8."""
+        """Return the words' offsets and their UTF-8."""
         return array_of(&self.offsets, np.int64), array_of(&self.data, np.uint8)
 
     cdef int scan_text(self) except -1 nogil:
@@ -136,7 +136,7 @@ cdef class Scanner:
         return 0
 
     cdef int case_marker(self) noexcept nogil:
-        """Tell several words all in capitals, or a sentence without any. Else give MARKERS."""
+        """Tell several words all in capitals, or a sentence without any. Else return MARKERS."""
         cdef int64_t at, words = 0
         cdef bint lower = False, upper = False, counted = False
         cdef uint8_t kind
@@ -155,7 +155,7 @@ cdef class Scanner:
         return ALL_LOWER if words >= SENTENCE and not self.names else MARKERS
 
     cdef int64_t word(self, int64_t start) except -1 nogil:
-        """Take the word that starts here, and give its end."""
+        """Take the word that starts here, and return its end."""
         cdef Letters seen = Letters(0, 0, 0, 0, False)
         cdef int64_t end = self.letters(start, &seen), signed_end, count
         cdef bint capitals
@@ -178,7 +178,7 @@ cdef class Scanner:
         return signed_end
 
     cdef inline int64_t letters(self, int64_t at, Letters *total) except -1 nogil:
-        """Add letters and digits to the word under way, in lower case, and give their end."""
+        """Add letters and digits to the word under way, in lower case, and return their end."""
         # The bytes written might alias any field, so this loop works on copies.
         cdef Text text = self.text
         cdef Letters seen = total[0]
@@ -216,7 +216,7 @@ cdef class Scanner:
         return at
 
     cdef int64_t initial_end(self, int64_t at) noexcept nogil:
-        """Give the end of a word such as the "U" of U.K. or the "Ph" of Ph.D., or -1."""
+        """Return the end of a word such as the "U" of U.K. or the "Ph" of Ph.D., or -1."""
         cdef uint8_t first = self.kind(at)
         if not UPPER <= first <= LETTER:
             return -1
@@ -322,7 +322,7 @@ cdef class Scanner:
         return self.emit(start, end)
 
     cdef inline int put(self, uint32_t character) except -1 nogil:
-        """Add a character to the word under way, in UTF-8, and give 1."""
+        """Add a character to the word under way, in UTF-8, and return 1."""
         cdef int size = write_utf8(character, extend(&self.data, 4))
         self.data.size -= 4 - size
         return 1

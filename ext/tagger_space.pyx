@@ -79,7 +79,7 @@ def draw_rows(
 
 
 def transpose(sparse):
-    """Give (offsets, columns, weights) as SciPy would, but without holding the GIL."""
+    """Return (offsets, columns, weights) as SciPy would, but without holding the GIL."""
     cdef Rows matrix = sparse_rows(sparse)
     cdef int64_t row, at, place, entries = matrix.offsets[matrix.count]
     result = (

@@ -32,7 +32,7 @@ cdef inline uint64_t hash_of(const uint8_t *string, int64_t size) noexcept nogil
 
 
 cdef inline int32_t *slot_of(const Table *table, const uint8_t *string, int64_t size) noexcept nogil:
-    """Give the string's slot, or the free one where it belongs."""
+    """Return the string's slot, or the free one where it belongs."""
     cdef uint64_t at = hash_of(string, size) & table.mask
     cdef int64_t start
     while table.slots[at]:
@@ -74,7 +74,7 @@ cdef void index_all(Table *table, int64_t first, int64_t count) noexcept nogil:
 
 
 def index(const int64_t[::1] offsets, const uint8_t[::1] data, earlier=None, int64_t indexed=0):
-    """Give the slots by which `find` looks these strings up.
+    """Return the slots by which `find` looks these strings up.
 
     `earlier` has those of the first `indexed` strings, if they are known.
     """
@@ -89,7 +89,7 @@ def index(const int64_t[::1] offsets, const uint8_t[::1] data, earlier=None, int
 
 
 def find(known, const int64_t[::1] offsets, const uint8_t[::1] data):
-    """Give each string's number in the `known` table, or -1."""
+    """Return each string's number in the `known` table, or -1."""
     result = np.empty(offsets.shape[0] - 1, np.int32)
     cdef int32_t[::1] numbers = result
     cdef Table table = table_of(known)
@@ -159,7 +159,7 @@ cdef int enlarge(Buffer *buffer, int64_t capacity) except -1 nogil:
 
 
 cdef inline uint8_t *extend(Buffer *buffer, int64_t size) except NULL nogil:
-    """Add room for `size` bytes, and give their place."""
+    """Add room for `size` bytes, and return their place."""
     if buffer.size + size >= buffer.capacity:
         enlarge(buffer, 2 * (buffer.size + size) + 1024)
     buffer.size += size

@@ -90,7 +90,7 @@ cdef inline int beginning(
 
 def resolve(texts, const int32_t[::1] title_lengths, words_found, const int32_t[::1] numbers,
             const int32_t[:, ::1] word_entries, index):
-    """Take the markers out of texts, and give each other token its terms.
+    """Take the markers out of texts, and return each other token its terms.
 
     `texts` has rows of the table `words_found`, which has these `word_entries`. Its words have
     these `numbers` in the `TermIndex`; None says that it is the index's own table.

@@ -26,7 +26,7 @@ class Checkpoint:
         self._run = stable_seed(*run)
 
     def restore(self) -> tuple[int, State | None]:
-        """Give the number of finished epochs and the state after them."""
+        """Return the number of finished epochs and the state after them."""
         if not self._path.exists():
             return 0, None
         file = read_file(self._path)

@@ -6,7 +6,7 @@ import numpy as np
 
 
 def deflated(array: np.ndarray) -> np.ndarray:
-    """Give the bytes of a compressed array.
+    """Return the bytes of a compressed array.
 
     The first bytes of all values come first, and so on, as those of one rank are much alike.
     """

@@ -22,7 +22,7 @@ _field_types = cache(get_type_hints)
 
 
 def to_state(part: Any) -> Any:
-    """Give the state of a dataclass, or of any value that its fields may hold."""
+    """Return the state of a dataclass, or of any value that its fields may hold."""
     if isinstance(part, np.ndarray):
         return part
     if is_dataclass(part):

@@ -109,7 +109,7 @@ def fingerprint(path: PathLike) -> str:
 
 
 def _stored(place: list[str], array: np.ndarray) -> tuple[State, np.ndarray]:
-    """Give an array's entry in the header, and what is written of it."""
+    """Return an array's entry in the header, and what is written of it."""
     array = np.asarray(array, array.dtype.newbyteorder("<"), order="C")
     entry: State = {"place": place}
     if array.ndim == 1 and array.nbytes in _COMPRESSED_BYTES:

@@ -49,7 +49,7 @@ def callbacks(given: Any) -> list[Any]:
 
 
 def one_or_many(given: Any) -> list[Any]:
-    """Give a list. A string, or whatever cannot be iterated, is one item."""
+    """Return a list. A string, or whatever cannot be iterated, is one item."""
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
@@ -63,17 +63,17 @@ def _is_nan(value: Any) -> bool:
 
 
 def identifier(name: str, value: Any) -> str:
-    """Give an id as text. pandas holds a column of whole numbers with a gap as floats."""
+    """Return an id as text. pandas holds a column of whole numbers with a gap as floats."""
     if isinstance(value, str):
-        if stripped := str(value).strip():
-            return stripped
+        if value.strip():
+            return str(value).strip()
     elif isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0:
         return str(math.floor(value))
     raise InputError(f"{name} must be non-empty text or a whole number, not {value!r}")
 
 
 def identifiers(name: str, values: Any) -> tuple[str, ...]:
-    """Give distinct ids in their order. A lone string is one id, never its characters."""
+    """Return distinct ids in their order. A lone string is one id, never its characters."""
     if not isinstance(values, list | tuple):
         if is_missing(values):
             return ()
@@ -83,7 +83,8 @@ def identifiers(name: str, values: Any) -> tuple[str, ...]:
             values = sorted(values, key=str)
     values = list(values)
     try:  # nearly all are plain text, for which this is several times as quick
-        if "" not in (texts := dict.fromkeys(map(str.strip, values))):
+        texts = dict.fromkeys(map(str.strip, values))
+        if "" not in texts:
             return tuple(texts)
     except TypeError:
         pass

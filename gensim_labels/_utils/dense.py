@@ -15,7 +15,7 @@ def clipped_rows(vectors: np.ndarray) -> np.ndarray:
 
 
 def best_first(scores: np.ndarray, topn: int | None) -> np.ndarray:
-    """Give the positions of the highest `scores` (n,). Of equal ones, the earlier comes first."""
+    """Return the positions of the highest `scores` (n,). Of equal ones, the earlier comes first."""
     if topn is None or len(scores) <= max(topn, 300):  # sorting so few beats two steps
         return np.argsort(-scores, kind="stable")[:topn]
     cutoff = np.partition(scores, -topn)[-topn]

@@ -6,5 +6,5 @@ from typing import Any
 
 
 def numbering() -> dict[Any, int]:
-    """Give a dict in which looking up a new key gives it the next number, from 0."""
+    """Return a dict in which looking up a new key gives it the next number, from 0."""
     return defaultdict(count().__next__)

@@ -16,6 +16,7 @@ MAX_ROWS_SEEN = 5_000_000  # in all epochs; more data takes fewer
 MIN_STEPS_PER_EPOCH = 25  # little data takes smaller batches
 LEARNING_RATE = 0.004
 WEIGHT_DECAY = 0.05
+BETA1, BETA2, EPSILON = 0.9, 0.99, 1e-7
 # Gaussian input noise has std INPUT_NOISE / sqrt(positives), so small training sets do not overfit.
 INPUT_NOISE = 20.0
 MAX_INPUT_NOISE = 1.0
@@ -58,7 +59,7 @@ class Perceptron:
     high: np.ndarray
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        """Give the change of the logit for each of `rows` (n, features)."""
+        """Return the change of the logit for each of `rows` (n, features)."""
         return tagger_ranker.forward(rows, self.low, self.high, self.layers) + self.layers.bias3
 
     @classmethod
@@ -79,15 +80,15 @@ class Perceptron:
         centre, std = data.rows.mean(axis=0), data.rows.std(axis=0)
         scale = 1 / np.maximum(std, MIN_STD)
         data = RankerData((data.rows - centre) * scale, data.logits, data.right, data.weights)
-        optimizer = _Adam(_shapes(len(scale)), rng)
+        optimizer = _AdamW(_shapes(len(scale)), rng)
         size = int(np.clip(len(data.rows) // MIN_STEPS_PER_EPOCH, 16, BATCH_SIZE))
-        rate, noise = (
-            (PLENTY_LEARNING_RATE, PLENTY_INPUT_NOISE)
-            if documents >= PLENTY
-            else (LEARNING_RATE, INPUT_NOISE)
-        )
         epochs = int(effort * np.clip(MAX_ROWS_SEEN // len(data.rows), EPOCHS // 2, EPOCHS))
+        has_plenty = documents >= PLENTY
+        rate = PLENTY_LEARNING_RATE if has_plenty else LEARNING_RATE
+        noise = PLENTY_INPUT_NOISE if has_plenty else INPUT_NOISE
         noise = min(noise / np.sqrt(data.right.sum() + 1), MAX_INPUT_NOISE)
+
+        # Each batch takes a random stretch of this, which is far quicker than drawing anew.
         jitter = (noise * rng.standard_normal((4 * BATCH_SIZE, len(scale)))).astype(np.float32)
         snapshots = []
         for epoch in range(epochs):
@@ -134,16 +135,18 @@ class Layers:
 
     def gradient(self, data: RankerData, out: "Layers") -> None:
         """Write the gradient of the weighted mean log loss."""
-        one = np.maximum(data.rows @ self.weights1 + self.bias1, 0)
-        two = np.maximum(one @ self.weights2 + self.bias2, 0)
-        probabilities = expit(two @ self.weights3 + self.bias3 + data.logits)
-        error = (probabilities - data.right) * data.weights / len(probabilities)
-        error_two = error[:, None] * self.weights3 * (two > 0)
-        error_one = error_two @ self.weights2.T * (one > 0)
-        ones = np.ones_like(error)
-        out.weights1[:], out.bias1[:] = data.rows.T @ error_one, ones @ error_one
-        out.weights2[:], out.bias2[:] = one.T @ error_two, ones @ error_two
-        out.weights3[:], out.bias3[:] = error @ two, error.sum()
+        hidden1 = np.maximum(data.rows @ self.weights1 + self.bias1, 0)
+        hidden2 = np.maximum(hidden1 @ self.weights2 + self.bias2, 0)
+        probabilities = expit(hidden2 @ self.weights3 + self.bias3 + data.logits)
+
+        error3 = (probabilities - data.right) * data.weights / len(probabilities)
+        error2 = error3[:, None] * self.weights3 * (hidden2 > 0)
+        error1 = error2 @ self.weights2.T * (hidden1 > 0)
+
+        ones = np.ones_like(error3)  # BLAS sums the rows faster than NumPy does
+        out.weights1[:], out.bias1[:] = data.rows.T @ error1, ones @ error1
+        out.weights2[:], out.bias2[:] = hidden1.T @ error2, ones @ error2
+        out.weights3[:], out.bias3[:] = error3 @ hidden2, error3.sum()
 
 
 def _shapes(inputs: int) -> list[tuple[int, ...]]:
@@ -151,33 +154,34 @@ def _shapes(inputs: int) -> list[tuple[int, ...]]:
     return [(inputs, wide), (wide,), (wide, narrow), (narrow,), (narrow,), (1,)]
 
 
-class _Adam:
+class _AdamW:
     """Keeps all weights in one array, so that a step is a handful of NumPy calls."""
 
     def __init__(self, shapes: list[tuple[int, ...]], rng: np.random.Generator) -> None:
         self._shapes = shapes
         self._ends = np.cumsum([np.prod(shape) for shape in shapes])
         zeros = np.zeros((5, self._ends[-1]), np.float32)
-        self._values, self._slope, self._mean, self._square, self._sum = zeros
-        self._net, self._gradient = self._view(self._values), self._view(self._slope)
-        for weights in (self._net.weights1, self._net.weights2):
+        self._weights, self._gradient, self._momentum, self._variance, self._average = zeros
+        self._layers, self._layer_gradients = self._view(self._weights), self._view(self._gradient)
+        for weights in (self._layers.weights1, self._layers.weights2):
             weights[:] = rng.standard_normal(weights.shape) / np.sqrt(len(weights))
         self._steps = 0
 
     def step(self, data: RankerData, rate: float) -> None:
-        self._net.gradient(data, self._gradient)
+        self._layers.gradient(data, self._layer_gradients)
         self._steps += 1
-        self._mean += 0.1 * (self._slope - self._mean)
-        self._square += 0.01 * (self._slope**2 - self._square)
-        unbiased = (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
-        change = (
-            unbiased * self._mean / (np.sqrt(self._square) + 1e-7) + WEIGHT_DECAY * self._values
-        )
-        self._values -= rate * change
-        self._sum += max(AVERAGING, 5 / (self._steps + 4)) * (self._values - self._sum)
+        self._momentum = BETA1 * self._momentum + (1 - BETA1) * self._gradient
+        self._variance = BETA2 * self._variance + (1 - BETA2) * self._gradient**2
+        bias_correction = (1 - BETA2**self._steps) ** 0.5 / (1 - BETA1**self._steps)
+        direction = bias_correction * self._momentum / (np.sqrt(self._variance) + EPSILON)
+        self._weights -= rate * (direction + WEIGHT_DECAY * self._weights)
+
+        # The first steps count for more, or the average would long remember its start at zero.
+        share = max(AVERAGING, 5 / (self._steps + 4))
+        self._average = (1 - share) * self._average + share * self._weights
 
     def average(self) -> Layers:
-        return self._view(self._sum.copy())
+        return self._view(self._average)
 
     def _view(self, flat: np.ndarray) -> Layers:
         pieces = zip(np.split(flat, self._ends[:-1]), self._shapes, strict=True)

@@ -17,7 +17,7 @@ def progress_option(progress: Any) -> bool | None:
 
 
 def progress_bar(what: str, total: int | None, progress: bool | None, unit: str = "docs") -> Any:
-    """Give a tqdm bar. None shows it in a terminal or a notebook, once the work has lasted."""
+    """Return a tqdm bar. None shows it in a terminal or a notebook, once the work has lasted."""
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     if progress is False or not (progress or watched):
         return _NoBar()

@@ -86,7 +86,7 @@ class Quantized:
         return Quantized(table.codes, table.scales[places] * is_stored, places)
 
     def gathered(self, sources: np.ndarray, rows: np.ndarray, new: "Quantized") -> "Quantized":
-        """Give `self.take(sources)`, but with `new` at the result's `rows`."""
+        """Return `self.take(sources)`, but with `new` at the result's `rows`."""
         new = new._like(self)
         scales = np.asarray(self.scales).take(sources, mode="clip")
         scales[rows] = new.scales
@@ -147,15 +147,15 @@ class Quantized:
         return kernels.moments(self)[0]
 
     def sums(self, weights: Sparse) -> np.ndarray:
-        """Give `weights @ self`, of shape (len(weights), size)."""
+        """Return `weights @ self`, of shape (len(weights), size)."""
         return kernels.sums(weights, self, unit=False)
 
     def unit_sums(self, weights: Sparse) -> np.ndarray:
-        """Give the rows of `weights @ self`, scaled to length 1: (len(weights), size)."""
+        """Return the rows of `weights @ self`, scaled to length 1: (len(weights), size)."""
         return kernels.sums(weights, self, unit=True)
 
     def top(self, rows: "Quantized", topn: int, bias: np.ndarray | None = None) -> Sparse:
-        """Give, for each of these queries, the `rows` with the largest dot product plus `bias`.
+        """Return, for each of these queries, the `rows` with the largest dot product plus `bias`.
 
         The search rounds queries to 4 bits, which moves a cosine by about 0.01 and so can swap
         rows at the end of the list. The scores given are exact, and in no order.
@@ -173,11 +173,11 @@ class Quantized:
         return Sparse(at.offsets, at.values, scores, len(rows))
 
     def dots_at(self, rows: "Quantized", at: Ragged) -> np.ndarray:
-        """Give each of these queries' dot products with the `rows` that `at` lists for it."""
+        """Return each of these queries' dot products with the `rows` that `at` lists for it."""
         return kernels.dense_at(self, rows, at)
 
     def _wide_codes(self) -> np.ndarray:
-        """Give a code for each row and dimension."""
+        """Return a code for each row and dimension."""
         return kernels.unpacked(self) if self.is_packed or self.places is not None else self.codes
 
     def _packed(self) -> "Quantized":
@@ -187,5 +187,5 @@ class Quantized:
         return Quantized(codes, self.scales * factors)
 
     def _like(self, other: "Quantized") -> "Quantized":
-        """Give these rows in the precision of `other`, and without `places`."""
+        """Return these rows in the precision of `other`, and without `places`."""
         return self._packed() if other.is_packed else Quantized(self._wide_codes(), self.scales)

@@ -62,11 +62,11 @@ class Ragged:
         return [values[start:end] for start, end in pairwise(self.offsets.tolist())]
 
     def row_indices(self) -> np.ndarray:
-        """Give the row of each entry, of shape (entries,)."""
+        """Return the row of each entry, of shape (entries,)."""
         return np.repeat(np.arange(len(self)), self.lengths)
 
     def keys(self, width: int) -> np.ndarray:
-        """Give each entry as one number, row · width + value, of shape (entries,)."""
+        """Return each entry as one number, row · width + value, of shape (entries,)."""
         return self.row_indices() * width + self.values
 
     def take(self, rows: np.ndarray) -> Self:
@@ -74,7 +74,7 @@ class Ragged:
         return self._with_entries(*entries_of(self.offsets, rows))
 
     def rows_with(self, marked: np.ndarray) -> np.ndarray:
-        """Give the rows that hold a value that is `marked` (width,)."""
+        """Return the rows that hold a value that is `marked` (width,)."""
         return np.flatnonzero(kernels.has_marked(self, marked.view(np.uint8)))
 
     def appended(self, rows: np.ndarray, values: np.ndarray) -> "Ragged":
@@ -91,14 +91,14 @@ class Ragged:
         return cast(Self, Ragged(offsets, self.values[places]))
 
     def to_csr(self, width: int) -> "sp.csr_array":
-        """Give a float32 matrix of ones, with its own copy of the indices."""
+        """Return a float32 matrix of ones, with its own copy of the indices."""
         import scipy.sparse as sp
 
         parts = np.ones(len(self.values), np.float32), self.values, self.offsets
         return sp.csr_array(parts, shape=(len(self), width), copy=True)
 
     def transposed(self, width: int) -> "Ragged":
-        """Give, for each value below `width`, the rows that hold it."""
+        """Return, for each value below `width`, the rows that hold it."""
         offsets = offsets_of(np.bincount(self.values, minlength=width))
         return Ragged(offsets, self.row_indices()[np.argsort(self.values, kind="stable")])
 
@@ -126,7 +126,7 @@ def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
 
 
 def entries_of(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Give the offsets that some rows have on their own, and the places of their entries."""
+    """Return the offsets that some rows have on their own, and the places of their entries."""
     starts = offsets[rows]
     lengths = offsets[rows + 1] - starts
     taken = offsets_of(lengths)
@@ -148,7 +148,7 @@ def stacked(parts: Iterable[Ragged]) -> Ragged:
 
 
 def looked_up(table: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Give `table[values]` as int32. NumPy would first copy `values` to 64 bits."""
+    """Return `table[values]` as int32. NumPy would first copy `values` to 64 bits."""
     table, values = np.asarray(table, np.int32), np.asarray(values, np.int32)
     return kernels.look_up(table, values, np.empty_like(values))
 
@@ -165,7 +165,7 @@ def blocks(total: int, size: int) -> list[slice]:
 
 
 def row_blocks(total: int, size: int = 1024) -> list[np.ndarray]:
-    """Give the numbers below `total`, a block at a time, for `take`."""
+    """Return the numbers below `total`, a block at a time, for `take`."""
     return [np.arange(block.start, block.stop) for block in blocks(total, size)]
 
 

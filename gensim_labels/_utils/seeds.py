@@ -20,7 +20,7 @@ def digest(*parts: object) -> int:
 
 
 def generator(*purpose: object) -> np.random.Generator:
-    """Give each purpose its own stream, so that one's draws never shift another's."""
+    """Return each purpose its own stream, so that one's draws never shift another's."""
     return np.random.default_rng(stable_seed(*purpose))
 
 

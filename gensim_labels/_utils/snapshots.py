@@ -28,7 +28,7 @@ class Shared:
     """An object whose methods are marked with `reads` and `writes`."""
 
     def _copy_for_reading(self) -> Self:
-        """Give a copy that later writers leave alone."""
+        """Return a copy that later writers leave alone."""
         return shallow_copy(self)
 
     def _begin_change(self) -> None:
@@ -54,7 +54,7 @@ _changes: dict[int, _Change] = {}  # those under way, by their subject's id
 
 
 def snapshot(subject: Subject) -> Subject:
-    """Give `subject` as it is, or as it was before another thread began to change it."""
+    """Return `subject` as it is, or as it was before another thread began to change it."""
     with _lock:
         change = _changes.get(id(subject))
         if change is not None and change.thread != threading.get_ident():
@@ -66,7 +66,8 @@ def snapshot(subject: Subject) -> Subject:
 def changing(subject: Shared) -> Iterator[None]:
     """Wait for this thread's turn to change `subject`. A turn may be entered again."""
     key, thread = id(subject), threading.get_ident()
-    if (under_way := _changes.get(key)) and under_way.thread == thread:
+    under_way = _changes.get(key)
+    if under_way is not None and under_way.thread == thread:
         yield
         return
     try:

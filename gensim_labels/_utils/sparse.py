@@ -61,7 +61,7 @@ class Sparse(Ragged):
         return self.values
 
     def row(self, row: int) -> tuple[np.ndarray, np.ndarray]:
-        """Give one row's columns and weights."""
+        """Return one row's columns and weights."""
         span = slice(self.offsets[row], self.offsets[row + 1])
         return self.columns[span], self.weights[span]
 
@@ -120,7 +120,7 @@ class Sparse(Ragged):
         return self.where(keep)
 
     def row_maxima(self) -> np.ndarray:
-        """Give each row's largest entry, or 0 for an empty row, of shape (rows,)."""
+        """Return each row's largest entry, or 0 for an empty row, of shape (rows,)."""
         maxima = np.zeros(len(self), np.float32)
         filled = np.flatnonzero(self.lengths)
         maxima[filled] = np.maximum.reduceat(self.weights, self.offsets[filled])
@@ -132,18 +132,18 @@ class Sparse(Ragged):
         return self.with_weights(self.weights / np.bincount(rows, self.weights)[rows])
 
     def product_top(self, other: "Operand", topn: int) -> "Sparse":
-        """Give the largest entries in each row of `self @ other`. All weights must be above 0."""
+        """Return the largest entries in each row of `self @ other`. All weights must be above 0."""
         columns, weights = kernels.product_top(self, other, topn)
         filled = columns >= 0
         offsets = offsets_of(filled.sum(axis=1))
         return Sparse(offsets, columns[filled], weights[filled], other.width)
 
     def product_at(self, other: "Operand", at: Ragged, *, largest: bool = False) -> np.ndarray:
-        """Give entries of `self @ other`, or in place of each sum its largest term."""
+        """Return entries of `self @ other`, or in place of each sum its largest term."""
         return kernels.product_at(self, other, at, largest)
 
     def dots_at(self, other: "Operand", at: Ragged) -> np.ndarray:
-        """Give entries of `self @ other.T`."""
+        """Return entries of `self @ other.T`."""
         return kernels.sparse_at(self, other, at)
 
     def _with_entries(self, offsets: np.ndarray, places: np.ndarray) -> Self:
@@ -191,7 +191,7 @@ class CompactSparse:
         return len(self.offsets) - 1
 
     def pattern(self) -> Ragged:
-        """Give each row's columns."""
+        """Return each row's columns."""
         return Ragged(self.offsets, self.columns)
 
     def expanded(self) -> Sparse:

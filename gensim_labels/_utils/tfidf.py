@@ -19,7 +19,7 @@ def tfidf(
     title_lengths: np.ndarray | None = None,
     title_weight: float = 1.0,
 ) -> Sparse:
-    """Give each text's weights, (1 + log count) · IDF, scaled to length 1: (texts, terms).
+    """Return each text's weights, (1 + log count) · IDF, scaled to length 1: (texts, terms).
 
     Parameters
     ----------
@@ -56,5 +56,5 @@ def document_frequencies(
 
 
 def inverse_document_frequencies(frequencies: np.ndarray, documents: float) -> np.ndarray:
-    """Give the smoothed IDF of `frequencies` (terms,). It is above 0 for every term."""
+    """Return the smoothed IDF of `frequencies` (terms,). It is above 0 for every term."""
     return (np.log((documents + 1) / (frequencies + 1)) + 0.1).astype(np.float32)

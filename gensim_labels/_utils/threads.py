@@ -47,7 +47,7 @@ def thread_map(
 
 
 def run_tasks(tasks: Sequence[Callable[[], Any]], workers: int) -> list[Any]:
-    """Give each task's result. All are queued at once, so a long one holds up no others."""
+    """Return each task's result. All are queued at once, so a long one holds up no others."""
     return list(thread_map(operator.call, tasks, workers, prefetch=len(tasks)))
 
 

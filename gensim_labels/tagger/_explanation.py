@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gensim_labels._utils.terminal import one_line
 
 CONTEXT = 4000  # characters of the text that a notebook shows
+MATCHES_SHOWN = 5
 
 
 class Match(NamedTuple):
@@ -43,6 +44,13 @@ class Explanation:
     similarity : float or None
         The encoder's cosine of the text's opening and the label's own text. None without an
         encoder, or for a label that it has not read.
+
+    Examples
+    --------
+    >>> from gensim_labels import Label, Tagger, Taxonomy
+    >>> taxonomy = Taxonomy([Label("Diseases"), Label("Asthma", parents="Diseases")])
+    >>> Tagger(taxonomy=taxonomy).explain("Her asthma is worse", "Asthma").paths
+    [['Diseases', 'Asthma']]
     """
 
     id: str
@@ -82,9 +90,10 @@ class Explanation:
 
     def _rows(self) -> list[tuple[str, list[str]]]:
         matches = [f'"{" ".join(m.phrase.split())}" at {m.start}–{m.end}' for m in self.matches]
-        more = [f"and {len(matches) - 5} more"] * (len(matches) > 5)
+        if len(matches) > MATCHES_SHOWN:
+            matches[MATCHES_SHOWN:] = [f"and {len(matches) - MATCHES_SHOWN} more"]
         lists = {
-            "matches": matches[:5] + more,
+            "matches": matches,
             "words": [f"{word} {weight:+.2f}" for word, weight in self.words],
             "neighbors": [f"{id} ({cosine:.2f})" for id, cosine in self.neighbors],
         }
@@ -103,4 +112,7 @@ class Explanation:
                     f"<mark>{escape(self.text[start:end])}</mark>",
                 )
                 at = end
-        return "".join(pieces) + escape(self.text[at:CONTEXT]) + "…" * (len(self.text) > CONTEXT)
+        pieces.append(escape(self.text[at:CONTEXT]))
+        if len(self.text) > CONTEXT:
+            pieces.append("…")
+        return "".join(pieces)

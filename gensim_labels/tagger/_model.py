@@ -1,4 +1,4 @@
-"""Tagger's public face."""
+"""The Tagger class. Its methods check their arguments, and leave the work to the folders beside."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -38,8 +38,7 @@ from gensim_labels._utils.snapshots import reads, shallow_copy, snapshot, writes
 from gensim_labels._utils.threads import single_threaded_blas, worker_count
 from gensim_labels.corpus import Document, as_document, as_documents
 from gensim_labels.errors import InputError, warn
-from gensim_labels.tagger._evidence import SOURCES, Batch
-from gensim_labels.tagger._evidence._encoder._reading import Encode
+from gensim_labels.tagger._evidence import SOURCES, Batch, Encode
 from gensim_labels.tagger._evidence._encoder._resuming import encoder_run
 from gensim_labels.tagger._explain import explain
 from gensim_labels.tagger._explanation import Explanation
@@ -52,8 +51,7 @@ from gensim_labels.tagger._space._word_start import WordStart
 from gensim_labels.tagger._state import SavedState, TaggerState
 from gensim_labels.tagger._text import _stemming
 from gensim_labels.tagger._text._language import DEFAULT_LANGUAGE, DOCUMENTS_READ, find_language
-from gensim_labels.tagger._text._terms import TermIndex
-from gensim_labels.tagger._text._tokenizer import Tokenizer
+from gensim_labels.tagger._text._terms import TermIndex, tokenizer_for
 from gensim_labels.tagger._text._unknown_texts import warning_of_unknown_texts
 from gensim_labels.tagger._training._examples import Examples, shareable
 from gensim_labels.tagger._training._fit import fit_vocabulary
@@ -108,6 +106,7 @@ class Tagger(LabelPredictor):
     workers : int, optional
         Threads. The default is the number of cores, up to 8. It does not change the result.
     seed : int
+        The same seed and documents give the same model.
     progress : bool, optional
         Show progress bars. By default they appear for long work in a terminal or a notebook.
     unknown_labels : {"warn", "error"}
@@ -202,7 +201,7 @@ class Tagger(LabelPredictor):
         self._state: TaggerState | None = None
         self._notices: set[str] = set()  # shared with snapshots, so that each is given once
         if word_vectors is not None:
-            tokenizer = TermIndex.empty(self._term_settings(self.language)).tokenizer
+            tokenizer = tokenizer_for(self._term_settings(self.language))
             with single_threaded_blas():
                 self._word_start = WordStart.from_gensim(word_vectors, tokenizer, self.vector_size)
         if encoder is not None:
@@ -325,7 +324,9 @@ class Tagger(LabelPredictor):
         Parameters
         ----------
         documents : iterable of Document
+            Read once, so it may be a stream.
         epochs : int, optional
+            This call's passes over the documents. By default the model's own.
         start_alpha, end_alpha : float, optional
             This call's first and last learning rate. By default a fresh fit starts at `alpha`, and
             a trained model at 0.3 of it. Both end at `min_alpha`.
@@ -471,6 +472,13 @@ class Tagger(LabelPredictor):
         Returns
         -------
         float
+            A score. The promise holds for all labels that reach it, so give `predict` no `topn`.
+
+        Raises
+        ------
+        InputError
+            If no threshold would hold: the tagger is uncalibrated, none reached the share, or over
+            a tenth of the documents had no label and `unlabelled` did not say why.
 
         Examples
         --------
@@ -500,6 +508,7 @@ class Tagger(LabelPredictor):
         Parameters
         ----------
         document : str, token list or Document
+            The text that was or might be tagged.
         label : str
             An id, name or synonym. It need not be among the suggestions.
         topn : int
@@ -634,7 +643,8 @@ class Tagger(LabelPredictor):
         return vars(self)[name]
 
     def _refill(self, name: str) -> None:
-        while (state := self._state) is not None:
+        while self._state is not None:
+            state = self._state
             unpacked = state.label_vectors if name == "lv" else state.term_vectors
             vars(self).setdefault(name, shallow_copy(unpacked))  # spares a snapshot the key index
             counts = unpacked.expandos.get("count")
@@ -662,7 +672,7 @@ class Tagger(LabelPredictor):
         return read_documents(
             documents,
             self._resolver(),
-            Tokenizer(run.term_settings.tokenizer_version, language),
+            tokenizer_for(run.term_settings),
             keep_raw_texts=any(kind.wants_raw_text(run) for kind in SOURCES),
             progress=self.progress,
         )

@@ -11,13 +11,12 @@ from gensim_labels.corpus import Document
 from gensim_labels.tagger._evidence import (
     Batch,
     Candidates,
+    Encode,
     choose_candidates,
-    has_meaning,
     named_labels,
-    nearest_among,
-    nearest_in_meaning,
+    nominate_among,
+    understood,
 )
-from gensim_labels.tagger._evidence._encoder._reading import Encode
 from gensim_labels.tagger._ranking._ranker import probabilities
 from gensim_labels.tagger._state import TaggerState
 from gensim_labels.tagger._text._unknown_texts import UnknownText, mostly_unknown
@@ -50,11 +49,7 @@ def score(
 
 def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int) -> list[Scored]:
     evidence = state.evidence
-    size = len(evidence.index)
-    lists = []
-    if extra:
-        lists.append(nearest_among(batch, np.arange(size) if rows is None else rows, extra))
-        lists += nearest_in_meaning(batch, rows, topn=extra)
+    lists = nominate_among(batch, rows, extra) if extra else []
     corrected = state.corrections.find(batch.tokens)
     if corrected is not None:
         lists.append(corrected.scores)
@@ -62,7 +57,7 @@ def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int
     scores = probabilities(state.ranker, batch, candidates)
     if state.calibration is not None:
         scores = state.calibration.scaled(scores)
-    is_understood = has_meaning(batch)
+    is_understood = understood(batch)
     if corrected is not None:
         scores = _with_corrections(scores, corrected, batch, candidates)
         is_understood |= corrected.positions >= 0
@@ -74,7 +69,8 @@ def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int
     spans = pairwise(labels.offsets.tolist())
     results = [(labels.values[start:end], scores[start:end]) for start, end in spans]
     unknown = (mostly_unknown(batch.tokens, evidence.stats.documents) & ~is_understood).tolist()
-    return [UnknownText(*one) if odd else one for one, odd in zip(results, unknown, strict=True)]
+    pairs = zip(results, unknown, strict=True)
+    return [UnknownText(*result) if is_unknown else result for result, is_unknown in pairs]
 
 
 def _with_corrections(

@@ -9,7 +9,7 @@ from gensim_labels.tagger._text._strings import StringTable
 from gensim_labels.tagger._text._tokenizer import Tokenizer
 from gensim_labels.text import tokenize
 
-TOKENIZER = Tokenizer(2, None)
+TOKENIZER = Tokenizer(None)
 seeded = settings(derandomize=True, deadline=None)
 
 

@@ -41,8 +41,8 @@ def check_version(source: str, version: int) -> None:
 
 
 def migrate(kind: str, state: State, version: int) -> State:
-    """Give a state of this `version` as the current format has it."""
+    """Return a state of this `version` as the current format has it."""
     for older in range(version, FORMAT_VERSION):
-        if step := _STEPS[older].get(kind):
-            state = step(state)
+        if kind in _STEPS[older]:
+            state = _STEPS[older][kind](state)
     return state

@@ -6,5 +6,5 @@ _COMMON_KEYS = ("taxonomy", "open_vocabulary", "workers", "seed", "unknown_label
 
 
 def common_from_version_1(state: dict[str, Any]) -> dict[str, Any]:
-    """Give the part that all models have, from the dict in which version 1 held its keys."""
+    """Return the part that all models have, from the dict in which version 1 held its keys."""
     return {key: state[key] for key in _COMMON_KEYS} | {"comment": state.get("comment")}

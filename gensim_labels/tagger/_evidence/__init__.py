@@ -6,15 +6,11 @@ import numpy as np
 
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels.tagger._evidence._encoder._documents import EncodedDocuments
-from gensim_labels.tagger._evidence._encoder._labels import (
-    Pretrained,
-    has_meaning,
-    nearest_in_meaning,
-)
+from gensim_labels.tagger._evidence._encoder._labels import Pretrained
 from gensim_labels.tagger._evidence._encoder._similar_words import SimilarWords
 from gensim_labels.tagger._evidence._frequency import Frequency
 from gensim_labels.tagger._evidence._hierarchy import Hierarchy
-from gensim_labels.tagger._evidence._joint_space import JointSpace, nearest_among
+from gensim_labels.tagger._evidence._joint_space import JointSpace
 from gensim_labels.tagger._evidence._lexical import Lexical, named_labels
 from gensim_labels.tagger._evidence._linear import Linear
 from gensim_labels.tagger._evidence._neighbours import Neighbours
@@ -22,6 +18,7 @@ from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
     DocumentChange,
+    Encode,
     Evidence,
     EvidenceSource,
     Features,
@@ -34,19 +31,18 @@ __all__ = [
     "Batch",
     "Candidates",
     "DocumentChange",
+    "Encode",
     "Evidence",
     "EvidenceSource",
     "Features",
     "JointSpace",
     "Neighbours",
-    "Pretrained",
     "TaxonomyChange",
     "choose_candidates",
-    "has_meaning",
     "measure",
     "named_labels",
-    "nearest_among",
-    "nearest_in_meaning",
+    "nominate_among",
+    "understood",
 ]
 
 # A source may read those before it.
@@ -79,6 +75,17 @@ def choose_candidates(batch: Batch, extra: Sequence[Ragged] = ()) -> Candidates:
     if extra:
         nominated[keys.searchsorted(nominated_keys)] = True
     return Candidates(by_text, text, label, keys, nominated)
+
+
+def nominate_among(batch: Batch, labels: np.ndarray | None, count: int) -> list[Ragged]:
+    """Return `extra` lists, which fill each text's top `count` of these `labels`, or of all."""
+    sources = batch.evidence.sources.values()
+    return [found for source in sources for found in source.nominate_among(batch, labels, count)]
+
+
+def understood(batch: Batch) -> np.ndarray:
+    """Mark the texts that some source can judge without knowing their words."""
+    return np.any([source.understands(batch) for source in batch.evidence.sources.values()], axis=0)
 
 
 def measure(batch: Batch, candidates: Candidates) -> Features:

@@ -87,6 +87,14 @@ class JointSpace(EvidenceSource):
     def nominate(self, batch: Batch) -> list[Ragged]:
         return [_best_labels(batch)]
 
+    def nominate_among(self, batch: Batch, labels: np.ndarray | None, count: int) -> list[Ragged]:
+        labels = np.arange(len(batch.evidence.index)) if labels is None else labels
+        if count >= len(labels):
+            return [Ragged(np.arange(len(batch) + 1) * len(labels), np.tile(labels, len(batch)))]
+        # Half the bias: the full one would crowd out rare labels that the ranker might prefer.
+        bias = label_bias(batch.evidence)[labels] / 2
+        return [_top_among(batch, labels, self.space.labels.unit.subset(labels), count, bias)]
+
     def features(self, batch: Batch, candidates: Candidates) -> Features:
         cosines = text_vectors(batch).dots_at(self.space.labels.unit, candidates.by_text)
         scores = cosines + label_bias(batch.evidence)[candidates.label]
@@ -146,24 +154,14 @@ class JointSpace(EvidenceSource):
 
 @cached
 def text_vectors(batch: Batch) -> Quantized:
-    """Give the texts' unit vectors, as queries."""
+    """Return the texts' unit vectors, as queries."""
     return Quantized.queries(batch.evidence[JointSpace].space.terms.unit_sums(batch.tfidf))
 
 
 @cached
 def label_bias(evidence: Evidence) -> np.ndarray:
-    """Give each label's log frequency, on the scale of a cosine."""
+    """Return each label's log frequency, on the scale of a cosine."""
     return evidence.stats.log_counts / np.float32(evidence.settings.logit_scale)
-
-
-def nearest_among(batch: Batch, labels: np.ndarray, count: int) -> Ragged:
-    """Give each text's best `count` of these labels."""
-    if count >= len(labels):
-        return Ragged(np.arange(len(batch) + 1) * len(labels), np.tile(labels, len(batch)))
-    vectors = batch.evidence[JointSpace].space.labels.unit
-    # Half the bias: the full one would crowd out rare labels that the ranker might prefer.
-    bias = label_bias(batch.evidence)[labels] / 2
-    return _top_among(batch, labels, vectors.subset(labels), count, bias)
 
 
 def _top_among(
@@ -181,7 +179,7 @@ def _best_labels(batch: Batch) -> Sparse:
 
 @cached
 def _searched_labels(evidence: Evidence) -> tuple[np.ndarray, Quantized, np.ndarray]:
-    """Give the rows, vectors and biases of the labels that the space may nominate."""
+    """Return the rows, vectors and biases of the labels that the space may nominate."""
     stats, settings = evidence.stats, evidence.settings
     rows = np.arange(len(stats.counts))
     used = np.flatnonzero(stats.counts)

@@ -178,7 +178,7 @@ class Lexical(EvidenceSource):
         return self._match_features(batch, candidates) | _overlap_features(batch, candidates)
 
     def explain(self, batch: Batch, label: int, topn: int) -> dict[str, Any]:
-        """Give the label's matches in order, without those inside another of its own."""
+        """Return the label's matches in order, without those inside another of its own."""
         found = batch.evidence.lexicon.phrases.find(batch.tokens, label).certain()
         text = batch.documents[0].full_text
         spans = batch.evidence.terms.tokenizer.document_spans(batch.documents[0])
@@ -278,7 +278,7 @@ def named_labels(batch: Batch) -> Ragged:
 
 
 def _labels_of(found: Matches, batch: Batch) -> Ragged:
-    """Give the label of each match, by text."""
+    """Return the label of each match, by text."""
     offsets = offsets_of(np.bincount(found.text, minlength=len(batch)))
     return Ragged(offsets, batch.evidence.lexicon.phrases.labels[found.phrase])
 
@@ -302,9 +302,13 @@ def _family_trust(uses: np.ndarray, right: np.ndarray, index: LabelIndex) -> np.
     weight = uses / (uses + 3)
     earned = weight * right / np.maximum(uses, 1)
     overall = (earned.sum() + 0.3) / (weight.sum() + 1)
+
+    # An ancestor speaks for the labels below it, and more loudly the fewer those are.
     above = index.ancestors.to_csr(len(index))
     below_weight, below_earned = weight @ above, earned @ above
     closeness = 1 / (below_weight + 2) ** 1.5
+
+    # A label is among those below its ancestors, so its own record is taken out again.
     own = above @ closeness
     others_earned = above @ (closeness * below_earned) - own * earned
     others_weight = above @ (closeness * below_weight) - own * weight

@@ -203,15 +203,16 @@ def _hard_negatives(
 
 
 def _fit_svm(tfidf: Sparse, positives: np.ndarray, hard_negatives: np.ndarray) -> Classifier:
-    role = np.zeros(len(tfidf), np.uint8)
-    role[hard_negatives] = 1
-    role[positives] = 2
-    documents = np.flatnonzero(role > 0).astype(np.int32)
+    is_positive = np.zeros(len(tfidf), np.uint8)
+    is_positive[positives] = 1
+    is_used = is_positive > 0
+    is_used[hard_negatives] = True
+    documents = np.flatnonzero(is_used).astype(np.int32)
     weights = np.zeros(tfidf.width, np.float32)
     intercept = tagger_linear.fit(
         tfidf,
         documents,
-        role[documents] - 1,
+        is_positive[documents],
         weights,
         cost=COST,
         passes=PASSES,

@@ -11,17 +11,19 @@ from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.corpus import Document
-from gensim_labels.tagger._evidence._encoder._reading import Encode
 from gensim_labels.tagger._ranking._folds import Fold
 from gensim_labels.tagger._settings import ScoringConstants
 from gensim_labels.tagger._text._lexicon import Lexicon
-from gensim_labels.tagger._text._terms import TermIndex, TokenBatch
+from gensim_labels.tagger._text._terms import TermIndex
+from gensim_labels.tagger._text._tokens import TokenBatch
 from gensim_labels.tagger._training._documents import DocumentLog, LabelStats, TrainingSet
 from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.taxonomy import LabelIndex, TaxonomyChanges
 
 # By name, one value for each candidate.
 Features = dict[str, np.ndarray]
+# Returns a pretrained encoder's unit vectors, of shape (texts, size).
+Encode = Callable[[Sequence[str]], np.ndarray]
 
 Kind = TypeVar("Kind", bound="EvidenceSource")
 Subject = TypeVar("Subject")
@@ -63,7 +65,7 @@ class EvidenceSource:
     def with_documents(
         self, evidence: "Evidence", change: "DocumentChange", run: TrainingRun
     ) -> Self | None:
-        """Take new documents, and give up those that were corrected, dropped or forgotten."""
+        """Take new documents, and return up those that were corrected, dropped or forgotten."""
         return self.fit(evidence, run)
 
     def with_taxonomy(
@@ -77,8 +79,19 @@ class EvidenceSource:
         return self
 
     def nominate(self, batch: "Batch") -> list[Ragged]:
-        """Give lists of candidates, each with a row of labels for each text."""
+        """Return lists of candidates, each with a row of labels for each text."""
         return []
+
+    def nominate_among(self, batch: "Batch", labels: np.ndarray | None, count: int) -> list[Ragged]:
+        """Return candidates that fill a top `count` of these `labels`, or of all for None."""
+        return []
+
+    def understands(self, batch: "Batch") -> np.ndarray:
+        """Mark the texts that this source can judge even if the model knows none of their words."""
+        return np.zeros(len(batch), bool)
+
+    def prepare(self, documents: Sequence[Document], run: TrainingRun) -> None:
+        """Do at once the work on the held-out raw texts that would be slow batch by batch."""
 
     def features(self, batch: "Batch", candidates: "Candidates") -> Features:
         """Measure the candidates.
@@ -90,7 +103,7 @@ class EvidenceSource:
         raise NotImplementedError
 
     def explain(self, batch: "Batch", label: int, topn: int) -> dict[str, Any]:
-        """Give fields of the `Explanation` of a label, for a batch of one text."""
+        """Return fields of the `Explanation` of a label, for a batch of one text."""
         return {}
 
 

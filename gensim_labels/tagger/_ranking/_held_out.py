@@ -1,5 +1,6 @@
 """Measure the evidence on a fold's held-out documents, for the ranker to learn from."""
 
+import re
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,13 +14,12 @@ from gensim_labels.tagger._evidence import (
     Evidence,
     choose_candidates,
     measure,
-    nearest_among,
-    nearest_in_meaning,
+    nominate_among,
 )
-from gensim_labels.tagger._evidence._encoder._reading import document_texts, masked
 from gensim_labels.tagger._ranking._folds import Fold
 from gensim_labels.tagger._ranking._ranker import HeldOutBatch, SingleDocuments
 from gensim_labels.tagger._ranking._validation import text_traits
+from gensim_labels.tagger._text._tokenizer import plain_text
 from gensim_labels.tagger._training._documents import TrainingSet
 from gensim_labels.tagger._training._run import TrainingRun
 
@@ -27,8 +27,10 @@ BATCH_SIZE = 64
 HELD_OUT_PAIRS = 60  # of held-out documents that are also shown as one
 MIN_MASKED = 12  # held-out documents of a fold that are also shown to the encoder alone
 MASKED_SHARE = 1 / 30
+MAX_UNMASKED_SHARE = 0.4  # of such a document's words
 RANDOM_NEGATIVES = 10  # for each held-out document
 HIDDEN_CANDIDATES = 30
+_NO_WORD = "qxzq"
 
 
 class _View(NamedTuple):
@@ -52,7 +54,7 @@ def held_out_batches(
         raw = view.raw[first : first + len(rows)]
         if view.kind == "masked":
             rng = run.rng("mask", number, first)
-            tokens = evidence.terms.read([masked(document, rng) for document in raw])
+            tokens = evidence.terms.read([_masked(document, rng) for document in raw])
         else:
             tokens = view.documents.tokens(evidence.terms, rows)
         return Batch(evidence, tokens, raw, encode)
@@ -61,8 +63,7 @@ def held_out_batches(
         # Filters ask about labels that no source nominates, so the ranker must meet such too.
         rng = run.rng("strays", number, first)
         drawn = rng.integers(size, size=(len(batch), RANDOM_NEGATIVES))
-        extra = [Ragged.from_arrays(list(drawn)), nearest_among(batch, hidden, HIDDEN_CANDIDATES)]
-        extra += nearest_in_meaning(batch, hidden, HIDDEN_CANDIDATES)
+        extra = [Ragged.from_arrays(list(drawn)), *nominate_among(batch, hidden, HIDDEN_CANDIDATES)]
         return choose_candidates(batch, extra)
 
     def held_out_batch(task: tuple[_View, np.ndarray]) -> HeldOutBatch:
@@ -92,6 +93,8 @@ def held_out_batches(
         )
 
     views = _views(whole.documents, fold.held_out, run)
+    for source in evidence.sources.values():
+        source.prepare([document for view in views for document in view.raw], run)
     tasks = [(x, rows) for x in views for rows in row_blocks(len(x.documents), BATCH_SIZE)]
     return list(thread_map(held_out_batch, tasks, run.workers))
 
@@ -105,13 +108,21 @@ def _views(documents: TrainingSet, held_out: np.ndarray, run: TrainingRun) -> li
     raw_pairs = list(map(_joined, raw[:paired:2], raw[1:paired:2]))
     # Where words always suffice, the ranker would not learn to trust the encoder when they fail.
     raw_masked = raw[: max(MIN_MASKED, int(MASKED_SHARE * len(singles)))]
-    if run.encoder:
-        run.encoder.prefetch([text for one in raw + raw_pairs for text in document_texts(one)])
     return [
         _View("single", singles, raw),
         _View("paired", pairs, raw_pairs),
         _View("masked", documents.take(held_out[: len(raw_masked)]), raw_masked),
     ]
+
+
+def _masked(document: Document, rng: np.random.Generator) -> Document:
+    """Make most words unknown, as those of a paraphrase or of another language would be."""
+    kept_share = rng.uniform(0, MAX_UNMASKED_SHARE)
+
+    def mask(text: str) -> str:
+        return re.sub(r"\w+", lambda word: word[0] if rng.random() < kept_share else _NO_WORD, text)
+
+    return Document(mask(plain_text(document)), title=mask(document.title))
 
 
 def _joined(first: Document, second: Document) -> Document:

@@ -106,7 +106,7 @@ class Ranker:
     def adjustments(
         self, features: Features, recently_added: np.ndarray, settings: ScoringConstants
     ) -> np.ndarray:
-        """Give what to add to each candidate's `rule_logits`.
+        """Return what to add to each candidate's `rule_logits`.
 
         A recently added label is judged both as rare and as new, and gets the better. Its few
         examples say nothing of how common it is, and must not leave it worse off than none.
@@ -148,7 +148,7 @@ def _validation(
 
 
 def probabilities(ranker: Ranker | None, batch: Batch, candidates: Candidates) -> np.ndarray:
-    """Give each candidate's probability, or without a ranker a score between 0 and 1."""
+    """Return each candidate's probability, or without a ranker a score between 0 and 1."""
     settings = batch.evidence.settings
     features = measure(batch, candidates)
     logits = rule_logits(features, settings)
@@ -166,14 +166,14 @@ def rule_logits(features: Features, settings: ScoringConstants) -> np.ndarray:
 
 
 def _table(features: Features, names: Sequence[str]) -> np.ndarray:
-    """Give an array of shape (candidates, names)."""
+    """Return an array of shape (candidates, names)."""
     return np.stack([features[name] for name in names], dtype=np.float32).T
 
 
 def _subsample(
     batch: HeldOutBatch, names: list[str], settings: ScoringConstants, rng: np.random.Generator
 ) -> tuple[RankerData, np.ndarray]:
-    """Thin out the easy negatives, and weigh up those that stay. Give their documents too."""
+    """Thin out the easy negatives, and weigh up those that stay. Return their documents too."""
     logits = rule_logits(batch.features, settings)
     min_share = 0.5 if batch.trained_on < MIN_TO_THIN_NEGATIVES else 0.12
     p_keep = np.where(batch.right, 1, np.clip(5 * expit(logits), min_share, 1)).astype(np.float32)

@@ -70,8 +70,8 @@ class PrecisionRecallCurve:
         reached = _reaching("precision", bounds, precision, confidence)
         # Stop at the first failure. Trying on would give luck many chances to pass.
         surest = bounds.argmax()
-        passed = np.append(reached[surest:], False).argmin()
-        return float(self.thresholds[surest + passed - 1])
+        first_failure = surest + np.append(reached[surest:], False).argmin()
+        return float(self.thresholds[first_failure - 1])
 
     def for_recall(self, recall: float, confidence: float | None = None) -> float:
         measured = self.recall
@@ -110,7 +110,7 @@ def _reaching(
 
 
 def _lower_bounds(shares: np.ndarray, trials: np.ndarray, confidence: float) -> np.ndarray:
-    """Give the lower ends of the two-sided Clopper-Pearson intervals."""
+    """Return the lower ends of the two-sided Clopper-Pearson intervals."""
     successes = shares * trials
     bounds = betaincinv(np.maximum(successes, 1e-9), trials - successes + 1, (1 - confidence) / 2)
     return np.where(successes > 0, bounds, 0)
@@ -124,21 +124,32 @@ def _sample_sizes(
     def total(steps: np.ndarray) -> np.ndarray:
         return np.cumsum(steps)[ends].astype(float)
 
-    # Each candidate raises its document's counts of suggestions (n) and hits (h), and with them
-    # the sums over documents of n², n·h and h².
-    n, h = _so_far(np.ones_like(right), document), _so_far(right, document)
-    hits, hh = total(right), total(right * (2 * h + 1))
-    nh, nn = total(h + right * (n + 1)), total(2 * n + 1)
-    for_precision = _effective_trials(hits, ends + 1.0, hh, nh, nn, total(n == 0))
-    gold, gg = float(max(wanted.sum(), 1)), float(wanted @ wanted)
-    gh, labelled = total(right * wanted[document]), max(int(np.count_nonzero(wanted)), 1)
-    return SampleSizes(
-        len(wanted), for_precision, _effective_trials(hits, gold, hh, gh, gg, labelled)
+    # Each candidate raises its document's counts of suggestions and hits, and with them the sums
+    # over documents of their squares and products: (n + 1)² = n² + 2n + 1.
+    suggested_before = _so_far(np.ones_like(right), document)
+    hits_before = _so_far(right, document)
+    hits, hits_squared = total(right), total(right * (2 * hits_before + 1))
+    for_precision = _effective_trials(
+        hits,
+        hits_squared,
+        trials=ends + 1.0,
+        trials_squared=total(2 * suggested_before + 1),
+        products=total(hits_before + right * (suggested_before + 1)),
+        documents=total(suggested_before == 0),
     )
+    for_recall = _effective_trials(
+        hits,
+        hits_squared,
+        trials=float(max(wanted.sum(), 1)),
+        trials_squared=float(wanted @ wanted),
+        products=total(right * wanted[document]),
+        documents=max(int(np.count_nonzero(wanted)), 1),
+    )
+    return SampleSizes(len(wanted), for_precision, for_recall)
 
 
 def _so_far(values: np.ndarray, document: np.ndarray) -> np.ndarray:
-    """Give for each item the sum of its document's earlier values."""
+    """Return for each item the sum of its document's earlier values."""
     order = np.argsort(document, kind="stable")
     before = np.cumsum(values[order]) - values[order]
     firsts = document[order].searchsorted(document[order])
@@ -149,10 +160,11 @@ def _so_far(values: np.ndarray, document: np.ndarray) -> np.ndarray:
 
 def _effective_trials(
     hits: np.ndarray,
-    trials: np.ndarray | float,
     hits_squared: np.ndarray,
-    products: np.ndarray,
+    *,
+    trials: np.ndarray | float,
     trials_squared: np.ndarray | float,
+    products: np.ndarray,
     documents: np.ndarray | int,
 ) -> np.ndarray:
     """Divide the trials by the design effect of sampling whole documents.

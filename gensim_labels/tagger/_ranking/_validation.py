@@ -8,7 +8,8 @@ from scipy.special import expit, logit
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.tagger._ranking._thresholds import PrecisionRecallCurve
-from gensim_labels.tagger._text._terms import TermIndex, TokenBatch
+from gensim_labels.tagger._text._terms import TermIndex
+from gensim_labels.tagger._text._tokens import TokenBatch
 
 MIN_KEPT_SCORE = 0.005  # lower ones are most of all, and no useful threshold lies among them
 MAX_LOGIT = 36.0  # beyond it a float64 probability is 1

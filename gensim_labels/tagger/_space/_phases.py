@@ -46,7 +46,7 @@ class Progress:
 def train_spaces(
     phases: list[TrainingPhase], tfidf: Sparse, epochs: Epochs, run: TrainingRun
 ) -> list[Space]:
-    """Give each phase's space. `tfidf` has a row for each document."""
+    """Return each phase's space. `tfidf` has a row for each document."""
     steps = [(phase, epoch) for phase in phases for epoch in range(phase.epochs)]
     # Callbacks hear of the epochs that lead to the final space, not of other folds.
     unreported = len(steps) - epochs.schedule.epochs

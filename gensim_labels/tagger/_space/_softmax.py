@@ -80,6 +80,7 @@ class SoftmaxTrainer:
         self._logit_scale = np.float32(logit_scale)
         self._workers = workers
         self._batch_size = int(np.clip(stats.documents // MIN_STEPS_PER_EPOCH, 8, BATCH_SIZE))
+
         # An added label without examples could only learn that it is never right.
         noise = np.sqrt(stats.counts + 0.5) * ((stats.counts > 0) | ~stats.added)
         negatives = max(256, NEGATIVES_PER_DOCUMENT * self._batch_size)
@@ -98,7 +99,7 @@ class SoftmaxTrainer:
         rng: np.random.Generator,
         bar: Any,
     ) -> float:
-        """Visit these documents once, at a rate that moves between `alphas`. Give the mean loss."""
+        """Visit these documents once, at a rate moving between `alphas`. Return the mean loss."""
         batches = np.array_split(rng.permutation(rows), max(len(rows) // self._batch_size, 1))
         table, squares = embeddings.table, embeddings.squares
         loss = 0.0
@@ -159,7 +160,7 @@ class SoftmaxTrainer:
     def _gradients(
         self, table: np.ndarray, batch: Minibatch, run: Runner
     ) -> tuple[float, np.ndarray]:
-        """Give the summed loss, and its gradient for each row of `batch.inputs @ table`."""
+        """Return the summed loss, and its gradient for each row of `batch.inputs @ table`."""
         count = len(batch.labels)
         vectors = np.empty((len(batch.inputs), table.shape[1]), np.float32)
         lengths = np.empty(len(vectors), np.float32)
@@ -188,7 +189,7 @@ class SoftmaxTrainer:
         return sum(losses), gradients
 
     def _loss(self, logits: np.ndarray, labels: Ragged, pool: np.ndarray) -> float:
-        """Give the summed loss, and overwrite `logits` (documents, pool) with its gradient."""
+        """Return the summed loss, and overwrite `logits` (documents, pool) with its gradient."""
         rows = labels.row_indices()
         logits += self._log_counts[pool]
         odds = np.exp(logits, out=logits)
@@ -197,7 +198,10 @@ class SoftmaxTrainer:
         odds *= self._importance[pool]
         wrong = odds.sum(axis=1)[rows]
         weights = 1 / np.sqrt(labels.lengths[rows])
-        odds *= np.bincount(rows, weights / (right + wrong), len(odds)).astype(np.float32)[:, None]
+
+        # Each right label has the loss -log(right / (right + wrong)).
+        by_document = np.bincount(rows, weights / (right + wrong), len(odds))
+        odds *= by_document.astype(np.float32)[:, None]
         odds[rows, labels.values] = -weights * wrong / (right + wrong)
         return float(weights @ np.log1p(wrong / right))
 

@@ -32,32 +32,36 @@ def label_composition(
     settings: ScoringConstants,
     rows: np.ndarray | None = None,
 ) -> Sparse:
-    """Give the weights of some labels, or all, on the table's rows: (rows, terms + 2 · labels)."""
+    """Return some or all labels' weights on the table's rows: (rows, terms + 2 · labels)."""
     size = len(index)
     rows = np.arange(size) if rows is None else rows
-    descriptions = settings.description_weight * lexicon.descriptions.take(rows).to_scipy()
-    text = Sparse.from_scipy(unit_sparse(lexicon.names.take(rows).to_scipy() + descriptions))
+    names = lexicon.names.take(rows).to_scipy()
+    descriptions = lexicon.descriptions.take(rows).to_scipy()
+    text = Sparse.from_scipy(unit_sparse(names + settings.description_weight * descriptions))
     text = text.where(text.weights >= MIN_TEXT_WEIGHT)
+
+    # Parents are among the ancestors too, and so count twice.
     itself = Ragged(np.arange(len(rows) + 1), rows).to_csr(size).astype(float)
-    family = (
-        index.ancestors.take(rows).to_csr(size) + index.parents.take(rows).to_csr(size) + itself
-    )
-    nodes = settings.hierarchy_weight * unit_sparse(family @ sp.diags_array(1.0 - stats.added))
+    ancestors = index.ancestors.take(rows).to_csr(size)
+    parents = index.parents.take(rows).to_csr(size)
+    family = (ancestors + parents + itself) @ sp.diags_array(1.0 - stats.added)
+    nodes = settings.hierarchy_weight * unit_sparse(family)
     # The node of a leaf without examples could only learn that it is never right.
     has_node = (stats.counts > 0) | (index.children.lengths > 0)
     nodes = nodes @ sp.diags_array(has_node.astype(np.float32))
+
     own = itself @ sp.diags_array(own_weights(stats, settings))
     composition = Sparse.from_scipy(sp.hstack([text.to_scipy(), nodes, own], format="csr"))
     return composition.where(composition.weights > 0)
 
 
 def own_weights(stats: LabelStats, settings: ScoringConstants) -> np.ndarray:
-    """Give the weight of each label's own vector, which is 0 until it has examples."""
+    """Return the weight of each label's own vector, which is 0 until it has examples."""
     return (settings.own_weight * np.log1p(stats.counts)).astype(np.float32)
 
 
 def weighted_sums(weights: Sparse, table: np.ndarray) -> np.ndarray:
-    """Give `weights @ table`."""
+    """Return `weights @ table`."""
     vectors = np.empty((len(weights), table.shape[1]), np.float32)
     lengths = np.empty(len(weights), np.float32)
     tagger_space.embed(weights, table, vectors, lengths, 0, len(weights))
@@ -112,14 +116,13 @@ class Space:
         """Undo `packed`. The `trained` labels' own vectors are what their sums leave over."""
         table = self._shared_table()
         shared = weighted_sums(composition.take(trained), table)
+        left_over = self.labels.take(trained).vectors() - shared
         first_own = len(table) - len(composition)
-        table[first_own + trained] = (self.labels.take(trained).vectors() - shared) / own[
-            trained, None
-        ]
+        table[first_own + trained] = left_over / own[trained, None]
         return Embeddings(table, np.array(self.squares))
 
     def embed(self, tfidf: Sparse, workers: int) -> Quantized:
-        """Give documents' unit vectors."""
+        """Return documents' unit vectors."""
 
         def embed_block(rows: np.ndarray) -> Quantized:
             return Quantized.of(self.terms.unit_sums(tfidf.take(rows)))

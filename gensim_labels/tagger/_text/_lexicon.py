@@ -13,8 +13,10 @@ from gensim_labels._utils.fingerprints import fingerprints, mixed, set_fingerpri
 from gensim_labels._utils.ragged import Ragged, entries_of, offsets_of
 from gensim_labels._utils.sparse import CompactSparse, Sparse, unit_sparse
 from gensim_labels.tagger._settings import ScoringConstants
-from gensim_labels.tagger._text._spellings import acronyms_in, respellings, spellings
-from gensim_labels.tagger._text._terms import TermIndex, TokenBatch
+from gensim_labels.tagger._text._ambiguity import acronyms_in
+from gensim_labels.tagger._text._spellings import spellings
+from gensim_labels.tagger._text._terms import TermIndex
+from gensim_labels.tagger._text._tokens import TokenBatch
 from gensim_labels.taxonomy import Label
 
 
@@ -50,7 +52,7 @@ class LabelWords:
         terms: TermIndex,
         vocabulary: Sequence[Label] | None = None,
     ) -> tuple["LabelWords", TermIndex]:
-        """Number the labels' words, and give a term index that has them all.
+        """Number the labels' words, and return a term index that has them all.
 
         `vocabulary` has all labels, where these are only some.
         """
@@ -70,7 +72,7 @@ class LabelWords:
 
         is_name = np.ones(len(strings), bool)
         is_name[np.array(starts[1:], np.int64) - 1] = False
-        sources, extra = respellings(strings, is_name) if terms.tokenizer.version > 1 else ([], [])
+        sources, extra = terms.tokenizer.respellings(strings, is_name)
         # Each goes before its label's description.
         origins = np.append(np.arange(len(strings)), sources).astype(np.int64)
         label_of = np.repeat(np.arange(len(labels)), np.diff(starts))[origins]
@@ -224,7 +226,7 @@ class Phrases:
         )
 
     def find(self, tokens: TokenBatch, label: int = -1) -> Matches:
-        """Give all labels' matches, or one `label`'s with an entry for every occurrence."""
+        """Return all labels' matches, or one `label`'s with an entry for every occurrence."""
         room = len(tokens.terms)
         while True:
             out = np.empty((room, len(Matches._fields)), np.int32)
@@ -313,7 +315,7 @@ class Lexicon:
 
 
 def _distinct(hashes: np.ndarray, labels: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Give the wanted rows, keeping the first where a label has several with the same hash."""
+    """Return the wanted rows, keeping the first where a label has several with the same hash."""
     rows = np.flatnonzero(wanted)
     keys = hashes[rows] + labels[rows].astype(np.uint64)
     firsts = np.unique(keys, return_index=True)[1]

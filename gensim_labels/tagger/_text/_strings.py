@@ -63,7 +63,7 @@ class StringTable:
         return IndexedTable(self.offsets, self.data, slots, DIGEST_MARK in self.data)
 
     def find(self, strings: "StringTable") -> np.ndarray:
-        """Give each string's row, or -1."""
+        """Return each string's row, or -1."""
         return tagger_words.find(self.indexed, strings.offsets, strings.data)
 
     def take(self, rows: np.ndarray) -> "StringTable":
@@ -84,7 +84,7 @@ class StringTable:
         return both
 
     def including(self, strings: "StringTable") -> tuple["StringTable", np.ndarray]:
-        """Give a table that also has these strings, once each, and the row of each."""
+        """Return a table that also has these strings, once each, and the row of each."""
         rows = self.find(strings)
         missing = np.flatnonzero(rows < 0)
         new = strings.take(missing)
@@ -134,7 +134,7 @@ class StringTable:
         return tagger_words.is_ascii(self.offsets, self.data)
 
     def ending_in(self, characters: str) -> np.ndarray:
-        """Give the rows whose last character is one of these ASCII ones."""
+        """Return the rows whose last character is one of these ASCII ones."""
         rows = np.flatnonzero(np.diff(self.offsets))
         return rows[np.isin(self.data[self.offsets[rows + 1] - 1], list(characters.encode()))]
 

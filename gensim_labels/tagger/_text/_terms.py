@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
-from gensim_labels._base import stemming
 from gensim_labels._ext import tagger_words
-from gensim_labels._ext.tagger_words import ACRONYM, CAPITALS, COLUMNS, END, START, STEM, VARIANT
+from gensim_labels._ext.tagger_words import ACRONYM, CAPITALS, COLUMNS, END, STEM, VARIANT
 from gensim_labels._utils.caching import cached_property
-from gensim_labels._utils.fingerprints import NearCopyIndex, fingerprints
-from gensim_labels._utils.ragged import Ragged, gathered, offsets_of, row_blocks
+from gensim_labels._utils.ragged import Ragged, gathered, row_blocks
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies, tfidf
 from gensim_labels._utils.threads import thread_map
@@ -24,9 +22,12 @@ from gensim_labels.tagger._settings import (
     MIN_TO_PRUNE_TERMS,
     TermConstants,
 )
-from gensim_labels.tagger._text import _stemming, _tokenizer, _word_forms
+from gensim_labels.tagger._text import _stemming, _word_forms
+from gensim_labels.tagger._text._released._tokenizers import TOKENIZERS
 from gensim_labels.tagger._text._strings import StringTable
 from gensim_labels.tagger._text._tokenizer import DocumentReader, Tokenizer
+from gensim_labels.tagger._text._tokens import TokenBatch
+from gensim_labels.tagger._text._word_forms import WordForms
 
 RARE_WORD = ""  # stands for a word that is not kept, and has no term
 PUBLIC = 1 << 30  # as a word's count: a label or a list has it, so it tells nothing of a document
@@ -35,75 +36,6 @@ STEMS_CHECKED = 2000  # on loading under the PyStemmer that the model was traine
 FUNCTION_WORD_SHARE = 0.2  # of the texts, at least, are taken to have one. Names seldom do.
 
 _NO_WORDS = np.empty(0, np.int32)
-
-
-@dataclass(frozen=True)
-class TokenBatch:
-    """Tokenized texts. ext/tagger_tokens.pxi names the columns of `terms`, and the `flags`.
-
-    Attributes
-    ----------
-    words : Ragged
-        Has -1 for an unknown word, whose stem or parts may still be known.
-    stems : (tokens,) int32
-        The term by which phrases are matched, whatever the token's case.
-    terms : (tokens, COLUMNS) int32
-        The terms that each token counts for, or -1.
-    written : Ragged
-        The tokens with the tokenizer's `markers`, as rows of `spellings`.
-    """
-
-    words: Ragged
-    stems: np.ndarray
-    terms: np.ndarray
-    flags: np.ndarray
-    title_lengths: np.ndarray
-    written: Ragged
-    spellings: StringTable
-    markers: int
-    first_content_word: int
-
-    def __len__(self) -> int:
-        return len(self.words)
-
-    def fingerprints(self) -> np.ndarray:
-        return fingerprints(self.written, self.spellings.hashes(), self.markers)
-
-    def near_copy_index(self) -> NearCopyIndex:
-        return NearCopyIndex.of(self.written, self.spellings.hashes(), self.markers)
-
-    def known(self) -> np.ndarray:
-        """Mark the tokens that have a term. One known part may be chance; two make a compound."""
-        is_compound = (self.terms[:, END] >= 0) & (self.terms[:, START] >= 0)
-        is_variant = (self.terms[:, VARIANT] >= 0) | (self.terms[:, ACRONYM] >= 0)
-        return (self.stems >= 0) | is_compound | is_variant
-
-    def count(self, marked: np.ndarray) -> np.ndarray:
-        """Give the number of `marked` (tokens,) in each text."""
-        return np.diff(np.searchsorted(np.flatnonzero(marked), self.words.offsets))
-
-    def readable(self) -> np.ndarray:
-        return self.count(self.known()) > 0
-
-    def positions(self, first: np.ndarray | None = None) -> Ragged:
-        """Give each text's rows in `terms`, or only so many `first` (texts,) of them."""
-        if first is None:
-            return Ragged(self.words.offsets, np.arange(len(self.terms), dtype=np.int32))
-        offsets = offsets_of(first)
-        shifts = np.repeat(self.words.offsets[:-1] - offsets[:-1], first)
-        return Ragged(offsets, np.arange(offsets[-1]) + shifts)
-
-
-class WordForms(NamedTuple):
-    """The `stems` of some words, and the `variants` of those at the places `varied`.
-
-    `unsigned` has, by a word's place, its stem without a closing sign: "cd4" for "cd4+".
-    """
-
-    stems: StringTable
-    varied: np.ndarray
-    variants: StringTable
-    unsigned: dict[int, str]
 
 
 @dataclass(frozen=True)
@@ -133,9 +65,9 @@ class TermIndex:
 
     @classmethod
     def empty(cls, settings: TermConstants) -> "TermIndex":
-        _, words = Tokenizer(settings.tokenizer_version, settings.language).tokens([])
-        if settings.tokenizer_version > 1:
-            words += StringTable.of(_word_forms.function_words(settings.language))
+        tokenizer = tokenizer_for(settings)
+        _, markers = tokenizer.tokens([])
+        words = markers + StringTable.of(tokenizer.function_words())
         return cls(
             settings=settings,
             words=words,
@@ -152,7 +84,7 @@ class TermIndex:
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.settings.tokenizer_version, self.settings.language)
+        return tokenizer_for(self.settings)
 
     def read(self, documents: Sequence[Document]) -> TokenBatch:
         reader = DocumentReader(self.tokenizer)
@@ -259,12 +191,8 @@ class TermIndex:
         stem_of = np.ascontiguousarray(self.word_terms[:, [STEM, VARIANT]])
         stem_of[waiting, 0] = numbers[: len(waiting)]
         stem_of[waiting[forms.varied], 1] = numbers[len(waiting) :]
-        in_documents, in_labels = (
-            document_frequencies(texts, len(names), word_terms=stem_of, workers=workers)[
-                len(self) :
-            ]
-            for texts in (documents, labels)
-        )
+        count = partial(document_frequencies, terms=len(names), word_terms=stem_of, workers=workers)
+        in_documents, in_labels = count(documents)[len(self) :], count(labels)[len(self) :]
         new = names.take(np.arange(len(self), len(names)))
         min_uses = _min_uses(documents=sizes[0], is_update=only is not None)
         chosen = _worth_a_term(new, in_documents, in_labels, min_uses)
@@ -285,7 +213,7 @@ class TermIndex:
     def checked(self) -> "TermIndex":
         """Make sure that a loaded model's text is still read as it was in training."""
         settings = self.settings
-        if settings.tokenizer_version not in _tokenizer.VERSIONS:
+        if settings.tokenizer_version not in TOKENIZERS:
             raise ModelFileError("This Tagger's tokenizer is from a newer gensim_labels; upgrade")
         if settings.language is None:
             return self
@@ -366,19 +294,7 @@ class TermIndex:
         return _word_forms.function_terms(self.words.take(rows).tolist())
 
     def _forms(self, table: StringTable) -> WordForms:
-        words, language = table.tolist(), self.settings.language
-        if self.settings.tokenizer_version == 1:
-            stems = stemming.stems(words, language)
-            return WordForms(StringTable.of(stems), _NO_WORDS, StringTable.of([]), {})
-        stems, variants = _word_forms.stems_and_variants(words, language, self._function_terms)
-        signed = table.ending_in(_word_forms.SIGNS).tolist()
-        bare = stemming.stems([words[at].rstrip(_word_forms.SIGNS) for at in signed], language)
-        return WordForms(
-            stems=StringTable.of(stems),
-            varied=np.array(list(variants), np.int64),
-            variants=StringTable.of(list(variants.values())),
-            unsigned=dict(zip(signed, bare, strict=True)),
-        )
+        return self.tokenizer.word_forms(table, self._function_terms)
 
     def _terms_of(self, forms: WordForms) -> np.ndarray:
         """Return the terms that the words count for, of shape (words, COLUMNS)."""
@@ -394,6 +310,10 @@ class TermIndex:
         related = {at: stem for at, stem in forms.unsigned.items() if len(stem) > 1}
         terms[list(related), VARIANT - 1] = self.terms.find(StringTable.of(list(related.values())))
         return terms
+
+
+def tokenizer_for(settings: TermConstants) -> Tokenizer:
+    return TOKENIZERS[settings.tokenizer_version](settings.language)
 
 
 def _no_terms(words: int) -> np.ndarray:

@@ -4,11 +4,10 @@ import html
 import re
 import sys
 from array import array
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, count
+from typing import ClassVar, Protocol
 
 import numpy as np
 import regex
@@ -16,10 +15,11 @@ import regex
 from gensim_labels._ext.tagger_words import CAPITALS, MARKERS, CharacterKind, Scanner
 from gensim_labels._utils.ragged import Ragged, Spool, offsets_of
 from gensim_labels.corpus import Document
+from gensim_labels.tagger._text import _spellings, _word_forms
 from gensim_labels.tagger._text._strings import StringTable
-from gensim_labels.text import UNSPACED_LETTER, fold, token_spans, tokenize
+from gensim_labels.tagger._text._word_forms import WordForms
+from gensim_labels.text import UNSPACED_LETTER, fold
 
-VERSIONS = (1, 2)
 DOCUMENTS_AT_ONCE = 256
 DOTLESS_I = ("turkish", "az")  # languages in which I is the capital of ı
 
@@ -49,64 +49,79 @@ _ASSIGNED_PLANES = (0, 0x34000), (0xE0000, 0xE0200)
 
 
 def plain_text(document: Document) -> str:
-    """Given tokens are cut again, as the labels' names are."""
+    """Return the text as a string. A list of tokens is cut again, as the labels' names are."""
     return document.text if isinstance(document.text, str) else " ".join(document.text)
+
+
+class TextReader(Protocol):
+    def scan(self, texts: Sequence[str]) -> Ragged:
+        """Return each text's tokens, as rows of `words`."""
+
+    def words(self) -> StringTable:
+        """Return the words of all texts so far."""
 
 
 @dataclass(frozen=True)
 class Tokenizer:
-    """A model keeps its version for good, since it holds its documents as tokens.
+    """Cuts texts into words, and finds the words' stems.
 
-    Version 1 is the public `tokenize`. In version 2 the first words of every table are markers,
-    which say how the next word was written; ext/tagger_scanner.pxi lists them. They stay in stored
-    texts, so that a label that comes later can still tell "AIDS" from "aids" there.
+    The first `markers` words of every table say how the next word was written, and
+    ext/tagger_scanner.pxi lists them. They stay in stored texts, so that a label that comes later
+    can still tell "AIDS" from "aids" there. A change to any rule needs a new `version`.
     """
 
-    version: int
+    version: ClassVar[int] = 2
+    markers: ClassVar[int] = MARKERS
+
     language: str | None
 
-    @property
-    def markers(self) -> int:
-        return MARKERS if self.version > 1 else 0
-
     def tokens(self, texts: Sequence[str], *, names: bool = False) -> tuple[Ragged, StringTable]:
-        """Give each text's tokens as rows of a table, in which a word may stand twice.
+        """Return each text's tokens as rows of a table, in which a word may stand twice.
 
         With `names`, a text without capitals is not taken for one that has lost them.
         """
         reader = self.reader(names=names)
         return reader.scan(texts), reader.words()
 
-    def reader(self, *, names: bool = False) -> "_Reader | _ReaderVersion1":
-        """Give an object that numbers the words of many batches in one table."""
-        return _Reader(self._scanner(names, False)) if self.version > 1 else _ReaderVersion1()
+    def reader(self, *, names: bool = False) -> TextReader:
+        """Return an object that numbers the words of many batches in one table."""
+        return _Reader(self._scanner(names=names))
 
     def spans(self, text: str) -> np.ndarray:
-        """Give the start and end in `text` of each token that is no marker: (tokens, 2)."""
-        if self.version == 1:
-            return np.array([span for _, *span in token_spans(text)], np.int64).reshape(-1, 2)
-        spans = self._scanner(False, True).scan((_ENTITY.sub(_decoded, text),))[-1]
+        """Return the start and end in `text` of each token that is no marker: (tokens, 2)."""
+        spans = self._scanner(with_spans=True).scan((_ENTITY.sub(_decoded, text),))[-1]
+
+        # Decoding shortened the text, so each span moves by what the entities before it saved.
         entities = [(x.end(), len(x[0]) - len(_decoded(x))) for x in _ENTITY.finditer(text)]
         ends, savings = np.array([(0, 0), *entities]).T
         shifts = np.cumsum(savings)
-        return spans + shifts[np.searchsorted(ends - shifts, spans, side="right") - 1]
+        entities_before = np.searchsorted(ends - shifts, spans, side="right") - 1
+        return spans + shifts[entities_before]
 
     def document_spans(self, document: Document) -> np.ndarray:
-        """Give the `spans` of the title and the text, counted in `document.full_text`."""
+        """Return the `spans` of the title and the text, counted in `document.full_text`."""
         text = plain_text(document)
         text_start = len(document.full_text) - len(text)
         return np.concatenate([self.spans(document.title), self.spans(text) + text_start])
 
     def spelled_out(self, tokens: np.ndarray, words: StringTable) -> str:
-        """Give the nearest thing to a text: its words, with spaces between."""
-        in_capitals = np.append(False, tokens[:-1] == CAPITALS) & bool(self.markers)
+        """Return the nearest thing to a text: its words, with spaces between."""
+        follows_marker = np.roll(tokens == CAPITALS, 1) & (self.markers > 0)
         is_word = tokens >= self.markers
-        pairs = zip(
-            words.take(tokens[is_word]).tolist(), in_capitals[: len(tokens)][is_word], strict=True
-        )
-        return " ".join(word.upper() if capitals else word for word, capitals in pairs)
+        spelled = words.take(tokens[is_word]).tolist()
+        pairs = zip(spelled, follows_marker[is_word], strict=True)
+        return " ".join(word.upper() if in_capitals else word for word, in_capitals in pairs)
 
-    def _scanner(self, names: bool, with_spans: bool) -> Scanner:
+    def function_words(self) -> Sequence[str]:
+        return _word_forms.function_words(self.language)
+
+    def word_forms(self, words: StringTable, function_terms: Mapping[str, str]) -> WordForms:
+        return _word_forms.word_forms(words, self.language, function_terms)
+
+    def respellings(self, strings: list[str], is_name: np.ndarray) -> tuple[list[int], list[str]]:
+        return _spellings.respellings(strings, is_name)
+
+    def _scanner(self, *, names: bool = False, with_spans: bool = False) -> Scanner:
         return Scanner(_character_kinds(), self.language in DOTLESS_I, names, with_spans)
 
 
@@ -121,19 +136,6 @@ class _Reader:
 
     def words(self) -> StringTable:
         return _folded(StringTable(*self._scanner.table_arrays()))
-
-
-class _ReaderVersion1:
-    def __init__(self) -> None:
-        self._numbers: dict[str, int] = defaultdict(count().__next__)
-
-    def scan(self, texts: Sequence[str]) -> Ragged:
-        tokens = list(map(tokenize, texts))
-        numbers = np.fromiter(map(self._numbers.__getitem__, chain.from_iterable(tokens)), np.int32)
-        return Ragged(offsets_of(list(map(len, tokens))), numbers)
-
-    def words(self) -> StringTable:
-        return StringTable.of(list(self._numbers))
 
 
 class DocumentReader:
@@ -151,7 +153,7 @@ class DocumentReader:
             self._scan()
 
     def finish(self) -> tuple[Ragged, np.ndarray, StringTable]:
-        """Give each document's tokens, how many of them are its title's, and the words."""
+        """Return each document's tokens, how many of them are its title's, and the words."""
         self._scan()
         lengths = np.array(self._lengths, np.int64)
         texts = Ragged(offsets_of(lengths)[::2], self._tokens.finish())
@@ -185,7 +187,7 @@ def _folded(words: StringTable) -> StringTable:
 
 @cache
 def _character_kinds() -> np.ndarray:
-    """Give the `CharacterKind` of each code point."""
+    """Return the `CharacterKind` of each code point."""
     kinds = np.zeros(sys.maxunicode + 1, np.uint8)
     for start, stop in _ASSIGNED_PLANES:
         codes = np.arange(start, stop, dtype="<u4")

@@ -8,7 +8,7 @@ import numpy as np
 from gensim_labels._base.prediction import Scored
 from gensim_labels._ext.tagger_words import CJK, NUMERIC
 from gensim_labels.errors import examples, warn
-from gensim_labels.tagger._text._terms import TokenBatch
+from gensim_labels.tagger._text._tokens import TokenBatch
 
 MIN_TOKENS = 6
 # By the number of training documents, the share of its words that a text must have known.

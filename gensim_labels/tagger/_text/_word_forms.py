@@ -3,12 +3,15 @@
 import re
 from collections.abc import Mapping
 from functools import cache
+from typing import NamedTuple
 
+import numpy as np
 import stop_words
 from gensim.parsing.preprocessing import STOPWORDS
 
 from gensim_labels._base.stemming import stems as snowball
 from gensim_labels._utils.unicode import normalized
+from gensim_labels.tagger._text._strings import StringTable
 from gensim_labels.taxonomy import language_name
 from gensim_labels.text import fold
 
@@ -39,9 +42,35 @@ _PARTICLE = re.compile(
 )
 
 
+class WordForms(NamedTuple):
+    """The `stems` of some words, and the `variants` of those at the places `varied`.
+
+    `unsigned` has, by a word's place, its stem without a closing sign: "cd4" for "cd4+".
+    """
+
+    stems: StringTable
+    varied: np.ndarray
+    variants: StringTable
+    unsigned: dict[int, str]
+
+
+def word_forms(table: StringTable, language: str | None, functions: Mapping[str, str]) -> WordForms:
+    """`functions` has the terms of the function words, which are not stemmed."""
+    words = table.tolist()
+    stems, variants = _stems_and_variants(words, language, functions)
+    signed = table.ending_in(SIGNS).tolist()
+    unsigned = snowball([words[place].rstrip(SIGNS) for place in signed], language)
+    return WordForms(
+        stems=StringTable.of(stems),
+        varied=np.array(list(variants), np.int64),
+        variants=StringTable.of(list(variants.values())),
+        unsigned=dict(zip(signed, unsigned, strict=True)),
+    )
+
+
 @cache
 def function_words(language: str | None) -> tuple[str, ...]:
-    """Give the articles, pronouns and the like whose stems could pass for a label's."""
+    """Return the articles, pronouns and the like whose stems could pass for a label's."""
     if language is None:
         return ()
     if language_name(language) in ("english", "porter"):
@@ -64,10 +93,10 @@ def function_terms(words: list[str]) -> dict[str, str]:
     return {word: FUNCTION_PREFIX + without_accents(word) for word in words}
 
 
-def stems_and_variants(
+def _stems_and_variants(
     words: list[str], language: str | None, functions: Mapping[str, str]
 ) -> tuple[list[str], dict[int, str]]:
-    """Give each word's stem, and by a word's place the variant that it counts for as well.
+    """Return each word's stem, and by a word's place the variant that it counts for as well.
 
     A stem has no accents. The variant of an accented word is the stem that it would have had
     without them, if that is another, or else the stem with its accents.

@@ -9,7 +9,7 @@ from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.fingerprints import NearCopyIndex
 from gensim_labels._utils.ragged import Ragged, offsets_of, stacked
 from gensim_labels._utils.sparse import Sparse
-from gensim_labels.tagger._text._terms import TokenBatch
+from gensim_labels.tagger._text._tokens import TokenBatch
 
 
 class CorrectedTexts(NamedTuple):

@@ -15,7 +15,8 @@ from gensim_labels.tagger._settings import (
     MIN_TO_BE_ESTABLISHED,
     MIN_TO_BE_ESTABLISHED_EARLY,
 )
-from gensim_labels.tagger._text._terms import TermIndex, TokenBatch
+from gensim_labels.tagger._text._terms import TermIndex
+from gensim_labels.tagger._text._tokens import TokenBatch
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,8 @@ from gensim_labels.tagger._ranking._held_out import held_out_batches
 from gensim_labels.tagger._ranking._ranker import Ranker
 from gensim_labels.tagger._settings import MIN_TO_CALIBRATE
 from gensim_labels.tagger._state import FormerNames, TaggerState
+from gensim_labels.tagger._text._ambiguity import warn_of_same_names
 from gensim_labels.tagger._text._lexicon import LabelWords, Lexicon
-from gensim_labels.tagger._text._spellings import warn_of_same_names
 from gensim_labels.tagger._text._strings import StringTable
 from gensim_labels.tagger._text._terms import TermIndex
 from gensim_labels.tagger._training._documents import DocumentLog, LabelStats, TrainingSet

@@ -15,8 +15,8 @@ from gensim_labels.tagger._evidence._mentions import find_phrases, labels_of
 from gensim_labels.tagger._settings import MAX_USES_TO_ERASE_UNSEEN, MAX_WORDS, REFIT_GROWTH
 from gensim_labels.tagger._space._word_start import WordStart
 from gensim_labels.tagger._state import TaggerState
+from gensim_labels.tagger._text._ambiguity import warn_of_same_names
 from gensim_labels.tagger._text._privacy import erased
-from gensim_labels.tagger._text._spellings import warn_of_same_names
 from gensim_labels.tagger._text._terms import TermIndex
 from gensim_labels.tagger._training._corrections import Corrections
 from gensim_labels.tagger._training._documents import DocumentLog, LabelStats, TrainingSet

@@ -9,8 +9,8 @@ from gensim_labels.corpus import Document
 from gensim_labels.errors import examples, warn
 from gensim_labels.tagger._evidence import Evidence, TaxonomyChange
 from gensim_labels.tagger._state import FormerNames, TaggerState
+from gensim_labels.tagger._text._ambiguity import warn_of_same_names
 from gensim_labels.tagger._text._lexicon import LabelWords, Lexicon
-from gensim_labels.tagger._text._spellings import warn_of_same_names
 from gensim_labels.tagger._text._terms import TermIndex
 from gensim_labels.tagger._training._documents import LabelStats, TrainingSet
 from gensim_labels.tagger._training._fit import fit_vocabulary

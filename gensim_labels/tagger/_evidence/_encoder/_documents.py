@@ -184,7 +184,7 @@ def _fitted(evidence: Evidence) -> Fitted:
 
 @cached
 def _predictions(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
-    """Give the documents' votes and the ridge regression's scores, each (texts, used + 1)."""
+    """Return the documents' votes and the ridge regression's scores, each (texts, used + 1)."""
     fitted = _fitted(batch.evidence)
     texts = from_centre(opening_vectors(batch), fitted.centre)
     shares = softmax(VOTE_SCALE * fitted.vectors @ texts.T, axis=0)
@@ -194,7 +194,7 @@ def _predictions(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
 
 @cached
 def _hubness(evidence: Evidence) -> np.ndarray:
-    """Give each label's mean cosine with the documents, and with the nearest few: (2, labels).
+    """Return each label's mean cosine with the documents, and with the nearest few: (2, labels).
 
     A label that is near to all of them is either common, or near to any text for no good reason.
     """

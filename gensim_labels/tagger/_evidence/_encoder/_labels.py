@@ -3,6 +3,7 @@
 This needs vectors of the labels and of the texts to tag, and none of the training corpus.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
 from gensim_labels._utils.sparse import Sparse
+from gensim_labels.corpus import Document
 from gensim_labels.tagger._evidence._encoder._reading import LabelVectors, clauses, document_texts
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
@@ -78,13 +80,31 @@ class Pretrained(EvidenceSource):
 
     def nominate(self, batch: Batch) -> list[Ragged]:
         found = [Ragged(view.best.offsets, self.rows[view.best.columns]) for view in _views(batch)]
-        if parts := _clauses(batch):
+        parts = _clauses(batch)
+        if parts is not None:
             best = parts.queries.top(self.centred_profiles, CLAUSE_CANDIDATES)
             found.append(Ragged(best.offsets[offsets_of(parts.counts)], self.rows[best.columns]))
         return found
 
+    def nominate_among(self, batch: Batch, labels: np.ndarray | None, count: int) -> list[Ragged]:
+        """Search among the `labels` of a filter, where the usual candidates may all lie outside."""
+        if labels is None or count >= len(labels):
+            return []
+        places = np.flatnonzero(np.isin(self.rows, labels))
+        if not len(places):
+            return []
+        found = _views(batch).opening.queries.top(self.centred_profiles.take(places), CANDIDATES)
+        return [Ragged(found.offsets, self.rows[places[found.columns]])]
+
+    def understands(self, batch: Batch) -> np.ndarray:
+        return np.count_nonzero(opening_vectors(batch), axis=1) > 0
+
+    def prepare(self, documents: Sequence[Document], run: TrainingRun) -> None:
+        assert run.encoder is not None
+        run.encoder.prefetch([text for document in documents for text in document_texts(document)])
+
     def locate(self, candidates: Candidates) -> tuple[Ragged, np.ndarray]:
-        """Give the candidates' places in `vectors` by text, and mark those that have one."""
+        """Return the candidates' places in `vectors` by text, and mark those that have one."""
         places = np.minimum(self.rows.searchsorted(candidates.label), len(self.rows) - 1)
         return Ragged(candidates.by_text.offsets, places), self.rows[places] == candidates.label
 
@@ -92,8 +112,7 @@ class Pretrained(EvidenceSource):
         at, has_vector = self.locate(candidates)
         text = candidates.text
         features = {"encoder_has_vector": has_vector}
-        views = dict(zip(("opening", "title"), _views(batch), strict=True))
-        for name, view in views.items():
+        for name, view in _views(batch)._asdict().items():
             by_name = view.queries.dots_at(self.centred_names, at)
             by_profile = view.queries.dots_at(self.centred_profiles, at)
             searched = by_profile if name == "opening" else by_name
@@ -106,14 +125,15 @@ class Pretrained(EvidenceSource):
             for kind, cosines in found.items():
                 features[f"encoder_{name}_{kind}"] = has_vector * cosines / view.deviations[text]
             features[f"encoder_{name}_cosine"] = has_vector * searched
-        if parts := _clauses(batch):
-            best = self._best_clause(parts, at) / _views(batch)[0].deviations[text]
+        parts = _clauses(batch)
+        if parts is not None:
+            best = self._best_clause(parts, at) / _views(batch).opening.deviations[text]
             lead = best - features["encoder_opening_profile"]
             features["encoder_clause_lead"] = np.where(parts.counts[text] > 0, lead, np.float32(0))
         return features
 
     def _best_clause(self, parts: "Clauses", at: Ragged) -> np.ndarray:
-        """Give each candidate's highest cosine with a clause of its text."""
+        """Return each candidate's highest cosine with a clause of its text."""
         texts = np.repeat(np.arange(len(at)), parts.counts)
         places = Ragged(at.offsets, np.arange(len(at.values))).take(texts).values
         best = np.full(len(at.values), -1, np.float32)
@@ -144,9 +164,14 @@ class View(NamedTuple):
     best: Sparse
 
     def nth_best(self, rank: int) -> np.ndarray:
-        """Give each text's cosine with its label of this rank, or with its last: (texts,)."""
+        """Return each text's cosine with its label of this rank, or with its last: (texts,)."""
         cosines = np.sort(self.best.weights.reshape(len(self.deviations), -1), axis=1)
         return cosines[:, -min(rank, cosines.shape[1])]
+
+
+class Views(NamedTuple):
+    opening: View
+    title: View
 
 
 class Clauses(NamedTuple):
@@ -167,48 +192,30 @@ def _label_vectors(
     return rows, run.encoder.label_vectors([evidence.index.labels[row] for row in rows.tolist()])
 
 
-def has_meaning(batch: Batch) -> np.ndarray:
-    """Mark the texts that the encoder can read, which need no word that the model knows."""
-    if Pretrained.name not in batch.evidence.sources:
-        return np.zeros(len(batch), bool)
-    return np.count_nonzero(opening_vectors(batch), axis=1) > 0
-
-
-def nearest_in_meaning(batch: Batch, labels: np.ndarray | None, topn: int) -> list[Ragged]:
-    """Nominate among the `labels` of a filter, where the usual candidates may all lie outside."""
-    if labels is None or topn >= len(labels) or Pretrained.name not in batch.evidence.sources:
-        return []
-    source = batch.evidence[Pretrained]
-    places = np.flatnonzero(np.isin(source.rows, labels))
-    if not len(places):
-        return []
-    found = _views(batch)[0].queries.top(source.centred_profiles.take(places), CANDIDATES)
-    return [Ragged(found.offsets, source.rows[places[found.columns]])]
-
-
 def opening_vectors(batch: Batch) -> np.ndarray:
-    """Give the vectors (texts, size) of the openings, without further weight on the titles."""
+    """Return the vectors (texts, size) of the openings, without further weight on the titles."""
     return _document_vectors(batch)[:, 1]
 
 
 @cached
 def _document_vectors(batch: Batch) -> np.ndarray:
-    """Give the titles' and openings' vectors (texts, 2, size), and zeros for a wordless text."""
+    """Return the titles' and openings' vectors (texts, 2, size), and zeros for a wordless text."""
     assert batch.encode is not None
     vectors = np.zeros((len(batch), 2, len(batch.evidence[Pretrained].centre)), np.float32)
     rows = np.flatnonzero(batch.tokens.words.lengths)
-    if texts := [text for row in rows.tolist() for text in document_texts(batch.documents[row])]:
+    texts = [text for row in rows.tolist() for text in document_texts(batch.documents[row])]
+    if texts:
         vectors[rows] = batch.encode(texts).reshape(len(rows), 2, -1)
     return vectors
 
 
 @cached
-def _views(batch: Batch) -> tuple[View, View]:
+def _views(batch: Batch) -> Views:
     source, vectors = batch.evidence[Pretrained], _document_vectors(batch)
     titles, openings = vectors[:, 0], unit_rows(vectors[:, 1] + TITLE_WEIGHT * vectors[:, 0])
-    return (
-        view_of(source, openings, source.centred_profiles, CANDIDATES),
-        view_of(source, titles, source.centred_names, CANDIDATES // 2),
+    return Views(
+        opening=view_of(source, openings, source.centred_profiles, CANDIDATES),
+        title=view_of(source, titles, source.centred_names, CANDIDATES // 2),
     )
 
 
@@ -235,12 +242,12 @@ def _clauses(batch: Batch) -> Clauses | None:
 
 
 def from_centre(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """Give unit vectors from the centre. A row of zeros, which means nothing, stays."""
+    """Return unit vectors from the centre. A row of zeros, which means nothing, stays."""
     return unit_rows(vectors - centre) * vectors.any(axis=1, keepdims=True)
 
 
 def _spread(profiles: Quantized) -> tuple[np.ndarray, np.ndarray]:
-    """Give the labels' centre, and the covariance of their directions from it."""
+    """Return the labels' centre, and the covariance of their directions from it."""
     sample = profiles.take(slice(None, None, len(profiles) // SPREAD_SAMPLE + 1)).vectors()
     centre = sample.sum(axis=0) / (len(sample) + 1)  # a lone label must not be its own centre
     directions = unit_rows(sample - centre)

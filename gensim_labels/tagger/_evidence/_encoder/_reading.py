@@ -23,12 +23,7 @@ DOCUMENT_CHARACTERS = 400
 LABEL_CHARACTERS = 200
 MAX_SYNONYMS = 3
 MAX_START_WORDS = 20_000
-MAX_UNMASKED_SHARE = 0.4
-_NO_WORD = "qxzq"
 _CLAUSE_END = re.compile(r"[,;:.)/]\s|[(，；。、]")
-
-# Gives unit vectors of shape (texts, size).
-Encode = Callable[[Sequence[str]], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -49,7 +44,7 @@ class WordVectors:
     vectors: Quantized
 
     def look_up(self, words: Sequence[str]) -> dict[str, np.ndarray]:
-        """Give the vectors of those words that have one."""
+        """Return the vectors of those words that have one."""
         found = {word: self._rows.get(_hash([word]), -1) for word in words}
         rows = {word: row for word, row in found.items() if row >= 0}
         vectors = self.vectors.take(np.array(list(rows.values()), np.int64)).vectors()
@@ -114,7 +109,8 @@ class EncoderRun:
         unseen = list(dict.fromkeys(text for text in texts if text not in self._seen))
         for known in self.known_words:
             self._seen.update(known.look_up(unseen))
-        if new := [text for text in unseen if text not in self._seen]:
+        new = [text for text in unseen if text not in self._seen]
+        if new:
             vectors = self.encoder.encode(new, workers=self.workers, progress=self.progress)
             self._seen.update(zip(new, vectors.astype(np.float16), strict=True))
 
@@ -155,7 +151,7 @@ class EncoderRun:
         return replace(self, encoder=self.encoder.for_labels, known_words=(), _seen={})
 
     def label_vectors(self, labels: Sequence[Label]) -> LabelVectors:
-        """Give the labels' vectors. Only those whose text is not `known` are encoded."""
+        """Return the labels' vectors. Only those whose text is not `known` are encoded."""
         texts = [_label_texts(label) for label in labels]
         keys = np.array([_hash(own) for own in texts], np.uint64)
         known_keys = [] if self.known is None else self.known.keys.tolist()
@@ -189,7 +185,7 @@ def start_words(terms: TermIndex) -> list[str]:
 
 
 def document_texts(document: Document) -> tuple[str, str]:
-    """Give a document's title, and its opening with the title. The opening stands in for no title.
+    """Return a document's title, or else its opening, and its opening with the title.
 
     An encoder's time grows with the text, and the subject is mostly plain from the start.
     """
@@ -200,7 +196,7 @@ def document_texts(document: Document) -> tuple[str, str]:
 
 
 def clauses(document: Document) -> list[str]:
-    """Cut a short text without a title at its punctuation. Give nothing for another, or one clause.
+    """Return the clauses of a short text without a title, if it has several.
 
     Such a text often lists several things, which one vector would blur.
     """
@@ -212,24 +208,17 @@ def clauses(document: Document) -> list[str]:
     return parts if len(parts) > 1 else []
 
 
-def masked(document: Document, rng: np.random.Generator) -> Document:
-    """Make most words unknown, as those of a paraphrase or of another language would be."""
-    kept_share = rng.uniform(0, MAX_UNMASKED_SHARE)
-
-    def mask(text: str) -> str:
-        return re.sub(r"\w+", lambda word: word[0] if rng.random() < kept_share else _NO_WORD, text)
-
-    return Document(mask(plain_text(document)), title=mask(document.title))
-
-
 def _label_texts(label: Label) -> list[str]:
-    """Give the name with the description, the name, and the first synonyms that add a word."""
+    """Return the name with the description, the name, and the first synonyms that add a word."""
     name = excerpt(label.name, LABEL_CHARACTERS)
     described = f"{label.name}: {label.description}" if label.description else name
     synonyms: list[str] = []
     said = _word_starts(name)
     for synonym in label.synonyms:
-        if len(synonyms) < MAX_SYNONYMS and (words := _word_starts(synonym)) - said:
+        if len(synonyms) == MAX_SYNONYMS:
+            break
+        words = _word_starts(synonym)
+        if not words <= said:
             synonyms.append(excerpt(synonym, LABEL_CHARACTERS))
             said |= words
     return [excerpt(described, LABEL_CHARACTERS), name, *synonyms]

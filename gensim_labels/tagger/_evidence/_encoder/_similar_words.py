@@ -87,7 +87,7 @@ class SimilarWords(EvidenceSource):
         }
 
     def _covered(self, labels: np.ndarray, text_words: Quantized) -> np.ndarray:
-        """Give how far a text covers each label's preferred name, and its best: (2, labels)."""
+        """Return how far a text covers each label's preferred name, and its best: (2, labels)."""
         covered = np.zeros((2, len(labels)), np.float32)
         if not len(labels) or not len(text_words):
             return covered
@@ -112,7 +112,7 @@ class SimilarWords(EvidenceSource):
 
 @cached
 def _word_vectors(batch: Batch) -> list[Quantized]:
-    """Give the vectors of each text's words. Only those that the model lacks are encoded."""
+    """Return the vectors of each text's words. Only those that the model lacks are encoded."""
     assert batch.encode is not None
     evidence, source = batch.evidence, batch.evidence[SimilarWords]
     by_text = text_words(batch.documents, evidence.terms)
@@ -120,7 +120,8 @@ def _word_vectors(batch: Batch) -> list[Quantized]:
     found = source.words.look_up(words)
     if evidence.stats.documents:
         found |= evidence[EncodedDocuments].words.look_up(words)
-    if new := [word for word in words if word not in found]:
+    new = [word for word in words if word not in found]
+    if new:
         found.update(zip(new, batch.encode(new), strict=True))
     vectors = (np.array([found[word] for word in own], np.float32) for own in by_text)
     size = len(source.centre)
@@ -128,7 +129,7 @@ def _word_vectors(batch: Batch) -> list[Quantized]:
 
 
 def _read_names(evidence: Evidence) -> tuple[list[str], Sparse, np.ndarray]:
-    """Give the words to encode, and the `names` and `name_starts` that `SimilarWords` keeps.
+    """Return the words to encode, and the `names` and `name_starts` that `SimilarWords` keeps.
 
     A word weighs more the fewer labels have it. Acronyms and numbers keep their share of a name,
     but get no vector: the encoder would take "aids" for AIDS, and vitamin C for vitamin D.

@@ -15,7 +15,7 @@ _MEANINGFUL = re.compile(r"[^\W\d_][^\d+#*-]{2,39}")  # no number, initial or fo
 
 
 def text_words(documents: Sequence[Document], terms: TermIndex) -> list[list[str]]:
-    """Give the first distinct words of each text that mean something on their own."""
+    """Return the first distinct words of each text that mean something on their own."""
     tokens, words = content_words([document.full_text for document in documents], terms)
     spelled = words.tolist()
     tokens = tokens.where(
