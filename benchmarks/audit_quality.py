@@ -2,8 +2,8 @@
 
     python benchmarks/audit_quality.py parents misplaced --corpus pubmed
 
-The first tasks are those of curation_yardstick.py. The others plant faults of other kinds, and have
-a plain baseline beside them.
+The first tasks are those of curation_yardstick.py, and the others plant faults of other kinds.
+With --baselines, `parents` and `duplicates` also show what the package's models find by themselves.
 """
 
 import argparse
@@ -20,14 +20,29 @@ from curation_yardstick import Planted
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import NearestNeighbors
 
-from gensim_labels import DataWarning, Label2Vec, Tagger, audit, tokenize
+from gensim_labels import DataWarning, Document, Label2Vec, Tagger, audit, tokenize
 
 
 def parents(args, options):
     task = yardstick.placement(args.corpus, args.seed)
     taxonomy, new = records.taxonomy(task.labels), records.taxonomy(task.new)
     found = audit.suggest_parents(taxonomy, new, **options)
-    return task.score(found.groupby("label").parent.apply(list).to_dict())
+    figures = task.score(found.groupby("label").parent.apply(list).to_dict())
+    if args.baselines:
+        figures["Tagger"] = task.score(parents_by_tagger(taxonomy, new, options))
+    return figures
+
+
+def parents_by_tagger(taxonomy, new, options):
+    """Train a Tagger on each label's text with its parents as labels, and tag the new labels."""
+
+    def document(label):
+        text = " ".join([label.description, *label.synonyms])
+        return Document(text, label.parents, title=label.name)
+
+    tagger = Tagger([document(x) for x in taxonomy if x.parents], taxonomy=taxonomy, **options)
+    rankings = tagger.predict([document(label) for label in new], topn=5)
+    return {x.id: [id for id, _ in ranking] for x, ranking in zip(new, rankings, strict=True)}
 
 
 def misplaced(args, options):
@@ -126,14 +141,20 @@ def duplicates(args, options):
     for name, corpus in {"text": None, "text and use": corpus_of(task, args)}.items():
         found = audit.near_duplicates(taxonomy, corpus, **options)
         figures[name] = task.score([tuple(sorted(x)) for x in pairs(found, "label", "other")])
-    return figures | {"baseline": task.score(nearest_texts(taxonomy))}
+    if args.baselines:
+        labels = taxonomy.index.labels
+        names = [" ".join([x.name, *x.synonyms]) for x in labels]
+        vectors = {
+            "TF-IDF": TfidfVectorizer(sublinear_tf=True, dtype=np.float32).fit_transform(names),
+            "Label2Vec": Label2Vec(corpus_of(task, args), taxonomy=taxonomy, workers=1).lv.vectors,
+            "Tagger": Tagger(corpus_of(task, args), taxonomy=taxonomy, **options).lv.vectors,
+        }
+        figures |= {name: task.score(nearest_pairs(labels, x)) for name, x in vectors.items()}
+    return figures
 
 
-def nearest_texts(taxonomy):
-    """Rank pairs by the TF-IDF cosine of their names and synonyms, but for parent and child."""
-    labels = list(taxonomy)
-    texts = [" ".join([x.name, *x.synonyms]) for x in labels]
-    vectors = TfidfVectorizer(sublinear_tf=True, dtype=np.float32).fit_transform(texts)
+def nearest_pairs(labels, vectors):
+    """Rank pairs of labels by the cosine of their vectors, but for parent and child."""
     distances, nearest = NearestNeighbors(n_neighbors=2, metric="cosine").fit(vectors).kneighbors()
     found = {
         tuple(sorted((a.id, b.id))): distance
@@ -166,24 +187,13 @@ def drift(args, options):
 
     old, new = fit(old_sets, 1), fit(moved, 2)
     found, task = audit.drift(old, new, workers=1), Planted(labels, docs, set(partners))
-    overlaps = neighbour_overlaps(old, new, found.label.tolist())
-    common = found.label[np.minimum(found.old_count, found.new_count) >= 10]
-    noise = audit.drift(old, fit(old_sets, 2), workers=1)
+    noise = audit.drift(old, fit(new_sets, 2), workers=1)
     return {
         "planted": len(partners),
         "found": task.score(found.label.tolist()),
-        "baseline": task.score(sorted(sorted(overlaps), key=overlaps.get)),
-        "baseline, 10 uses": task.score(sorted(sorted(common), key=overlaps.get)),
-        "median planted score": round(found.score[found.label.isin(partners)].median(), 3),
-        "highest score between seeds": round(noise.score.max(), 3),
+        "median planted score": float(found.score[found.label.isin(partners)].median()),
+        "median score without faults": float(noise.score.median()),
     }
-
-
-def neighbour_overlaps(old, new, ids):
-    """Count how many of each label's 10 nearest labels are the same in both models."""
-    search = NearestNeighbors(n_neighbors=10, metric="cosine")
-    a, b = (search.fit(model.lv[ids]).kneighbors(return_distance=False) for model in (old, new))
-    return {id: len(set(x) & set(y)) for id, x, y in zip(ids, a, b, strict=True)}
 
 
 def corpus_of(task, args):
@@ -206,6 +216,7 @@ def main():
     parser.add_argument("--encoder")
     parser.add_argument("--no-corpus", action="store_true", help="judge by the labels' text alone")
     parser.add_argument("--fits", action="store_true", help="time a catalogue against one Tagger")
+    parser.add_argument("--baselines", action="store_true", help="score simpler methods too")
     args = parser.parse_args()
     warnings.simplefilter("ignore", DataWarning)
     options = {"language": args.language, "workers": 1}

@@ -1,5 +1,6 @@
 """A small perceptron that corrects a logit."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +27,20 @@ PLENTY_LEARNING_RATE = 0.01
 PLENTY_INPUT_NOISE = 6.0
 MIN_STD = 0.1
 AVERAGING = 0.01  # the kept weights are a running mean, which is steadier than the last step's
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A fixed linear model over named features, whose logit a `Perceptron` corrects."""
+
+    weights: Mapping[str, float]
+    bias: float
+
+    def logits(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
+        """Weigh the features. Those that the data lacks, such as an encoder's, are left out."""
+        names = [name for name in self.weights if name in features]
+        total = sum(self.weights[name] * features[name] for name in names)
+        return np.asarray(total + self.bias, np.float32)
 
 
 @dataclass

@@ -1,10 +1,11 @@
 """Weigh rows of token numbers by TF-IDF."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
 from gensim_labels._ext import search as kernels
+from gensim_labels._utils.numbering import numbering
 from gensim_labels._utils.ragged import Ragged, row_blocks
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import thread_map
@@ -39,6 +40,25 @@ def tfidf(
         texts, idf, word_terms, weights, title_lengths, title_weight
     )
     return Sparse(offsets, terms, values, len(idf))
+
+
+def fitted_tfidf(
+    texts: Iterable[Iterable[Hashable]],
+    *,
+    counted: int | None = None,
+    title_lengths: np.ndarray | None = None,
+    title_weight: float = 1.0,
+) -> Sparse:
+    """Number the terms of these texts, fit the IDF, and return `tfidf` of the same texts.
+
+    Only the first `counted` texts count towards the IDF, or by default all.
+    """
+    numbers = numbering()
+    terms = Ragged.from_lists(map(numbers.__getitem__, text) for text in texts)
+    sample = terms if counted is None else terms.take(np.arange(counted))
+    width = len(numbers) + 1  # a matrix needs a column, even if there is no term
+    idf = inverse_document_frequencies(document_frequencies(sample, width), len(sample))
+    return tfidf(terms, idf, title_lengths=title_lengths, title_weight=title_weight)
 
 
 def document_frequencies(

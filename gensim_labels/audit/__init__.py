@@ -1,6 +1,6 @@
 """Look after a vocabulary and a catalogue.
 
-Each function gives a DataFrame with ids, names, a score and a reason, the surest rows first. Its
+Each function returns a DataFrame with ids, names, a score and a reason, the surest rows first. Its
 `attrs["unjudged"]` says what could not be judged, and why.
 """
 

@@ -1,4 +1,4 @@
-"""Which labels mean the same, or are used interchangeably?
+"""Find labels that mean the same, or that are used interchangeably.
 
 A vocabulary has no known duplicates to learn from, so the evidence is weighed by a fixed rule.
 """
@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 from scipy.special import expit
 
 from gensim_labels._base.encoders import EncoderLike
-from gensim_labels._utils.sparse import Sparse, unit_sparse
+from gensim_labels._utils.perceptron import Rule
+from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import single_threaded_blas
-from gensim_labels.audit._classifier import Features, Rule
+from gensim_labels.audit._classifier import Features
 from gensim_labels.audit._findings import (
     findings,
     ids_of,
@@ -23,21 +23,33 @@ from gensim_labels.audit._findings import (
     names_of,
     warn_unjudged,
 )
-from gensim_labels.audit._likeness import NameLikeness, Neighbourhood, UsageLikeness, second_nearest
-from gensim_labels.audit._parent_features import Hierarchy
-from gensim_labels.audit._settings import Settings
-from gensim_labels.audit._spaces import one_each
+from gensim_labels.audit._hierarchy import Hierarchy
+from gensim_labels.audit._name_likeness import NameLikeness
+from gensim_labels.audit._options import AuditOptions
+from gensim_labels.audit._rows import (
+    one_each,
+    ranks_in_rows,
+)
 from gensim_labels.audit._texts import LabelTexts
 from gensim_labels.audit._usage import Usage
+from gensim_labels.audit._usage_likeness import UsageLikeness
+from gensim_labels.audit._vectors import (
+    DenseVectors,
+    SparseVectors,
+    Vectors,
+)
 from gensim_labels.taxonomy import LabelIndex, Taxonomy, as_taxonomy, loose
 
 MIN_SCORE = 0.02
+NEIGHBOURS = 5
+MIN_COSINE_TO_NOMINATE = 0.2
 PAIRS_PER_BLOCK = 8192
 LABELS_PER_BLOCK = 1024
 
 NO_EVIDENCE = "with no word and too little use"
 
-# Each piece of evidence adds to the logit that two labels are one.
+# Each piece of evidence adds to the logit that two labels are one. A cosine is "ahead" by as much
+# as it exceeds that of either label to its second nearest, which is high in a series such as years.
 WEIGHTS = {
     "same name": 4.0,
     "name is a synonym": 3.5,
@@ -86,25 +98,41 @@ def near_duplicates(
     Parameters
     ----------
     taxonomy : Taxonomy
+        The labels to compare.
     corpus : iterable of Document or of label lists, optional
         Read once. Without it, only the labels' text counts.
-    encoder, language, workers, progress
-        As in `suggest_parents`.
+    encoder : str, Path or object, optional
+        A pretrained text encoder, as for `Tagger`.
+    language : str or None
+        The name or ISO code of a Snowball stemmer. None leaves words as they are.
+    workers : int, optional
+        The number of threads. It does not change the result.
     seed : int
         Accepted as by the other audits. Nothing here is random.
+    progress : bool, optional
+        Show progress bars. By default they appear in a terminal or a notebook.
 
     Returns
     -------
-    DataFrame with the columns label, label_name, other, other_name, score and reason
-        Each pair once, the surest first. The score runs from 0 to 1, by a fixed rule.
-        `attrs["unjudged"]` has the labels about which nothing is known.
+    DataFrame
+        The columns label, label_name, other, other_name, score and reason. Each pair stands once,
+        the surest first. The score runs from 0 to 1, by a fixed rule. `attrs["unjudged"]` has the
+        labels about which nothing is known.
+
+    Examples
+    --------
+    >>> labels = Taxonomy([Label("Tumour markers"), Label("Tumor markers"), Label("Asthma")])
+    >>> near_duplicates(labels)[["label", "other", "reason"]].values.tolist()
+    [['Tumor markers', 'Tumour markers', 'the names differ only in spelling']]
     """
     taxonomy = as_taxonomy(taxonomy)
-    settings = Settings.of(encoder, language, workers, seed, progress)
+    options = AuditOptions.checked(
+        encoder=encoder, language=language, workers=workers, seed=seed, progress=progress
+    )
     index = taxonomy.index
     with single_threaded_blas():
-        evidence = PairEvidence(index, Usage.read(corpus, taxonomy, settings), settings)
-        labels, others, scores, reasons = settings.in_blocks(
+        evidence = PairEvidence(index, Usage.read(corpus, taxonomy, options), options)
+        labels, others, scores, reasons = options.in_blocks(
             evidence.judge, evidence.nominate(), PAIRS_PER_BLOCK, "comparing", "pairs"
         )
     columns = label_columns("label", index, labels) | label_columns("other", index, others)
@@ -115,49 +143,48 @@ def near_duplicates(
 class PairEvidence:
     """Finds pairs of similar labels, and weighs what speaks for and against each."""
 
-    def __init__(self, index: LabelIndex, usage: Usage, settings: Settings) -> None:
-        self._index, self._settings, self._hierarchy = index, settings, Hierarchy(index)
-        self._texts = texts = LabelTexts(list(index.labels), len(index), settings.language)
+    def __init__(self, index: LabelIndex, usage: Usage, options: AuditOptions) -> None:
+        self._index = index
+        self._options = options
+        self._hierarchy = Hierarchy(index)
+        self._texts = texts = LabelTexts(list(index.labels), len(index), options.language)
         self._names = NameLikeness(texts)
         self._in_description = Sparse.from_scipy(texts.in_description)
-        self._views = {"words": Neighbourhood(texts.words)}
+        self._views: dict[str, Vectors] = {"words": SparseVectors(texts.word_vectors)}
         if texts.in_description.nnz:
-            descriptions = unit_sparse(texts.in_description @ sp.diags_array(texts.idf))
-            self._views["description"] = Neighbourhood(descriptions)
-        if settings.encoder is not None and len(index):
-            self._views["encoder"] = Neighbourhood(settings.encode(texts.labels))
+            self._views["description"] = SparseVectors(texts.description_vectors)
+        if options.encoder is not None and len(index):
+            self._views["encoder"] = DenseVectors(options.encode(texts.labels))
         self._use = UsageLikeness(usage) if usage.counts.any() else None
         if self._use is not None:
-            self._views["profile"] = self._use.neighbourhood
-        # The cosine of each label's second nearest, which a true duplicate should be ahead of.
-        # `nominate` fills these in.
-        self._crowding = {name: np.zeros(len(index), np.float32) for name in self._views}
+            self._views["profile"] = self._use.profiles
+        # The cosine of each label to its second nearest, in each view. `nominate` fills these in.
+        self._runners_up = {name: np.zeros(len(index), np.float32) for name in self._views}
 
     def nominate(self) -> np.ndarray:
-        """Give the pairs worth comparing, of shape (pairs, 2), each with its lower row first."""
+        """Return the pairs worth comparing, of shape (pairs, 2), each with its lower row first."""
         size = len(self._index)
 
         def search(labels: np.ndarray) -> np.ndarray:
             found = [self._names.nominate(labels)]
             for name, view in self._views.items():
-                near = view.nearest(labels)
-                self._crowding[name][labels] = second_nearest(near)
-                found.append(near.where(near.weights > 0.2))
+                near = view.neighbours(labels, NEIGHBOURS)
+                is_second = ranks_in_rows(near, near.weights) == 1
+                self._runners_up[name][labels] = near.where(is_second).row_maxima()
+                found.append(near.where(near.weights > MIN_COSINE_TO_NOMINATE))
             own = np.concatenate([labels[rows.row_indices()] for rows in found])
             others = np.concatenate([rows.values for rows in found])
-            within = self._hierarchy.is_within
             keys = np.minimum(own, others) * size + np.maximum(own, others)
-            return keys[~within(own, others) & ~within(others, own)]
+            return keys[~self._hierarchy.are_on_one_path(own, others)]
 
         if not size:
             return np.empty((0, 2), np.int64)
-        keys = self._settings.in_blocks(
-            search, np.arange(size), LABELS_PER_BLOCK, "searching", "labels"
-        )
+        labels = np.arange(size)
+        keys = self._options.in_blocks(search, labels, LABELS_PER_BLOCK, "searching", "labels")
         return np.column_stack(np.divmod(np.unique(keys), size))
 
     def judge(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
-        """Give the labels, others, scores and reasons of those `pairs` that are worth listing."""
+        """Return the labels, others, scores and reasons of those `pairs` that are worth listing."""
         labels, others = pairs.T
         features = self.describe(labels, others)
         scores = expit(RULE.logits(features))
@@ -169,33 +196,25 @@ class PairEvidence:
         return labels[chosen], others[chosen], scores[chosen], reasons
 
     def describe(self, labels: np.ndarray, others: np.ndarray) -> Features:
-        texts, parents = self._texts, self._hierarchy.parents
+        """Return the features of each pair of a label and the other in the same place."""
         features = self._names.features(labels, others)
         for name, view in self._views.items():
-            cosines, crowding = view.cosines(labels, others), self._crowding[name]
-            features[name] = cosines
-            runner_up = np.maximum(crowding[labels], crowding[others])
-            features[f"{name}, ahead"] = (cosines - runner_up).clip(0)
-        if (alike := features.get("description")) is not None:
-            # Siblings such as "Left…" and "Right…" have one description, but for that very word.
-            differs = features["another word"] | features["one more word"]
-            features["contrast"] = alike * (differs & (alike < 0.99) | features["another order"])
-        mentions = [
-            texts.name_shares.take(one).dots_at(self._in_description, one_each(another))
-            for one, another in ((labels, others), (others, labels))
-        ]
-        features["named in the description"] = np.maximum(*mentions) ** 3
-        lineage = self._hierarchy.lineage
-        is_placed = (parents.lengths[labels] > 0) & (parents.lengths[others] > 0)
-        common = lineage.take(labels).dots_at(lineage, one_each(others))
-        fewest = np.minimum(lineage.lengths[labels], lineage.lengths[others]) - 1
-        features["far apart"] = is_placed * (1 - common / np.maximum(fewest, 1))
+            runners_up = self._runners_up[name]
+            features[name] = view.pair_dots(labels, others)
+            lead = features[name] - np.maximum(runners_up[labels], runners_up[others])
+            features[f"{name}, ahead"] = lead.clip(0)
+        if "description" in features:
+            features["contrast"] = _contrast(features)
+        mention = np.maximum(self._mention(labels, others), self._mention(others, labels))
+        features["named in the description"] = mention**3
+        features["far apart"] = self._distance_in_hierarchy(labels, others)
         if self._use is not None:
             features |= self._use.features(labels, others)
         return features
 
     def unjudged(self) -> np.ndarray:
-        is_known = np.diff(self._texts.words.indptr) > 0
+        """Return the rows of the labels that have neither words nor enough use."""
+        is_known = np.diff(self._texts.word_vectors.indptr) > 0
         if self._use is not None:
             is_known |= self._use.is_known
         return np.flatnonzero(~is_known)
@@ -209,6 +228,18 @@ class PairEvidence:
         if evidence["same name"] and evidence["far apart"] > 0.7:
             clauses.append("their parents are far apart, so they may be namesakes")
         return joined(*clauses) or "their texts are alike"
+
+    def _mention(self, labels: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Return the share of each label's name, by IDF, that the other's description has."""
+        names = self._texts.name_shares.take(labels)
+        return names.dots_at(self._in_description, one_each(others))
+
+    def _distance_in_hierarchy(self, labels: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Return 0 for siblings and for roots, and up to 1 for labels with no common ancestor."""
+        ancestor_counts = self._index.ancestors.lengths
+        fewest = np.minimum(ancestor_counts[labels], ancestor_counts[others])
+        shared = self._hierarchy.shared_lineage(labels, others)
+        return (fewest > 0) * (1 - shared / np.maximum(fewest, 1))
 
     def _by_name(self, label: int, other: int, evidence: dict[str, float]) -> str:
         one, another = self._index.labels[label], self._index.labels[other]
@@ -240,11 +271,23 @@ class PairEvidence:
             return f"nearly always used together ({counts})"
         if evidence["same use"]:
             others = set(usage.companions(other, 8).tolist())
-            shared = np.array([x for x in usage.companions(label, 8) if x in others][:2], int)
-            names = names_of(self._index, shared)
+            shared = [row for row in usage.companions(label, 8) if row in others]
+            names = names_of(self._index, np.array(shared[:2], int))
             company = f"both with {names}" if names else "on similar texts"
             return f"used alike, {company} ({counts})"
         return f"used on different documents ({counts})" if evidence["other use"] > 2 else ""
+
+
+def _contrast(features: Features) -> np.ndarray:
+    """Return the likeness of the descriptions where it means a contrast, and 0 elsewhere.
+
+    Siblings such as "Left…" and "Right…" have one description, but for that very word.
+    """
+    cosines = features["description"]
+    names_differ = features["another word"] | features["one more word"]
+    descriptions_differ = cosines < 0.99
+    is_contrast = (names_differ & descriptions_differ) | features["another order"]
+    return cosines * is_contrast
 
 
 def _by_description(evidence: dict[str, float]) -> str:

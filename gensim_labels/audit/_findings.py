@@ -16,7 +16,7 @@ Columns = dict[str, Any]
 
 
 class Ids(tuple):
-    """pandas copies `attrs` deeply in every operation, which would walk all these each time."""
+    """A tuple that is never copied, since pandas copies `attrs` deeply in every operation."""
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
@@ -38,7 +38,9 @@ def findings(
 
 
 def warn_unjudged(table: pd.DataFrame, what: str) -> pd.DataFrame:
-    if unjudged := table.attrs["unjudged"]:
+    """Warn if the table leaves anything unjudged, and return the table."""
+    unjudged = table.attrs["unjudged"]
+    if unjudged:
         parts = (f"{len(ids):,} {why} ({examples(ids, 3)})" for why, ids in unjudged.items())
         warn(f"Could not judge {what}: {'; '.join(parts)}. The result's attrs['unjudged'] has all.")
     return table
@@ -50,7 +52,7 @@ def texts(values: Iterable[str]) -> pd.Series:
 
 
 def label_columns(role: str, index: LabelIndex, rows: np.ndarray) -> Columns:
-    """Give the columns of the ids and the names of these rows."""
+    """Return the columns of the ids and the names of these rows."""
     ids = ids_of(index, rows)
     return {role: texts(ids), f"{role}_name": texts(index.names[id] for id in ids)}
 
@@ -64,9 +66,11 @@ def names_of(index: LabelIndex, rows: np.ndarray, conjunction: str = "and") -> s
 
 
 def listed(items: Sequence[str], conjunction: str = "and") -> str:
-    """Give "A, B and C". Names such as "Pain, Chronic" are quoted, to tell them apart."""
+    """Return "A, B and C". Names such as "Pain, Chronic" are quoted, to tell them apart."""
     shown = [f'"{item}"' if "," in item or " and " in item else item for item in items]
-    return f" {conjunction} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    if len(shown) < 2:
+        return "".join(shown)
+    return f"{', '.join(shown[:-1])} {conjunction} {shown[-1]}"
 
 
 def joined(*clauses: str) -> str:
@@ -78,4 +82,5 @@ def counted(number: int, noun: str) -> str:
 
 
 def fault_probability(log_ratios: np.ndarray) -> np.ndarray:
+    """Apply Bayes' rule to log likelihood ratios, with the prior `FAULT_RATE`."""
     return expit(log_ratios.astype(float) + logit(FAULT_RATE))

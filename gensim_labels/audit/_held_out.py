@@ -12,8 +12,11 @@ from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.audit._findings import ids_of
-from gensim_labels.audit._settings import Settings, centred
+from gensim_labels.audit._options import AuditOptions
 from gensim_labels.audit._usage import usage_vectors
+from gensim_labels.audit._vectors import (
+    centred,
+)
 from gensim_labels.corpus import Document
 from gensim_labels.errors import collected_warnings
 from gensim_labels.tagger import Tagger
@@ -26,11 +29,12 @@ LEAST_SCORE = 3e-5
 
 @dataclass
 class HeldOut:
-    """What the folds' models say.
+    """The predictions of the folds' models.
 
     Attributes
     ----------
-    folds : (records,)
+    folds : ndarray of shape (records,)
+        The fold in which each record was held out.
     scores : Sparse (records, labels)
         Tagger's best suggestions, and those of the asked labels that it nominated.
         Empty for a record that it cannot read.
@@ -48,11 +52,12 @@ def score_held_out(
     corpus: EncodedCorpus,
     groups: np.ndarray,
     asked: Ragged,
-    settings: Settings,
+    options: AuditOptions,
 ) -> HeldOut:
     """Fit a model for each fold. `asked` has the labels whose scores to keep on each record."""
     distinct, places = np.unique(groups, return_inverse=True)
-    folds = (settings.rng("folds").permutation(len(distinct)) % FOLDS)[places]
+    fold_of_group = options.rng("folds").permutation(len(distinct)) % FOLDS
+    folds = fold_of_group[places]
     has_text = corpus.tokens.lengths > 0
     is_example = has_text & (corpus.labels.lengths > 0)
     scores = sp.csr_array((len(corpus), len(corpus.taxonomy)), dtype=np.float32)
@@ -61,17 +66,17 @@ def score_held_out(
         training = np.flatnonzero(is_example & (folds != fold))
         held_out = np.flatnonzero(has_text & (folds == fold))
         if len(training) and len(held_out):
-            tagger = _tagger(documents, corpus, training, settings)
+            tagger = _tagger(documents, corpus, training, options)
             scores += _scores(tagger, documents, held_out, asked)
             vectors.append(centred(label_vectors(tagger)))
         else:
             label_sets = corpus.labels.take(np.flatnonzero(folds != fold))
-            vectors.append(usage_vectors(label_sets, corpus.taxonomy, settings))
+            vectors.append(usage_vectors(label_sets, corpus.taxonomy, options))
     return HeldOut(folds, Sparse.from_scipy(scores), vectors)
 
 
 def _tagger(
-    documents: list[Document], corpus: EncodedCorpus, records: np.ndarray, settings: Settings
+    documents: list[Document], corpus: EncodedCorpus, records: np.ndarray, options: AuditOptions
 ) -> Tagger:
     index = corpus.taxonomy.index
     training = (
@@ -82,18 +87,18 @@ def _tagger(
         return Tagger(
             training,
             taxonomy=corpus.taxonomy,
-            language=settings.language,
-            workers=settings.workers,
-            seed=settings.seed,
-            progress=settings.progress,
-            encoder=settings.encoder and settings.encoder.model,
+            language=options.language,
+            workers=options.workers,
+            seed=options.seed,
+            progress=options.progress,
+            encoder=options.encoder and options.encoder.model,
         )
 
 
 def _scores(
     tagger: Tagger, documents: list[Document], records: np.ndarray, asked: Ragged
 ) -> sp.csr_array:
-    """Give the scores of these records, in a matrix (documents, labels).
+    """Return the scores of these records, in a matrix (documents, labels).
 
     An asked label that the Tagger does not nominate gets none. Scoring those too would take longer
     than this whole pass, and the label vectors tell nearly as much about them.
@@ -105,6 +110,7 @@ def _scores(
         keep[best_first(scores, SUGGESTIONS)] = True
         columns.append(labels[keep])
         values.append(scores[keep].clip(LEAST_SCORE, 1 - LEAST_SCORE))
-    places = np.repeat(records, list(map(len, columns))), np.concatenate(columns)
+    rows = np.repeat(records, list(map(len, columns)))
+    places = rows, np.concatenate(columns)
     shape = len(documents), len(tagger.taxonomy)
     return sp.csr_array((np.concatenate(values), places), shape=shape, dtype=np.float32)

@@ -1,4 +1,4 @@
-"""Which labels sit under the wrong parent?
+"""Find labels that sit under the wrong parent.
 
 A low score for the present parent is not enough: many right edges have one. So a second model
 learns to tell the real edges from decoys, which put a label under a parent that it does not have.
@@ -17,7 +17,7 @@ from gensim_labels._base.encoders import EncoderLike
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import single_threaded_blas
-from gensim_labels.audit._classifier import CrossFitted, Examples, Features
+from gensim_labels.audit._classifier import CrossFitted, FeatureRows, Features
 from gensim_labels.audit._findings import (
     fault_probability,
     findings,
@@ -27,15 +27,25 @@ from gensim_labels.audit._findings import (
     names_of,
     warn_unjudged,
 )
-from gensim_labels.audit._parent_features import Hierarchy, Pairs, best_above
+from gensim_labels.audit._hierarchy import Hierarchy
+from gensim_labels.audit._options import AuditOptions
+from gensim_labels.audit._parent_features import ParentPairs, best_above
 from gensim_labels.audit._placement import BLOCK, NO_EVIDENCE, Placement, training_labels
-from gensim_labels.audit._settings import Settings
-from gensim_labels.audit._spaces import entries_at, one_each, one_of_each, ranks_in_rows, row_maxima
+from gensim_labels.audit._rows import (
+    draw_from_rows,
+    entries_at,
+    entry_numbers,
+    one_each,
+    ranks_in_rows,
+    row_maxima,
+    row_sums,
+)
 from gensim_labels.audit._usage import Usage
 from gensim_labels.taxonomy import LabelIndex, Taxonomy, as_taxonomy
 
 DECOYS = 12_000  # in all, but from one to MAX_DECOYS_PER_LABEL for each label
 MAX_DECOYS_PER_LABEL = 8
+ANYWHERE_SHARE = 0.2  # of the decoys; the others stay in the branch of an ancestor
 EXTRA_PARENT_SHARE = 0.2  # of the decoys; the others replace all of a label's parents
 NO_FIT = -10.0  # the logit of a parent that is not there
 
@@ -46,7 +56,7 @@ FLAT = "in a list without a hierarchy"
 class _Edges:
     """Real edges and decoys, each with the best parent that its label does not have."""
 
-    examples: Examples  # its groups are the labels
+    examples: FeatureRows  # its groups are the labels
     parents: np.ndarray
     better: np.ndarray
     is_decoy: np.ndarray
@@ -69,35 +79,55 @@ def misplaced(
     Parameters
     ----------
     taxonomy : Taxonomy
+        The hierarchy to check.
     corpus : iterable of Document or of label lists, optional
         Read once. Without it, only the labels' text counts.
-    encoder, language, workers, seed, progress
-        As in `suggest_parents`.
+    encoder : str, Path or object, optional
+        A pretrained text encoder, as for `Tagger`.
+    language : str or None
+        The name or ISO code of a Snowball stemmer. None leaves words as they are.
+    workers : int, optional
+        The number of threads. It does not change the result.
+    seed : int
+        For the wrong edges that are planted to learn from, and for the folds.
+    progress : bool, optional
+        Show progress bars. By default they appear in a terminal or a notebook.
 
     Returns
     -------
-    DataFrame with the columns label, parent and better_parent, their names, score and reason
-        A row for each edge that another parent outdoes, the most doubtful first. The score is the
-        probability of a fault if one edge in 50 is wrong. `attrs["unjudged"]` has the labels that
-        could not be judged, by reason.
+    DataFrame
+        The columns label, parent and better_parent, each with its name, and score and reason. There
+        is a row for each edge that another parent outdoes, the most doubtful first. The score is
+        the probability of a fault if one edge in 50 is wrong. `attrs["unjudged"]` has the labels
+        that could not be judged, by reason.
+
+    Examples
+    --------
+    >>> parents = {"Folk music": "Music", "Oil painting": "Painting", "Dance music": "Painting"}
+    >>> children = [Label(name, parents=parent) for name, parent in parents.items()]
+    >>> arts = Taxonomy([Label("Music"), Label("Painting"), *children])
+    >>> misplaced(arts).loc[0, ["label", "better_parent"]].tolist()
+    ['Dance music', 'Music']
     """
     taxonomy = as_taxonomy(taxonomy)
-    settings = Settings.of(encoder, language, workers, seed, progress)
+    options = AuditOptions.checked(
+        encoder=encoder, language=language, workers=workers, seed=seed, progress=progress
+    )
     index = taxonomy.index
     with_parents = np.flatnonzero(index.parents.lengths)
     if not len(with_parents):
         none = np.empty(0, int)
         return _table(index, none, none, none, np.empty(0), [], {FLAT: index.ids})
     with single_threaded_blas():
-        usage = Usage.read(corpus, taxonomy, settings)
+        usage = Usage.read(corpus, taxonomy, options)
         placed = np.ones(len(index), bool)
-        placement = Placement(index, usage if usage.counts.any() else None, settings, placed)
-        placement.fit(training_labels(index, settings))
+        placement = Placement(index, usage if usage.counts.any() else None, options, placed)
+        placement.fit(training_labels(index, options))
         per_label = int(np.clip(DECOYS // len(with_parents), 1, MAX_DECOYS_PER_LABEL))
-        describe = partial(_describe, placement, _Decoys(placement.hierarchy, per_label), settings)
-        edges = settings.in_blocks(describe, with_parents, BLOCK, "checking", "labels")
+        describe = partial(_describe, placement, _Decoys(placement.hierarchy, per_label), options)
+        edges = options.in_blocks(describe, with_parents, BLOCK, "checking", "labels")
         examples, weights = edges.examples, np.ones(len(edges.parents))
-        classifier = CrossFitted(examples, edges.is_decoy, weights, settings, ratio=True)
+        classifier = CrossFitted(examples, edges.is_decoy, weights, options, ratio=True)
         outdone = np.flatnonzero(edges.is_outdone & ~edges.is_decoy)
         log_ratios = classifier.logits(examples.take(outdone))
     doubtful = outdone[log_ratios > 0]
@@ -140,40 +170,42 @@ class _Decoys:
         places = np.repeat(np.arange(len(labels)), self._per_label)
         own = labels[places]
         # The higher of two ancestors, as a parent's own branch holds few real mistakes.
-        first, second = (one_of_each(index.ancestors, own, rng) for _ in range(2))
+        first, second = (draw_from_rows(index.ancestors, own, rng) for _ in range(2))
         tops = np.where(index.depths[first] < index.depths[second], first, second)
-        decoys = one_of_each(self._inner_below, tops, rng)
-        is_kin = hierarchy.is_within(own, decoys) | hierarchy.is_within(decoys, own)
-        anywhere = is_kin | (rng.random(len(own)) < 0.2)
+        decoys = draw_from_rows(self._inner_below, tops, rng)
+        anywhere = hierarchy.are_on_one_path(own, decoys) | (rng.random(len(own)) < ANYWHERE_SHARE)
         decoys[anywhere] = rng.choice(self._inner, anywhere.sum())
-        is_kin = hierarchy.is_within(own, decoys) | hierarchy.is_within(decoys, own)
+        is_kin = hierarchy.are_on_one_path(own, decoys)
         keys = places * len(index) + decoys
         return Ragged.from_keys(keys[~is_kin], len(labels), len(index))
 
 
 def _describe(
-    placement: Placement, decoys: _Decoys, settings: Settings, labels: np.ndarray
+    placement: Placement, decoys: _Decoys, options: AuditOptions, labels: np.ndarray
 ) -> _Edges:
     """Describe the real edges of these labels, and some decoys for each."""
-    size, rng = len(placement.index), settings.rng("decoys", int(labels[0]))
-    real, wrong = placement.index.parents.take(labels), decoys.draw(labels, rng)
+    size = len(placement.index)
+    rng = options.rng("decoys", int(labels[0]))
+    real = placement.index.parents.take(labels)
+    wrong = decoys.draw(labels, rng)
     keys = np.concatenate([real.keys(size), wrong.keys(size)])
     pairs, features, logits = placement.score(labels, Ragged.from_keys(keys, len(labels), size))
-    asking = pairs.parents.row_indices()
+    query_of_pair = pairs.parents.row_indices()
     has_evidence = row_maxima(pairs.parents, pairs.is_nominated) > 0
-    edges = np.flatnonzero(np.isin(pairs.parents.keys(size), keys) & has_evidence[asking])
+    is_edge = np.isin(pairs.parents.keys(size), keys)  # the other pairs are only alternatives
+    edges = np.flatnonzero(is_edge & has_evidence[query_of_pair])
     is_decoy = ~pairs.is_parent[edges]
     keeps_parents = ~is_decoy | (rng.random(len(edges)) < EXTRA_PARENT_SHARE)
 
     # Set each edge beside all of its label's pairs, to find the best other parent. A decoy that
     # replaces the real parents has those among its alternatives, as a misplaced label would.
-    beside = Ragged(pairs.parents.offsets, np.arange(len(logits))).take(asking[edges])
+    beside = entry_numbers(pairs.parents).take(query_of_pair[edges])
     edge, other = beside.row_indices(), beside.values
     is_other = other != edges[edge]
     is_kept = is_other & pairs.is_parent[other] & keeps_parents[edge]
     is_alternative = is_other & ~is_kept & pairs.is_nominated[other]
     other_fits = np.where(is_alternative, logits[other].clip(NO_FIT), NO_FIT - 1)
-    is_best = ranks_in_rows(edge, other_fits) == 0
+    is_best = ranks_in_rows(beside, other_fits) == 0
     best, best_fits = other[is_best], other_fits[is_best]
 
     fits = logits[edges].clip(NO_FIT)
@@ -181,7 +213,8 @@ def _describe(
     own = {name: values[edges] for name, values in features.items()}
     own |= _region(placement.hierarchy, pairs, logits, edges)
     own |= _kinship(placement.hierarchy, parents, better)
-    own["fit"], own["best other fit"] = fits, best_fits
+    own["fit"] = fits
+    own["best other fit"] = best_fits
     own["fit of its other parents"] = row_maxima(beside, is_kept * expit(logits[other]))
     own["has other parents"] = row_maxima(beside, is_kept)
     rule = 0.6 * (best_fits - fits) - 2 * own["lineage in common"] - 0.5
@@ -190,11 +223,13 @@ def _describe(
     shown = is_outdone & ~is_decoy
     reasons = np.full(len(edges), "", object)
     reasons[shown] = _reasons(placement, pairs, features, edges[shown], best[shown])
-    examples = Examples.of(own, rule, labels[asking[edges]])
+    examples = FeatureRows.of(own, rule, labels[query_of_pair[edges]])
     return _Edges(examples, parents, better, is_decoy, is_outdone, reasons)
 
 
-def _region(hierarchy: Hierarchy, pairs: Pairs, logits: np.ndarray, edges: np.ndarray) -> Features:
+def _region(
+    hierarchy: Hierarchy, pairs: ParentPairs, logits: np.ndarray, edges: np.ndarray
+) -> Features:
     """Measure how much of a label's likely places lies in or near the branch of each edge."""
     at = pairs.parents
     likely = Sparse(at.offsets, at.values, expit(logits) + 1e-6, len(hierarchy))
@@ -203,7 +238,7 @@ def _region(hierarchy: Hierarchy, pairs: Pairs, logits: np.ndarray, edges: np.nd
     in_branch = in_branch.take(at.row_indices()[edges])
     parents = at.values[edges]
     lineage = hierarchy.lineage.take(parents)
-    along_lineage = np.bincount(lineage.row_indices(), entries_at(in_branch, lineage), len(edges))
+    along_lineage = row_sums(lineage, entries_at(in_branch, lineage))
     shares = {
         "likely in the branch": entries_at(in_branch, one_each(parents)),
         "likely in the grandparent's branch": best_above(in_branch, one_each(parents), hierarchy),
@@ -213,9 +248,9 @@ def _region(hierarchy: Hierarchy, pairs: Pairs, logits: np.ndarray, edges: np.nd
 
 
 def _kinship(hierarchy: Hierarchy, parents: np.ndarray, better: np.ndarray) -> Features:
-    """A better parent next door is a matter of taste; one far away is a finding."""
+    """Measure the distance between the two parents. A short one is a matter of taste."""
     lineage = hierarchy.lineage
-    common = lineage.take(parents).dots_at(lineage, one_each(better))
+    common = hierarchy.shared_lineage(parents, better)
     return {
         "lineage in common": common / lineage.lengths[parents],
         "better lineage in common": common / lineage.lengths[better],
@@ -224,10 +259,17 @@ def _kinship(hierarchy: Hierarchy, parents: np.ndarray, better: np.ndarray) -> F
 
 
 def _reasons(
-    placement: Placement, pairs: Pairs, features: Features, edges: np.ndarray, best: np.ndarray
+    placement: Placement,
+    pairs: ParentPairs,
+    features: Features,
+    edges: np.ndarray,
+    best: np.ndarray,
 ) -> list[str]:
-    reasons, usage = [], placement.usage
-    labels, parents = pairs.spread(pairs.origins)[edges], pairs.parents.values[edges]
+    """Say for each edge what speaks for the `best` other parent, and what for the present one."""
+    usage = placement.usage
+    labels = pairs.spread(pairs.origins)[edges]
+    parents = pairs.parents.values[edges]
+    reasons = []
     in_favour = placement.reasons(pairs, features, best)
     for label, parent, clauses in zip(labels.tolist(), parents.tolist(), in_favour, strict=True):
         if usage is not None and usage.counts[label] > 2 and len(usage.companions(label)):

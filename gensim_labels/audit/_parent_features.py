@@ -9,55 +9,31 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse as sp
 
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.audit._classifier import Features
-from gensim_labels.audit._spaces import (
-    Matrix,
-    SparseSpace,
+from gensim_labels.audit._hierarchy import Hierarchy
+from gensim_labels.audit._rows import (
     entries_at,
     one_each,
     row_maxima,
-    scaled_rows,
-    space_of,
 )
 from gensim_labels.audit._texts import LabelTexts
-from gensim_labels.taxonomy import LabelIndex
+from gensim_labels.audit._vectors import (
+    Matrix,
+    SparseVectors,
+    as_vectors,
+    scaled_rows,
+)
 
 NEIGHBOURS = 40
 CANDIDATES = 50
 VOTE_POWER = 3  # of a neighbour's cosine, so that the nearest few decide
 
 
-class Hierarchy:
-    """A taxonomy's edges as sparse matrices (labels, labels), from each label upwards.
-
-    `lineage` holds a label and its ancestors, and `branches` a label and its descendants.
-    """
-
-    def __init__(self, index: LabelIndex) -> None:
-        self.index, size = index, len(index)
-        self.identity = sp.eye_array(size, dtype=np.float32, format="csr")
-        self.parents = Sparse.ones(index.parents, size)
-        self.lineage_matrix = index.ancestors.to_csr(size) + self.identity
-        self.lineage = Sparse.from_scipy(self.lineage_matrix)
-        self.branches = self.lineage.transpose()
-        self._lineage_keys = np.sort(self.lineage.keys(size))
-
-    def __len__(self) -> int:
-        return len(self.index)
-
-    def is_within(self, labels: np.ndarray, tops: np.ndarray) -> np.ndarray:
-        """Tell for each pair whether the label is the top itself or lies below it."""
-        keys = labels.astype(np.int64) * len(self) + tops
-        places = np.searchsorted(self._lineage_keys, keys)
-        return self._lineage_keys.take(places, mode="clip") == keys
-
-
 @dataclass
-class Pairs:
+class ParentPairs:
     """A block of queries, each with some parents to judge."""
 
     queries: np.ndarray  # (queries,) rows of the texts
@@ -81,14 +57,15 @@ class Centroids:
     """The summed vectors of a group of labels under each label: its children, or its branch."""
 
     def __init__(self, vectors: Matrix, members: Sparse, *, nested: bool) -> None:
-        self.sums = space_of(members.to_scipy() @ vectors)
+        self.sums = as_vectors(members.to_scipy() @ vectors)
         # What an origin adds to a sum: its own vector, or in a branch its whole branch.
-        self._parts = self.sums if nested else space_of(vectors)
-        overlaps = self._parts.dots(self.sums.vectors, members)
+        self._parts = self.sums if nested else as_vectors(vectors)
+        overlaps = self._parts.dots(self.sums.matrix, members)
         self._overlaps = members.with_weights(overlaps).transpose()
 
-    def cosines(self, vectors: Matrix, pairs: Pairs, has_origin: np.ndarray) -> np.ndarray:
-        """Give each pair's cosine, without the origin's part where `has_origin` (pairs,) says."""
+    def cosines(self, vectors: Matrix, pairs: ParentPairs, has_origin: np.ndarray) -> np.ndarray:
+        """Return each pair's cosine, without the origin's part where `has_origin` (pairs,) says."""
+        # For a sum s, the origin's part p and a query q: q·(s − p) / √(s·s − 2 s·p + p·p).
         dots = self.sums.dots(vectors, pairs.parents)
         own_dots = self._parts.dots(vectors, one_each(pairs.origins))
         dots -= has_origin * pairs.spread(own_dots)
@@ -105,16 +82,19 @@ class View:
     def __init__(self, vectors: Matrix, placed: np.ndarray, hierarchy: Hierarchy) -> None:
         self.vectors, self._hierarchy = vectors, hierarchy
         labels = scaled_rows(vectors[: len(placed)], placed)
-        self.labels = space_of(labels)
+        self.labels = as_vectors(labels)
         self._families = Centroids(labels, hierarchy.parents.transpose(), nested=False)
         self._branches = Centroids(labels, hierarchy.branches, nested=True)
 
     def neighbours(self, queries: np.ndarray, origins: np.ndarray) -> Sparse:
+        """Return each query's nearest labels, without its origin and all below that."""
         near = self.labels.nearest(self.vectors[queries], NEIGHBOURS)
         return near.where(~self._hierarchy.is_within(near.columns, origins[near.row_indices()]))
 
-    def features(self, pairs: Pairs, near: Sparse) -> Iterator[tuple[str, np.ndarray]]:
-        vectors, hierarchy, at = self.vectors[pairs.queries], self._hierarchy, pairs.parents
+    def features(self, pairs: ParentPairs, near: Sparse) -> Iterator[tuple[str, np.ndarray]]:
+        """Yield how near each query is to the parent, to its children and to its branch."""
+        vectors = self.vectors[pairs.queries]
+        hierarchy, at = self._hierarchy, pairs.parents
         votes = votes_of(near)
         likeness = {
             "parent": self.labels.dots(vectors, at),
@@ -133,11 +113,12 @@ class View:
 
 
 def votes_of(near: Sparse) -> Sparse:
+    """Turn each query's cosines into votes that sum to 1."""
     return near.with_weights(near.weights**VOTE_POWER + 1e-12).row_shares()
 
 
 def best_above(values: Sparse, at: Ragged, hierarchy: Hierarchy) -> np.ndarray:
-    """From each query's `values` by label, give the largest among the parents of each of `at`."""
+    """From each query's `values` by label, return the largest among the parents of each of `at`."""
     above = hierarchy.parents.take(at.values)
     by_query = Ragged(above.offsets[at.offsets], above.values)
     return row_maxima(above, entries_at(values, by_query))
@@ -158,39 +139,45 @@ class ParentFeatures:
         counts: np.ndarray,
         placed: np.ndarray,
     ) -> None:
-        self.hierarchy, self.texts, self._placed = hierarchy, texts, placed
+        self.hierarchy = hierarchy
+        self.texts = texts
+        self._placed = placed
         self._uses = np.log1p(counts)
         self.views = {name: View(vectors, placed, hierarchy) for name, vectors in views.items()}
-        self._names = SparseSpace(texts.name_shares.to_scipy()[: len(hierarchy)])
+        self._names = SparseVectors(texts.name_shares.to_scipy()[: len(hierarchy)])
         self._name_idf = texts.in_name @ texts.idf
-        index, up = hierarchy.index, hierarchy.parents.to_scipy()
+        index = hierarchy.index
+        edges = hierarchy.parents.to_scipy()  # from child to parent
         self._children = index.children.lengths
-        self._inner_children = up.T @ (self._children > 0)
+        self._inner_children = edges.T @ (self._children > 0)
         self._branch_sizes = hierarchy.branches.lengths
         self._in_name = Sparse.from_scipy(texts.in_name)
         self._in_description = Sparse.from_scipy(texts.in_description)
         self._heads = Sparse.ones(one_each(texts.heads), texts.width).where(texts.heads >= 0)
-        self._children_heads = Sparse.from_scipy(up.T @ self._heads.to_scipy()[: len(index)])
+        self._children_heads = Sparse.from_scipy(edges.T @ self._heads.to_scipy()[: len(index)])
         # A neighbour votes for itself, its parents and its grandparents.
-        self._to_candidates = 0.7 * hierarchy.identity + up + 0.3 * (up @ up)
+        self._to_candidates = 0.7 * hierarchy.identity + edges + 0.3 * (edges @ edges)
 
     def describe(
         self, queries: np.ndarray, origins: np.ndarray, asked: Ragged | None = None
-    ) -> tuple[Pairs, Features]:
+    ) -> tuple[ParentPairs, Features]:
         """Judge the nominated parents of each query, and those that `asked` lists for it."""
         near = {name: view.neighbours(queries, origins) for name, view in self.views.items()}
         nominated = self._nominate(queries, origins, list(near.values()))
         pairs = self._pairs(queries, origins, list(near.values()), nominated, asked)
         features = {"nomination": np.log(entries_at(nominated, pairs.parents) + 0.01)}
         for name, view in self.views.items():
-            features |= {f"{name}: {x}": values for x, values in view.features(pairs, near[name])}
-        features |= dict(self._mentions(pairs)) | dict(self._shape(pairs))
+            for feature, values in view.features(pairs, near[name]):
+                features[f"{name}: {feature}"] = values
+        features.update(self._mentions(pairs))
+        features.update(self._nouns(pairs))
+        features.update(self._shape(pairs))
         # What is left of a subtracted origin is rounding error, which would give its parent away.
         return pairs, {name: np.round(x.astype(np.float32), 3) for name, x in features.items()}
 
     def _nominate(self, queries: np.ndarray, origins: np.ndarray, near: list[Sparse]) -> Sparse:
         """Neighbours vote for themselves and the labels above them, as do names in the text."""
-        texts, size = self.texts, len(self.hierarchy)
+        texts = self.texts
         votes = sum(votes_of(found).to_scipy() for found in near) @ self._to_candidates
         for stems in (texts.in_name, texts.early_in_description):
             named = self._names.nearest(stems[queries], 8)
@@ -198,7 +185,7 @@ class ParentFeatures:
         found = Sparse.from_scipy(votes)
         is_below = self.hierarchy.is_within(found.columns, origins[found.row_indices()])
         found = found.where(self._placed[found.columns] & ~is_below & (found.weights > 0))
-        return found.product_top(Sparse.from_scipy(self.hierarchy.identity), min(CANDIDATES, size))
+        return found.largest(CANDIDATES)
 
     def _pairs(
         self,
@@ -207,12 +194,12 @@ class ParentFeatures:
         near: list[Sparse],
         nominated: Ragged,
         asked: Ragged | None,
-    ) -> Pairs:
+    ) -> ParentPairs:
         hierarchy, size = self.hierarchy, len(self.hierarchy)
         found = nominated.keys(size)
         wanted = found if asked is None else np.concatenate([found, asked.keys(size)])
         parents = Ragged.from_keys(wanted, len(queries), size)
-        return Pairs(
+        return ParentPairs(
             queries,
             origins,
             near,
@@ -222,7 +209,7 @@ class ParentFeatures:
             is_ancestor=entries_at(hierarchy.lineage.take(origins), parents) > 0,
         )
 
-    def _mentions(self, pairs: Pairs) -> Iterator[tuple[str, np.ndarray]]:
+    def _mentions(self, pairs: ParentPairs) -> Iterator[tuple[str, np.ndarray]]:
         """Measure how much of one label's name the other's text has, by IDF."""
         texts, at = self.texts, pairs.parents
         variants = texts.variants_of.take(at.values)
@@ -243,6 +230,10 @@ class ParentFeatures:
         own_name = texts.name_shares.take(pairs.queries)
         yield "name in parent's name", own_name.dots_at(self._in_name, at)
         yield "name in parent's description", own_name.dots_at(self._in_description, at)
+
+    def _nouns(self, pairs: ParentPairs) -> Iterator[tuple[str, np.ndarray]]:
+        """Compare the noun of each query's name with those of the parent and its children."""
+        texts, at = self.texts, pairs.parents
         heads = pairs.spread(texts.heads[pairs.queries])
         yield "same noun", (heads >= 0) & (heads == texts.heads[at.values])
         with_head = self._heads.take(pairs.queries).dots_at(self._children_heads, at)
@@ -253,8 +244,10 @@ class ParentFeatures:
         opening = Sparse.from_scipy(texts.early_in_description[pairs.queries])
         yield "parent's noun in opening", opening.dots_at(self._heads, at)
 
-    def _shape(self, pairs: Pairs) -> Iterator[tuple[str, np.ndarray]]:
-        parents, origins = pairs.parents.values, pairs.spread(pairs.origins)
+    def _shape(self, pairs: ParentPairs) -> Iterator[tuple[str, np.ndarray]]:
+        """Yield the sizes of the parent's family and branch, as they are without the origin."""
+        parents = pairs.parents.values
+        origins = pairs.spread(pairs.origins)
         children = self._children[parents] - pairs.is_parent
         inner = self._inner_children[parents] - pairs.is_parent * (self._children[origins] > 0)
         branch = self._branch_sizes[parents] - pairs.is_ancestor * self._branch_sizes[origins]

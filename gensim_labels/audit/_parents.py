@@ -1,4 +1,4 @@
-"""Where does a new label belong?"""
+"""Suggest parents for new labels."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -13,9 +13,17 @@ from gensim_labels._base.encoders import EncoderLike
 from gensim_labels._utils import checks
 from gensim_labels._utils.threads import single_threaded_blas
 from gensim_labels.audit._findings import findings, joined, label_columns, texts, warn_unjudged
-from gensim_labels.audit._placement import BLOCK, NO_EVIDENCE, Placement, training_labels
-from gensim_labels.audit._settings import Settings
-from gensim_labels.audit._spaces import ranks_in_rows
+from gensim_labels.audit._options import AuditOptions
+from gensim_labels.audit._placement import (
+    BLOCK,
+    NO_EVIDENCE,
+    ExtraQueries,
+    Placement,
+    training_labels,
+)
+from gensim_labels.audit._rows import (
+    ranks_in_rows,
+)
 from gensim_labels.audit._usage import Usage
 from gensim_labels.errors import InputError, examples
 from gensim_labels.taxonomy import Label, Taxonomy, as_taxonomy
@@ -38,6 +46,7 @@ def suggest_parents(
     Parameters
     ----------
     taxonomy : Taxonomy
+        The hierarchy to learn from, and to choose the parents from.
     labels : list of Label
         New labels. One that the taxonomy already has, which may also be given by id or name, is
         judged as if it had no parent. It is never placed under itself or a descendant.
@@ -49,34 +58,47 @@ def suggest_parents(
         A pretrained text encoder, as for `Tagger`.
     language : str or None
         The name or ISO code of a Snowball stemmer. None leaves words as they are.
-    workers, seed, progress
-        As for the models. `workers` does not change the result.
+    workers : int, optional
+        The number of threads. It does not change the result.
+    seed : int
+        For the sample of edges to learn from, and for the folds.
+    progress : bool, optional
+        Show progress bars. By default they appear in a terminal or a notebook.
 
     Returns
     -------
-    DataFrame with the columns label, label_name, parent, parent_name, rank, score and reason
-        The surest rows come first; `rank` counts from 1 for each label. The score is the
-        probability of that edge. `attrs["unjudged"]` has the labels that got no suggestion.
+    DataFrame
+        The columns label, label_name, parent, parent_name, rank, score and reason. The surest rows
+        come first; `rank` counts from 1 for each label. The score is the probability of that edge.
+        `attrs["unjudged"]` has the labels that got no suggestion.
+
+    Examples
+    --------
+    >>> arts = Taxonomy([Label("Music"), Label("Painting")])
+    >>> suggest_parents(arts, Label("Chamber music")).loc[0, ["parent", "reason"]].tolist()
+    ['Music', 'its name mentions Music']
     """
     taxonomy, topn = as_taxonomy(taxonomy), checks.integer("topn", topn)
-    settings = Settings.of(encoder, language, workers, seed, progress)
+    options = AuditOptions.checked(
+        encoder=encoder, language=language, workers=workers, seed=seed, progress=progress
+    )
     if not len(taxonomy):
         raise InputError("The taxonomy has no labels to choose parents from")
     asked = _as_labels(taxonomy, labels)
     new = [replace(x, parents=()) for x in asked if x.id not in taxonomy.index.row]
     with single_threaded_blas():
-        placement = _fitted(taxonomy, new, asked, corpus, settings)
+        placement = _fitted(taxonomy, new, asked, corpus, options)
         first = len(placement.index)  # the asked labels' queries follow the taxonomy's own
 
         def best(queries: np.ndarray) -> tuple[Any, ...]:
             pairs, features, logits = placement.score(queries)
-            ranks = ranks_in_rows(pairs.parents.row_indices(), logits)
+            ranks = ranks_in_rows(pairs.parents, logits)
             chosen = np.flatnonzero(ranks < topn)
             reasons = [joined(*clauses) for clauses in placement.reasons(pairs, features, chosen)]
             places = pairs.spread(queries - first)[chosen]  # in `asked`
             return places, pairs.parents.values[chosen], ranks[chosen] + 1, logits[chosen], reasons
 
-        places, parents, ranks, logits, reasons = settings.in_blocks(
+        places, parents, ranks, logits, reasons = options.in_blocks(
             best, first + np.arange(len(asked)), BLOCK, "placing", "labels"
         )
     columns = {
@@ -110,27 +132,29 @@ def _known_label(taxonomy: Taxonomy, key: Any) -> Label:
 
 
 def _fitted(
-    taxonomy: Taxonomy, new: list[Label], asked: list[Label], corpus: Any, settings: Settings
+    taxonomy: Taxonomy, new: list[Label], asked: list[Label], corpus: Any, options: AuditOptions
 ) -> Placement:
-    """Fit on labels that have as little text and use as the asked ones, the first variants.
+    """Fit on labels that are thinned to as little text and use as the asked ones have.
 
-    A model that has always had a description to read does badly on a bare name.
+    A model that has always had a description to read does badly on a bare name. The first extra
+    queries of the result are the asked labels.
     """
     new_ids = {label.id for label in new}
     retired = {old: heir for old, heir in taxonomy.retired.items() if old not in new_ids}
     extended = Taxonomy([*taxonomy, *new], retired=retired) if new else taxonomy
     index = extended.index
     asked_rows = index.rows(label.id for label in asked)
-    training_rows = training_labels(index, settings)
+    training_rows = training_labels(index, options)
     training = [index.labels[row] for row in training_rows.tolist()]
-    usage = Usage.read(corpus, extended, settings)
-    rng = settings.rng("thinning")
+    usage = Usage.read(corpus, extended, options)
+    rng = options.rng("thinning")
 
     def keeps(has: Callable[[Label], object]) -> list[bool]:
         """Draw the training labels that keep a trait, to make it as rare as among the asked."""
         wanted = fmean([bool(has(label)) for label in asked] or [1])
         present = fmean([bool(has(label)) for label in training] or [1])
-        return (rng.random(len(training)) < wanted / max(present, 1e-9)).tolist()
+        p_keep = wanted / max(present, 1e-9)
+        return (rng.random(len(training)) < p_keep).tolist()
 
     keeps_description = keeps(lambda label: label.description)
     keeps_synonyms = keeps(lambda label: label.synonyms)
@@ -143,14 +167,13 @@ def _fitted(
         )
         for place, label in enumerate(training)
     ]
-    placement = Placement(
-        index,
-        usage if usage.counts[asked_rows].any() else None,
-        settings,
-        placed=np.array([id not in new_ids for id in index.ids]),
-        variants=asked + thinned,
-        variant_origins=[*asked_rows.tolist(), *training_rows.tolist()],
-        has_usage=[True] * len(asked) + keeps_usage,
+    extras = ExtraQueries(
+        labels=asked + thinned,
+        origins=[*asked_rows.tolist(), *training_rows.tolist()],
+        keeps_usage=[True] * len(asked) + keeps_usage,
     )
+    placed = np.array([id not in new_ids for id in index.ids])
+    asked_are_used = usage.counts[asked_rows].any()
+    placement = Placement(index, usage if asked_are_used else None, options, placed, extras)
     placement.fit(len(index) + len(asked) + np.arange(len(training)))
     return placement

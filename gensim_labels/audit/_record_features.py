@@ -17,17 +17,20 @@ from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.audit._classifier import Features
 from gensim_labels.audit._held_out import LEAST_SCORE, HeldOut
-from gensim_labels.audit._parent_features import Hierarchy
-from gensim_labels.audit._spaces import (
-    DenseSpace,
-    SparseSpace,
+from gensim_labels.audit._hierarchy import Hierarchy
+from gensim_labels.audit._rows import (
     entries_at,
+    entry_numbers,
     one_each,
     ranks_in_rows,
     row_maxima,
     row_sums,
 )
 from gensim_labels.audit._usage import without_diagonal
+from gensim_labels.audit._vectors import (
+    DenseVectors,
+    SparseVectors,
+)
 
 CANDIDATES = 25  # by the text, and as many by the other labels where there is no text
 CONTEXT = 40  # a record's rarest labels; the cost grows with their square
@@ -63,9 +66,16 @@ class Cooccurrences:
     other_uses: np.ndarray  # (entries,)
     together: np.ndarray  # (entries,)
 
+    def span(self, asked: int) -> slice:
+        """Return the entries of one asked label."""
+        return slice(self.others.offsets[asked], self.others.offsets[asked + 1])
+
 
 class RecordFeatures:
-    """`groups` (records,) has the first of each record's copies, which alone is counted."""
+    """Nominates missing labels, and describes how well a label fits a version of a record.
+
+    `groups` (records,) has the first of each record's copies, which alone is counted.
+    """
 
     def __init__(
         self,
@@ -75,7 +85,9 @@ class RecordFeatures:
         held_out: HeldOut,
         hierarchy: Hierarchy,
     ) -> None:
-        self.hierarchy, self.held_out, self._groups = hierarchy, held_out, groups
+        self.hierarchy = hierarchy
+        self.held_out = held_out
+        self._groups = groups
         self._size = len(hierarchy)
         is_first = groups == np.arange(len(groups))
         counted = label_sets.where(is_first[label_sets.row_indices()])
@@ -102,9 +114,10 @@ class RecordFeatures:
         first_scores = held_out.scores.where(is_first[held_out.scores.row_indices()])
         self._expected = np.bincount(first_scores.columns, first_scores.weights, self._size)
 
+        # The labels' summed documents, and their vectors in each fold.
         self._terms = terms
-        self._centroids = SparseSpace(sp.csr_array(marks.T) @ terms.to_scipy())
-        self._spaces = [DenseSpace(vectors) for vectors in held_out.vectors]
+        self._centroids = SparseVectors(sp.csr_array(marks.T) @ terms.to_scipy())
+        self._fold_vectors = [DenseVectors(vectors) for vectors in held_out.vectors]
 
         self._roots = _root_numbers(hierarchy)
         by_root = Sparse.from_scipy(marks @ one_each(self._roots).to_csr(self._size))
@@ -115,20 +128,20 @@ class RecordFeatures:
         self._amounts[:, 0] = self.total + 1 - self._amounts.sum(axis=1)
 
     def nominate(self, records: np.ndarray, label_sets: Ragged) -> Ragged:
-        """Give the labels that each of these label sets may lack."""
+        """Return the labels that each of these label sets may lack."""
         by_text = self.held_out.scores.take(records)
         has_text = by_text.lengths > 0
         textless = Sparse.ones(label_sets, self._size).where(~has_text[label_sets.row_indices()])
         by_company = textless.product_top(self._companions, min(2 * CANDIDATES, self._size))
         # A hidden label must not be found through the very record from which it was hidden.
         own = self._is_counted(records, textless) / (self.counts[textless.columns] + SHRINKAGE)
-        own = np.repeat(row_sums(textless, own), by_company.lengths)
-        shares = by_company.weights - own * self._is_counted(records, by_company)
+        own_share = np.repeat(row_sums(textless, own), by_company.lengths)
+        shares = by_company.weights - own_share * self._is_counted(records, by_company)
         by_company = by_company.with_weights(shares).where(shares > 1e-6)
         keys = []
         for found in (by_text, by_company):
-            found = found.where(entries_at(Sparse.ones(label_sets, self._size), found) == 0)
-            is_best = ranks_in_rows(found.row_indices(), found.weights) < CANDIDATES
+            found = self._without(found, label_sets)
+            is_best = ranks_in_rows(found, found.weights) < CANDIDATES
             keys.append(found.keys(self._size)[is_best])
         return Ragged.from_keys(np.concatenate(keys), len(records), self._size)
 
@@ -149,17 +162,22 @@ class RecordFeatures:
         return self.counts[at.values] - self._is_counted(records, at)
 
     def typical_logits(self, records: np.ndarray, at: Ragged) -> tuple[np.ndarray, np.ndarray]:
-        """Give the mean logit of each label on the other records that have it, and their number."""
+        """Return each label's mean logit on the other records that have it, and their number."""
         own = self._logits.take(self._groups[records])
         number = self._logit_counts[at.values] - entries_at(Sparse.ones(own, self._size), at)
-        return (self._logit_sums[at.values] - entries_at(own, at)) / np.maximum(number, 1), number
+        sums = self._logit_sums[at.values] - entries_at(own, at)
+        return sums / np.maximum(number, 1), number
 
     def company(self, versions: Versions) -> Cooccurrences:
+        """Count how often each asked label occurs with each other label of its version."""
         sets, asked = versions.label_sets, versions.asked
-        sets = sets.where(ranks_in_rows(sets.row_indices(), -self.counts[sets.values]) < CONTEXT)
-        places = Ragged(sets.offsets, np.arange(len(sets.values))).take(asked.row_indices())
-        places = places.where(sets.values[places.values] != asked.values[places.row_indices()])
-        pair, others = places.row_indices(), sets.values[places.values]
+        rarity_ranks = ranks_in_rows(sets, -self.counts[sets.values])
+        sets = sets.where(rarity_ranks < CONTEXT)
+        places = entry_numbers(sets).take(asked.row_indices())  # a row for each asked label
+        is_itself = sets.values[places.values] == asked.values[places.row_indices()]
+        places = places.where(~is_itself)
+        pair = places.row_indices()
+        others = sets.values[places.values]
         labels = asked.values[pair]
         is_own = self._is_counted(versions.records, asked)[pair]
         is_own_other = self._is_counted(versions.records, sets)[places.values]
@@ -175,31 +193,30 @@ class RecordFeatures:
         )
 
     def sibling_scores(self, versions: Versions) -> Sparse:
-        """Give for each asked label the scores of its siblings that the version lacks."""
-        scores = self._unassigned(versions)
+        """Return the scores of each asked label's siblings that the version lacks."""
+        scores = self._without(self.held_out.scores.take(versions.records), versions.label_sets)
         scores = scores.where(scores.weights > 0.02).take(versions.asked.row_indices())
         labels = versions.asked.values[scores.row_indices()]
-        is_sibling = self._are_siblings(labels, scores.columns)
+        is_sibling = self.hierarchy.are_siblings(labels, scores.columns)
         return scores.where(is_sibling & (labels != scores.columns))
 
     def _is_counted(self, records: np.ndarray, at: Ragged) -> np.ndarray:
-        """Give 1 for each label of `at` whose counts include this record or a copy, else 0."""
+        """Return 1 for each label of `at` whose counts include this record or a copy, else 0."""
         return entries_at(self._counted.take(self._groups[records]), at)
 
-    def _unassigned(self, versions: Versions) -> Sparse:
-        scores = self.held_out.scores.take(versions.records)
-        return scores.where(entries_at(Sparse.ones(versions.label_sets, self._size), scores) == 0)
-
-    def _are_siblings(self, labels: np.ndarray, others: np.ndarray) -> np.ndarray:
-        parents = self.hierarchy.parents
-        return parents.take(labels).dots_at(parents, one_each(others)) > 0
+    def _without(self, scores: Sparse, label_sets: Ragged) -> Sparse:
+        """Drop from each row of `scores` the labels that its label set has."""
+        is_assigned = entries_at(Sparse.ones(label_sets, self._size), scores) > 0
+        return scores.where(~is_assigned)
 
     def _by_text(self, versions: Versions) -> NamedFeatures:
+        """Yield the held-out Tagger's score of the label, and compare it with other scores."""
         records, asked = versions.records, versions.asked
         scores = self.held_out.scores.take(records)
         has_text = versions.spread(scores.lengths > 0)
         own = entries_at(scores, asked)
-        logits, uses = _logits(own), self.uses(records, asked)
+        logits = _logits(own)
+        uses = self.uses(records, asked)
         typical, number = self.typical_logits(records, asked)
         prior = np.log((uses + 0.5) / self.total)
         counted_scores = self.held_out.scores.take(self._groups[records])
@@ -233,6 +250,7 @@ class RecordFeatures:
         yield "other labels", np.log1p(others)
 
     def _by_company(self, company: Cooccurrences) -> NamedFeatures:
+        """Yield the lifts, log(observed / expected), of the label with the record's others."""
         rows = company.others
         number = np.maximum(rows.lengths, 1)
         expected = (company.uses + 0.5) * company.other_uses / self.total
@@ -253,22 +271,28 @@ class RecordFeatures:
         yield "others' rarity", row_sums(rows, rarity) / number
 
     def _by_relatives(self, versions: Versions, company: Cooccurrences) -> NamedFeatures:
+        """Yield how the label is related in the hierarchy to the record's other labels."""
         rows, within = company.others, self.hierarchy.is_within
         yield "has an ancestor", row_maxima(rows, within(company.labels, rows.values))
         yield "has a descendant", row_maxima(rows, within(rows.values, company.labels))
-        yield "has a sibling", row_maxima(rows, self._are_siblings(company.labels, rows.values))
+        yield (
+            "has a sibling",
+            row_maxima(rows, self.hierarchy.are_siblings(company.labels, rows.values)),
+        )
         # Many catalogues give a record one place, or up to five topics.
         roots = self._roots[versions.asked.values]
         has_same_root = self._roots[company.labels] == self._roots[rows.values]
         under_root = row_sums(rows, has_same_root).astype(int)
         yield "others under its root", np.log1p(under_root)
-        with_it, without = self._amounts[roots, under_root + 1], self._amounts[roots, under_root]
+        with_it = self._amounts[roots, under_root + 1]
+        without = self._amounts[roots, under_root]
         yield "room under its root", np.log((with_it + 10) / (without + 10))
 
     def _by_centroid(self, versions: Versions) -> NamedFeatures:
         """Compare the text with the label's records, a third of which its Tagger did not see."""
         records, asked, sums = versions.records, versions.asked, self._centroids
-        own, counted = (self._terms.take(rows) for rows in (records, self._groups[records]))
+        own = self._terms.take(records)
+        counted = self._terms.take(self._groups[records])  # the copy that is in the sums
         is_own = self._is_counted(records, asked)
         overlap = versions.spread(own.dots_at(self._terms, one_each(self._groups[records])))
         dots = sums.dots(own.to_scipy(), asked) - is_own * overlap
@@ -288,14 +312,16 @@ class RecordFeatures:
         suggestions = scores.with_weights(scores.weights * rarity[scores.columns])
         own = entries_at(sets, asked)
         by_others, by_suggestions = np.zeros((2, len(asked.values)), np.float32)
-        for fold, space in enumerate(self._spaces):
+        for fold, vectors in enumerate(self._fold_vectors):
             in_fold = self.held_out.folds[versions.records] == fold
-            rows, mine = np.flatnonzero(in_fold), versions.spread(in_fold)
+            rows = np.flatnonzero(in_fold)
+            mine = versions.spread(in_fold)
             at = asked.take(rows)
-            topics = unit_rows(suggestions.take(rows).to_scipy() @ space.vectors)
-            by_suggestions[mine] = space.dots(topics, at)
-            sums = sets.take(rows).to_scipy() @ space.vectors
-            dots, part = space.dots(sums, at), own[mine] * space.lengths[at.values]
+            topics = unit_rows(suggestions.take(rows).to_scipy() @ vectors.matrix)
+            by_suggestions[mine] = vectors.dots(topics, at)
+            sums = sets.take(rows).to_scipy() @ vectors.matrix
+            dots = vectors.dots(sums, at)
+            part = own[mine] * vectors.lengths[at.values]  # the label's own, taken out of the sum
             squares = np.repeat((sums**2).sum(axis=1), at.lengths) - 2 * part * dots + part**2
             by_others[mine] = (dots - part) / np.sqrt(np.maximum(squares, 0.01))
         yield "like the others", by_others
@@ -303,7 +329,7 @@ class RecordFeatures:
 
 
 def _root_numbers(hierarchy: Hierarchy) -> np.ndarray:
-    """Give the number of a root above each label. Labels outside any tree share one."""
+    """Return the number of a root above each label. Labels outside any tree share one."""
     index, lineage = hierarchy.index, hierarchy.lineage
     is_root = (index.parents.lengths == 0) & (index.children.lengths > 0)
     roots = row_maxima(lineage, (lineage.columns + 1) * is_root[lineage.columns])

@@ -1,4 +1,4 @@
-"""The words of labels as vectors: what they say, how they are spelled, and whom they mention."""
+"""The stems of the labels' names, synonyms and descriptions, as matrices."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain, islice, pairwise
@@ -10,16 +10,18 @@ from gensim_labels._base.stemming import stems
 from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.numbering import numbering
 from gensim_labels._utils.ragged import Ragged
-from gensim_labels._utils.sparse import Sparse, unit_sparse
-from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies, tfidf
+from gensim_labels._utils.sparse import Sparse
+from gensim_labels._utils.tfidf import fitted_tfidf, inverse_document_frequencies
 from gensim_labels.audit._findings import listed
+from gensim_labels.audit._rows import places_in_rows
 from gensim_labels.taxonomy import Label
 from gensim_labels.text import tokenize
 
 NGRAM = 4
+NAME_WEIGHT = 3  # against a word of the synonyms or the description
 OPENING_WORDS = 12  # a definition names the broader kind first
 MAX_WORDS = 200  # of a name or description
-KEY_WORD_SHARE = 0.04  # a stem in more of the labels than this is no reason for anything
+KEY_WORD_SHARE = 0.04  # a stem in more of the labels than this is not worth quoting in a reason
 
 
 class LabelTexts:
@@ -27,6 +29,8 @@ class LabelTexts:
 
     Attributes
     ----------
+    stems : list of str
+        The columns of the matrices. `width` is one more, so that no matrix is without columns.
     names, descriptions : Ragged
         Each label's stems, in their order.
     variants : Ragged
@@ -36,139 +40,153 @@ class LabelTexts:
     """
 
     def __init__(self, labels: Sequence[Label], counted: int, language: str | None) -> None:
-        self.labels, self._counted = labels, counted
+        self.labels = labels
+        self._counted = counted
         self._word_numbers = numbering()
-        names = self._numbered(label.name for label in labels)
-        descriptions = self._numbered(label.description for label in labels)
         spellings = [dict.fromkeys([x.name, *x.synonyms, *x.names.values()]) for x in labels]
-        all_names = self._numbered(chain.from_iterable(spellings))
+        self._name_words = self._numbered(label.name for label in labels)
+        self._description_words = self._numbered(label.description for label in labels)
+        spelling_words = self._numbered(chain.from_iterable(spellings))
 
-        numbers = numbering()
-        found = stems(list(self._word_numbers), language)
-        self._stem_of = np.array([numbers[stem] for stem in found], np.int32)
-        self.stems = list(numbers)
-        self.width = len(numbers) + 1  # so that no matrix is without columns
         self._words = list(self._word_numbers)
-        self._unstemmed = names, descriptions
-        self.names, self.descriptions, all_names = (
-            Ragged(rows.offsets, self._stem_of[rows.values])
-            for rows in (names, descriptions, all_names)
-        )
+        stem_numbers = numbering()
+        self._stem_of = np.array([stem_numbers[x] for x in stems(self._words, language)], np.int32)
+        self.stems = list(stem_numbers)
+        self.width = len(self.stems) + 1
+        self.names = self._stemmed(self._name_words)
+        self.descriptions = self._stemmed(self._description_words)
 
-        variants = numbering()
-        sets = (variants[tuple(sorted(set(name)))] for name in all_names.tolist())
-        self.variants_of = Ragged.from_lists(
-            dict.fromkeys(islice(sets, len(own))) for own in spellings
-        )
-        self.variants = Ragged.from_lists(variants)
-
-    def _numbered(self, texts: Iterable[str]) -> Ragged:
-        number = self._word_numbers.__getitem__
-        return Ragged.from_lists(map(number, tokenize(text)[:MAX_WORDS]) for text in texts)
+        variant_numbers = numbering()
+        stem_sets = (tuple(sorted(set(row))) for row in self._stemmed(spelling_words).tolist())
+        found = map(variant_numbers.__getitem__, stem_sets)
+        by_label = (dict.fromkeys(islice(found, len(own))) for own in spellings)
+        self.variants_of = Ragged.from_lists(by_label)
+        self.variants = Ragged.from_lists(variant_numbers)
 
     def shared_words(self, label: int, other: int) -> str:
-        """Quote the rarest words that both labels' name or description have, if any is rare."""
-        own, others = (
-            [word for rows in self._unstemmed for word in rows[x].tolist()] for x in (label, other)
-        )
-        spelled = dict(zip(self._stem_of[own].tolist(), own, strict=True))
-        shared = [x for x in spelled.keys() & self._stem_of[others].tolist() if self._is_key[x]]
+        """Quote the two rarest words that both labels' names or descriptions have, if any."""
+        own_words = [*self._name_words[label], *self._description_words[label]]
+        word_of_stem = dict(zip(self._stem_of[own_words].tolist(), own_words, strict=True))
+        other_stems = [*self.names[other].tolist(), *self.descriptions[other].tolist()]
+        shared = [stem for stem in word_of_stem.keys() & other_stems if self._is_key_word[stem]]
         rarest = sorted(shared, key=lambda stem: (-self.idf[stem], stem))[:2]
-        return listed([f"'{self._words[spelled[stem]]}'" for stem in rarest])
+        return listed([f"'{self._words[word_of_stem[stem]]}'" for stem in rarest])
 
-    @cached_property
-    def _is_key(self) -> np.ndarray:
-        return self._frequencies <= max(KEY_WORD_SHARE * self._counted, 4)
-
-    @cached_property
-    def _frequencies(self) -> np.ndarray:
-        used = (self.in_synonyms + self.in_description)[: self._counted]
-        return np.bincount(used.indices, minlength=self.width)
+    # Where each stem occurs, of shape (labels, stems)
 
     @cached_property
     def in_name(self) -> sp.csr_array:
-        """Mark the stems of each label's name: (labels, stems)."""
-        return _marks(self.names.to_csr(self.width))
+        return _as_ones(self.names.to_csr(self.width))
 
     @cached_property
     def in_synonyms(self) -> sp.csr_array:
-        """Mark the stems of each label's name and synonyms."""
+        """The stems of each label's name and synonyms."""
         owned = self.variants_of.to_csr(len(self.variants))
-        return _marks(owned @ self.variants.to_csr(self.width))
+        return _as_ones(owned @ self.variants.to_csr(self.width))
 
     @cached_property
     def in_description(self) -> sp.csr_array:
-        return _marks(self.descriptions.to_csr(self.width))
+        return _as_ones(self.descriptions.to_csr(self.width))
 
     @cached_property
     def early_in_description(self) -> sp.csr_array:
-        """Weigh each stem by where the description first has it: 1 at the start, then less."""
-        words = self.descriptions
-        _, first = np.unique(words.keys(self.width), return_index=True)
-        rows = words.row_indices()[first]
-        weights = 1 / (1 + (first - words.offsets[rows]) / OPENING_WORDS)
-        entries = weights.astype(np.float32), (rows, words.values[first])
-        return sp.csr_array(entries, shape=(len(words), self.width))
+        """Each stem's weight by where the description first has it: 1 at the start, then less."""
+        texts = self.descriptions
+        _, first_uses = np.unique(texts.keys(self.width), return_index=True)
+        weights = 1 / (1 + places_in_rows(texts)[first_uses] / OPENING_WORDS)
+        rows, columns = texts.row_indices()[first_uses], texts.values[first_uses]
+        shape = len(texts), self.width
+        return sp.csr_array((weights.astype(np.float32), (rows, columns)), shape=shape)
+
+    # The weights of the stems in a name
 
     @cached_property
     def idf(self) -> np.ndarray:
         return inverse_document_frequencies(self._frequencies, self._counted)
 
     @cached_property
+    def preferred_variants(self) -> np.ndarray:
+        """The row in `variants` of each label's name."""
+        return self.variants_of.values[self.variants_of.offsets[:-1]]
+
+    @cached_property
     def variant_shares(self) -> Sparse:
-        """Each stem's share of its variant's IDF: (variants, stems)."""
-        marks = Sparse.ones(self.variants, self.width)
-        return marks.with_weights(self.idf[marks.columns]).row_shares()
+        """Each stem's share of its variant's IDF, of shape (variants, stems)."""
+        ones = Sparse.ones(self.variants, self.width)
+        return ones.with_weights(self.idf[ones.columns]).row_shares()
 
     @cached_property
     def name_shares(self) -> Sparse:
-        """The same for each label's preferred name: (labels, stems)."""
-        return self.variant_shares.take(self.variants_of.values[self.variants_of.offsets[:-1]])
+        """Each stem's share of the IDF of a label's name, of shape (labels, stems)."""
+        return self.variant_shares.take(self.preferred_variants)
 
     @cached_property
     def heads(self) -> np.ndarray:
         """Each name's last stem before a comma or bracket, which is mostly its noun; else -1."""
-        starts = (label.name.partition(",")[0].partition("(")[0] for label in self.labels)
-        lengths = np.minimum([len(tokenize(start)) for start in starts], self.names.lengths)
-        padded = np.append(self.names.values, -1)
-        return padded[np.where(lengths > 0, self.names.offsets[:-1] + lengths - 1, -1)]
+        heads = np.full(len(self.labels), -1)
+        for row, label in enumerate(self.labels):
+            main_part = label.name.partition(",")[0].partition("(")[0]
+            main_stems = self.names[row][: len(tokenize(main_part))]
+            if len(main_stems):
+                heads[row] = main_stems[-1]
+        return heads
+
+    # TF-IDF vectors of length 1
 
     @cached_property
-    def words(self) -> sp.csr_array:
-        """Unit TF-IDF vectors of name, synonyms and description."""
-        parts = (
-            (1.0, self.in_name),
-            (0.7, self.in_synonyms),
-            (1.2, self.in_description + self.early_in_description),
-        )
-        idf = sp.diags_array(self.idf)
-        return unit_sparse(sum(weight * unit_sparse(part @ idf) for weight, part in parts))
+    def word_vectors(self) -> sp.csr_array:
+        """Of the name, the synonyms and the description."""
+        synonyms = Sparse.from_scipy(self.in_synonyms)
+        parts = zip(self.names.tolist(), synonyms.tolist(), self.descriptions.tolist(), strict=True)
+        return self._tfidf(NAME_WEIGHT * name + others + text for name, others, text in parts)
 
     @cached_property
-    def spelling(self) -> sp.csr_array:
-        """Unit TF-IDF vectors of the names' character n-grams, which link compounds and affixes."""
-        return self._weighed(character_ngrams(label.name) for label in self.labels)
+    def description_vectors(self) -> sp.csr_array:
+        """Of the distinct stems of the description."""
+        return self._tfidf(map(dict.fromkeys, self.descriptions.tolist()))
 
     @cached_property
-    def openings(self) -> sp.csr_array:
-        """Unit TF-IDF vectors of the descriptions' first words and pairs of words."""
-        starts = (words[:OPENING_WORDS] for words in self.descriptions.tolist())
-        return self._weighed(chain(start, pairwise(start)) for start in starts)
+    def spelling_vectors(self) -> sp.csr_array:
+        """Of the name's character n-grams, which link compounds and affixes."""
+        return self._tfidf(character_ngrams(label.name) for label in self.labels)
 
-    def _weighed(self, rows: Iterable[Iterable[Hashable]]) -> sp.csr_array:
-        numbers = numbering()
-        terms = Ragged.from_lists(map(numbers.__getitem__, row) for row in rows)
-        counted = terms.take(np.arange(self._counted))
-        frequencies = document_frequencies(counted, len(numbers) + 1)
-        return tfidf(terms, inverse_document_frequencies(frequencies, self._counted)).to_scipy()
+    @cached_property
+    def opening_vectors(self) -> sp.csr_array:
+        """Of the description's first words and pairs of words."""
+        openings = (text[:OPENING_WORDS] for text in self.descriptions.tolist())
+        return self._tfidf(chain(opening, pairwise(opening)) for opening in openings)
+
+    def _tfidf(self, texts: Iterable[Iterable[Hashable]]) -> sp.csr_array:
+        return fitted_tfidf(texts, counted=self._counted).to_scipy()
+
+    def _numbered(self, texts: Iterable[str]) -> Ragged:
+        number = self._word_numbers.__getitem__
+        return Ragged.from_lists(map(number, tokenize(text)[:MAX_WORDS]) for text in texts)
+
+    def _stemmed(self, texts: Ragged) -> Ragged:
+        return Ragged(texts.offsets, self._stem_of[texts.values])
+
+    @cached_property
+    def _frequencies(self) -> np.ndarray:
+        anywhere = (self.in_synonyms + self.in_description)[: self._counted]
+        return np.bincount(anywhere.indices, minlength=self.width)
+
+    @cached_property
+    def _is_key_word(self) -> np.ndarray:
+        return self._frequencies <= max(KEY_WORD_SHARE * self._counted, 4)
 
 
 def character_ngrams(name: str) -> list[str]:
-    padded = [f"<{word}>" for word in tokenize(name)]
-    return [w[at : at + NGRAM] for w in padded for at in range(max(len(w) - NGRAM, 0) + 1)]
+    """Return the n-grams of each word, with marks at its ends. A shorter word stays whole."""
+    ngrams = []
+    for word in tokenize(name):
+        marked = f"<{word}>"
+        last_start = max(len(marked) - NGRAM, 0)
+        ngrams += [marked[start : start + NGRAM] for start in range(last_start + 1)]
+    return ngrams
 
 
-def _marks(counts: sp.csr_array) -> sp.csr_array:
+def _as_ones(counts: sp.csr_array) -> sp.csr_array:
     counts.sum_duplicates()
     counts.data[:] = 1
     return counts

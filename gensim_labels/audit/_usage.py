@@ -15,8 +15,11 @@ from gensim_labels._utils.numbering import numbering
 from gensim_labels._utils.ragged import Ragged, row_blocks
 from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies, tfidf
-from gensim_labels.audit._settings import Settings, centred
-from gensim_labels.audit._spaces import Matrix
+from gensim_labels.audit._options import AuditOptions
+from gensim_labels.audit._vectors import (
+    Matrix,
+    centred,
+)
 from gensim_labels.corpus import Document, as_documents
 from gensim_labels.errors import collected_warnings
 from gensim_labels.label2vec import Label2Vec
@@ -29,13 +32,13 @@ DOCUMENT_TERMS = 30
 PROFILE_TERMS = 60
 
 
-def read_labelled(corpus: Any, taxonomy: Taxonomy | None, settings: Settings) -> EncodedCorpus:
+def read_labelled(corpus: Any, taxonomy: Taxonomy | None, options: AuditOptions) -> EncodedCorpus:
     """Read documents or plain label lists, once."""
     return encode_corpus(
         as_documents(corpus, "labels"),
         LabelResolver(taxonomy),
         tokenizer=_tokens,
-        progress=settings.progress,
+        progress=options.progress,
     )
 
 
@@ -44,7 +47,7 @@ def _tokens(document: Document) -> tuple[list[str], list[str]]:
     return tokenize(document.title), tokenize(text)
 
 
-def usage_vectors(label_sets: Ragged, taxonomy: Taxonomy, settings: Settings) -> np.ndarray:
+def usage_vectors(label_sets: Ragged, taxonomy: Taxonomy, options: AuditOptions) -> np.ndarray:
     """Fit Label2Vec to co-occurrence alone: (labels, size), with zeros for a label without any."""
     label_sets = label_sets.take(np.flatnonzero(label_sets.lengths > 1))
     if not len(label_sets):
@@ -58,38 +61,41 @@ def usage_vectors(label_sets: Ragged, taxonomy: Taxonomy, settings: Settings) ->
             hierarchy_weight=0,  # the hierarchy is what is in doubt
             vector_size=VECTOR_SIZE,
             epochs=EPOCHS,
-            workers=settings.workers,
-            seed=settings.seed,
-            progress=settings.progress,
+            workers=options.workers,
+            seed=options.seed,
+            progress=options.progress,
         )
-    return centred(label_vectors(model) * (label_sets.counts(len(taxonomy)) > 0)[:, None])
+    is_used = label_sets.counts(len(taxonomy)) > 0
+    return centred(label_vectors(model) * is_used[:, None])
 
 
 class Usage:
-    """A corpus, seen from its labels.
+    """Statistics of each label's use in a corpus.
 
     Attributes
     ----------
-    counts : (labels,)
-    documents_of : CSR array (labels, documents) of ones
+    counts : ndarray of shape (labels,)
+        The number of documents with each label.
+    documents_of : CSR array of shape (labels, documents)
+        Ones that mark those documents.
     """
 
-    def __init__(self, corpus: EncodedCorpus, settings: Settings) -> None:
-        self._corpus, self._settings = corpus, settings
+    def __init__(self, corpus: EncodedCorpus, options: AuditOptions) -> None:
+        self._corpus, self._options = corpus, options
         self.label_sets = corpus.labels
         self.counts = corpus.uses
         self.documents_of = sp.csr_array(corpus.labels.to_csr(len(self.counts)).T)
 
     @classmethod
-    def read(cls, corpus: Any, taxonomy: Taxonomy, settings: Settings) -> "Usage":
-        """Without a corpus, every label is unused."""
-        return cls(read_labelled([] if corpus is None else corpus, taxonomy, settings), settings)
+    def read(cls, corpus: Any, taxonomy: Taxonomy, options: AuditOptions) -> "Usage":
+        """Read a corpus. Without one, every label is unused."""
+        return cls(read_labelled([] if corpus is None else corpus, taxonomy, options), options)
 
     def views(self) -> dict[str, Matrix]:
-        """Give each kind of vector that the corpus supports, with a row for each label."""
+        """Return each kind of vector that the corpus supports, with a row for each label."""
         views = {}
         if (self.label_sets.lengths > 1).any():
-            views["company"] = usage_vectors(self.label_sets, self._corpus.taxonomy, self._settings)
+            views["company"] = usage_vectors(self.label_sets, self._corpus.taxonomy, self._options)
             views["together"] = unit_sparse(self.documents_of)
         if self.term_sums.nnz:
             views["documents"] = strongest(self.term_sums, PROFILE_TERMS)
@@ -98,9 +104,11 @@ class Usage:
     @cached_property
     def terms(self) -> Sparse:
         """Each document's strongest stems, as unit TF-IDF vectors: (documents, stems)."""
-        corpus, numbers = self._corpus, numbering()
-        found = [numbers[stem] for stem in stems(corpus.words, self._settings.language)]
-        word_terms, width = np.array(found, np.int32).reshape(-1, 1), len(numbers) + 1
+        corpus = self._corpus
+        numbers = numbering()
+        found = [numbers[stem] for stem in stems(corpus.words, self._options.language)]
+        word_terms = np.array(found, np.int32).reshape(-1, 1)
+        width = len(numbers) + 1
         frequencies = document_frequencies(corpus.tokens, width, word_terms=word_terms)
         idf = inverse_document_frequencies(frequencies, len(corpus))
         idf[frequencies < 2] = 0  # such a stem links no two documents
@@ -129,13 +137,13 @@ class Usage:
         return pairs.with_weights(pairs.weights * np.log(lift))
 
     def companions(self, label: int, most: int = 2) -> np.ndarray:
-        """Give the labels that go with this one most: often, and more often than by chance."""
+        """Return the labels that go with this one most: often, and more often than by chance."""
         others, weights = self._companions.row(label)
         return others[best_first(weights, most)]
 
 
 def strongest(vectors: sp.csr_array, most: int) -> sp.csr_array:
-    """Keep the `most` largest entries of each row, and give unit rows."""
+    """Keep the `most` largest entries of each row, and return unit rows."""
     return unit_sparse(Sparse.from_scipy(vectors).largest(most).to_scipy())
 
 

@@ -5,10 +5,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import scipy.sparse as sp
 
-from gensim_labels._utils.numbering import numbering
-from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
-from gensim_labels._utils.tfidf import document_frequencies, inverse_document_frequencies, tfidf
+from gensim_labels._utils.tfidf import fitted_tfidf
 from gensim_labels.taxonomy import Label, LabelIndex
 from gensim_labels.text import tokenize
 
@@ -36,19 +34,14 @@ def text_neighbours_among(index: LabelIndex, rows: np.ndarray, topn: int) -> sp.
 
 
 def _tfidf_vectors(index: LabelIndex) -> Sparse:
-    numbers = numbering()
-
-    def terms(text: str) -> list[int]:
-        return [numbers[token[:STEM_LENGTH]] for token in tokenize(text)]
+    def terms(text: str) -> list[str]:
+        return [token[:STEM_LENGTH] for token in tokenize(text)]
 
     names = [[] if _is_named_by_code(label) else terms(label.name) for label in index.labels]
     others = (terms(" ".join([*label.synonyms, label.description])) for label in index.labels)
-    texts = Ragged.from_lists(name + other for name, other in zip(names, others, strict=True))
-    if not numbers:
-        return Sparse.empty(len(index), 1)
-    idf = inverse_document_frequencies(document_frequencies(texts, len(numbers)), len(texts))
+    texts = (name + other for name, other in zip(names, others, strict=True))
     name_lengths = np.array([len(name) for name in names], np.int32)
-    return tfidf(texts, idf, title_lengths=name_lengths, title_weight=NAME_WEIGHT)
+    return fitted_tfidf(texts, title_lengths=name_lengths, title_weight=NAME_WEIGHT)
 
 
 def _is_named_by_code(label: Label) -> bool:

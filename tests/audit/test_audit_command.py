@@ -41,7 +41,7 @@ def test_one_workbook_has_a_sheet_for_each_finding(folder, capsys):
     assert sheets["Duplicates"].loc[0, ["label", "other"]].tolist() == ["007", "008"]
     assert sheets["Wrong labels"].document[0] == "r0"
     assert sheets["Summary"].set_index("sheet").loc["Drift", ["found", "shown"]].tolist() == [
-        "60",
+        "33",
         "7",
     ]
     assert "unheard of" in " ".join(sheets["Not judged"].ids)

@@ -16,7 +16,7 @@ def old():
     return fit(catalogues.label_sets(), taxonomy=catalogues.taxonomy())
 
 
-def test_labels_that_change_company_come_first_and_noise_scores_nothing(old):
+def test_labels_that_change_company_come_first(old):
     swap = {"L000": "L222", "L222": "L000"}
     sets = [[swap.get(x, x) for x in one] for one in catalogues.label_sets(seed=1)]
     found = audit.drift(old, fit(sets, taxonomy=old.taxonomy, seed=2, vector_size=48))
@@ -26,8 +26,25 @@ def test_labels_that_change_company_come_first_and_noise_scores_nothing(old):
     assert any(catalogues.label(f"L00{n}").name in away for n in range(5))
 
     noise = audit.drift(old, fit(catalogues.label_sets(), taxonomy=old.taxonomy, seed=2))
-    assert noise.score.max() < 0.01 < 0.1 < found.score[1]
-    assert not noise.reason.str.contains("moved").any()
+    assert noise.score.max() < found.score[1]
+
+
+def test_the_score_is_the_share_of_the_nearest_labels_that_changed(old):
+    new = fit(catalogues.label_sets(seed=1), taxonomy=old.taxonomy)
+    found = audit.drift(old, new)
+    topn = len(found) // 10
+
+    def nearest(model, label):
+        return set(model.similar(label, topn=topn, min_count=10)["id"])
+
+    expected = [len(nearest(old, x) - nearest(new, x)) / topn for x in found.label]
+    assert found.score.tolist() == pytest.approx(expected)
+
+
+def test_min_count_chooses_the_labels_to_judge(old):
+    common = {id for id, count in old.label_counts.items() if count >= 30}
+    assert set(audit.drift(old, old, min_count=30).label) == common
+    assert len(common) < len(audit.drift(old, old))
 
 
 def test_it_follows_a_merge_and_says_what_it_could_not_judge(old):
@@ -43,7 +60,7 @@ def test_it_follows_a_merge_and_says_what_it_could_not_judge(old):
 
 def test_other_models_and_bad_input(old):
     tagger = Tagger(samples.documents(60), taxonomy=samples.taxonomy())
-    assert audit.drift(tagger, tagger).score.max() < 1e-3
+    assert set(audit.drift(tagger, tagger, min_count=3).reason) == {"kept its neighbours"}
     assert audit.drift(*[fit([["a", "b"]])] * 2).empty
     with pytest.raises(InputError, match="no label in common"):
         audit.drift(old, tagger)

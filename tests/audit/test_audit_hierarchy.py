@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gensim_labels import DataWarning, InputError, Label, Taxonomy, audit
-from gensim_labels.audit._parent_features import Hierarchy, ParentFeatures
+from gensim_labels.audit._hierarchy import Hierarchy
+from gensim_labels.audit._parent_features import ParentFeatures
 from gensim_labels.audit._texts import LabelTexts
 
 
@@ -136,8 +137,8 @@ def test_features_do_not_depend_on_where_the_label_is_now(id):
     def describe(taxonomy):
         index = taxonomy.index
         texts, row = LabelTexts(list(index.labels), len(index), None), index.rows([id])
-        dense = texts.words.toarray()
-        views, ones = {"words": texts.words, "dense": dense}, np.ones(len(index), bool)
+        dense = texts.word_vectors.toarray()
+        views, ones = {"words": texts.word_vectors, "dense": dense}, np.ones(len(index), bool)
         pairs, features = ParentFeatures(Hierarchy(index), texts, views, ones, ones).describe(
             row, row
         )

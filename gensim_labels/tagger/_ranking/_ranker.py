@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from gensim_labels._utils.perceptron import Perceptron, RankerData
+from gensim_labels._utils.perceptron import Perceptron, RankerData, Rule
 from gensim_labels._utils.ragged import Ragged, stacked
 from gensim_labels.tagger._evidence import Batch, Candidates, Features, measure
 from gensim_labels.tagger._ranking._validation import Validation
@@ -160,9 +160,7 @@ def probabilities(ranker: Ranker | None, batch: Batch, candidates: Candidates) -
 
 def rule_logits(features: Features, settings: ScoringConstants) -> np.ndarray:
     """Weigh the features by the fixed rule. It may name some of a source that the model lacks."""
-    weights = settings.rule_weights
-    logits = sum(weights[name] * features[name] for name in weights if name in features)
-    return np.asarray(logits + settings.rule_bias, np.float32)
+    return Rule(settings.rule_weights, settings.rule_bias).logits(features)
 
 
 def _table(features: Features, names: Sequence[str]) -> np.ndarray:

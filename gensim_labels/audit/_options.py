@@ -1,4 +1,4 @@
-"""The options that the audits share, checked once."""
+"""The options that the audits share, and the work that depends on nothing else."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,11 +9,13 @@ import numpy as np
 from gensim_labels._base.encoders import Encoder, EncoderLike, excerpt, open_encoder
 from gensim_labels._base.stemming import stemmer_language
 from gensim_labels._utils import checks
-from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.progress import progress_bar, progress_option
 from gensim_labels._utils.ragged import blocks
 from gensim_labels._utils.seeds import generator
 from gensim_labels._utils.threads import thread_map, worker_count
+from gensim_labels.audit._vectors import (
+    centred,
+)
 from gensim_labels.taxonomy import Label
 
 ENCODED_CHARACTERS = 250  # the name and the start of the description
@@ -22,7 +24,9 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Settings:
+class AuditOptions:
+    """A caller's options after checking, with the encoder opened."""
+
     encoder: Encoder | None
     language: str | None
     workers: int
@@ -30,14 +34,15 @@ class Settings:
     progress: bool | None
 
     @classmethod
-    def of(
+    def checked(
         cls,
-        encoder: EncoderLike | None,
-        language: str | None,
-        workers: int | None,
-        seed: int,
-        progress: bool | None,
-    ) -> "Settings":
+        *,
+        encoder: EncoderLike | None = None,
+        language: str | None = None,
+        workers: int | None = None,
+        seed: int = 1,
+        progress: bool | None = None,
+    ) -> "AuditOptions":
         return cls(
             language=stemmer_language(language),
             workers=worker_count(workers),
@@ -47,7 +52,7 @@ class Settings:
         )
 
     def rng(self, *purpose: object) -> np.random.Generator:
-        """Give a generator for one purpose, so that threads cannot change the draws."""
+        """Return a generator for one purpose, so that threads cannot change the draws."""
         return generator(self.seed, *purpose)
 
     def in_blocks(
@@ -71,7 +76,7 @@ class Settings:
         return concatenated(results)
 
     def encode(self, labels: Sequence[Label]) -> np.ndarray:
-        """Give the encoder's vectors of these labels, centred: (labels, size)."""
+        """Return the encoder's centred vectors of these labels, of shape (labels, size)."""
         assert self.encoder is not None
         texts = [excerpt(label.text.replace("\n", ": ", 1), ENCODED_CHARACTERS) for label in labels]
         return centred(self.encoder.encode(texts, workers=self.workers, progress=self.progress))
@@ -86,15 +91,5 @@ def concatenated(parts: Sequence[Any]) -> Any:
         return [item for part in parts for item in part]
     if isinstance(first, tuple):
         return tuple(map(concatenated, zip(*parts, strict=True)))
-    return type(first)(*concatenated([tuple(vars(part).values()) for part in parts]))
-
-
-def centred(vectors: np.ndarray) -> np.ndarray:
-    """Take out the direction that all `vectors` (n, size) share, and give unit rows.
-
-    Rows of zeros stay. The mean is shrunk, as that of a few rows is mostly their own.
-    """
-    vectors = unit_rows(np.asarray(vectors, np.float32))
-    present = np.count_nonzero(vectors, axis=1) > 0
-    mean = vectors.sum(axis=0) / np.float32(present.sum() + 10)
-    return unit_rows(vectors - mean) * present[:, None]
+    as_tuples = [tuple(vars(part).values()) for part in parts]
+    return type(first)(*concatenated(as_tuples))
