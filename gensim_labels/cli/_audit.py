@@ -34,6 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--new", metavar="FILE", help="a vocabulary of labels that need a parent")
     parser.add_argument("--drift", nargs=2, metavar=("OLD", "NEW"), help="two models to compare")
     parser.add_argument(
+        "--min-count", type=int, metavar="N", help="uses that --drift needs of a label; default: 10"
+    )
+    parser.add_argument(
         "--skip",
         action="append",
         default=[],
@@ -115,7 +118,8 @@ def _findings(
             yield "Wrong labels", report.wrong
             yield "Missing labels", report.missing
     if models:
-        yield "Drift", audit.drift(*models, workers=args.workers, progress=args.progress)
+        drift_options = _options.given(args, ["min_count", "workers", "progress"])
+        yield "Drift", audit.drift(*models, **drift_options)
 
 
 def _labels_in(documents: list[Document]) -> Taxonomy:

@@ -30,7 +30,7 @@ def run(folder, arguments):
 
 
 def test_one_workbook_has_a_sheet_for_each_finding(folder, capsys):
-    models = "--drift labels.model labels.model"
+    models = "--drift labels.model labels.model --min-count 3"
     assert run(folder, f"records.csv -t v.csv --new new.csv {models} --rows 7 -o all.xlsx") == 0
     assert capsys.readouterr().err.count("Left out 1 uses") == 1
     sheets = pd.read_excel(folder / "all.xlsx", sheet_name=None, dtype=str)
@@ -41,7 +41,7 @@ def test_one_workbook_has_a_sheet_for_each_finding(folder, capsys):
     assert sheets["Duplicates"].loc[0, ["label", "other"]].tolist() == ["007", "008"]
     assert sheets["Wrong labels"].document[0] == "r0"
     assert sheets["Summary"].set_index("sheet").loc["Drift", ["found", "shown"]].tolist() == [
-        "33",
+        "60",
         "7",
     ]
     assert "unheard of" in " ".join(sheets["Not judged"].ids)
