@@ -11,10 +11,12 @@ from math import log
 
 # From so many training documents on, ...
 MIN_TO_CALIBRATE = 20  # a ranker is fitted, and replaces the fixed rule
+MIN_TO_DROP_UNIQUE_WORDS = 50  # a stem that one document has gets no term, ...
+MIN_EXAMPLES_TO_DROP_UNIQUE_WORDS = 5  # ... if the labels have so many examples on average
 MIN_TO_THIN_NEGATIVES = 500  # the ranker learns from an eighth of the easy negatives, not a half
 MIN_FOR_ONE_NET = 1000  # with an encoder, one perceptron serves instead of the mean of four
 MIN_FOR_TITLE = 1000  # the title is a source of its own; with fewer, its features only add noise
-MIN_TO_PRUNE_TERMS = 1000  # rare stems and stop words get no term
+MIN_TO_PRUNE_TERMS = 1000  # stems that under three documents have, and stop words, get no term
 MIN_TO_HOLD_OUT_A_PART = 3000  # so many are held out, instead of all in five folds
 MIN_TO_SKIP_UNUSED = 20_000  # labels that no document has are nominated by their names alone
 # ... and with this many of those, the encoder skips them. They would be most of its work.

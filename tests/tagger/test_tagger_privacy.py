@@ -105,6 +105,18 @@ def test_no_record_can_be_read_from_a_file_or_a_pickle(options, count, tmp_path)
     assert scores(pickle.loads(pickle.dumps(model))) == scores(model)
 
 
+def test_a_guessed_surname_does_not_tell_its_records_labels(original):
+    unknown = original.predict_one("patient Zzyzxov")
+    assert all(original.predict_one(f"patient {surname(x)}") == unknown for x in RECORDS)
+
+
+def test_with_one_example_of_each_label_rare_words_count():
+    model = build(
+        "Tagger", [Document(surname(x), x.id) for x in RECORDS], taxonomy=None, vector_size=64
+    )
+    assert all(model.explain(surname(x), x.id).neighbors[0][1] > 0.99 for x in RECORDS)
+
+
 def test_a_record_that_came_three_times_is_still_one(tmp_path):
     model = build("Tagger", RECORDS[:10] + RECORDS[:1] * 2)
     model.train(RECORDS[:1])

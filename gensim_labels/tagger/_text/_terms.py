@@ -163,10 +163,11 @@ class TermIndex:
         workers: int,
         acronyms: np.ndarray = _NO_WORDS,
         *,
+        min_uses: int = MIN_TO_BE_READABLE,
         only: np.ndarray | None = None,
         label_count: int | None = None,
     ) -> "TermIndex":
-        """Make terms of the stems that these texts use enough.
+        """Make terms of the stems that at least `min_uses` of these documents have.
 
         Every word of a label gets one, and each word in `acronyms` another for that meaning.
         An update looks `only` at the words that it brings, and its `labels` are some of
@@ -194,7 +195,6 @@ class TermIndex:
         count = partial(document_frequencies, terms=len(names), word_terms=stem_of, workers=workers)
         in_documents, in_labels = count(documents)[len(self) :], count(labels)[len(self) :]
         new = names.take(np.arange(len(self), len(names)))
-        min_uses = _min_uses(documents=sizes[0], is_update=only is not None)
         chosen = _worth_a_term(new, in_documents, in_labels, min_uses)
         is_part = (in_documents[chosen] >= MIN_TO_BE_A_PART) | (in_labels[chosen] > 0)
         grown = replace(
@@ -318,17 +318,6 @@ def tokenizer_for(settings: TermConstants) -> Tokenizer:
 
 def _no_terms(words: int) -> np.ndarray:
     return np.full((words, COLUMNS), -1, np.int32)
-
-
-def _min_uses(documents: int, is_update: bool) -> int:
-    """Return the number of documents that earn a stem a term.
-
-    A large corpus loses nothing without its rare words. A small one, or a new label's first
-    examples, may have little else.
-    """
-    if documents < MIN_TO_PRUNE_TERMS:
-        return 1
-    return 2 if is_update else MIN_TO_BE_READABLE
 
 
 def _worth_a_term(

@@ -20,7 +20,13 @@ from gensim_labels.tagger._evidence import SOURCES, Evidence, EvidenceSource
 from gensim_labels.tagger._ranking._folds import Fold, draw_folds
 from gensim_labels.tagger._ranking._held_out import held_out_batches
 from gensim_labels.tagger._ranking._ranker import Ranker
-from gensim_labels.tagger._settings import MIN_TO_CALIBRATE
+from gensim_labels.tagger._settings import (
+    MIN_EXAMPLES_TO_DROP_UNIQUE_WORDS,
+    MIN_TO_BE_READABLE,
+    MIN_TO_CALIBRATE,
+    MIN_TO_DROP_UNIQUE_WORDS,
+    MIN_TO_PRUNE_TERMS,
+)
 from gensim_labels.tagger._state import FormerNames, TaggerState
 from gensim_labels.tagger._text._ambiguity import warn_of_same_names
 from gensim_labels.tagger._text._lexicon import LabelWords, Lexicon
@@ -104,12 +110,26 @@ def _terms_and_lexicon(
 ) -> tuple[TermIndex, Lexicon]:
     text, terms = LabelWords.read(index.labels, former_names, terms)
     terms = terms.without_terms()
-    terms = terms.with_terms(documents.words, text.by_label, run.workers, text.acronyms)
+    with_terms = partial(TermIndex.with_terms, workers=run.workers, min_uses=_min_uses(documents))
+    terms = with_terms(terms, documents.words, text.by_label, acronyms=text.acronyms)
     if run.word_start:  # pretrained words count even if no training text has them
         terms, numbers = terms.with_words(StringTable.of(run.word_start.words))
         one_word_each = Ragged(np.arange(len(numbers) + 1), numbers)
-        terms = terms.with_terms(documents.words, one_word_each, run.workers)
+        terms = with_terms(terms, documents.words, one_word_each)
     return terms, Lexicon.build(text, terms, run.settings)
+
+
+def _min_uses(documents: TrainingSet) -> int:
+    """Return the number of documents that earn a stem a term.
+
+    A rare word, such as a surname, would lead whoever guesses it to one document's labels. So it
+    counts only where there is little else: in a tiny corpus, or with few examples of each label.
+    """
+    if len(documents) >= MIN_TO_PRUNE_TERMS:
+        return MIN_TO_BE_READABLE
+    uses = documents.labels.values
+    is_few_shot = len(uses) < MIN_EXAMPLES_TO_DROP_UNIQUE_WORDS * len(np.unique(uses))
+    return 1 if is_few_shot or len(documents) < MIN_TO_DROP_UNIQUE_WORDS else 2
 
 
 def _restricted(whole: Evidence, fold: Fold) -> Evidence:

@@ -5,6 +5,7 @@ import numpy as np
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.tagger._evidence import DocumentChange, Evidence, Neighbours
+from gensim_labels.tagger._settings import MIN_TO_PRUNE_TERMS
 from gensim_labels.tagger._text._terms import TermIndex
 from gensim_labels.tagger._training._documents import DocumentLog, LabelStats, TrainingSet
 from gensim_labels.tagger._training._run import TrainingRun
@@ -24,9 +25,10 @@ def update(
 ) -> Evidence:
     """Learn from the `fresh` documents, and withdraw the kept ones whose rows are not `staying`."""
     both = old.documents.followed_by(staying, fresh)
-    terms = terms.with_terms(
-        both.words, Ragged.from_lists([]), run.workers, only=fresh.words.values
-    )
+    # A new label's first examples may have little but rare words.
+    min_uses = 1 if len(both) < MIN_TO_PRUNE_TERMS else 2
+    no_labels, brought = Ragged.from_lists([]), fresh.words.values
+    terms = terms.with_terms(both.words, no_labels, run.workers, min_uses=min_uses, only=brought)
 
     # A few new documents must not be lost in the draw.
     newest = min(len(fresh), run.max_documents // 10)
