@@ -19,4 +19,5 @@ def normalized(form: Literal["NFC", "NFD", "NFKC", "NFKD"], text: str) -> str:
     """
     if text.isascii():
         return text
-    return unicodedata.normalize(form, _TOO_MANY_MARKS.sub(rf"\g<0>{_GRAPHEME_JOINER}", text))
+    stream_safe = _TOO_MANY_MARKS.sub(rf"\g<0>{_GRAPHEME_JOINER}", text)
+    return unicodedata.normalize(form, stream_safe)  # noqa: TID251

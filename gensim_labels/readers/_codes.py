@@ -6,8 +6,10 @@ from collections import Counter
 from gensim_labels.errors import warn
 from gensim_labels.readers._entries import Vocabulary
 
+Span = tuple[str, str]  # the first and the last code of a range
+
 _PLACEHOLDERS = re.compile(r"(?<=.)[-.]?(XX+|xx+)$")  # MSC writes 01-XX for 01, and 01Axx for 01A
-_RANGE = re.compile(r"(\d\d)-(\d\d)")
+_RANGE = re.compile(r"(\d\d|[A-Z]\d[\dA-Z])[-–](\d\d|[A-Z]\d[\dA-Z])")
 _ENOUGH_TO_JUDGE = 100  # labels
 
 
@@ -55,32 +57,58 @@ def _codes(vocabulary: Vocabulary) -> dict[str, str]:
 
 
 def _parents(codes: dict[str, str]) -> dict[str, str]:
-    owners = _sectors(codes) | {code: id for id, code in codes.items()}
+    """Return each label's parent: the longest code that starts its own, else its closest range."""
+    spans = _spans(codes)
+    owners = {code: id for id, code in codes.items() if id not in spans}
     lengths = sorted({len(code) for code in owners}, reverse=True)
     parents = {}
     for id, code in codes.items():
-        above = (owners.get(code[:length], id) for length in lengths if length < len(code))
-        if parent := next((other for other in above if other != id), None):
-            parents[id] = parent
+        if id not in spans:
+            above = (owners.get(code[:length]) for length in lengths if length < len(code))
+            if parent := next(filter(None, above), None):
+                parents[id] = parent
+    if spans:
+        tops = {id: spans.get(id, (code, code)) for id, code in codes.items() if id not in parents}
+        parents |= _enclosing(tops, spans)
     return parents
 
 
-def _sectors(codes: dict[str, str]) -> dict[str, str]:
-    """Return the owner of each number in a range, such as NAICS's sector 31-33.
+def _spans(codes: dict[str, str]) -> dict[str, Span]:
+    """Find the codes that are ranges, such as NAICS's sector 31-33 and ICD's block A00-A09.
 
     MSC's 01-06 is no range but a subdivision. It shows by codes such as 01, 01-02 or 01A05.
     """
-    if any(re.match(r"\d\d[A-Za-z]", code) for code in codes.values()):
-        return {}
+    has_msc_codes = any(re.match(r"\d\d[A-Za-z]", code) for code in codes.values())
     starts = Counter(code[:2] for code in codes.values() if code[2:3] in ("", "-"))
-    sectors: dict[str, str] = {}
+    spans = {}
     for id, code in codes.items():
-        span = _RANGE.fullmatch(code)
-        if span and starts[span[1]] == 1:
-            numbers = [f"{number:02}" for number in range(int(span[1]), int(span[2]) + 1)]
-            if not any(starts[number] for number in numbers[1:]):
-                sectors |= dict.fromkeys(numbers, id)
-    return sectors
+        found = _RANGE.fullmatch(code)
+        if not found or found[1] >= found[2] or len(found[1]) != len(found[2]):
+            continue
+        first, last = found.groups()
+        if first.isdigit():
+            taken = sum(count for start, count in starts.items() if first <= start <= last)
+            if has_msc_codes or taken > 1:
+                continue
+        spans[id] = first, last
+    return spans
+
+
+def _enclosing(labels: dict[str, Span], spans: dict[str, Span]) -> dict[str, str]:
+    """Return the narrowest of the `spans` round each label, by going through them in order."""
+    order = sorted(labels, key=lambda id: (id in spans, labels[id][1]), reverse=True)
+    order.sort(key=lambda id: labels[id][0])  # so a wide range comes before those inside it
+    parents: dict[str, str] = {}
+    around: list[str] = []
+    for id in order:
+        last = labels[id][1]
+        while around and last[: len(spans[around[-1]][1])] > spans[around[-1]][1]:
+            around.pop()
+        if around and len(last) >= len(spans[around[-1]][1]):
+            parents[id] = around[-1]
+        if id in spans:
+            around.append(id)
+    return parents
 
 
 def _are_serial_numbers(codes: dict[str, str]) -> bool:

@@ -34,6 +34,8 @@ _NESTED = re.compile(r"""[\[(]\s*+(?:\w*+[\[(]\s*+)++(?:['"]|\]|[\d.]++(?:\]|, )
 _LISTS_IN_A_LIST = "a list holds other lists, where ids or names belong"
 _REFERENCE_KEYS = ("id", "uri", "@id", "ui", "code", "name", "label", "term", "value", "@value")
 _TEXT_KEYS = ("text", "#text", "content", "value", "@value", "name", "label", *_REFERENCE_KEYS)
+# DataCite, and XML that was turned into JSON, repeat a field's name inside it.
+_WRAPPING_KEYS = ("title", "description", "subject", "keyword")
 _LANGUAGE_KEYS = ("lang", "language", "@language", "xml:lang", "locale")
 _NUMBER = re.compile(r"(?i)true|false|-?[\d.]+(e-?\d+)?")
 _INVISIBLE = "\u200b\u2060\ufeff"  # they come along with text copied from web pages
@@ -220,6 +222,10 @@ def _inside(value: Mapping[Any, Any], language: str | None, keys: Sequence[str])
             if key in fields:
                 return fields[key]
     are_scores = all(_NUMBER.fullmatch(str(item)) for item in fields.values())
+    for key in _WRAPPING_KEYS:
+        if key in fields and not are_scores:
+            return fields[key]
     if fields and (are_scores or not all(map(_LANGUAGE.fullmatch, fields))):
-        raise InputError(f"cannot tell which part of {value!r:.80} is meant")
+        cause = f"cannot tell which part of {value!r:.80} is meant"
+        raise InputError(f"{cause}; give its role another field with columns=", option="columns")
     return fields[by_preference(fields, language)[0]] if fields else None

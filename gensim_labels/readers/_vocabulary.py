@@ -7,11 +7,11 @@ from typing import Any
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.readers import _codes, _tables
 from gensim_labels.readers._entries import Vocabulary, combine
-from gensim_labels.readers._formats import _json_labels, _mesh, _obo, _rdf
+from gensim_labels.readers._formats import _json, _json_labels, _mesh, _obo, _rdf
 from gensim_labels.readers._languages import keep_languages
 from gensim_labels.readers._open import Columns, Options, Source, find_sources
 from gensim_labels.readers._problems import LABELS, wrong_kind
-from gensim_labels.readers._sniffing import CORPORA, format_of
+from gensim_labels.readers._sniffing import CORPORA, JSON, format_of
 from gensim_labels.taxonomy import Taxonomy, language_code
 
 _READERS = {
@@ -52,6 +52,7 @@ def read_taxonomy(
         The role of each column of a file without a header, such as ``["child", "parent"]``, or
         a dict from role to header, such as ``{"parent": "Belongs to"}``.
     encoding : str, optional
+        A code page such as "cp852", if the guess is wrong.
     language : str or list of str, optional
         Whose names to keep, as "fi" or "finnish". The first gives `name`. The default is "en".
     separator : str, optional
@@ -119,9 +120,11 @@ def _read(source: Source) -> Vocabulary:
     format = format_of(source)
     if format in CORPORA:
         raise wrong_kind(source.name, is_corpus=True)
-    # Counting lines refuses a vast list long before its labels would fill the memory.
+    # Counting refuses a vast list long before its labels would fill the memory.
     if format in ("csv", "tsv", "terms", "paths", "bioasq", "jsonl"):
         source.check(sum(block.count(b"\n") for block in source.blocks()), LABELS)
+    if format in (*JSON, "obographs"):
+        source.check(_json.longest_list(source, LABELS.most), LABELS)
     if format in _READERS:
         vocabulary = _READERS[format](source)
     else:

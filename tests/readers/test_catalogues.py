@@ -205,3 +205,8 @@ def test_a_code_page_must_be_named(titles, title, encoding, coding):
     with pytest.raises(InputError, match="encoding="):
         titles(data)
     assert titles(data, encoding=encoding) == [title]
+
+
+def test_marc_8_with_endless_accents_is_refused(titles):
+    with pytest.raises(InputError, match="MARC-8"):
+        titles(binary(b"\x1b(B" + b"\xe2\xf2" * 2000 + b"a"))

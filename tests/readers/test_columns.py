@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from dataclasses import replace
 
 import pandas as pd
 import pyarrow as pa
@@ -223,3 +224,105 @@ def test_a_table_with_very_many_columns(saved):
 def test_a_json_list_past_the_limit_is_refused_before_it_is_parsed(saved):
     with pytest.raises(InputError, match="limit of 5,000,000"):
         read_taxonomy(saved('{"terms": [' + "x," * 5_300_000 + "]}"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ID;TERMS (PT-NPT);RELATIONS;PT;MT\n1;saw;;;tools\n1;bucksaw;USE;saw;tools\n2;canoe;;;x\n",
+        "ID,Term,Kind\n1,saw,\n1,bucksaw,NPT\n2,canoe,\n",
+        "Term,Relation,Related Term\nsaw,UF,bucksaw\ncanoe,RT,saw\n",
+    ],
+)
+def test_a_column_of_relations_is_no_level_of_codes(saved, text):
+    taxonomy = read_taxonomy(saved(text))
+    assert {x.name: x.synonyms for x in taxonomy} == {"saw": ("bucksaw",), "canoe": ()}
+
+
+def test_a_row_for_each_relation(saved):
+    rows = ["Saws,BT,Tools", "Saws,SN,They cut", "Tools,NT,Axes", "Axes,RT,Saws", "Adze,USE,Axes"]
+    taxonomy = read_taxonomy(saved("\n".join(["Term,Relation,Target", *rows])))
+    assert {x.id: x.parents for x in taxonomy} == {
+        "Saws": ("Tools",),
+        "Axes": ("Tools",),
+        "Tools": (),
+    }
+    assert (taxonomy["Saws"].description, taxonomy["Adze"].id) == ("They cut", "Axes")
+
+
+@pytest.mark.parametrize(
+    ("names", "language", "description"),
+    [("name_en,name_fr", None, ""), ("name_en,name_fr", "fr", "Arche"), ("name,x", None, "Arche")],
+)
+def test_a_description_is_in_the_language_of_its_name(saved, names, language, description):
+    path = saved(f"id,{names},description_fr\n1,Bridges,Ponts,Arche\n")
+    assert read_taxonomy(path, language=language)["1"].description == description
+
+
+def test_ranges_of_codes_hold_the_codes_inside_them():
+    parents = {
+        "A00-B99": (),
+        "A00-A09": ("A00-B99",),
+        "A00": ("A00-A09",),
+        "A00.1": ("A00",),
+        "A09": ("A00-A09",),
+        "B50.1": ("A00-B99",),
+        "C01": (),
+    }
+    table = pd.DataFrame({"code": list(parents), "name": list("abcdefg")})
+    assert {x.id: x.parents for x in read_taxonomy(table, hierarchy="codes")} == parents
+
+
+def test_mesh_in_a_table_loses_stars_and_qualifiers(saved):
+    path = saved("Title,MeSH Terms\nOne,*Asthma/drug therapy; Humans\n")
+    assert [x.labels for x in read_corpus(path)] == [("Asthma", "Humans")]
+
+
+def test_a_second_column_of_terms_is_announced(saved):
+    with pytest.warns(DataWarning, match="left out 'IEEE Terms', which may hold labels"):
+        list(read_corpus(saved("Title,Author Keywords,IEEE Terms\nOne,a;b,c;d\n")))
+
+
+BODY = {"title": "One", "description": "The blade is fine", "keywords": ["a", "b"], "year": 2021}
+ANSWERS = {
+    "Zenodo": {"hits": {"hits": [{"id": 7, "metadata": BODY}], "total": 1}},
+    "JSON:API": {"data": [{"id": 7, "attributes": BODY}]},
+    "Europe PMC": {
+        "resultList": {"result": [{"id": 7, **BODY, "keywords": {"keyword": ["a", "b"]}}]}
+    },
+    "DataCite": {
+        "id": 7,
+        "titles": [{"title": "One"}],
+        "descriptions": [{"description": "The blade is fine", "descriptionType": "Abstract"}],
+        "subjects": [{"subject": "a"}, {"subject": "b"}],
+        "publicationYear": 2021,
+    },
+    "OpenAlex": {
+        "id": 7,
+        "title": "One",
+        "abstract_inverted_index": {"is": [2], "The": [0], "fine": [3], "blade": [1]},
+        "concepts": [{"id": "a", "score": 0.5}, {"id": "b", "score": 0.4}],
+        "publication_year": 2021,
+    },
+}
+
+
+@pytest.mark.parametrize("answer", ANSWERS.values(), ids=ANSWERS)
+def test_answers_of_web_services(saved, answer):
+    assert list(read_corpus(saved(json.dumps(answer)))) == [replace(ONE, id="7")]
+
+
+def test_a_wrapper_does_not_pass_for_the_only_label(saved):
+    saws = {"code": "2", "display": "Saws"}
+    concepts = [{"code": "1", "display": "Tools", "concept": [saws]}]
+    system = {"resourceType": "CodeSystem", "id": "kit", "name": "Kit", "concept": concepts}
+    taxonomy = read_taxonomy(saved(json.dumps(system)))
+    assert {x.name: x.parents for x in taxonomy} == {"Tools": (), "Saws": ("1",)}
+    with pytest.raises(InputError, match="'stuff' holds records"):
+        read_taxonomy(saved(json.dumps({"id": "kit", "name": "Kit", "stuff": [{"code": "1"}]})))
+
+
+def test_a_record_with_very_many_keys_is_refused(saved):
+    record = {"text": "a", **dict.fromkeys(map(str, range(30_000)))}
+    with pytest.raises(InputError, match="20,000 columns"):
+        list(read_corpus(saved(json.dumps(record))))

@@ -76,3 +76,8 @@ def test_commas_after_fasttext_labels(saved, text, labels):
     documents = list(read_corpus(saved(text)))
     assert [label for document in documents for label in document.labels] == labels
     assert documents[0].text == "one, two"
+
+
+def test_a_vast_bibtex_entry_on_one_line_is_refused(saved):
+    with pytest.raises(InputError, match="200,000 lines or fields"):
+        list(read_corpus(saved("@article{a,\n" + "keywords={a}," * 250_000 + "}")))

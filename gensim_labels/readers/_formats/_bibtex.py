@@ -1,6 +1,7 @@
 """BibTeX and BibLaTeX: entries through bibtexparser, and their LaTeX through pylatexenc."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Set
 from functools import cache
 from itertools import pairwise
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 from gensim_labels.errors import require
 from gensim_labels.readers._formats import _fields
 from gensim_labels.readers._open import Source
-from gensim_labels.readers._problems import LABEL_CELL, LATEX, RECORD, TRUNCATED
+from gensim_labels.readers._problems import FIELDS, LABEL_CELL, LATEX, RECORD, TRUNCATED
 from gensim_labels.readers._values import split
 
 BIBTEX = {
@@ -84,6 +85,7 @@ def _entries(source: Source, wanted: set[str]) -> Iterator[_Entry]:
     bibtexparser = require("bibtexparser", "formats")
     macros: dict[str, str] = {}
     for line, text in _blocks(source):
+        source.check(text.count("="), FIELDS, line)
         library = bibtexparser.parse_string(_without_comments(text), parse_stack=[])
         for string in library.strings:
             macros[string.key.lower()] = _expanded(source, line, string.value, macros)
@@ -91,13 +93,12 @@ def _entries(source: Source, wanted: set[str]) -> Iterator[_Entry]:
         if any(block is None for block in blocks):  # the others only repeat a key or a field
             raise source.error(f"this entry is malformed, or {TRUNCATED}", line)
         for block in (block for block in blocks if hasattr(block, "fields")):
-            values: dict[str, str] = {}
+            repeats: dict[str, list[str]] = defaultdict(list)  # some exports have one per keyword
             for field in block.fields:
                 name = field.key.lower()
                 if name in wanted or name in _INHERITING:
-                    value = _expanded(source, line, field.value, macros)
-                    # Some exports repeat the field for each keyword.
-                    values[name] = f"{values[name]}; {value}" if name in values else value
+                    repeats[name].append(_expanded(source, line, field.value, macros))
+            values = {name: "; ".join(parts) for name, parts in repeats.items()}
             yield _Entry(line, block.entry_type.lower(), block.key, values)
 
 
@@ -140,9 +141,11 @@ def _without_comments(text: str) -> str:
     if "%" not in text:
         return text
     depth = 1 if re.match(r"\s*@\w+ *\{", text) else 0  # an entry may be in round brackets
+    key_end = text.find(",", 0, 200)
+    key_end = len(text) if key_end < 0 else key_end
     kept, start = [], 0
     for mark in _bare_marks(text, depth):
-        is_in_key = "," not in text[: mark.start()][:200] and not text[mark.start() - 1].isspace()
+        is_in_key = mark.start() < key_end and not text[mark.start() - 1].isspace()
         if mark[0] == "%" and not is_in_key:
             kept.append(text[start : mark.start()])
             start = _end_of_line(text, mark.start())

@@ -7,15 +7,16 @@ from typing import Any
 from gensim_labels.corpus import Document
 from gensim_labels.readers._formats import _json
 from gensim_labels.readers._open import Reread, Source
+from gensim_labels.readers._problems import COLUMNS
 from gensim_labels.readers._tables import _document_roles, _document_table, _label_studio
 from gensim_labels.readers._tables._document_headers import CORPUS
 from gensim_labels.readers._tables._layout import Row, named_table
 
 _SAMPLE = 1000
-_LIFTED = (
-    "metadata",
-    "data",
-)  # Annif's and Label Studio's objects, whose keys count as the record's
+# Annif's and Label Studio's objects, whose keys count as the record's.
+_LIFTED = ("metadata", "data")
+_HOLDERS = ("_source", "attributes", "metadata")
+_INVERTED = "abstract_inverted_index"  # OpenAlex's
 _ENVELOPES = 4  # levels of objects round an API's records
 
 
@@ -57,30 +58,48 @@ def _rows(source: Source, keys: list[str]) -> Iterator[Row]:
 def _objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     values = _json.values(source, unwrap=True)
     start = list(islice(values, 2))
+    for line, value in start:
+        source.check(len(value) if isinstance(value, dict) else 0, COLUMNS, line)
     if len(start) == 1 and _has_columns(lone := start[0][1]):
         start = [(start[0][0], row) for row in _json.transposed(lone) or [lone]]
     records: Iterable[tuple[int, Any]] = chain(start, values)
     if start and (path := _path_to_documents(start[0][1])):
         records = ((line, x) for line, page in records for x in _inside(source, line, page, path))
     for line, record in records:
-        if not isinstance(record, dict):
-            raise source.error(f"expected an object for each document, not {record!r:.60}", line)
-        if "_source" in record or "attributes" in record:
-            record = _opened(record)
-        for name in _LIFTED:
-            if isinstance(record.get(name), dict):
-                _lift(record, name)
-        if source.options.columns and _label_studio.are_annotations(record.get("annotations")):
-            _lift_questions(record)
-        yield line, record
+        yield line, _flattened(source, line, record)
+
+
+def _flattened(source: Source, line: int, record: Any) -> dict[str, Any]:
+    """Return a record with the fields that some tools nest inside it at its top."""
+    if not isinstance(record, dict):
+        raise source.error(f"expected an object for each document, not {record!r:.60}", line)
+    if not record.keys().isdisjoint(_HOLDERS):
+        record = _opened(record)
+    if isinstance(record.get(_INVERTED), dict):
+        record["abstract"] = _from_positions(source, line, record.pop(_INVERTED))
+    for name in _LIFTED:
+        if isinstance(record.get(name), dict):
+            _lift(record, name)
+    if source.options.columns and _label_studio.are_annotations(record.get("annotations")):
+        _lift_questions(record)
+    return record
 
 
 def _opened(record: dict[str, Any]) -> dict[str, Any]:
-    """Elasticsearch and JSON:API keep all of a record but its id in one object."""
-    for name in ("_source", "attributes"):
+    """Elasticsearch, JSON:API and Zenodo keep all of a record but its id in one object."""
+    for name in _HOLDERS:
         if isinstance(record.get(name), dict) and not _body_roles(record):
             return {key: value for key, value in record.items() if key != name} | record[name]
     return record
+
+
+def _from_positions(source: Source, line: int, positions: dict[str, Any]) -> str:
+    """Put a text together from the positions of each of its words."""
+    try:
+        placed = sorted((int(at), word) for word, own in positions.items() for at in own)
+    except (TypeError, ValueError):
+        raise source.error(f"{_INVERTED!r} must map each word to its positions", line) from None
+    return " ".join(word for _, word in placed)
 
 
 def _body_roles(record: dict[str, Any]) -> set[str]:
@@ -100,7 +119,8 @@ def _path_to_documents(value: Any) -> tuple[str, ...]:
             if isinstance(inner, list) and inner and isinstance(inner[0], dict):
                 found += [(*path, name)] * bool(_body_roles(_opened(inner[0])) & {"title", "text"})
             elif isinstance(inner, dict) and len(path) < _ENVELOPES:
-                if name not in _LIFTED and len(_body_roles(inner)) > 1:  # the answer has one record
+                is_own_part = name in _LIFTED or name in _HOLDERS
+                if not is_own_part and len(_body_roles(inner)) > 1:  # the answer has one record
                     found.append((*path, name))
                 elif not _body_roles(inner):
                     pending.append(((*path, name), inner))

@@ -23,11 +23,10 @@ _ADVICE = 'Write records like {"id": …, "name": …, "parents": […]}, or nam
 _CODE = re.compile(r"[^\s\d]*\d\S*")
 _CHILDREN = re.compile(f"{CHILDREN}|child|nodes|sub(?!ject).*(?<!of)")
 # These hold children inside a tree, but at the top they may just wrap the list of labels.
-_MEMBERS = {"categories", "terms", "topics", "concepts", "labels", "subjects", "classes", "items"}
+_MEMBERS = re.compile("categories|terms|topics|concepts?|labels|subjects|classes|items")
 
 
 def read(source: Source) -> Vocabulary:
-    source.check(_json.longest_list(source, LABELS.most), LABELS)
     # The first record is checked apart, so as not to load a corpus only to refuse it.
     _, first = next(_json.values(source, unwrap=True), (0, None))
     keys = list(first) if isinstance(first, dict) and not _branches(first) else []
@@ -85,8 +84,9 @@ def _are_members(source: Source, outer: Object, name: str) -> bool:
 
 
 def _is_scheme(value: Any) -> bool:
-    kinds = (value.get("type"), value.get("@type")) if isinstance(value, dict) else ()
-    return any(kind and "ConceptScheme" in str(kind) for kind in kinds)
+    """Tell SKOS's concept scheme, and FHIR's code system."""
+    kinds = map(value.get, ("type", "@type", "resourceType")) if isinstance(value, dict) else ()
+    return any(kind and re.search("ConceptScheme|CodeSystem", str(kind)) for kind in kinds)
 
 
 def _keyed_records(source: Source, value: Object) -> list[Any]:
@@ -156,7 +156,7 @@ def _table(source: Source, nodes: list[Node]) -> Table:
         # A tree under a key that is not known for children must not pass for its top level.
         for name, (line, _, fields) in product(table.unused().values(), nodes):
             inner = fields[name] if isinstance(fields.get(name), list) else ()
-            if any(_is_record(x) and x.keys() <= fields.keys() for x in inner):
+            if any(_may_be_child(x, fields, is_only_record=len(nodes) == 1) for x in inner):
                 named, none = {"children": name}, {"children": None}
                 raise source.error(
                     f"{name!r} holds records. If they are children, pass columns={named}; if not, "
@@ -166,6 +166,11 @@ def _table(source: Source, nodes: list[Node]) -> Table:
                     values=[named, none],
                 )
     return table
+
+
+def _may_be_child(inner: Any, outer: Object, is_only_record: bool) -> bool:
+    """A child has its parent's keys. But a lone label is seldom a whole vocabulary."""
+    return _is_record(inner) and (is_only_record or inner.keys() <= outer.keys())
 
 
 def _is_record(value: Any) -> bool:
@@ -192,7 +197,7 @@ def _branches(record: Object) -> list[str]:
         name
         for name, value in record.items()
         if isinstance(value, list | dict)
-        and (_CHILDREN.fullmatch(key(name)) or key(name) in _MEMBERS)
+        and (_CHILDREN.fullmatch(key(name)) or _MEMBERS.fullmatch(key(name)))
         and any(_is_record(x) or (isinstance(x, dict) and "text" in x) for x in _listed(value))
     ]
 

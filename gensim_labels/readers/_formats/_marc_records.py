@@ -21,7 +21,8 @@ _LEADER = 24  # bytes
 _ENTRY = re.compile(r"(...)....(.....)")  # of the directory: a tag, a length and a position
 _REFERENCE = re.compile(r"&#x([0-9A-Fa-f]{4,6});")
 # In MARC-8 an accent comes before its letter.
-_BEYOND_ASCII = re.compile(rb"[\xe0-\xfe]+[^\xe0-\xfe]|[\x80-\xff]")
+_BEYOND_ASCII = re.compile(rb"[\xe0-\xfe]{1,30}+[^\xe0-\xfe]|[\x80-\xff]")
+_TOO_MANY_ACCENTS = re.compile(rb"[\xe0-\xfe]{31}")
 # The ties, candrabindu and marks below that romanised text puts on any letter.
 _FREE_MARKS = frozenset(b"\xeb\xec\xef\xf2\xf3\xf4\xf6\xf7\xfa\xfb")
 _MAX_ODD_SHARE = 0.25  # of the characters beyond ASCII, in a file that really is MARC-8
@@ -179,6 +180,8 @@ def _encoding_of(data: bytes, given: str | None) -> str | None:
 def _decoded(data: bytes, encoding: str | None) -> str:
     if encoding or (data.isascii() and b"\x1b" not in data):
         return data.decode(encoding or "ascii")
+    if _TOO_MANY_ACCENTS.search(data):  # pymarc would sort them, which takes quadratic time
+        raise UnicodeError("no letter has so many accents")
     return require("pymarc", "formats").marc8_to_unicode(data, hide_utf8_warnings=True)
 
 

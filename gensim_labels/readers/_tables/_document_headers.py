@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from gensim_labels.readers._tables._header_words import phrase_of, words_of
+from gensim_labels.readers._tables._header_words import Phrase, phrase_of, words_of
 from gensim_labels.readers._tables._schema import (
     MAX_GUESSED,
     Roles,
@@ -26,6 +26,7 @@ _CORPUS_HEADS = {
     "tags?|topics?|category|categories|genres|concepts|classes|themes": "labels",
     "keywords?|keyphrases": "labels",
     "year|date": "year",
+    "terms|codes": "labels",
 }
 # A header with one of these is about something other than the document, as "Source title" is.
 _ELSEWHERE = re.compile(
@@ -42,7 +43,13 @@ _BOOKKEEPING = {"annotationid", "annotator", "createdat", "updatedat", "leadtime
 @lru_cache(maxsize=1024)
 def _corpus_guess(header: str) -> tuple[str, int] | None:
     """Return the role that a header's words suggest, and the position of its head's pattern."""
-    modifiers, head = phrase_of(header, "name names terms")
+    # The head of "Subject Terms" is "subject", but that of "IEEE Terms" is "terms".
+    guess = _guess_by_head(phrase_of(header, "name names terms"))
+    return guess or _guess_by_head(phrase_of(header))
+
+
+def _guess_by_head(phrase: Phrase) -> tuple[str, int] | None:
+    modifiers, head = phrase
     if not head or any(map(_ELSEWHERE.fullmatch, set(modifiers) - {"author"})):
         return None
     for tier, (heads, role) in enumerate(_CORPUS_HEADS.items()):
@@ -116,9 +123,9 @@ CORPUS = Schema(
         f"{_DOCUMENT}id": "id",
         "uu?id|eid|identifier|key|utuniquewosid|pui": "id",
         "doi": "id",
-        f"{_DOCUMENT}?title|ti|headline|titel|titre|titulo": "title",
+        f"{_DOCUMENT}?title|titles|ti|headline|titel|titre|titulo": "title",
         BODY: "text",
-        "description|summary|document|doc|sentence|article|message|tokens|words"
+        "descriptions?|summary|document|doc|sentence|article|message|tokens|words"
         "|beschreibung": "text",
         "data": "text",
         f"{_LABEL}(id|uri|ui|code)s?": "labels",

@@ -13,6 +13,7 @@ import numpy as np
 
 from gensim_labels.corpus import MAX_LABELS_PER_DOCUMENT, Document
 from gensim_labels.errors import InputError, examples
+from gensim_labels.readers._formats._mesh_headings import bare_heading
 from gensim_labels.readers._tables import _label_studio
 from gensim_labels.readers._tables._label_cells import LabelCells, Survey
 from gensim_labels.readers._tables._layout import Table
@@ -130,12 +131,15 @@ def _known_cells(table: Table) -> LabelCells | None:
 def _rows(table: Table, read_labels: Any) -> Iterator[_Row]:
     roles = ("id", "title", "text", "year", "labels", "answer")
     ids, titles, texts, years, labels, answers = (table.roles.get(role, ()) for role in roles)
+    has_mesh = any("mesh" in key(x) for x in table.headers("labels"))
     by_text, first_date = _joins_by_text(table), next(iter(years), None)
     for number, cells in table.rows():
         cell = cells.__getitem__
         try:
             is_undone = answers and str(cell(answers[0])).strip().lower() in ("reject", "ignore")
             found = read_labels(list(map(cell, labels)))
+            if has_mesh and found:
+                found = list(filter(None, map(bare_heading, found)))
             row = _Row(
                 number,
                 next(filter(None, map(as_id, map(cell, ids))), None) if ids else None,

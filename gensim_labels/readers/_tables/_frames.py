@@ -10,12 +10,15 @@ from itertools import count
 from typing import Any
 
 from gensim_labels.readers._open import Reread, Source
+from gensim_labels.readers._problems import COLUMNS
 from gensim_labels.readers._tables._layout import Row, Table, named_table
 from gensim_labels.readers._tables._schema import Schema
 
 
 def open_table(source: Source, schema: Schema) -> Table:
     source.unit, wanted = "row", set[int]()
+    if not source.path:
+        source.check(len(source.content.columns), COLUMNS)
     rows = (_parquet_rows, source, wanted) if source.path else (_frame_rows, source.content)
     return replace(named_table(source, schema, Reread(*rows)), wanted=wanted)
 

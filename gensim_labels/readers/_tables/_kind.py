@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from gensim_labels.readers._problems import COLUMNS
 from gensim_labels.readers._tables._document_headers import BODY, CORPUS
 from gensim_labels.readers._tables._label_headers import NOUN, VOCABULARY
 from gensim_labels.readers._tables._schema import is_annif_vocabulary, key, respelled
@@ -10,6 +11,8 @@ from gensim_labels.readers._tables._schema import is_annif_vocabulary, key, resp
 
 def holds_documents(header: Sequence[str]) -> bool | None:
     """Tell a table of documents from one of labels. None means that the header suits either."""
+    if len(header) > COLUMNS.most:
+        return None
     as_labels, as_documents = VOCABULARY.roles(header), CORPUS.roles(header)
     keys = [key(name) for name in respelled(header)]
     label_columns = {keys[at] for at in as_documents.get("labels", ())}

@@ -138,7 +138,8 @@ VOCABULARY = Schema(
         f"key|{NOUN}(key|number|no)": "id",
         "name|pref(label|name)|preferred(label|term|name)": "name",
         f"{NOUN}(name|label|title)|displayname|(mesh|main)heading": "name",
-        "label|lbl|term|title|heading|caption|bezeichnung|benennung|nom|libelle|nombre": "name",
+        "label|lbl|term|title|heading|caption|display"
+        "|bezeichnung|benennung|nom|libelle|nombre": "name",
         VAGUE: "name",
         f"(description|definition|scopenote)s?|{NOUN}(description|definition)|def|desc|gloss"
         "|beschreibung|descripcion": "description",

@@ -63,16 +63,17 @@ def _find_references(content: Content) -> None:
     """Find the column that marks some rows as mere synonyms, as a printed thesaurus's USE does."""
     table = content.table
     is_guessed = "use" in table.roles and "use" not in given_roles(table, VOCABULARY)
-    if is_guessed and not _names_other_rows(content, table.roles["use"][0]):
+    if (
+        is_guessed
+        and not table.has_relations
+        and not _names_other_rows(content, table.roles["use"][0])
+    ):
         del table.roles["use"]  # it says how to use a label
     for at in islice(table.unused(), 1000):
         marks = {key(text) for text in content.texts(at)}
-        if marks == {"use"} and at + 1 < len(table.header):  # the preferred term comes next
-            table.roles = roles_without(table, VOCABULARY, [at, at + 1]) | {"use": [at + 1]}
-        elif not (marks & _NOT_PREFERRED and marks <= _NOT_PREFERRED | _PREFERRED):
-            continue
-        table.roles["term_type"] = [at]
-        return
+        if marks & _NOT_PREFERRED and marks <= _NOT_PREFERRED | _PREFERRED:
+            table.roles["term_type"] = [at]
+            return
 
 
 def _names_other_rows(content: Content, at: int) -> bool:
@@ -106,6 +107,7 @@ def _find_levels_of_codes(content: Content) -> None:
         return
     coded = [at for at in range(min(len(table.header), 100)) if content.has_codes(at)]
     coded = [at for at in coded if table.header[at] and not is_depth(table.header[at])]
+    coded = [at for at in coded if at not in (*roles.get("term_type", ()), *roles.get("use", ()))]
     levels = [at for at in coded if is_rank(table.header[at])]
     if len(coded) > len(levels) and _is_staircase(content, coded):
         levels = coded

@@ -11,7 +11,8 @@ from gensim_labels.errors import InputError, examples
 from gensim_labels.readers._entries import Entry, Vocabulary
 from gensim_labels.readers._languages import by_preference, main_code
 from gensim_labels.readers._problems import LABELS
-from gensim_labels.readers._tables import _label_roles
+from gensim_labels.readers._tables import _label_roles, _relations
+from gensim_labels.readers._tables._content import given_roles
 from gensim_labels.readers._tables._label_headers import VOCABULARY
 from gensim_labels.readers._tables._layout import Row, Table
 from gensim_labels.readers._values import (
@@ -78,6 +79,7 @@ def _is_retired(flag: Any) -> bool:
 def label_rows(table: Table) -> list[LabelRow]:
     rows = list(islice(table.rows(), LABELS.most + 1))
     table.source.check(len(rows), LABELS)
+    rows = _relations.spread(table, rows)
     _label_roles.settle_roles(table, rows)
     found = _without_notes(table, list(_filled(table, rows, _order_languages(table))))
     return _with_synonyms(table, found) if table.roles.keys() & {"use", "term_type"} else found
@@ -133,10 +135,13 @@ def _order_languages(table: Table) -> dict[int, str]:
             cause = f"it has {examples(order)}. The first was read; see language=."
             table.source.warn(cause, option="language")
         chosen = order[0]
+    given = given_roles(table, VOCABULARY)
     kept = {"", *map(main_code, (chosen, *options.languages))}
     for role in roles.keys() & VOCABULARY.translated if tags else ():
         order = by_preference(dict.fromkeys(tags[at] for at in roles[role]), chosen)
-        columns = [at for at in roles[role] if role != "synonyms" or main_code(tags[at]) in kept]
+        # A name in any language is better than none, but a description must suit its name.
+        takes_any = role == "name" or (role == "description" and (role in given or not names))
+        columns = [at for at in roles[role] if takes_any or main_code(tags[at]) in kept]
         roles[role] = sorted(columns, key=lambda at: order.index(tags[at]))
     return names
 

@@ -32,6 +32,7 @@ class Table:
     roles: Roles
     start: int  # the number of the last row before the data
     is_annif: bool = False
+    has_relations: bool = False  # its last columns were made from rows such as "Saws, BT, Tools"
     remark: Row | None = None  # a row that was taken for a title or units, but may be data
     cells: Iterable[Row] = ()  # all rows. Where the format has a header, it comes as row 0.
     wanted: set[int] = field(default_factory=set)  # once filled, other columns may come empty

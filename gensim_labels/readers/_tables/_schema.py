@@ -1,13 +1,14 @@
 """How a header finds its role, in either kind of table."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.unicode import normalized
 from gensim_labels.errors import InputError, examples
+from gensim_labels.readers._problems import COLUMNS
 from gensim_labels.readers._tables._header_words import phrase_of
 from gensim_labels.taxonomy import language_code, language_name
 
@@ -32,7 +33,7 @@ _DSPACE = re.compile(
 @lru_cache(maxsize=1024)
 def key(header: str) -> str:
     """Ignore case, accents, spacing and punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", header[:200]).casefold()))
+    return "".join(filter(str.isalnum, normalized("NFKD", header[:200]).casefold()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +61,8 @@ class Schema:
         return match[0]
 
     def roles(self, headers: Sequence[str]) -> Roles:
+        if len(headers) > COLUMNS.most:  # these are the keys of a map, or a table that is refused
+            return {}
         starts = tuple([header[:200] for header in headers])  # a cell of data may be vast
         return {role: list(columns) for role, columns in self._roles(starts).items()}
 
