@@ -172,6 +172,13 @@ def as_documents(corpus: Any, bare: Bare = "text") -> Iterator[Document]:
     return (document_at(item, position, bare) for position, item in enumerate(items))
 
 
+def suited_to(corpus: Any, taxonomy: Any) -> Any:
+    """Let a vocabulary choose among the thesauri of MARC records. Other corpora stay the same."""
+    if taxonomy is None or not hasattr(corpus, "for_taxonomy"):
+        return corpus
+    return corpus.for_taxonomy(taxonomy)
+
+
 def items_of(corpus: Any, bare: Bare) -> Iterator[Any]:
     """Check that `corpus` is a batch of documents, and return its items as they are."""
     if hasattr(corpus, "columns"):

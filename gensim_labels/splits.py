@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from gensim_labels._utils import checks
-from gensim_labels.corpus import Document, as_documents
+from gensim_labels.corpus import Document, as_documents, suited_to
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.text import tokenize
 
@@ -34,6 +34,17 @@ class Split:
     train, test : iterable of Document
     held_out : frozenset of str
         The labels that `label_split` keeps out of `train`.
+
+    Examples
+    --------
+    >>> from gensim_labels import Document
+    >>> from gensim_labels.splits import label_split
+    >>> documents = [Document("a fine blade", ["Saws"]), Document("a raft", ["Boats"])]
+    >>> split = label_split(documents, ["Boats"])
+    >>> split.held_out
+    frozenset({'Boats'})
+    >>> [document.text for document in split.test]
+    ['a raft']
     """
 
     train: Iterable[Document]
@@ -60,10 +71,12 @@ def random_split(corpus: Iterable[Any], *, test_size: float = 0.1, seed: int = 1
     test_size : float
         The chance of each text, between 0 and 1.
     seed : int
+        Another seed gives another split.
 
     Returns
     -------
     Split
+        It unpacks as ``train, test``.
 
     Examples
     --------
@@ -88,10 +101,12 @@ def year_split(corpus: Iterable[Any], first_test_year: int) -> Split:
     corpus : iterable of Document
         It must be possible to iterate it again.
     first_test_year : int
+        The earliest year on the test side.
 
     Returns
     -------
     Split
+        It unpacks as ``train, test``.
 
     Examples
     --------
@@ -105,9 +120,12 @@ def year_split(corpus: Iterable[Any], first_test_year: int) -> Split:
     year = checks.integer("first_test_year", first_test_year, 0, 9999)
     early, late, dated, undated = array("Q"), array("Q"), 0, 0
     for document in _documents(corpus):
-        dated += document.year is not None
-        undated += document.year is None
-        if document.year is not None and (text := _text_key(document)) is not None:
+        if document.year is None:
+            undated += 1
+            continue
+        dated += 1
+        text = _text_key(document)
+        if text is not None:
             (early if document.year < year else late).append(text)
     if not dated:
         advice = {"year": "HEADER"}
@@ -144,6 +162,7 @@ def label_split(
         copies. With `test_size`, documents are split as by `random_split`, and the held-out
         labels are erased from the training side. That suits corpora with many labels a document.
     seed : int
+        Another seed gives another split.
 
     Returns
     -------
@@ -192,9 +211,9 @@ class _Side:
     def for_taxonomy(self, taxonomy: Any) -> "_Side":
         """Let a model's vocabulary choose among MARC's headings, as `Corpus.for_taxonomy` does."""
         # Held-out labels are spelled as they were read, and would leak under another spelling.
-        if not hasattr(self.corpus, "for_taxonomy") or self.holds_out:
+        if self.holds_out:
             return self
-        return replace(self, corpus=self.corpus.for_taxonomy(taxonomy))
+        return replace(self, corpus=suited_to(self.corpus, taxonomy))
 
     def __repr__(self) -> str:
         return f"<{'test' if self.is_test else 'train'} side of a split>"
@@ -280,7 +299,8 @@ def _seed(seed: Any) -> int:
 
 
 def _has_text_among(document: Document, sorted_keys: np.ndarray) -> bool:
-    if not len(sorted_keys) or (key := _text_key(document)) is None:
+    key = _text_key(document) if len(sorted_keys) else None
+    if key is None:
         return False
     at = sorted_keys.searchsorted(np.uint64(key))
     return bool(at < len(sorted_keys) and int(sorted_keys[at]) == key)

@@ -35,10 +35,24 @@ def tokenize(
     Parameters
     ----------
     text : str
+        Text in any script.
     replace_numbers : bool
-        Give ``"NUM"`` for each run of digits, as in "All-in Text".
+        Replace each run of digits with ``"NUM"``, as in "All-in Text".
     vocabulary : container of str, optional
-        Give ``"UNK"`` for each token outside it.
+        Replace each token outside it with ``"UNK"``.
+
+    Returns
+    -------
+    list of str
+        The tokens, in the order of the text.
+
+    Examples
+    --------
+    >>> from gensim_labels import tokenize
+    >>> tokenize("Crohn's disease, type 2")
+    ['crohn', 's', 'disease', 'type', '2']
+    >>> tokenize("Type 2 diabetes", replace_numbers=True, vocabulary={"diabetes"})
+    ['UNK', 'NUM', 'diabetes']
     """
     if not isinstance(text, str):
         raise InputError(f"Expected text, not {type(text).__name__}")

@@ -17,6 +17,7 @@ import gensim_labels
 
 ROOT = Path(gensim_labels.__file__).parent
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+SLOW = ("distributed.", "datasets.load_phenotypes")  # they start processes, or read much
 DEFINITIONS = (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -38,7 +39,7 @@ def examples(path):
     for name, text, line in docstrings(ast.parse(source), module):
         if ">>>" in text:
             example = doctest.DocTestParser().get_doctest(text, {}, name, str(path), line)
-            yield pytest.param(example, id=name)
+            yield pytest.param(example, id=name, marks=[pytest.mark.slow] * name.startswith(SLOW))
 
 
 def public_names(subpackage):

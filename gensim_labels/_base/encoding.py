@@ -21,6 +21,7 @@ from gensim_labels.corpus import (
     document_at,
     is_tagged,
     items_of,
+    suited_to,
 )
 from gensim_labels.taxonomy import Taxonomy
 
@@ -103,8 +104,7 @@ def encode_corpus(
     Without a `tokenizer` the text is ignored, and items may be plain label lists. With one and
     `as_doc2vec`, they may be plain texts, and a `TaggedDocument`'s tags may hold its id.
     """
-    if hasattr(corpus, "for_taxonomy"):  # the vocabulary chooses among the thesauri of MARC records
-        corpus = corpus.for_taxonomy(resolver.taxonomy)
+    corpus = suited_to(corpus, resolver.taxonomy)
     bare: Bare = "labels" if tokenizer is None else "text" if as_doc2vec else "refuse"
     items = items_of(corpus, bare)
     label_numbers, word_numbers = _LabelNumbers(resolver), numbering()

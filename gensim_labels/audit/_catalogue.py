@@ -32,7 +32,7 @@ from gensim_labels.audit._rows import (
     entries_at,
 )
 from gensim_labels.audit._usage import Usage, read_labelled
-from gensim_labels.corpus import Document, as_documents
+from gensim_labels.corpus import Document, as_documents, suited_to
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
 
@@ -131,7 +131,7 @@ def catalogue(
     options = AuditOptions.checked(
         encoder=encoder, language=language, workers=workers, seed=seed, progress=progress
     )
-    documents = list(as_documents(corpus, "labels"))
+    documents = list(as_documents(suited_to(corpus, taxonomy), "labels"))
     encoded = read_labelled(documents, taxonomy, options)
     label_sets, index = encoded.labels, encoded.taxonomy.index
     groups = copy_groups(encoded.ids, encoded.tokens, encoded.title_lengths)

@@ -20,7 +20,7 @@ from gensim_labels.audit._vectors import (
     Matrix,
     centred,
 )
-from gensim_labels.corpus import Document, as_documents
+from gensim_labels.corpus import Document, as_documents, suited_to
 from gensim_labels.errors import collected_warnings
 from gensim_labels.label2vec import Label2Vec
 from gensim_labels.taxonomy import Taxonomy
@@ -35,7 +35,7 @@ PROFILE_TERMS = 60
 def read_labelled(corpus: Any, taxonomy: Taxonomy | None, options: AuditOptions) -> EncodedCorpus:
     """Read documents or plain label lists, once."""
     return encode_corpus(
-        as_documents(corpus, "labels"),
+        as_documents(suited_to(corpus, taxonomy), "labels"),
         LabelResolver(taxonomy),
         tokenizer=_tokens,
         progress=options.progress,

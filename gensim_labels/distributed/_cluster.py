@@ -14,6 +14,7 @@ from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.threads import worker_count
 from gensim_labels.errors import InputError, examples, require, warn
 from gensim_labels.readers import Corpus, corpus_parts, is_on_disk, read_corpus
+from gensim_labels.taxonomy import Taxonomy
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ def local_client(workers: int | None = None) -> Iterator[Any]:
     Examples
     --------
     >>> from gensim_labels.distributed import local_client
-    >>> with local_client(1) as client:  # doctest: +SKIP
+    >>> with local_client(1) as client:
     ...     client.submit(sum, [1, 2]).result()
     3
     """
@@ -111,7 +112,9 @@ def as_files(corpus: Any) -> Corpus:
     return corpus
 
 
-def split(corpus: Corpus, client: Any, progress: bool | None) -> tuple[list[Any], Failures]:
+def split(
+    corpus: Corpus, taxonomy: Taxonomy | None, client: Any, progress: bool | None
+) -> tuple[list[Any], Failures]:
     """Give a part for each file. The workers find the revised and deleted records.
 
     A file that cannot be read gives an empty part, and its error.
@@ -130,7 +133,7 @@ def split(corpus: Corpus, client: Any, progress: bool | None) -> tuple[list[Any]
         return plans
 
     # A corpus keeps its parts, and the caller's must not keep empty ones.
-    return corpus_parts(copy.copy(corpus), on_workers), failures
+    return corpus_parts(copy.copy(corpus), on_workers, taxonomy), failures
 
 
 def submit(client: Any, name: str, function: Callable[..., Any], *futures: Any) -> Any:

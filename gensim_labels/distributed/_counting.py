@@ -31,17 +31,37 @@ def count_labels(
     ----------
     corpus : what `read_corpus` gives, a glob, or a list of paths
         Every worker must see the files at the same paths.
-    taxonomy, unknown_labels, progress
-        As in `LabelCounts`.
+    taxonomy : Taxonomy, optional
+        The vocabulary. Without one, the labels are flat.
     client : dask.distributed.Client, optional
         Without it, worker processes are started on this machine for the call.
+    unknown_labels : {"warn", "error"}
+        What to do about labels that the taxonomy lacks.
+    progress : bool, optional
+        Whether to show a bar. By default one appears in a terminal or a notebook.
+
+    Returns
+    -------
+    LabelCounts
+        The counts of all files together.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from gensim_labels.distributed import count_labels
+    >>> for name in ("1.csv", "2.csv"):
+    ...     _ = Path(name).write_text("text,labels\\nA fine blade,Saws|Wood\\n")
+    >>> counts = count_labels("*.csv")
+    >>> counts.corpus_report.documents
+    2
     """
     corpus, progress = _cluster.as_files(corpus), progress_option(progress)
     policy = unknown_policy(unknown_labels)
+    taxonomy = None if taxonomy is None else as_taxonomy(taxonomy)
     # Sent once, as a task of its own: scattered data would be lost with its worker.
-    packed = zlib.compress(pickle.dumps(None if taxonomy is None else as_taxonomy(taxonomy)), 1)
+    packed = zlib.compress(pickle.dumps(taxonomy), 1)
     with _cluster.using(client, len(corpus.paths)) as client:
-        parts, failures = _cluster.split(corpus, client, progress)
+        parts, failures = _cluster.split(corpus, taxonomy, client, progress)
         _cluster.raise_first(failures)
         shared = client.submit(_unpack, packed, pure=False)
         leaves = [

@@ -54,6 +54,7 @@ def tag_files(
     model : Tagger, AiTextML, or the path of a saved one
         Each worker maps it once.
     corpus : what `read_corpus` gives, a glob, or a list of paths
+        The documents to tag. Each file is one task.
     folder : str or Path
         Made if need be. Every worker must see it, the corpus and a saved model at the same paths.
     client : dask.distributed.Client, optional
@@ -65,10 +66,23 @@ def tag_files(
     display_language : str, optional
         Of the names that are written. It changes no score.
     progress : bool, optional
+        Whether to show a bar. By default one appears in a terminal or a notebook.
 
     Returns
     -------
-    The parts' paths, in the order of the corpus's files
+    list of Path
+        The parts, in the order of the corpus's files.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from gensim_labels import Label, Tagger, Taxonomy
+    >>> from gensim_labels.distributed import tag_files
+    >>> tagger = Tagger(taxonomy=Taxonomy([Label("Saws"), Label("Boats")]))
+    >>> _ = Path("new.csv").write_text("id,text\\n1,Two saws\\n")
+    >>> parts = tag_files(tagger, "new.csv", "tags", topn=1)
+    >>> [part.name for part in parts]
+    ['new.csv.jsonl']
     """
     corpus, progress = _cluster.as_files(corpus), progress_option(progress)
     format, folder = checks.choice("format", format, FORMATS), as_path(folder).absolute()
@@ -86,7 +100,7 @@ def tag_files(
         job = _Job(
             path, fingerprint(path), format, options, _packed_encoder(model), display_language
         )
-        parts, failures = _cluster.split(corpus, client, progress)
+        parts, failures = _cluster.split(corpus, model.taxonomy, client, progress)
         outputs = _folder.output_paths(folder, parts, format)
         tasks = list(zip(parts, outputs, strict=True))
         if failures:  # their revisions are unknown, so finished parts might wrongly look stale

@@ -13,7 +13,7 @@ from gensim_labels._base.resolving import unlabelled_policy
 from gensim_labels._utils import checks
 from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.ragged import Spool
-from gensim_labels.corpus import Document, as_documents
+from gensim_labels.corpus import Document, as_documents, suited_to
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.evaluation._bands import Band, named_band
 from gensim_labels.evaluation._indicators import label_lists
@@ -219,8 +219,7 @@ class _GoldLabels:
     def _counted(self, corpus: Iterable[Any]) -> Iterator[Document]:
         scorer = self._scorer
         by_position = scorer.model is None  # another tool's scores
-        if hasattr(corpus, "for_taxonomy"):  # it chooses among the thesauri of MARC records
-            corpus = corpus.for_taxonomy(scorer.numbering.taxonomy)
+        corpus = suited_to(corpus, scorer.numbering.taxonomy)
         if by_position:
             corpus = label_lists(corpus, scorer.columns)
         for document in as_documents(corpus, "labels" if by_position else "refuse"):

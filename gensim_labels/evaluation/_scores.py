@@ -17,7 +17,7 @@ from gensim_labels._base.resolving import LabelResolver
 from gensim_labels._utils import checks
 from gensim_labels._utils.ragged import RaggedBuilder, Spool, blocks
 from gensim_labels._utils.snapshots import snapshot
-from gensim_labels.corpus import Document, as_documents
+from gensim_labels.corpus import Document, as_documents, suited_to
 from gensim_labels.errors import InputError
 from gensim_labels.evaluation._indicators import label_lists
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
@@ -135,8 +135,7 @@ class Scores:
         self._training_documents = 0
         if train is not None:
             self._uses = Counter()
-            if hasattr(train, "for_taxonomy"):
-                train = train.for_taxonomy(resolver.taxonomy)
+            train = suited_to(train, resolver.taxonomy)
             for document in as_documents(label_lists(train, self._columns), "labels"):
                 self._uses.update(self._numbering.rows(document.labels).tolist())
                 self._training_documents += 1

@@ -5,7 +5,7 @@ from typing import Any
 
 from gensim_labels._base.resolving import LabelResolver, unknown_policy
 from gensim_labels._utils import checks
-from gensim_labels.corpus import as_documents
+from gensim_labels.corpus import as_documents, suited_to
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
 
 
@@ -45,8 +45,8 @@ class LabelPairs:
         unknown_labels: str = "warn",
     ) -> None:
         as_documents(corpus)  # refuse a path or a table now, not at the first pair
-        self._corpus = corpus
         self._taxonomy = None if taxonomy is None else as_taxonomy(taxonomy)
+        self._corpus = suited_to(corpus, self._taxonomy)
         self._hierarchy_weight = checks.number("hierarchy_weight", hierarchy_weight)
         self._unknown_labels = unknown_policy(unknown_labels)
 

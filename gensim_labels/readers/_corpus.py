@@ -75,11 +75,18 @@ class Corpus:
     ----------
     paths : list of str
         The files, in reading order.
-    """
 
-    _thesaurus: str | None = None
-    _taxonomy: Taxonomy | None = None
-    _plans: list[Iterable[Document]] | None = None
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from gensim_labels import read_corpus
+    >>> _ = Path("notes.csv").write_text("text,labels\\nA fine blade,Saws\\n")
+    >>> corpus = read_corpus("notes.csv")
+    >>> corpus
+    Corpus<notes.csv>
+    >>> [document.labels for document in corpus]
+    [('Saws',)]
+    """
 
     def __init__(
         self,
@@ -91,6 +98,7 @@ class Corpus:
         self._sources, self._years = sources, years
         self._thesaurus = thesaurus.strip().lower() if isinstance(thesaurus, str) else None
         self._taxonomy = thesaurus if isinstance(thesaurus, Taxonomy) else None
+        self._plans: list[Iterable[Document]] | None = None
         self._parts: list[Part] | None = None
 
     def __iter__(self) -> Iterator[Document]:
@@ -113,6 +121,19 @@ class Corpus:
         -------
         Corpus
             The corpus itself, if it has no MARC records.
+
+        Examples
+        --------
+        >>> from pathlib import Path
+        >>> from gensim_labels import Label, Taxonomy, read_corpus
+        >>> _ = Path("books.xml").write_text('''<collection><record>
+        ...     <datafield tag="245"><subfield code="a">Baking</subfield></datafield>
+        ...     <datafield tag="650" ind2="6"><subfield code="a">Pain.</subfield></datafield>
+        ...     <datafield tag="650" ind2="0"><subfield code="a">Bread.</subfield></datafield>
+        ... </record></collection>''')
+        >>> taxonomy = Taxonomy([Label("1", "Bread"), Label("2", "Pain")])
+        >>> [book.labels for book in read_corpus("books.xml").for_taxonomy(taxonomy)]
+        [('Bread',)]
         """
         has_marc = any(isinstance(plan, _marc.MarcFile) for plan in self._planned(map))
         if not has_marc or self._taxonomy is not None or not len(taxonomy):
@@ -142,11 +163,17 @@ class Corpus:
         return [x.choosing(choice) if isinstance(x, _marc.MarcFile) else x for x in plans]
 
 
-def corpus_parts(corpus: Corpus, map: Callable[..., Iterable[Any]] = map) -> list[Part]:
+def corpus_parts(
+    corpus: Corpus, map: Callable[..., Iterable[Any]] = map, taxonomy: Taxonomy | None = None
+) -> list[Part]:
     """Give one part for each input; together they equal the corpus.
 
     The first call looks through each file, by `map(function, list)`, which may distribute.
+    With a `taxonomy`, the parts are those of `corpus.for_taxonomy(taxonomy)`.
     """
+    if taxonomy is not None:
+        corpus._planned(map)
+        corpus = corpus.for_taxonomy(taxonomy)
     if corpus._parts is None:
         plans = corpus._with_thesaurus(corpus._planned(map))
         pairs = zip(corpus._sources, plans, strict=True)
@@ -185,6 +212,7 @@ def read_corpus(
         The role of each column of a file without a header, such as ``["labels", "text"]``, or a
         dict from role to header or field. The roles are id, title, text, labels and year.
     encoding : str, optional
+        A code page such as "cp852", if the guess is wrong.
     years : (int, int), int, range or set, optional
         Keep only these years. A pair includes both ends; None leaves an end open.
     separator : str, optional

@@ -22,9 +22,18 @@ def write_taxonomy(taxonomy: Taxonomy, path: PathLike) -> None:
     Parameters
     ----------
     taxonomy : Taxonomy
+        The vocabulary to write.
     path : str or path
         It ends in .jsonl, .csv or .tsv, and perhaps also in .gz, .bz2 or .xz. In a table, text
         that a spreadsheet would run as a formula gets an apostrophe, which reading removes.
+
+    Examples
+    --------
+    >>> from gensim_labels import Label, Taxonomy, read_taxonomy, write_taxonomy
+    >>> taxonomy = Taxonomy([Label("1", "Tools"), Label("2", "Saws", parents=["1"])])
+    >>> write_taxonomy(taxonomy, "labels.csv")
+    >>> read_taxonomy("labels.csv") == taxonomy
+    True
     """
     import smart_open
 

@@ -36,7 +36,7 @@ from gensim_labels._utils.files import PathLike
 from gensim_labels._utils.seeds import stable_seed
 from gensim_labels._utils.snapshots import reads, shallow_copy, snapshot, writes
 from gensim_labels._utils.threads import single_threaded_blas, worker_count
-from gensim_labels.corpus import Document, as_document, as_documents
+from gensim_labels.corpus import Document, as_document, as_documents, suited_to
 from gensim_labels.errors import InputError, warn
 from gensim_labels.tagger._evidence import SOURCES, Batch, Encode
 from gensim_labels.tagger._evidence._encoder._resuming import encoder_run
@@ -654,8 +654,7 @@ class Tagger(LabelPredictor):
         vars(self).setdefault(name, KeyedVectors(self.vector_size))
 
     def _stream(self, corpus: Any) -> Iterator[Document]:
-        if hasattr(corpus, "for_taxonomy"):  # the vocabulary chooses among MARC's thesauri
-            corpus = corpus.for_taxonomy(self.taxonomy)
+        corpus = suited_to(corpus, self.taxonomy)
         return as_documents(corpus, "refuse")
 
     def _language_of(self, documents: Sequence[Document], taxonomy: Taxonomy) -> str | None:
