@@ -19,7 +19,7 @@ from sklearn.model_selection import (
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MultiLabelBinarizer
 
-from gensim_labels import InputError, Label, Taxonomy
+from gensim_labels import Document, InputError, Label, Taxonomy
 from gensim_labels.sklearn import TaggerClassifier
 
 DOCUMENTS = samples.documents(160)
@@ -47,6 +47,25 @@ def test_every_form_of_y_trains_the_same_model():
         assert np.array_equal(other.predict(TEXTS[:20]), chances >= other.threshold_)
         assert other.classes_.tolist() == COLUMNS
     assert np.array_equal(BINARIZER.transform(fitted.predict(TEXTS)), other.predict(TEXTS))
+
+
+def test_an_empty_list_means_what_a_row_of_zeros_does():
+    texts = TEXTS[:30] + [f"tax return number {n}" for n in range(10)]
+    lists = LISTS[:30] + [[]] * 10
+    by_lists = small(labels=COLUMNS).fit(texts, lists)
+    by_matrix = small(labels=COLUMNS).fit(texts, BINARIZER.transform(lists))
+    assert np.array_equal(by_lists.predict_proba(texts), by_matrix.predict_proba(texts))
+    assert by_lists.predict(["a tax return"]) == [[]]
+    with pytest.raises(InputError, match="unlabelled="), pytest.warns(match="Left out"):
+        small().fit(list(map(Document, texts, lists)))  # which may just not have been indexed
+
+
+def test_the_language_is_found():
+    texts = [
+        "Kissa nukkuu päivisin ikkunalaudalla ja lähtee illalla pyydystämään hiiriä",
+        "Koira haukkuu pihalla aina kun joku kulkee talon ohi myöhään illalla",
+    ]
+    assert small().fit(texts, ["cat", "dog"]).tagger_.language == "finnish"
 
 
 def test_columns_follow_the_labels_given():

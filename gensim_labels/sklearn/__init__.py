@@ -55,7 +55,8 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
     language, encoder, workers, seed, unknown_labels
         As in `Tagger`.
     unlabelled : {"skip", "negative"}, optional
-        As in `Tagger`. By default a row of zeros is "negative", and an empty list is "skip".
+        As in `Tagger`. By default a row of zeros or an empty list in `y` means that no label
+        applies. Without `y`, the default is the Tagger's own.
     options : dict, optional
         Any other options of `Tagger`.
 
@@ -83,7 +84,7 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         taxonomy: Taxonomy | None = None,
         labels: Sequence[str] | None = None,
         threshold: float | None = None,
-        language: str | None = "english",
+        language: str | None = "auto",
         encoder: Any = None,
         vector_size: int | None = None,
         epochs: int | None = None,
@@ -108,7 +109,7 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         self.unlabelled = unlabelled
         self.options = options
 
-    # An estimator that an earlier release pickled lacks these.
+    # The defaults for a pickle of format 1 or 2, which may lack these attributes.
     unlabelled: str | None = None
     _class_shares: np.ndarray | None = None
 
@@ -138,12 +139,14 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         if threshold is not None:
             threshold = checks.number("threshold", threshold, high=1.0)
         documents = _documents(X)
-        y = [document.labels for document in documents] if y is None else y
+        options = self._tagger_options(has_targets=y is not None)
+        if y is None:
+            y = [document.labels for document in documents]
         taxonomy = None if self.taxonomy is None else as_taxonomy(self.taxonomy)
         targets = _targets.read_targets(y, self.labels, taxonomy)
         _check_lengths(documents, targets.sets)
         corpus = [replace(x, labels=ids) for x, ids in zip(documents, targets.sets, strict=True)]
-        tagger = Tagger(corpus, taxonomy=targets.taxonomy, **self._tagger_options(targets.form))
+        tagger = Tagger(corpus, taxonomy=targets.taxonomy, **options)
         if threshold is None:
             threshold = tagger.threshold_for() if tagger.calibrated else 0.5
         self.tagger_ = tagger
@@ -159,7 +162,8 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : as in `fit`
+        X
+            As in `fit`.
 
         Returns
         -------
@@ -178,10 +182,11 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         documents, tagger = _documents(X), snapshot(self.tagger_)
         rows = label_rows(tagger.taxonomy, self._columns)
         result = np.zeros((len(documents), len(rows)), dtype=np.float32)
-        for at, scored in enumerate(scored_labels(tagger, documents, np.unique(rows), None)):
+        scored = scored_labels(tagger, documents, np.unique(rows), None)
+        for sample, (scored_rows, scores) in enumerate(scored):
             by_row = np.zeros(len(tagger.taxonomy), dtype=np.float32)
-            by_row[scored[0]] = scored[1]
-            result[at] = by_row[rows]
+            by_row[scored_rows] = scores
+            result[sample] = by_row[rows]
         if self._class_shares is not None:
             result[~result.any(axis=1)] = self._class_shares
             result /= result.sum(axis=1, keepdims=True)
@@ -192,7 +197,8 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : as in `fit`
+        X
+            As in `fit`.
 
         Returns
         -------
@@ -221,8 +227,8 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X, y : as in `fit`
-            A DataFrame's columns go by their names, in any order.
+        X, y
+            As in `fit`. A DataFrame's columns go by their names, in any order.
         sample_weight : array-like of shape (samples,), optional
 
         Returns
@@ -252,10 +258,12 @@ class TaggerClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_label = True
         return tags
 
-    def _tagger_options(self, form: str) -> dict[str, Any]:
+    def _tagger_options(self, *, has_targets: bool) -> dict[str, Any]:
         names = ("encoder", "vector_size", "epochs", "alpha", "workers", "seed", "unknown_labels")
-        given = {name: value for name in names if (value := getattr(self, name)) is not None}
-        given["unlabelled"] = self.unlabelled or ("negative" if form == MATRIX else "skip")
+        values = {name: getattr(self, name) for name in (*names, "unlabelled")}
+        given = {name: value for name, value in values.items() if value is not None}
+        if has_targets:  # `score` and scikit-learn's metrics take y for the whole truth too
+            given.setdefault("unlabelled", "negative")
         return {"language": self.language, "progress": False, **given, **(self.options or {})}
 
     def _gold_sets(self, y: Any) -> list[set[Any]]:
