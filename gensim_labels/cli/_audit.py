@@ -2,12 +2,14 @@
 
 import argparse
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import gensim_labels
 from gensim_labels._utils import checks
-from gensim_labels.cli import _options, _outputs
+from gensim_labels.cli import _inputs, _languages, _models, _options, _outputs
+from gensim_labels.cli._messages import note
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, collected_warnings, warn
 from gensim_labels.taxonomy import Label, Taxonomy
@@ -47,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rows", type=int, default=1000, metavar="N", help="the most on a sheet; default: 1000"
     )
-    parser.add_argument("--language", metavar="NAME", help="of the text; default: english")
+    _options.add_languages(parser, "--language", "of the texts and names; found unless given")
     parser.add_argument("--encoder", metavar="NAME", help="a pretrained encoder's name or folder")
     parser.add_argument("--seed", type=int, metavar="N")
     _options.add_workers(parser)
@@ -55,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from gensim_labels._storage.examples import examples_path
     from gensim_labels._utils.workbook import MAX_ROWS, write_workbook
 
     if not (args.taxonomy or args.corpus or args.drift):
@@ -64,41 +67,44 @@ def run(args: argparse.Namespace) -> None:
     if Path(args.output).suffix.lower() != ".xlsx":
         raise InputError(f"The findings go into a workbook, so {args.output} must end in .xlsx")
     most = checks.integer("--rows", args.rows, high=MAX_ROWS)
-    corpus = _options.corpus(args) if args.corpus else None
-    inputs = [
-        *_options.taxonomy_files(args),
-        args.new,
-        *(args.drift or ()),
-        *(corpus.paths if corpus else ()),
-    ]
-    _outputs.check(args, args.output, _outputs.AUDIT, inputs)
+    corpus = _inputs.corpus(args) if args.corpus else None
+    models = [file for path in args.drift or () for file in (path, examples_path(path))]
+    _outputs.check(
+        args, args.output, _outputs.AUDIT, [*_inputs.paths(args, corpus), args.new, *models]
+    )
 
-    taxonomy = _options.taxonomy(args)
+    language, taxonomy = None, None
+    if corpus or args.taxonomy:
+        language, taxonomy = _languages.choose(args, corpus)
     if corpus is not None and taxonomy is not None:
         corpus = corpus.for_taxonomy(taxonomy)
     documents = None if corpus is None else list(corpus)
     with collected_warnings() as messages:
-        found = dict(_findings(args, taxonomy, documents))
+        found = dict(_findings(args, taxonomy, documents, language))
     for message in dict.fromkeys(messages):  # each check reads the corpus, and says the same of it
         warn(message.replace("The result's attrs['unjudged']", "The sheet 'Not judged'"))
     sheets = {title: table.head(most) for title, table in found.items()}
     sheets["Summary"], sheets["Not judged"] = _summary(found, most), _unjudged(found)
     write_workbook(args.output, sheets)
     counts = ", ".join(f"{title} {min(len(table), most):,}" for title, table in found.items())
-    _options.note(args, f"Wrote {args.output}, with these rows: {counts}")
+    note(args, f"Wrote {args.output}, with these rows: {counts}")
 
 
 def _findings(
-    args: argparse.Namespace, taxonomy: Taxonomy | None, documents: list[Document] | None
+    args: argparse.Namespace,
+    taxonomy: Taxonomy | None,
+    documents: list[Document] | None,
+    language: str | None,
 ) -> Iterator[tuple[str, "pd.DataFrame"]]:
     from gensim_labels import audit
 
     # Open every file first, so that a mistyped name does not cost the long work.
-    language = _options.given(args, ["language"], "taxonomy_")
-    new = gensim_labels.read_taxonomy(args.new, **language) if args.new else None
-    models = [_options.look_into(path) for path in args.drift or ()]
-    options: dict[str, Any] = _options.given(args, ["language", "encoder", "workers", "seed"])
-    options["progress"] = args.progress
+    new = None
+    if args.new and taxonomy is not None:
+        new = _new_labels(args.new, taxonomy)
+    models = [_models.look_into(path) for path in args.drift or ()]
+    options: dict[str, Any] = _options.given(args, ["encoder", "workers", "seed"])
+    options |= {"language": language, "progress": args.progress}
 
     if taxonomy is not None and new is not None:
         yield "New labels", audit.suggest_parents(taxonomy, new, documents, **options)
@@ -120,6 +126,13 @@ def _findings(
     if models:
         drift_options = _options.given(args, ["min_count", "workers", "progress"])
         yield "Drift", audit.drift(*models, **drift_options)
+
+
+def _new_labels(path: str, taxonomy: Taxonomy) -> Taxonomy:
+    """Read the new labels in the vocabulary's first language, if they have names in it."""
+    with suppress(InputError):
+        return gensim_labels.read_taxonomy(path, language=taxonomy.languages[:1] or None)
+    return gensim_labels.read_taxonomy(path)
 
 
 def _labels_in(documents: list[Document]) -> Taxonomy:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from gensim_labels.cli import _options, _outputs, _quality
+from gensim_labels.cli import _inputs, _models, _options, _outputs, _quality
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,8 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    corpus = _options.corpus(args)
-    with _outputs.changing_model(args, corpus.paths) as model:
-        _options.require_tagger(model, "can be calibrated")
+    corpus = _inputs.corpus(args)
+    with _models.changing(args, corpus.paths) as model:
+        _models.require_tagger(model, "can be calibrated")
         model.calibrate(corpus, **_options.given(args, ["unlabelled"]))
     _quality.report(args, model)

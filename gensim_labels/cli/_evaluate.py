@@ -1,9 +1,10 @@
 """Measure a model on labelled test documents."""
 
 import argparse
+import math
 
 import gensim_labels
-from gensim_labels.cli import _options, _outputs
+from gensim_labels.cli import _inputs, _languages, _models, _options, _outputs
 from gensim_labels.errors import collected_warnings
 
 
@@ -42,14 +43,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from gensim_labels._base.output import format_of, save_table
 
-    corpus = _options.corpus(args)
+    corpus = _inputs.corpus(args)
     options = _options.given(args, ["k", "topn", "threshold", "bands", "alone", "unlabelled"])
     if args.per_label:
-        inputs = [args.model, *_options.taxonomy_files(args), *corpus.paths]
+        inputs = [*_models.files(args), *_inputs.paths(args, corpus)]
         _outputs.check(args, args.per_label, _outputs.LABEL_RESULTS, inputs)
         format_of(args.per_label, "csv")
-    model = _options.predictor(args)
-    names = _options.display_names(args, model)
+    model = _models.load_to_tag(args)
+    names = _languages.display_names(args, model)
     table = gensim_labels.evaluate(model, corpus, **options)
     if args.per_label:
         with collected_warnings():  # they have just been given
@@ -62,5 +63,10 @@ def run(args: argparse.Namespace) -> None:
     elif args.output_format == "json":
         print(table.to_json(orient="index", indent=2))
     else:
-        cells = table.map(lambda value: f"{value:{',' if isinstance(value, int) else '.3f'}}")
-        print(cells.replace("nan", "-").T.to_string())
+        print(table.map(_formatted).T.to_string())
+
+
+def _formatted(value: float) -> str:
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "-" if math.isnan(value) else f"{value:.3f}"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from gensim_labels._utils import checks
 from gensim_labels._utils.terminal import one_line
-from gensim_labels.cli import _options
+from gensim_labels.cli import _inputs, _languages, _models, _options
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, examples
 
@@ -39,8 +39,8 @@ def run(args: argparse.Namespace) -> None:
     if bool(args.corpus) == bool(args.text):
         raise InputError("Give either the files to explain or --text")
     topn = checks.integer("topn", args.topn)
-    model = _options.require_tagger(_options.predictor(args), "explains its scores")
-    names = _options.display_names(args, model)
+    model = _models.require_tagger(_models.load_to_tag(args), "explains its scores")
+    names = _languages.display_names(args, model)
     asked = [model.taxonomy[label].id for label in args.labels or ()]
     for id, document in _documents(args):
         labels = asked or [label for label, _ in model.predict_one(document, topn=topn)]
@@ -60,7 +60,7 @@ def _documents(args: argparse.Namespace) -> Iterator[tuple[str, Document]]:
     from gensim_labels._base.output import with_ids
     from gensim_labels.readers import corpus_parts
 
-    parts = corpus_parts(_options.corpus(args)) if args.corpus else [map(Document, args.text)]
+    parts = corpus_parts(_inputs.corpus(args)) if args.corpus else [map(Document, args.text)]
     wanted, found = set(args.ids or ()), set()
     for id, document in (one for part in parts for one in with_ids(part)):
         if id in wanted:

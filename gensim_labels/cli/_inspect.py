@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 import gensim_labels
-from gensim_labels.cli import _inspect_model, _options
+from gensim_labels._utils.terminal import printable
+from gensim_labels.cli import _inputs, _inspect_model, _options
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, examples
 from gensim_labels.taxonomy import Taxonomy
@@ -34,14 +35,13 @@ def run(args: argparse.Namespace) -> None:
     from gensim_labels.readers import reporting_columns
 
     if all(map(is_model_file, args.files)):
-        for path in args.files:
-            model = _options.look_into(path, args.encoder)
-            print(f"{path}: a saved {type(model).__name__}", *_inspect_model.lines(model), sep="\n")
-        return
-    columns: list[str] = []
-    with reporting_columns(columns.append, obvious=True):
-        lines = _about_files(args)
-    print(lines[0], *columns, *lines[1:], sep="\n")
+        lines = [line for path in args.files for line in _inspect_model.lines(args, path)]
+    else:
+        columns: list[str] = []
+        with reporting_columns(columns.append):
+            heading, *facts = _about_files(args)
+        lines = [heading, *columns, *facts]
+    print(printable("\n".join(lines)))
 
 
 def _about_files(args: argparse.Namespace) -> list[str]:
@@ -58,12 +58,12 @@ def _about_files(args: argparse.Namespace) -> list[str]:
             if kind == "vocabulary":
                 raise
         else:
-            return [f"{_sources(args)}: a vocabulary", repr(taxonomy.report)]
+            return [f"{_named_files(args)}: a vocabulary", repr(taxonomy.report)]
     options = _options.given(args, [*_options.FILE_OPTIONS, "years", "thesaurus"])
     corpus = gensim_labels.read_corpus(args.files, **options)
-    known = _options.taxonomy(args)
+    known = _inputs.taxonomy(args)
     tally = _Tally(corpus if known is None else corpus.for_taxonomy(known))
-    lines = [f"{_sources(args)}: a corpus", *tally.lines()]
+    lines = [f"{_named_files(args)}: a corpus", *tally.lines()]
     return lines if known is None else lines + _against(known, tally.uses)
 
 
@@ -73,13 +73,14 @@ def _implied_kind(args: argparse.Namespace) -> str | None:
     return "vocabulary" if args.language or args.hierarchy else None
 
 
-def _sources(args: argparse.Namespace) -> str:
+def _named_files(args: argparse.Namespace) -> str:
     from gensim_labels.readers import file_formats
 
     formats = file_formats(args.files, **_options.given(args, _options.FILE_OPTIONS))
     distinct = dict.fromkeys(formats.values())
     names = ", ".join("delimited text" if name == "csv" else name for name in distinct)
-    return f"{args.files[0] if len(formats) == 1 else f'{len(formats):,} files'} ({names})"
+    files = args.files[0] if len(formats) == 1 else f"{len(formats):,} files"
+    return f"{files} ({names})"
 
 
 class _Noted:
@@ -99,6 +100,8 @@ class _Noted:
 
 
 class _Tally:
+    """What one pass over a corpus shows."""
+
     def __init__(self, corpus: Iterable[Document]) -> None:
         self.uses: Counter[str] = Counter()
         self._documents, self._most_labels = 0, 0
@@ -117,8 +120,8 @@ class _Tally:
         name = document.id or f"number {self._documents}"
         if not document.labels:
             self._unlabelled.add(name)
-        if text := document.full_text:
-            self._texts.append(hash(text))
+        if document.full_text:
+            self._texts.append(hash(document.full_text))
         else:
             self._empty.add(name)
         if document.id is not None:
@@ -144,8 +147,11 @@ class _Tally:
             f"duplicate texts: {_repeats(self._texts):,}",
             f"repeated ids: {_repeats(self._ids):,}",
         ]
-        if first := self._first:
-            text = first.full_text[:70] + "…" * (len(first.full_text) > 70)
+        first = self._first
+        if first is not None:
+            text = first.full_text
+            if len(text) > 70:
+                text = f"{text[:70]}…"
             lines.append(
                 f"first document: id {first.id!r}, {text!r}, [{examples(first.labels, 3)}]"
             )

@@ -3,7 +3,8 @@
 import argparse
 from typing import Any
 
-from gensim_labels.cli import _options, _outputs
+from gensim_labels.cli import _inputs, _languages, _models, _options, _outputs
+from gensim_labels.cli._messages import note
 from gensim_labels.errors import warn
 
 
@@ -22,19 +23,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from gensim_labels.review import learn_decisions
 
-    reviews, args.corpus = _options.split_off_reviews(args.corpus)
-    corpus = _options.corpus(args) if args.corpus else None
-    inputs = [*reviews, *args.corpus, *_options.taxonomy_files(args)]
-    with _outputs.changing_model(args, inputs) as model:
+    reviews, args.corpus = _inputs.split_off_reviews(args.corpus)
+    corpus = _inputs.corpus(args) if args.corpus else None
+    inputs = [*reviews, *_inputs.paths(args, corpus)]
+    with _models.changing(args, inputs) as model:
         if args.unlabelled:
-            _options.require_tagger(model, "takes --unlabelled")
-        _options.move_to_release(model, args, to_keep=True)
+            _models.require_tagger(model, "takes --unlabelled")
+        _models.move_to_release(model, args, to_keep=True, corpus=corpus)
+        language = getattr(model, "language", None)
         # A fault in a review shows before any training.
         decisions = [one for path in reviews for one in _decisions(path, model, args)]
         if corpus is not None:
             model.train(corpus, **_options.given(args, ["epochs", "unlabelled"]))
-            _options.note(args, f"Learned from {model.corpus_report.documents:,} documents")
+            note(args, f"Learned from {model.corpus_report.documents:,} documents")
         learn_decisions(model, decisions, **_options.given(args, ["epochs"]))
+        _languages.report_change(args, language, model)
 
 
 def _decisions(path: str, model: Any, args: argparse.Namespace) -> list[Any]:
@@ -46,7 +49,5 @@ def _decisions(path: str, model: Any, args: argparse.Namespace) -> list[Any]:
         return []
     accepted = sum(len(decisions.accepted) for decisions in found)
     rejected = sum(len(decisions.rejected) for decisions in found)
-    _options.note(
-        args, f"{path}: {accepted:,} yes and {rejected:,} no, on {len(found):,} documents"
-    )
+    note(args, f"{path}: {accepted:,} yes and {rejected:,} no, on {len(found):,} documents")
     return found

@@ -17,9 +17,9 @@ from gensim_labels.cli import (
     _demo,
     _evaluate,
     _explain,
+    _forget,
     _inspect,
     _learn,
-    _options,
     _predict,
     _serve,
     _similar,
@@ -27,7 +27,7 @@ from gensim_labels.cli import (
     _train,
     _update,
 )
-from gensim_labels.cli._messages import PROGRAM, for_command, say
+from gensim_labels.cli._messages import PROGRAM, for_command, note, say
 from gensim_labels.errors import DataWarning, InputError
 from gensim_labels.readers import reporting_columns
 
@@ -42,6 +42,7 @@ _COMMANDS = {
     "threshold": _threshold,
     "calibrate": _calibrate,
     "learn": _learn,
+    "forget": _forget,
     "update": _update,
     "similar": _similar,
     "audit": _audit,
@@ -51,7 +52,26 @@ _FAILED, _INTERRUPTED, _BROKEN_PIPE = 1, 130, 141  # the last two are as a shell
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command with these arguments, or the process's own, and give its exit status."""
+    """Run the `gensim-labels` command in this process.
+
+    Parameters
+    ----------
+    argv : list of str, optional
+        The arguments after the program's name. By default they are the process's own.
+
+    Returns
+    -------
+    int
+        The exit status: 0 if all went well.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from gensim_labels.cli import main
+    >>> _ = Path("labels.csv").write_text("id,name\\nA,Asthma\\nD,Diet\\n")
+    >>> main(["train", "--taxonomy", "labels.csv", "-o", "labels.model", "--quiet"])
+    0
+    """
     args = _parser().parse_args(argv)
     args.progress = False if args.quiet else None
     if args.verbose:
@@ -59,9 +79,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every console can show every label's name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings(), reporting_columns(partial(_options.note, args)):
+        with warnings.catch_warnings(), reporting_columns(partial(note, args)):
             warnings.simplefilter("default", DataWarning)
-            warnings.showwarning = partial(_show_warning, args)
+            warnings.showwarning = partial(_show_warning, args, set())
             _COMMANDS[args.command].run(args)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -95,8 +115,14 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _show_warning(args: argparse.Namespace, warning: Any, *_: object, **__: object) -> None:
-    say(f"warning: {for_command(warning, args)}")
+def _show_warning(
+    args: argparse.Namespace, shown: set[str], warning: Any, *_: object, **__: object
+) -> None:
+    """A corpus may be read several times, and gives its warnings each time."""
+    message = for_command(warning, args)
+    if message not in shown:
+        shown.add(message)
+        say(f"warning: {message}")
 
 
 def _describe(error: Exception, args: argparse.Namespace) -> str:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from gensim_labels._utils.terminal import one_line
+from gensim_labels._utils.terminal import one_line, printable
 from gensim_labels.errors import CollectedWarning, InputError, collected_warnings, warn
 
 PROGRAM = "gensim-labels"
@@ -71,5 +71,12 @@ def about_the_taxonomy(args: argparse.Namespace) -> Iterator[None]:
             warn(for_command(message.warning, args, "taxonomy_"))
 
 
+def note(args: argparse.Namespace, *lines: str) -> None:
+    """Tell the user something that is not part of the output, unless --quiet was given."""
+    if not args.quiet:
+        print(*map(printable, lines), sep="\n", file=sys.stderr)
+
+
 def say(message: str) -> None:
+    """Print a warning or an error, as one line."""
     print(f"{PROGRAM}: {one_line(message)}", file=sys.stderr)

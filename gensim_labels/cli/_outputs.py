@@ -6,14 +6,15 @@ would go with it. An input is never replaced, except a model by its own next sta
 
 import argparse
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gensim_labels._utils.files import as_path, locked
-from gensim_labels.cli import _options
-from gensim_labels.errors import InputError
+import gensim_labels
+from gensim_labels._utils.files import PathLike, as_path
+from gensim_labels.cli._messages import PROGRAM
+from gensim_labels.errors import InputError, collected_warnings
 
 TAGS = "suggested labels"
 REVIEW = "a review"
@@ -25,6 +26,10 @@ _ANYTHING_ELSE = "something else"
 # A table is known by its whole header. With a column of someone's own, it is no longer ours.
 HEADERS = {
     TAGS: ["document", "rank", "label", "name", "score"],
+    REVIEW: [
+        *("document", "title", "name", "decision", "score", "automatic", "evidence", "add"),
+        *("notation", "label", "text"),
+    ],
     CHANGES: ["change", "label", "name", "detail", "training_documents"],
     LABEL_RESULTS: [
         *("label", "name", "training_documents", "support", "true_positives", "false_positives"),
@@ -40,7 +45,9 @@ def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help=help)
 
 
-def check(args: argparse.Namespace, output: Any, kind: str, inputs: Iterable[Any] = ()) -> None:
+def check(
+    args: argparse.Namespace, output: PathLike, kind: str, inputs: Iterable[Any] = ()
+) -> None:
     """Refuse, before the long work, an output that cannot be written or would destroy something.
 
     `kind` is one of the constants above, or the name of a model's class.
@@ -49,7 +56,7 @@ def check(args: argparse.Namespace, output: Any, kind: str, inputs: Iterable[Any
     path = as_path(output)
     if args.force or not path.is_file() or not path.stat().st_size:
         return
-    from gensim_labels.review import holds_decisions
+    from gensim_labels.review import holds_decisions  # a second that a new file need not cost
 
     found = _model_kind(path)
     if found is None and holds_decisions(path):
@@ -61,40 +68,66 @@ def check(args: argparse.Namespace, output: Any, kind: str, inputs: Iterable[Any
         raise _refusal(f"{output} has been edited, and may hold people's decisions")
 
 
-def check_path(output: Any, inputs: Iterable[Any]) -> None:
+def check_path(output: PathLike, inputs: Iterable[Any]) -> None:
     """Refuse a path that cannot be written, or is one of `inputs`."""
     path = as_path(output)
     if path.is_dir():
         raise InputError(f"Cannot write {output}: it is a folder")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {output}: the folder {path.parent} does not exist")
-    if any(one and as_path(one).resolve() == path.resolve() for one in inputs):
+    if any(one and is_same_file(one, path) for one in inputs):
         raise InputError(f"Will not write over {output}, which is also an input")
 
 
-@contextmanager
-def changing_model(args: argparse.Namespace, inputs: Iterable[Any] = ()) -> Iterator[Any]:
-    """Load the model, and save it as --output when the block succeeds.
+def check_model(
+    args: argparse.Namespace, output: PathLike, kind: str, inputs: Sequence[Any] = ()
+) -> None:
+    """Do as `check`, and also protect the file that the model's examples would replace."""
+    from gensim_labels._storage.examples import examples_path
 
-    The lock is held from the load to the save, so each writer starts from the last one's result.
-    """
-    check_path(args.output, inputs)
-    with _turn(args):
-        model = _options.load_to_change(args)
-        check(args, args.output, type(model).__name__)
-        yield model
-        save_model(args, model)
-
-
-def save_model(args: argparse.Namespace, model: Any) -> None:
-    with _turn(args):
-        model.save(args.output)
-    _options.note(args, f"Saved {model!r} to {args.output}")
+    check(args, output, kind, inputs)
+    beside = examples_path(output)
+    if not beside.exists():
+        return
+    check_path(beside, inputs)
+    if not args.force and not _has_its_examples(as_path(output)):
+        raise _refusal(
+            f"Saving {output} would replace {beside}, which belongs to another model or cannot "
+            "be read as its examples"
+        )
 
 
-def _turn(args: argparse.Namespace) -> Any:
-    waiting = f"Waiting for another program to finish with {args.output}"
-    return locked(args.output, on_wait=lambda: _options.note(args, waiting))
+def check_corrections(args: argparse.Namespace, output: PathLike, new: Any) -> None:
+    """Refuse to replace a Tagger that has corrections which the `new` model, or None, lacks."""
+    from gensim_labels._storage.saveable import UNOPENED
+
+    if args.force or _model_kind(as_path(output)) != "Tagger":
+        return
+    from gensim_labels.tagger import corrections_lost
+
+    lost = corrections_lost(gensim_labels.load(output, mmap="r", encoder=UNOPENED), new)
+    if lost:
+        raise _refusal(
+            f"{output} has learned {lost:,} corrections that the new model lacks. "
+            f"{PROGRAM} learn {output} would keep them"
+        )
+
+
+def is_same_file(first: PathLike, second: PathLike) -> bool:
+    """Tell whether two paths name one file, which need not exist yet."""
+    first, second = as_path(first), as_path(second)
+    if first.exists() and second.exists():
+        return first.samefile(second)  # also where a file system ignores case
+    return first.resolve() == second.resolve()
+
+
+def _has_its_examples(model: Path) -> bool:
+    from gensim_labels._storage.examples import read_model
+
+    if _model_kind(model) != "Tagger":
+        return False
+    with collected_warnings():
+        return read_model(model, "r").state.get("examples") is not None
 
 
 def _refusal(reason: str) -> InputError:
@@ -102,30 +135,30 @@ def _refusal(reason: str) -> InputError:
 
 
 def _in_words(kind: str) -> str:
-    return kind if kind in (*HEADERS, REVIEW, _ANYTHING_ELSE) else f"a saved {kind}"
+    return kind if kind in (*HEADERS, _ANYTHING_ELSE) else f"a saved {kind}"
 
 
 def _model_kind(path: Path) -> str | None:
-    from gensim_labels._storage.file import is_model_file, read_file
+    from gensim_labels._storage.file import is_model_file, read_header
 
     if not is_model_file(path):
         return None
     try:
-        return read_file(path, mmap="r").kind
+        return read_header(path)["kind"]
     except InputError:  # damaged, or from a later release
         return _ANYTHING_ELSE
 
 
 def _table_kind(path: Path) -> str:
     from gensim_labels.readers import find_sheets
-    from gensim_labels.review import is_review
 
     headers = [_columns_of(path)]
     headers += [sheet.header for sheet in find_sheets(path, lambda row: bool(_kind_by(row)))]
     for header in headers:
-        if kind := _kind_by(header):
+        kind = _kind_by(header)
+        if kind:
             return kind
-    return REVIEW if is_review(path) else _ANYTHING_ELSE
+    return _ANYTHING_ELSE
 
 
 def _kind_by(header: Sequence[str]) -> str | None:

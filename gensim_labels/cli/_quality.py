@@ -1,31 +1,39 @@
-"""Say how a Tagger fared on documents that it had not learned from."""
+"""Say how a Tagger fared on held-out documents, and where that promises nothing."""
 
 import argparse
+import random
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from gensim_labels.cli import _options
-from gensim_labels.errors import InputError
+from gensim_labels.cli._messages import PROGRAM, for_command, note
+from gensim_labels.corpus import Document
+from gensim_labels.errors import InputError, warn
 
+SAMPLE_SIZE = 300  # of a batch, to compare with the held-out documents
 _PRECISIONS = (0.8, 0.9)
 
 
 def report(args: argparse.Namespace, model: Any) -> None:
-    for line in lines(model):
-        _options.note(args, line)
+    for line in lines(args, model):
+        note(args, line)
 
 
-def lines(model: Any) -> list[str]:
-    """Return a small table of thresholds, or nothing for a model that has not been measured."""
-    from gensim_labels.tagger import Tagger, held_out_curve
+def lines(args: argparse.Namespace, model: Any) -> list[str]:
+    """Return a small table of thresholds, or the reason why a calibrated model offers none."""
+    from gensim_labels.tagger import held_out_curve
 
-    curve = held_out_curve(model) if isinstance(model, Tagger) else None
-    if curve is None:
+    if not getattr(model, "calibrated", False):
         return []
-    thresholds = {"best F1": curve.best_f1()}
+    try:
+        thresholds = {"best F1": model.threshold_for()}
+    except InputError as error:
+        return [for_command(error, args)]
     for precision in _PRECISIONS:
         with suppress(InputError):  # none reaches it
-            thresholds[f"precision {precision}"] = curve.for_precision(precision)
+            thresholds[f"precision {precision}"] = model.threshold_for(precision=precision)
+    curve = held_out_curve(model)
+    assert curve is not None
     documents = f"{curve.sizes.documents:,} " if curve.sizes else ""
     table = [f"On {documents}held-out documents:", f"{'':16}threshold  precision  recall     F1"]
     for name, threshold in thresholds.items():
@@ -44,3 +52,35 @@ def at_threshold(model: Any, threshold: float) -> str:
         f"The threshold {threshold:.3f} had a precision of {precision:.3f} and a recall of "
         f"{recall:.3f} on held-out documents"
     )
+
+
+class Sample:
+    """A uniform sample of a stream's documents, by reservoir sampling."""
+
+    def __init__(self) -> None:
+        self.documents: list[Document] = []
+
+    def watch(self, tagged: Iterable[Any]) -> Iterator[Any]:
+        """Pass tagged documents on, and keep some."""
+        rng = random.Random(0)
+        for seen, one in enumerate(tagged):
+            place = rng.randint(0, seen)
+            if seen < SAMPLE_SIZE:
+                self.documents.append(one.document)
+            elif place < SAMPLE_SIZE:
+                self.documents[place] = one.document
+            yield one
+
+
+def warn_if_unlike(args: argparse.Namespace, model: Any, sample: Iterable[Document]) -> None:
+    """Warn that the wanted precision or recall was measured on another kind of document."""
+    from gensim_labels.tagger import unlike_held_out
+
+    differences = unlike_held_out(model, sample)
+    if differences:
+        target = "precision" if args.recall is None else "recall"
+        warn(
+            "These documents are unlike those on which the threshold was measured: "
+            f"{'; '.join(differences)}. So the {target} may not hold. Label a few hundred of "
+            f"them, and run {PROGRAM} calibrate."
+        )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gensim_labels._utils import checks
 from gensim_labels.cli import _options
+from gensim_labels.cli._messages import note
 from gensim_labels.errors import InputError, require
 
 _TOKEN_VARIABLE = "GENSIM_LABELS_TOKEN"
@@ -50,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
             limit_concurrency=_MAX_CONNECTIONS,
         )
         host = f"[{args.host}]" if ":" in args.host else args.host
-        _options.note(
+        note(
             args,
             f"Serving {', '.join(app.state.projects)} at http://{host}:{listener.getsockname()[1]}"
             f"/v1/ with learn switched {'on' if token else 'off'}",

@@ -3,7 +3,7 @@
 import argparse
 
 from gensim_labels._utils.terminal import one_line
-from gensim_labels.cli import _options
+from gensim_labels.cli import _languages, _models, _options
 from gensim_labels.errors import InputError
 
 
@@ -25,10 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if len(args.label) not in (1, 3):
         raise InputError("Give one label, or three for an analogy. Quote a name that has spaces.")
-    model = _options.load(args, mmap="r")
+    model = _models.load(args, mmap="r")
     if not hasattr(model, "similar"):
         raise InputError(f"{args.model} holds a {type(model).__name__}, which has no vectors")
-    names = _options.display_names(args, model)
+    names = _languages.display_names(args, model)
     query = model.similar if len(args.label) == 1 else model.analogy
     for row in query(*args.label, topn=args.topn, within=args.within).itertuples():
         print(f"{row.score:.3f}\t{one_line(row.id)}\t{one_line(names[row.id])}")

@@ -2,7 +2,8 @@
 
 import argparse
 
-from gensim_labels.cli import _options, _quality
+from gensim_labels.cli import _models, _options, _quality
+from gensim_labels.cli._messages import note
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    model = _options.require_tagger(_options.load(args, mmap="r"), "offers thresholds")
+    model = _models.require_tagger(_models.load(args, mmap="r"), "offers thresholds")
     threshold = model.threshold_for(**_options.targets(args))
     print(repr(threshold))  # in full, since rounding could let a wrong suggestion through
-    _options.note(args, _quality.at_threshold(model, threshold))
+    note(args, _quality.at_threshold(model, threshold))

@@ -3,11 +3,11 @@
 import argparse
 import ast
 import inspect
-from pathlib import Path
 from typing import Any
 
 import gensim_labels
-from gensim_labels.cli import _options, _outputs, _quality
+from gensim_labels._utils.files import as_path
+from gensim_labels.cli import _cluster, _inputs, _languages, _models, _options, _outputs, _quality
 from gensim_labels.cli._messages import PROGRAM
 from gensim_labels.errors import InputError, warn
 from gensim_labels.taxonomy import Taxonomy
@@ -32,13 +32,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", type=str.lower, choices=_MODELS, default="tagger", help="default: tagger"
     )
-    _options.add_languages(parser, "--language", "of the texts and of the labels' names")
+    _options.add_languages(parser, "--language", "of the texts and names; found unless given")
     _options.add_encoder(parser, "a pretrained encoder for the Tagger")
     parser.add_argument("--epochs", type=int, metavar="N")
     parser.add_argument("--vector-size", type=int, metavar="N")
     parser.add_argument("--seed", type=int, metavar="N")
     parser.add_argument("--unknown-labels", choices=("warn", "error"), help="default: warn")
-    _options.add_unlabelled(parser, "skip")
+    _options.add_unlabelled(parser, "skip, but promise no threshold if they are many")
     parser.add_argument(
         "--set",
         type=_setting,
@@ -59,39 +59,55 @@ def run(args: argparse.Namespace) -> None:
     if args.scheduler and args.model != "label2vec":
         raise InputError("--scheduler needs --model label2vec; the others train on one machine")
     model_class = getattr(gensim_labels, _MODELS[args.model])
-    options = _options.given(args, _FLAGS) | dict(args.set) | {"progress": args.progress}
-    known = set(inspect.getfullargspec(model_class).kwonlyargs) - {"taxonomy"}
-    if [language.lower() for language in args.language or ()] == ["none"]:
-        args.language, options["language"] = None, None
-    if args.language and ("language" in known or not args.taxonomy):
-        options.setdefault("language", args.language[0])
-    if unknown := options.keys() - known:
-        raise InputError(f"{model_class.__name__} has no option {', '.join(sorted(unknown))}")
+    known = _option_names(model_class)
+    options = _model_options(args, known)
     corpus = _corpus(args)
-    inputs = [*(corpus.paths if corpus else ()), *_options.taxonomy_files(args), args.checkpoint]
-    _outputs.check(args, args.output, model_class.__name__, inputs)
-    if Path(args.output).expanduser().is_file():
+    _check_output(args, corpus)
+    if "language" in known:
+        language, taxonomy = _languages.choose(args, corpus)
+        if corpus is not None or _is_language_set(args):  # or else the first documents decide
+            options["language"] = language
+    else:
+        taxonomy = _taxonomy_without_stemmer(args, corpus)
+    if args.scheduler:
+        corpus = _counted_on_cluster(args, corpus, taxonomy)
+        options.setdefault("solver", "counts")
+    model = model_class(corpus, taxonomy=taxonomy, **options)
+    _models.save_new(args, model, args.output)
+    _quality.report(args, model)
+
+
+def _option_names(model_class: type) -> set[str]:
+    parameters = inspect.signature(model_class).parameters.values()
+    return {x.name for x in parameters if x.kind is x.KEYWORD_ONLY} - {"taxonomy"}
+
+
+def _model_options(args: argparse.Namespace, known: set[str]) -> dict[str, Any]:
+    """Return the model's keyword arguments, but for the language."""
+    options = _options.given(args, _FLAGS) | dict(args.set) | {"progress": args.progress}
+    unknown = options.keys() - known
+    if args.language and not args.taxonomy:  # it can then only be meant for the texts
+        unknown |= {"language"} - known
+    if unknown:
+        raise InputError(f"{_MODELS[args.model]} has no option {', '.join(sorted(unknown))}")
+    if "language" in options:
+        args.language = [str(options.pop("language"))]
+    return options
+
+
+def _is_language_set(args: argparse.Namespace) -> bool:
+    return bool(args.language) and args.language[0].lower() != "auto"
+
+
+def _check_output(args: argparse.Namespace, corpus: Any) -> None:
+    inputs = [*_inputs.paths(args, corpus), args.checkpoint]
+    _outputs.check_model(args, args.output, _MODELS[args.model], inputs)
+    _outputs.check_corrections(args, args.output, None)
+    if as_path(args.output).is_file():
         warn(
             f"{args.output} exists, and a new model will replace it. To add documents to the model "
             f"that is there, use {PROGRAM} learn."
         )
-    taxonomy = _taxonomy(args)
-    if taxonomy is not None and "language" in known and "language" not in options:
-        _warn_of_english_stems(taxonomy)
-    if args.scheduler:
-        from gensim_labels.distributed import count_labels
-
-        with _options.client(args) as client:
-            corpus = count_labels(
-                corpus,
-                taxonomy=taxonomy,
-                client=client,
-                **_options.given(args, ["unknown_labels", "progress"]),
-            )
-        options.setdefault("solver", "counts")
-    model = model_class(corpus, taxonomy=taxonomy, **options)
-    _outputs.save_model(args, model)
-    _quality.report(args, model)
 
 
 def _corpus(args: argparse.Namespace) -> Any:
@@ -99,30 +115,28 @@ def _corpus(args: argparse.Namespace) -> Any:
         if args.model != "tagger" or not args.taxonomy:
             raise InputError("Give documents, or for a Tagger at least a vocabulary as --taxonomy")
         return None
-    reviews, _ = _options.split_off_reviews(args.corpus)
+    reviews, _ = _inputs.split_off_reviews(args.corpus)
     if reviews:  # as a corpus, every suggestion would count as right
         raise InputError(f"{reviews[0]} is a review. Give it to {PROGRAM} learn.")
-    return _options.corpus(args)
+    return _inputs.corpus(args)
 
 
-def _taxonomy(args: argparse.Namespace) -> Taxonomy | None:
-    """Read the names in the texts' languages. A vocabulary that lacks them still serves."""
-    try:
-        return _options.taxonomy(args, args.language or ())
-    except InputError as error:
-        if args.taxonomy_language or len(args.language or ()) != 1:
-            raise
-        taxonomy = _options.taxonomy(args)
-        warn(f"{error} Its usual names were read instead.")
-        return taxonomy
+def _taxonomy_without_stemmer(args: argparse.Namespace, corpus: Any) -> Taxonomy | None:
+    """Read the vocabulary for a model that has no language of its own."""
+    languages = _languages.stated(args)
+    reads_texts = args.model != "label2vec"
+    if reads_texts and args.taxonomy and not languages:
+        code = _languages.of_documents(corpus)
+        languages = [code] if code else []
+    return _languages.names_in(args, languages)
 
 
-def _warn_of_english_stems(taxonomy: Taxonomy) -> None:
-    if taxonomy.languages and taxonomy.languages[0].partition("-")[0] != "en":
-        code = taxonomy.languages[0]
-        warn(
-            f"The texts are taken to be English, unlike the labels. If not, pass --language {code}."
-        )
+def _counted_on_cluster(args: argparse.Namespace, corpus: Any, taxonomy: Taxonomy | None) -> Any:
+    from gensim_labels.distributed import count_labels
+
+    options = _options.given(args, ["unknown_labels", "progress"])
+    with _cluster.client(args) as client:
+        return count_labels(corpus, taxonomy=taxonomy, client=client, **options)
 
 
 def _setting(text: str) -> tuple[str, Any]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from gensim_labels._utils.terminal import one_line
-from gensim_labels.cli import _options, _outputs
+from gensim_labels.cli import _models, _options, _outputs
+from gensim_labels.cli._messages import note
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges
 
@@ -26,19 +27,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from gensim_labels._base.output import format_of
+    from gensim_labels._storage.examples import examples_path
 
     if not args.taxonomy:
         raise InputError("Give the new release as --taxonomy")
     if args.changes:
-        inputs = [args.model, args.output, *args.taxonomy]
+        inputs = [*_models.files(args), *args.taxonomy]
+        if args.output:
+            inputs += [args.output, examples_path(args.output)]
         _outputs.check(args, args.changes, _outputs.CHANGES, inputs)
         format_of(args.changes, "csv")
     if args.output:
-        with _outputs.changing_model(args, args.taxonomy) as model:
+        with _models.changing(args, args.taxonomy) as model:
             rows = _move(model, args)
     else:
-        rows = _move(_options.load_to_change(args), args)
-        _options.note(args, "The model was not saved")
+        rows = _move(_models.load_to_change(args), args)
+        note(args, "The model was not saved")
     if not args.changes:  # after the save, as the list's reader may leave early
         for row in rows:
             print("\t".join(one_line(str(cell)) for cell in row))
@@ -51,7 +55,7 @@ def _move(model: Any, args: argparse.Namespace) -> list[tuple[Any, ...]]:
     from gensim_labels._base.output import save_table
 
     before, counts = model.taxonomy, model.label_counts
-    changes = _options.move_to_release(model, args, to_keep=bool(args.output))
+    changes = _models.move_to_release(model, args, to_keep=bool(args.output))
     rows = [(*row, counts.get(row[1], 0)) for row in _described(changes, before, model.taxonomy)]
     if args.changes:
         table = pd.DataFrame(rows, columns=_outputs.HEADERS[_outputs.CHANGES])

@@ -81,14 +81,12 @@ def read_review(path: PathLike, model: Any) -> list[Decisions]:
     Examples
     --------
     >>> from pathlib import Path
-    >>> from tempfile import TemporaryDirectory
     >>> from gensim_labels import Label, Tagger, Taxonomy
     >>> from gensim_labels.review import read_review
     >>> tagger = Tagger(taxonomy=Taxonomy([Label("A", "Asthma"), Label("D", "Diet")]))
-    >>> with TemporaryDirectory() as folder:
-    ...     path = Path(folder, "review.csv")
-    ...     _ = path.write_text("document,text,name,decision,add\\n1,less salt,Asthma,no,Diet\\n")
-    ...     [decisions] = read_review(path, tagger)
+    >>> path = Path("review.csv")
+    >>> _ = path.write_text("document,text,name,decision,add\\n1,less salt,Asthma,no,Diet\\n")
+    >>> [decisions] = read_review(path, tagger)
     >>> decisions.accepted, decisions.rejected
     (('D',), ('A',))
     """

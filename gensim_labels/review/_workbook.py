@@ -80,13 +80,10 @@ def write_review(
 
     Examples
     --------
-    >>> from pathlib import Path
-    >>> from tempfile import TemporaryDirectory
     >>> from gensim_labels import Label, Tagger, Taxonomy
     >>> from gensim_labels.review import write_review
     >>> tagger = Tagger(taxonomy=Taxonomy([Label("A", "Asthma"), Label("D", "Diet")]))
-    >>> with TemporaryDirectory() as folder:
-    ...     write_review(tagger, ["asthma in children"], Path(folder, "review.xlsx"), topn=5)
+    >>> write_review(tagger, ["asthma in children"], "review.xlsx", topn=5)
     1
     """
     if holds_decisions(path):

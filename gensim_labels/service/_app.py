@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Iterable
-from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
@@ -17,10 +17,11 @@ from gensim_labels._version import VERSION
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
 from gensim_labels.service import _requests as requests
-from gensim_labels.service._batching import Batcher
+from gensim_labels.service._batching import Batcher, quietly
 from gensim_labels.service._problems import Problem, handle_problems, json_response
 from gensim_labels.service._project import Project
 from gensim_labels.service._requests import FORM, JSON, described
+from gensim_labels.tagger import examples_path, without_private_evidence
 
 _TITLE = "gensim_labels REST API"
 
@@ -43,10 +44,11 @@ def create_app(
     Parameters
     ----------
     models : path or list of paths
-        Saved Taggers or AiTextMLs. A project's id is its file's stem.
+        Saved Taggers or AiTextMLs. A project's id is its file's stem. A file that changes is
+        loaded again for the next request.
     token : str, optional
-        A request that carries it may `learn`, which rewrites the model's file, and is shown the
-        ids of similar training documents in `explain`.
+        A request that carries it may `learn`, which rewrites the model's file, and `explain` shows
+        it similar training documents, and the weights of words that few of them have.
     max_bytes : int
         The largest body of a request.
     allow_origins : list of str
@@ -63,14 +65,10 @@ def create_app(
 
     Examples
     --------
-    >>> from pathlib import Path
-    >>> from tempfile import TemporaryDirectory
     >>> from gensim_labels import Label, Tagger, Taxonomy
     >>> from gensim_labels.service import create_app
-    >>> with TemporaryDirectory() as folder:
-    ...     path = Path(folder, "books.model")
-    ...     Tagger(taxonomy=Taxonomy([Label("A", "Asthma")])).save(path)
-    ...     app = create_app(path)
+    >>> Tagger(taxonomy=Taxonomy([Label("A", "Asthma")])).save("books.model")
+    >>> app = create_app("books.model")
     >>> list(app.state.projects)
     ['books']
     """
@@ -83,13 +81,15 @@ def create_app(
     app.state.max_bytes = checks.integer("max_bytes", max_bytes)
     app.state.batcher = Batcher()
     app.state.projects = {}
-    for path in [models] if isinstance(models, str | os.PathLike) else models:
-        project = Project(as_path(path).absolute(), worker_count(workers), encoder)
-        if app.state.projects.setdefault(project.id, project) is not project:
+    for path in _model_paths(models):
+        project = Project(path, worker_count(workers), encoder)
+        if project.id in app.state.projects:
             raise InputError(f"Two files would be the project {project.id!r}; rename one")
+        app.state.projects[project.id] = project
     app.include_router(router)
     handle_problems(app)
-    if origins := checks.identifiers("An origin", allow_origins):
+    origins = checks.identifiers("An origin", allow_origins)
+    if origins:
         app.add_middleware(
             CORSMiddleware,
             allow_origins=origins,
@@ -97,6 +97,14 @@ def create_app(
             allow_headers=["Authorization"],
         )
     return app
+
+
+def _model_paths(models: PathLike | Iterable[PathLike]) -> list[Path]:
+    """Leave out the models' files of examples, which a pattern such as models/* finds too."""
+    given = [models] if isinstance(models, str | os.PathLike) else models
+    paths = [as_path(path).absolute() for path in given]
+    examples = tuple(str(examples_path(path)) for path in paths)
+    return [path for path in paths if not str(path.resolve()).startswith(examples)]
 
 
 def _operation(body: Any = None, media_type: str = JSON, query: Any = None) -> dict[str, Any]:
@@ -113,7 +121,7 @@ def _operation(body: Any = None, media_type: str = JSON, query: Any = None) -> d
 @router.post(f"{_PROJECT}/suggest", openapi_extra=_operation(requests.SuggestForm, FORM))
 async def suggest(request: Request) -> Response:
     """Suggest labels for one text."""
-    project = _project(request)
+    project = await _project(request)
     form = await requests.read_form(request, requests.SuggestForm)
     document = Document(form.text, title=form.metadata_title)
     [results] = await _suggestions(request, project, [document], form)
@@ -121,12 +129,13 @@ async def suggest(request: Request) -> Response:
 
 
 @router.post(
-    f"{_PROJECT}/suggest-batch", openapi_extra=_operation(requests.Batch, query=requests.Options)
+    f"{_PROJECT}/suggest-batch",
+    openapi_extra=_operation(requests.Batch, query=requests.SuggestOptions),
 )
 async def suggest_batch(request: Request) -> Response:
     """Suggest labels for each of a few texts."""
-    project = _project(request)
-    options = requests.Options.model_validate(dict(request.query_params))
+    project = await _project(request)
+    options = requests.SuggestOptions.model_validate(dict(request.query_params))
     given = (await requests.read_json(request, requests.Batch)).documents
     documents = [Document(x.text, title=x.metadata.title) for x in given]
     found = zip(given, await _suggestions(request, project, documents, options), strict=True)
@@ -135,39 +144,39 @@ async def suggest_batch(request: Request) -> Response:
 
 @router.post(f"{_PROJECT}/explain", openapi_extra=_operation(requests.ExplainForm, FORM))
 async def explain(request: Request) -> Response:
-    """Show the evidence for one label on one text. Training documents need the token."""
-    project = _project(request)
+    """Show the evidence for one label on one text. What points to a document needs the token."""
+    project = await _project(request)
     form = await requests.read_form(request, requests.ExplainForm)
     may_see_documents = _has_token(request)
-    if may_see_documents:
-        await project.refresh()  # the file may have been told to forget some
+    if may_see_documents and not await project.refresh():  # it may have forgotten some since
+        raise Problem(503, "The model's file has changed, and cannot be read")
     model = project.model
     names = project.names(model, form.language)
     if not hasattr(model, "explain"):
         raise InputError("Only a Tagger explains its scores")
-    if (label := await asyncio.to_thread(model.taxonomy.get, form.uri)) is None:
+    label = await asyncio.to_thread(model.taxonomy.get, form.uri)
+    if label is None:
         raise InputError(f"The vocabulary lacks {form.uri!r}")
     document = Document(form.text, title=form.metadata_title)
-    explanation = await asyncio.to_thread(model.explain, document, label.id)
+    explanation = await asyncio.to_thread(quietly, model.explain, document, label.id)
     if not may_see_documents:
-        explanation = replace(explanation, neighbors=[])
+        explanation = without_private_evidence(model, explanation)
     evidence = evidence_record(translated(explanation, names))
     return json_response(_result(label.id, explanation.score, names) | evidence)
 
 
-@router.post(f"{_PROJECT}/learn", status_code=204, openapi_extra=_operation(requests.Lesson))
+@router.post(
+    f"{_PROJECT}/learn", status_code=204, openapi_extra=_operation(requests.IndexedDocuments)
+)
 async def learn(request: Request) -> Response:
     """Learn from indexed documents, and save the model. This needs the token."""
-    project, token = _project(request), request.app.state.token
+    project = await _project(request)
     if not _has_token(request):
+        token = request.app.state.token
         reason = "The token is missing or wrong" if token else "The service has no token for it"
         raise Problem(403, reason, title="Learning not allowed")
-    documents = [
-        Document(
-            x.text, [y.uri for y in x.subjects], id=x.document_id or None, title=x.metadata.title
-        )
-        for x in (await requests.read_json(request, requests.Lesson)).root
-    ]
+    given = await requests.read_json(request, requests.IndexedDocuments)
+    documents = [indexed.as_document() for indexed in given.root]
     if documents:
         await project.learn(documents)
     return Response(status_code=204)
@@ -182,19 +191,20 @@ async def info() -> Response:
 @router.get("/v1/projects")
 async def projects(request: Request) -> Response:
     """Describe every project."""
-    return json_response({"projects": [x.describe() for x in request.app.state.projects.values()]})
+    return json_response({"projects": [x.describe() for x in await _projects(request)]})
 
 
 @router.get(_PROJECT, openapi_extra=_operation())
 async def project(request: Request) -> Response:
     """Describe one project."""
-    return json_response(_project(request).describe())
+    served = await _project(request)
+    return json_response(served.describe())
 
 
 @router.get("/v1/vocabs")
 async def vocabs(request: Request) -> Response:
     """Describe every project's vocabulary."""
-    served = request.app.state.projects.values()
+    served = await _projects(request)
     return json_response({"vocabs": [x.describe()["vocab"] for x in served]})
 
 
@@ -211,15 +221,24 @@ def _has_token(request: Request) -> bool:
     return token is not None and requests.carries_token(request, token)
 
 
-def _project(request: Request) -> Project:
+async def _project(request: Request) -> Project:
     id = request.path_params["project_id"]
     if id not in request.app.state.projects:
         raise Problem(404, f"There is no project {id!r}", title="Project not found")
-    return request.app.state.projects[id]
+    project = request.app.state.projects[id]
+    await project.refresh()
+    return project
+
+
+async def _projects(request: Request) -> list[Project]:
+    served = list(request.app.state.projects.values())
+    for project in served:
+        await project.refresh()
+    return served
 
 
 async def _suggestions(
-    request: Request, project: Project, documents: list[Document], options: requests.Options
+    request: Request, project: Project, documents: list[Document], options: requests.SuggestOptions
 ) -> list[list[dict[str, Any]]]:
     model = project.model
     names = project.names(model, options.language)

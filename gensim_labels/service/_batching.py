@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -41,7 +42,7 @@ class Batcher:
 
     async def predict(self, model: Any, documents: list[Document], topn: int) -> list[Ranking]:
         if sum(len(x.text) + len(x.title) for x in documents) > _LONG_CHARACTERS:
-            return await asyncio.to_thread(_quietly_predict, model, documents, topn)
+            return await asyncio.to_thread(quietly, model.predict, documents, topn=topn)
         answer = asyncio.get_running_loop().create_future()
         self._waiting.append(_Request(model, topn, documents, answer))
         if self._scoring is None or self._scoring.done():
@@ -52,7 +53,7 @@ class Batcher:
         while self._waiting:
             batch = self._next_batch()
             documents = [document for request in batch for document in request.documents]
-            predict = partial(_quietly_predict, batch[0].model, documents, batch[0].topn)
+            predict = partial(quietly, batch[0].model.predict, documents, topn=batch[0].topn)
             try:
                 rankings = await asyncio.get_running_loop().run_in_executor(self._thread, predict)
             except Exception as error:
@@ -82,10 +83,13 @@ class Batcher:
         return batch
 
 
-def _quietly_predict(model: Any, documents: list[Document], topn: int) -> list[Ranking]:
-    """Python remembers each distinct warning for good, so clients' odd texts would fill memory."""
+def quietly(method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    """Call a model's method, and log its warnings.
+
+    Python remembers each distinct warning for good, so clients' odd texts would fill the memory.
+    """
     with collected_warnings() as messages:
-        rankings = model.predict(documents, topn=topn)
+        result = method(*arguments, **options)
     for message in messages:
         logger.info("%s", message)
-    return rankings
+    return result

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -20,30 +22,41 @@ from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, ModelFileError, collected_warnings, examples
 from gensim_labels.review import as_reviewed
 from gensim_labels.service._problems import Problem
-from gensim_labels.tagger import Tagger
+from gensim_labels.tagger import Tagger, examples_path
 
 logger = logging.getLogger(__name__)
 
 MAX_WAITING_TO_LEARN = 16
 
 
+FileState = tuple[tuple[int, int, int] | None, ...]  # of the model's file and of its examples
+
+
 class Project:
-    """`model` is replaced, never changed, so a request that holds it sees one state throughout."""
+    """A model that follows its file.
+
+    `model` is replaced, never changed, so a request that holds it sees one state throughout.
+    """
 
     model: Any
-    _file_state: tuple[int, int, int]
+    _loaded_state: FileState
 
     def __init__(self, path: Path, workers: int, encoder: Any = None) -> None:
-        compressed = path.suffix in get_supported_extensions()
-        self.id = Path(path.stem).stem if compressed else path.stem
-        self._path, self._workers, self._encoder = path, workers, encoder
+        is_compressed = path.suffix in get_supported_extensions()
+        self.id = Path(path.stem).stem if is_compressed else path.stem
+        self._path = path
+        self._workers = workers
+        self._encoder = encoder
         self._learner = ThreadPoolExecutor(1, thread_name_prefix="gensim_labels-learn")
         self._waiting_to_learn = 0
+        self._loader = ThreadPoolExecutor(1, thread_name_prefix="gensim_labels-load")
+        self._replacing_model = threading.Lock()
+        self._unreadable_state: FileState | None = None
+        self._is_saving = False
         self._load()
 
     def describe(self) -> dict[str, Any]:
         model, languages = self.model, self._languages
-        modified = datetime.fromtimestamp(self._file_state[0] / 1e9, UTC)
         return {
             "project_id": self.id,
             "name": self.id,
@@ -57,7 +70,7 @@ class Project:
             },
             "vocab_language": languages[0],
             "is_trained": True,
-            "modification_time": modified.isoformat(),
+            "modification_time": self._modified.isoformat(),
         }
 
     def names(self, model: Any, language: str) -> Names:
@@ -79,48 +92,79 @@ class Project:
         finally:
             self._waiting_to_learn -= 1
 
-    async def refresh(self) -> None:
-        """Load the file again if another program has changed it."""
-        if self._is_stale():
-            try:
-                await asyncio.get_running_loop().run_in_executor(self._learner, self._load_if_stale)
-            except (OSError, InputError) as error:
-                logger.error("%s could not be loaded again: %s", self.id, error)
-                raise Problem(503, "The model's file has changed, and cannot be read") from error
+    async def refresh(self) -> bool:
+        """Load the file again if another program has changed it. Tell whether `model` is current.
+
+        If the file cannot be read, the model stays as it was.
+        """
+        state = self._file_state()
+        if self._is_saving or state == self._loaded_state:
+            return True
+        if state == self._unreadable_state:
+            return False
+        try:
+            await asyncio.get_running_loop().run_in_executor(self._loader, self._load_if_changed)
+        except (OSError, InputError, ImportError) as error:
+            self._unreadable_state = state
+            logger.error("%s could not be loaded again: %s", self.id, error)
+            return False
+        return True
 
     def _learn(self, documents: list[Document]) -> None:
         with locked(self._path), collected_warnings() as messages:
-            self._load_if_stale()  # or the other writer's work would be lost
+            self._require_own_examples()
+            self._load_if_changed()  # or another writer's work would be lost
             model = snapshot(self.model)
             _train(model, documents)
             model.predict(documents[:1])  # fills the caches
-            model.save(self._path)
-            self.model, self._file_state = model, self._state_of_file()
+            self._save(model)
         for message in messages:
             logger.warning("%s: %s", self.id, message)
 
-    def _is_stale(self) -> bool:
-        try:
-            return self._state_of_file() != self._file_state
-        except OSError:
-            return True
+    def _require_own_examples(self) -> None:
+        """Saving would part the model from examples that only their owner can read."""
+        with suppress(FileNotFoundError):
+            examples_path(self._path).open("rb").close()
 
-    def _load_if_stale(self) -> None:
-        if self._is_stale():
-            self._load()
+    def _save(self, model: Any) -> None:
+        with self._replacing_model:
+            self._is_saving = True  # so that suggestions do not wait for a change of our own
+            try:
+                model.save(self._path)
+                self._adopt(model, self._file_state())
+            finally:
+                self._is_saving = False
+
+    def _load_if_changed(self) -> None:
+        with self._replacing_model:
+            if self._file_state() != self._loaded_state:
+                self._load()
 
     def _load(self) -> None:
-        state = self._state_of_file()
+        state = self._file_state()  # first, so that a change during the load shows afterwards
         model = require_predictor(gensim_labels.load(self._path, encoder=self._encoder))
-        model.workers, model.progress = self._workers, False
+        model.workers = self._workers
+        model.progress = False
         with collected_warnings():
             model.predict(["Fill the caches before the first request."])
-        self._languages = model_languages(model)
-        self.model, self._file_state = model, state
+        self._adopt(model, state)
 
-    def _state_of_file(self) -> tuple[int, int, int]:
-        status = self._path.stat()
-        return status.st_mtime_ns, status.st_size, status.st_ino
+    def _adopt(self, model: Any, state: FileState) -> None:
+        self._modified = datetime.fromtimestamp(self._path.stat().st_mtime, UTC)
+        self._languages = model_languages(model)
+        self.model = model
+        self._loaded_state = state
+
+    def _file_state(self) -> FileState:
+        return _version_of(self._path), _version_of(examples_path(self._path))
+
+
+def _version_of(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
 
 
 def _train(model: Any, documents: list[Document]) -> None:
@@ -138,5 +182,6 @@ def _refuse_unknown_labels(model: Any, documents: list[Document]) -> None:
     """Without them, a document would teach that its other labels are all there is to it."""
     resolver = label_resolver(model)
     labels = dict.fromkeys(label for document in documents for label in document.labels)
-    if unknown := [label for label in labels if resolver.id_of(label) is None]:
+    unknown = [label for label in labels if resolver.id_of(label) is None]
+    if unknown:
         raise InputError(f"The vocabulary lacks {examples(unknown)}; nothing was learned")

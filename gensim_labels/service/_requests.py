@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 from fastapi import Request
 from pydantic import BaseModel, Field, RootModel
 
-from gensim_labels.corpus import MAX_LABELS_PER_DOCUMENT
+from gensim_labels.corpus import MAX_LABELS_PER_DOCUMENT, Document
 from gensim_labels.service._problems import Problem
 
 MAX_BYTES = 20_000_000
@@ -24,13 +24,13 @@ FORM, JSON = "application/x-www-form-urlencoded", "application/json"
 Body = TypeVar("Body", bound=BaseModel)
 
 
-class Options(BaseModel):
+class SuggestOptions(BaseModel):
     limit: int = Field(10, ge=0, description=f"The most results; {MAX_RESULTS} at most are given")
     threshold: float = Field(0.0, ge=0, le=1, description="Leave out lower scores")
     language: str = Field("", max_length=100, description="Of the labels' names")
 
 
-class SuggestForm(Options):
+class SuggestForm(SuggestOptions):
     text: str
     metadata_title: str = ""
 
@@ -63,8 +63,12 @@ class Subject(BaseModel):
 class IndexedDocument(BatchDocument):
     subjects: list[Subject] = Field(max_length=MAX_LABELS_PER_DOCUMENT, fail_fast=True)
 
+    def as_document(self) -> Document:
+        labels = [subject.uri for subject in self.subjects]
+        return Document(self.text, labels, id=self.document_id or None, title=self.metadata.title)
 
-class Lesson(RootModel):
+
+class IndexedDocuments(RootModel):
     root: Annotated[list[IndexedDocument], Field(max_length=MAX_LEARNED, fail_fast=True)]
 
 

@@ -1,6 +1,7 @@
 """What the command and the service ask of a Tagger, beyond its public methods."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,21 @@ def explanations(
     batch = Batch.read(model._trained().evidence, [document], model._encode_texts())
     labels = model.taxonomy
     return [explain(batch, labels, labels[id], score=score, topn=topn) for id, score in ranking]
+
+
+def without_private_evidence(model: Tagger, explanation: Explanation) -> Explanation:
+    """Leave out what points to a training document: neighbours, and words that only a few have."""
+    state = model._trained()
+    if not state.has_documents:
+        return explanation
+    terms = state.evidence.terms
+
+    def is_common(word: str) -> bool:
+        numbers = terms.read([Document(word)]).words.values
+        return bool((numbers >= 0).all() and not terms.is_rare(numbers).any())
+
+    words = [(word, weight) for word, weight in explanation.words if is_common(word)]
+    return replace(explanation, words=words, neighbors=[])
 
 
 def unlike_held_out(model: Tagger, documents: Iterable[Any]) -> list[str]:

@@ -153,6 +153,10 @@ def test_a_warning_is_one_line(run):
         ("explain tagger test.jsonl --document nope", "No document has the id 'nope'"),
         ("threshold vectors", "Only a Tagger"),
         ("threshold tagger --precision 80", "--precision must be"),
+        ("evaluate tagger test.jsonl -k 0", "error: -k must be"),
+        ("forget tagger", "Give the ids"),
+        ("forget tagger doc0-1 nope", "Nothing was forgotten"),
+        ("forget vectors doc0-1", "Only a Tagger"),
         ("update tagger -o m", "--taxonomy"),
         ("learn tagger test.jsonl -o test.jsonl", "also an input"),
         ("train -o m", "at least a vocabulary"),
@@ -177,6 +181,7 @@ def test_help(command, capsys):
     assert f"usage: gensim-labels {command}" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="Windows reports a closed pipe differently")
 def test_python_m_ends_quietly_when_its_reader_leaves(run):
     command = [sys.executable, "-m", "gensim_labels", "predict", "tagger", "test.jsonl"]

@@ -1,6 +1,9 @@
 """No command destroys a file, people's decisions or another writer's work."""
 
 import asyncio
+import errno
+import os
+import shutil
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -31,6 +34,7 @@ MODEL_WRITERS = [
     "learn tagger test.jsonl -o",
     "calibrate tagger test.jsonl -o",
     "update tagger -t next.jsonl -o",
+    "forget tagger doc0-1 -o",
 ]
 
 
@@ -89,8 +93,75 @@ def test_an_audit_that_someone_has_worked_in_is_kept(run):
     assert "edited" in refused(run, WORKBOOK_WRITERS[1], "audit.xlsx")
 
 
+def test_a_review_with_someones_notes_is_kept(run):
+    run(f"{WORKBOOK_WRITERS[0]} review.xlsx")
+    book = openpyxl.load_workbook("review.xlsx")
+    book.worksheets[0]["L1"], book.worksheets[0]["L2"] = "notes", "ask the author"
+    book.save("review.xlsx")
+    refused(run, WORKBOOK_WRITERS[0], "review.xlsx")
+
+
 def test_force_does_not_replace_an_input(run):
     assert "also an input" in run("predict tagger --text a -o tagger --force", status=1).err
+    shutil.copy("test.jsonl", "m.examples")
+    assert "also an input" in run("train m.examples -o m --force", status=1).err
+
+
+@pytest.mark.parametrize("line", TABLE_WRITERS + MODEL_WRITERS[1:])
+def test_examples_are_never_an_output(run, line):
+    assert "also an input" in run(f"{line} tagger.examples --force", status=1).err
+    shutil.copy("tagger.examples", "other.examples")
+    assert "examples" in refused(run, line, "other.examples")
+
+
+@pytest.mark.parametrize("line", MODEL_WRITERS)
+def test_the_examples_of_a_model_that_was_moved_are_kept(run, line):
+    shutil.copy("tagger.examples", "moved.examples")
+    assert "moved.examples" in run(f"{line} moved", status=1).err
+    assert Path("moved.examples").read_bytes() == Path("tagger.examples").read_bytes()
+    run(f"{line} moved --force")
+
+
+@pytest.mark.parametrize("line", MODEL_WRITERS)
+def test_only_force_loses_a_models_corrections(run, line):
+    model = trained("Tagger")
+    model.train([Document("one odd text", ["D0"])])
+    model.save("corrected")
+    assert "1 corrections" in refused(run, line, "corrected")
+    run(f"{line} corrected --force")
+
+
+def test_a_correction_that_comes_during_training_is_kept(run, monkeypatch):
+    corrected, train = trained("Tagger"), Tagger.train
+    corrected.train([Document("one odd text", ["D0"])])
+
+    def train_meanwhile(*arguments):
+        corrected.save("tagger")
+        train(*arguments)
+
+    monkeypatch.setattr(Tagger, "train", train_meanwhile)
+    assert "1 corrections" in run("train test.jsonl --vector-size 16 -o tagger", status=1).err
+    assert load("tagger").predict(TEST) == corrected.predict(TEST)
+
+
+def test_a_checkpoint_replaces_no_other_file(run):
+    for name in "tagger", "labels.jsonl":
+        before = Path(name).read_bytes()
+        run(f"train test.jsonl -o m --checkpoint {name}", status=1)
+        assert Path(name).read_bytes() == before
+
+
+@pytest.mark.parametrize("line", TABLE_WRITERS + WORKBOOK_WRITERS + MODEL_WRITERS)
+def test_a_failed_save_names_its_path_and_leaves_nothing(run, line, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    before = sorted(Path().iterdir())
+    monkeypatch.setattr(os, "fsync", full)
+    error = run(f"{line} out.xlsx", status=1).err.splitlines()[-1]
+    assert "out.xlsx" in error
+    assert error.endswith("No space left on device")
+    assert sorted(Path().iterdir()) == before
 
 
 @pytest.mark.parametrize("line", ["update tagger", "learn tagger test.jsonl"])
@@ -102,6 +173,7 @@ def test_a_release_that_retires_most_labels_needs_force(run, line):
     assert len(load("tagger").taxonomy) == 2
 
 
+@pytest.mark.slow
 def test_writers_at_once_keep_each_others_work(run, monkeypatch):
     texts = {"D0": "one odd text", "T0": "another strange text", "D7": "a third queer text"}
     for label in "D0", "T0":
@@ -112,6 +184,7 @@ def test_writers_at_once_keep_each_others_work(run, monkeypatch):
         "learn tagger T0.jsonl",
         "update tagger -t next.jsonl",
         "calibrate tagger test.jsonl",
+        "forget tagger doc0-1",
     ]
     # Unless they took turns, all would have loaded the old file before the first one saves.
     all_are_saving, save = threading.Barrier(len(lines) + 1), Tagger.save
@@ -132,3 +205,4 @@ def test_writers_at_once_keep_each_others_work(run, monkeypatch):
     }
     assert "N" in model.taxonomy
     assert "On 40 held-out" in run("inspect tagger").out
+    assert "no document" in run("forget tagger doc0-1", status=1).err

@@ -1,6 +1,7 @@
 """The command does what Python does."""
 
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -205,7 +206,73 @@ def test_several_languages_at_once(run):
     found = best(run("predict m --text hund"))
     assert found["name"] == "koira"
     assert best(run("predict m --text hund --display-language en")) == found | {"name": "dog"}
-    assert "pass --language fi" in run("train -t v.ttl -o n --taxonomy-language fi").err
+    run("train -t v.ttl -o n --taxonomy-language fi")
+    assert load("n").language == "finnish"
+
+
+FINNISH = {
+    "cat": "Kissa nukkuu päivisin ikkunalaudalla ja lähtee illalla pyydystämään hiiriä",
+    "dog": "Koira haukkuu pihalla aina kun joku kulkee talon ohi myöhään illalla",
+}
+
+
+@pytest.fixture
+def finnish(run):
+    write_skos("v.ttl", NAMES)
+    documents = [Document(f"{FINNISH[x]} {n}", [f"urn:{x}"]) for x in FINNISH for n in range(3)]
+    samples.write_corpus("fi.jsonl", documents)
+
+
+@pytest.mark.parametrize(
+    ("flags", "language", "name"),
+    [
+        ("", "finnish", "kissa"),
+        ("--language auto", "finnish", "kissa"),
+        ("--taxonomy-language sv", "finnish", "katt"),
+        ("--language none", None, "kissa"),
+        ("--language en", "english", "cat"),
+        ("--set language=swedish", "swedish", "katt"),
+    ],
+)
+def test_train_finds_the_language_and_reads_the_names_in_it(run, finnish, flags, language, name):
+    shown = run(f"train fi.jsonl -t v.ttl -o m --vector-size 16 {flags}").err
+    model = load("m")
+    assert (model.language, model.taxonomy["urn:cat"].name) == (language, name)
+    assert ("Language: finnish (found from the documents" in shown) == (language == "finnish")
+
+
+def test_a_language_without_a_stemmer_still_chooses_the_names(run):
+    Path("v.ttl").write_text(
+        "@prefix skos: <http://www.w3.org/2004/02/skos/core#> .\n"
+        '<urn:cat> a skos:Concept; skos:prefLabel "cat"@en, "고양이"@ko .',
+        encoding="utf-8",
+    )
+    text = "고양이는 낮에는 창가에서 잠을 자고 저녁이 되면 쥐를 잡으러 밖으로 나갑니다"
+    samples.write_corpus("ko.jsonl", [Document(text, ["urn:cat"])])
+    assert "no stemmer" in run("train ko.jsonl -t v.ttl -o m --vector-size 16").err
+    assert (load("m").language, load("m").taxonomy["urn:cat"].name) == (None, "고양이")
+
+
+def test_without_documents_the_names_show_the_language(run):
+    names = " ".join(FINNISH.values()).lower().split()
+    write_taxonomy(Taxonomy(Label(str(n), name) for n, name in enumerate(names)), "fi.csv")
+    assert "Language: finnish" in run("train -t fi.csv -o m").err
+    assert load("m").language == "finnish"
+
+
+def test_a_models_first_documents_decide_its_language(run, finnish):
+    run("train -t v.ttl -o m --vector-size 16")
+    assert "give the vocabulary again" in run("learn m fi.jsonl -o other").err
+    assert "Language: finnish" in run("learn m fi.jsonl -t v.ttl -o m").err
+    assert (load("m").language, load("m").taxonomy["urn:cat"].name) == ("finnish", "kissa")
+
+
+def test_the_other_commands_that_read_texts_find_their_language_too(run, finnish):
+    run("train fi.jsonl -t v.ttl -o m --model aitextml --epochs 1 --set min_count=1")
+    assert load("m").taxonomy["urn:cat"].name == "kissa"
+    shown = run("audit fi.jsonl -t v.ttl --skip catalogue --skip misplaced -o audit.xlsx").err
+    assert "Language: finnish" in shown
+    assert "names were read in fi" in shown
 
 
 def test_a_model_that_records_no_language_shows_it_by_its_names(run):
@@ -236,6 +303,14 @@ def test_a_name_cannot_steer_the_terminal(run, format):
     shown = run(f"predict m odd.jsonl --label D2 --output-format {format}").out
     assert "[2J" in shown
     assert not set(shown.replace("\r\n", "\n")) & set("\x1b\x9b\x07\r")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows allows no such file name")
+def test_a_header_cannot_steer_the_terminal(run):
+    name = "odd\x1b[2J.csv"
+    Path(name).write_text("Abstract,Tags,x\x1b[2J\nwheezing at night,D2\x1b[2J,1\nless salt,T1,2\n")
+    for line in f"train {name} -o m", f"inspect {name}", "inspect m", "explain m --text wheezing":
+        assert "\x1b" not in "".join(run(line))
 
 
 def test_a_threshold_without_topn_gives_all_that_reach_it(run):

@@ -1,6 +1,8 @@
 import asyncio
 import socket
 import threading
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from contract import TEST, build, trained
@@ -32,6 +34,27 @@ def test_a_failed_save_learns_nothing(path, monkeypatch):
     assert project.model.predict(CORRECTION) == trained("Tagger").predict(CORRECTION)
 
 
+def test_it_does_not_learn_beside_examples_that_it_may_not_read(path, monkeypatch):
+    project, before, open_file = Project(path, workers=1), path.read_bytes(), Path.open
+
+    def as_another_user(file, *arguments, **options):
+        if file.suffix == ".examples":
+            raise PermissionError(13, "Permission denied", str(file))
+        return open_file(file, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", as_another_user)
+    with pytest.raises(Problem, match="503"):
+        asyncio.run(project.learn(CORRECTION))
+    assert path.read_bytes() == before
+
+
+def test_what_it_learns_goes_into_the_examples_too(path):
+    asyncio.run(Project(path, workers=1).learn([replace(CORRECTION[0], id="new")]))
+    neighbours = dict(Tagger.load(path).explain(CORRECTION[0], "D0").neighbors)
+    assert "new" in neighbours
+    assert sorted(x.name for x in path.parent.iterdir()) == ["books.model", "books.model.examples"]
+
+
 def test_suggestions_go_on_while_it_learns(path, monkeypatch):
     project, saving, answered = Project(path, workers=1), threading.Event(), threading.Event()
     monkeypatch.setattr(Tagger, "save", lambda *_: (saving.set(), answered.wait(60)))
@@ -39,6 +62,7 @@ def test_suggestions_go_on_while_it_learns(path, monkeypatch):
     async def meanwhile():
         learning = asyncio.create_task(project.learn(CORRECTION))
         await asyncio.to_thread(saving.wait, 60)
+        await project.refresh()
         found = await Batcher().predict(project.model, CORRECTION, 10)
         assert not learning.done()
         answered.set()

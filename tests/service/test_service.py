@@ -4,22 +4,28 @@ import http.client
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import replace
 from urllib.parse import urlsplit
 
 import pytest
 import requests
 import samples
+import uvicorn
 from annif_client import AnnifClient
 from contract import TEST, build, trained
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gensim_labels import Tagger, Taxonomy
+from gensim_labels import Document, Tagger, Taxonomy
+from gensim_labels.cli import main
+from gensim_labels.service import create_app
 
 TOKEN = "open-sesame"
 TEXT = TEST[0].full_text
@@ -38,7 +44,22 @@ def no_proxy(monkeypatch):
 
 
 @contextmanager
-def serving(*arguments):
+def serving(models, **options):
+    """Serve from a thread of this process."""
+    app = create_app(models, workers=1, **options)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/v1/"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@contextmanager
+def serving_by_command(*arguments):
     command = [sys.executable, "-m", "gensim_labels", "serve", "--port", "0", *map(str, arguments)]
     environment = {
         name: value for name, value in os.environ.items() if name != "GENSIM_LABELS_TOKEN"
@@ -63,7 +84,7 @@ def base(model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     model.save(folder / "books.model")
     trained("AiTextML").save(folder / "paper.model.gz")
-    with serving(*sorted(folder.glob("*.model")), "--max-bytes", 300_000) as (address, _):
+    with serving(sorted(folder.iterdir()), max_bytes=300_000) as address:  # with the examples' file
         yield address
 
 
@@ -193,6 +214,7 @@ awkward = st.text(st.characters() | st.sampled_from("\0\ud800 %&=asthma"), max_s
 values = st.none() | st.floats() | st.integers() | awkward
 
 
+@pytest.mark.slow
 @given(
     form=st.dictionaries(
         st.sampled_from(["uri", "limit", "threshold", "language"]), values, max_size=2
@@ -210,15 +232,67 @@ def test_no_request_is_a_server_error(base, form, text, document):
     assert post(base, "books/suggest-batch", data=batch, headers=JSON).status_code in (200, 400)
 
 
+@pytest.mark.slow
+def test_a_long_run_of_combining_marks_is_answered(model, tmp_path):
+    text = "asthma a" + "\u0301\u0316" * 100_000
+    model.save(tmp_path / "books.model")
+    with serving(tmp_path / "books.model") as base:
+        results = post(base, "books/suggest", data={"text": text}).json()["results"]
+        assert pairs(results) == model.predict_one(text)
+        assert post(base, "books/explain", data={"text": text, "uri": "D2"}).json()["matches"]
+        assert post(base, "books/explain", data={"text": "a", "uri": text}).status_code == 400
+
+
+def test_only_the_token_shows_what_points_to_a_training_document(tmp_path):
+    path, bearer = tmp_path / "books.model", {"Authorization": f"Bearer {TOKEN}"}
+    case = Document("patient Zwolinska has a pacemaker", ["D5"], id="case-17")
+    build("Tagger", [*samples.documents(40), case]).save(path)
+
+    def explained(headers, text=case.text):
+        return post(base, "books/explain", data={"text": text, "uri": "D5"}, headers=headers).text
+
+    with serving(path, token=TOKEN) as base:
+        assert all(x in explained(bearer) for x in ("case-17", "zwolinska"))
+        for headers in {}, {"Authorization": "Bearer no"}:
+            shown = explained(headers) + explained(headers, "ZWOLINSKAS")
+            assert [x for x in ("case-17", "doc0", "zwolinska") if x in shown] == []
+            assert "pacemaker" in shown
+        assert main(["forget", str(path), "case-17"]) == 0
+        assert not any(x in explained(bearer) for x in ("case-17", "zwolinska"))
+
+
+def test_the_service_follows_its_file(model, tmp_path):
+    path, corrected = tmp_path / "books.model", deepcopy(model)
+    corrected.train([Document(TEXT, ["D0"])])
+    model.save(path)
+    with serving(path, token=TOKEN) as base:
+        client = AnnifClient(api_base=base)
+        corrected.save(path)
+        assert pairs(client.suggest("books", TEXT)) == corrected.predict_one(TEXT)
+        path.write_bytes(b"half a copy")
+        assert pairs(client.suggest("books", TEXT)) == corrected.predict_one(TEXT)
+        for route, body in (
+            ("explain", {"data": {"text": "a", "uri": "D2"}}),
+            (
+                "learn",
+                {"json": [lesson(TEXT, "T3")]},
+            ),
+        ):
+            assert post(base, f"books/{route}", auth=("", TOKEN), **body).status_code == 503
+        model.save(path)
+        assert pairs(client.suggest("books", TEXT)) == model.predict_one(TEXT)
+
+
 def lesson(text, *ids):
     return {"text": text, "subjects": [{"uri": id, "label": "ignored"} for id in ids]}
 
 
+@pytest.mark.slow
 def test_what_learn_acknowledged_survives_a_kill(model, tmp_path):
     path = tmp_path / "books.model"
     model.save(path)
     (tmp_path / "token").write_text(f"{TOKEN}\n")
-    with serving(path, "--token-file", tmp_path / "token") as (base, process):
+    with serving_by_command(path, "--token-file", tmp_path / "token") as (base, process):
         reader = AnnifClient(api_base=base)
         teacher = AnnifClient(api_base=base.replace("://", f"://anyone:{TOKEN}@"))
         bearer = {"Authorization": f"Bearer {TOKEN}"}
