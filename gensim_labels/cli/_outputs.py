@@ -14,7 +14,7 @@ from typing import Any
 import gensim_labels
 from gensim_labels._utils.files import PathLike, as_path
 from gensim_labels.cli._messages import PROGRAM
-from gensim_labels.errors import InputError, collected_warnings
+from gensim_labels.errors import InputError, ModelFileError, collected_warnings
 
 TAGS = "suggested labels"
 REVIEW = "a review"
@@ -105,7 +105,11 @@ def check_corrections(args: argparse.Namespace, output: PathLike, new: Any) -> N
         return
     from gensim_labels.tagger import corrections_lost
 
-    lost = corrections_lost(gensim_labels.load(output, mmap="r", encoder=UNOPENED), new)
+    try:
+        old = gensim_labels.load(output, mmap="r", encoder=UNOPENED)
+    except ModelFileError as error:
+        raise _refusal(str(error).removesuffix(".")) from error
+    lost = corrections_lost(old, new)
     if lost:
         raise _refusal(
             f"{output} has learned {lost:,} corrections that the new model lacks. "
@@ -126,8 +130,9 @@ def _has_its_examples(model: Path) -> bool:
 
     if _model_kind(model) != "Tagger":
         return False
-    with collected_warnings():
+    with suppress(ModelFileError), collected_warnings():
         return read_model(model, "r").state.get("examples") is not None
+    return False
 
 
 def _refusal(reason: str) -> InputError:

@@ -103,8 +103,13 @@ def _model_paths(models: PathLike | Iterable[PathLike]) -> list[Path]:
     """Leave out the models' files of examples, which a pattern such as models/* finds too."""
     given = [models] if isinstance(models, str | os.PathLike) else models
     paths = [as_path(path).absolute() for path in given]
-    examples = tuple(str(examples_path(path)) for path in paths)
-    return [path for path in paths if not str(path.resolve()).startswith(examples)]
+    examples = {examples_path(path) for path in paths}
+
+    def holds_examples(path: Path) -> bool:
+        is_left_by_a_save = path.suffix.startswith((".old", ".new"))
+        return (path.with_suffix("") if is_left_by_a_save else path) in examples
+
+    return [path for path in paths if not holds_examples(path.resolve())]
 
 
 def _operation(body: Any = None, media_type: str = JSON, query: Any = None) -> dict[str, Any]:

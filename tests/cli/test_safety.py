@@ -144,6 +144,12 @@ def test_a_correction_that_comes_during_training_is_kept(run, monkeypatch):
     assert load("tagger").predict(TEST) == corrected.predict(TEST)
 
 
+def test_a_damaged_model_needs_force_too(run):
+    Path("damaged").write_bytes(Path("tagger").read_bytes()[:-100])
+    refused(run, MODEL_WRITERS[0], "damaged")
+    run(f"{MODEL_WRITERS[0]} damaged --force")
+
+
 def test_a_checkpoint_replaces_no_other_file(run):
     for name in "tagger", "labels.jsonl":
         before = Path(name).read_bytes()

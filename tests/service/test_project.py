@@ -90,6 +90,12 @@ def test_requests_that_come_together_share_a_call():
     assert model.calls == (32, 32, 3, 3)
 
 
+def test_a_models_examples_are_no_projects(path):
+    for suffix in ".examples.old", ".examples.new":
+        path.with_name(path.name + suffix).touch()
+    assert list(create_app(path.parent.iterdir()).state.projects) == ["books"]
+
+
 def test_what_cannot_be_served_is_refused_at_the_start(path, capsys):
     with pytest.raises(InputError, match="Two files"):
         create_app([path, path])
