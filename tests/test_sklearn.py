@@ -84,6 +84,7 @@ def test_score_is_micro_f1():
     assert fitted.score(TEXTS, LISTS, weights) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_grid_search_over_a_pipeline_with_label_lists():
     first_column = FunctionTransformer(lambda table: table["abstract"])
     pipeline = make_pipeline(first_column, small(taxonomy=samples.taxonomy()))
@@ -95,6 +96,7 @@ def test_grid_search_over_a_pipeline_with_label_lists():
     assert set(search.predict(table[:1])[0]) == set(LISTS[0])
 
 
+@pytest.mark.slow
 def test_standard_scorers_with_an_indicator_matrix():
     scoring = ["f1_micro", "f1_macro", "jaccard_samples", "average_precision", "roc_auc"]
     scores = cross_validate(small(), TEXTS, MATRIX, cv=2, scoring=scoring, error_score="raise")
@@ -112,6 +114,7 @@ def test_one_label_for_each_sample(spell):
     assert small().fit(TEXTS, y).classes_.tolist() == sorted(set(y))
 
 
+@pytest.mark.slow
 def test_cross_validation_stratifies_classes_and_still_splits_lists():
     texts, classes = zip(*sorted(zip(TEXTS, CLASSES, strict=True), key=lambda x: x[1]), strict=True)
     assert is_classifier(small())
@@ -119,6 +122,7 @@ def test_cross_validation_stratifies_classes_and_still_splits_lists():
     assert cross_val_score(small(), TEXTS, LISTS, cv=KFold(2), error_score="raise").min() > 0.8
 
 
+@pytest.mark.slow
 def test_classes_that_scikit_learn_has_numbered():
     names = sorted(set(CLASSES))
     named = small(taxonomy=samples.taxonomy(), labels=names)
