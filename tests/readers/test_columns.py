@@ -326,3 +326,12 @@ def test_a_record_with_very_many_keys_is_refused(saved):
     record = {"text": "a", **dict.fromkeys(map(str, range(30_000)))}
     with pytest.raises(InputError, match="20,000 columns"):
         list(read_corpus(saved(json.dumps(record))))
+
+
+def test_columns_of_codes_in_any_order(saved):
+    path = saved("Name,Group,Division,Section\nFarming,,,A\nCrops,,01,A\nRice,01.1,01,A\n")
+    assert {x.id: x.parents for x in read_taxonomy(path)} == {
+        "A": (),
+        "01": ("A",),
+        "01.1": ("01",),
+    }

@@ -113,7 +113,14 @@ def _find_levels_of_codes(content: Content) -> None:
         levels = coded
     if len(levels) > max(1, len(known)) and {*roles.get("id", ()), *known} <= set(levels):
         levels = sorted({*levels, *roles.get("level", ())})
+        levels.sort(key=lambda at: _depth_order(content, at))
         table.roles = roles_without(table, VOCABULARY, levels) | {"level": levels}
+
+
+def _depth_order(content: Content, at: int) -> tuple[int, int]:
+    """A deeper level starts in a later row or, where each row has all levels, has more codes."""
+    filled = (number for number, row in enumerate(content.sample) if not is_empty(row[at]))
+    return next(filled, len(content.sample)), len(set(content.texts(at)))
 
 
 def _is_staircase(content: Content, columns: list[int]) -> bool:
