@@ -8,6 +8,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 SOURCES = Path("ext")
+BUILD = Path("build")
 JOBS = min(os.cpu_count() or 1, 8)
 # No -march flag: simd.h picks AVX2 at run time, so one wheel serves every processor.
 FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno"]
@@ -18,22 +19,35 @@ DIRECTIVES = {
     "cdivision": True,
     "initializedcheck": False,
 }
+HEADERS = sorted(SOURCES.glob("*.h"))
 
-extensions = [
-    Extension(
-        f"gensim_labels._ext.{source.stem}",
-        [source.as_posix()],
+
+def extension(kernel: Path) -> Extension:
+    return Extension(
+        f"gensim_labels._ext.{kernel.stem}",
+        [source_of(kernel).as_posix()],
         include_dirs=[str(SOURCES)],
-        depends=[header.as_posix() for header in sorted(SOURCES.glob("*.h"))],
+        depends=[header.as_posix() for header in HEADERS],
         extra_compile_args=FLAGS,
     )
-    for source in sorted(SOURCES.glob("*.pyx"))
-]
+
+
+def source_of(kernel: Path) -> Path:
+    """Return the C of an earlier build, if it is current, so that nothing is compiled again.
+
+    Cython would make it anew, because pip installs a fresh Cython for each build.
+    """
+    translated = BUILD / kernel.with_suffix(".c")
+    inputs = [kernel, *HEADERS, *SOURCES.glob("*.px[di]"), Path(__file__)]
+    changed = max(path.stat().st_mtime for path in inputs)
+    is_current = translated.exists() and translated.stat().st_mtime > changed
+    return translated if is_current else kernel
+
 
 setup(
     ext_modules=cythonize(
-        extensions,
-        build_dir="build",
+        [extension(kernel) for kernel in sorted(SOURCES.glob("*.pyx"))],
+        build_dir=str(BUILD),
         include_path=[str(SOURCES)],
         compiler_directives=DIRECTIVES,
         # Elsewhere a new process would run this file again.

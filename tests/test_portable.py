@@ -4,10 +4,13 @@ import os
 import re
 import subprocess
 import sys
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 import pytest
+
+from gensim_labels._ext import search
 
 TESTS = Path(__file__).parent
 KERNEL_TESTS = [*TESTS.glob("*/test_*kernels.py"), TESTS / "test_search.py"]
@@ -26,6 +29,7 @@ def test_every_kernel_takes_the_same_path():
     assert paths == {False} if IS_PORTABLE_RUN else len(paths) == 1
 
 
+@pytest.mark.slow
 def test_the_portable_path_passes_too():
     if IS_PORTABLE_RUN or not any(paths_in_use().values()):
         pytest.skip("this run is on the portable path already")
@@ -53,11 +57,19 @@ print(search.USES_AVX512, [zlib.crc32(x.columns.tobytes() + x.weights.tobytes())
 """
 
 
-def test_the_search_gives_the_same_bits_on_every_path():
-    def searched(path):
-        environment = {**os.environ, "GENSIM_LABELS_SIMD": path}
-        command = [sys.executable, "-P", "-c", SEARCH]
-        return subprocess.check_output(command, env=environment, text=True).split(maxsplit=1)
+@cache
+def searched(path):
+    """Return whether the search used AVX-512 under this setting, and checksums of what it found."""
+    environment = {**os.environ, "GENSIM_LABELS_SIMD": path}
+    command = [sys.executable, "-P", "-c", SEARCH]
+    return subprocess.check_output(command, env=environment, text=True).split(maxsplit=1)
 
-    widest, avx2, portable = map(searched, ("", "avx2", "0"))
-    assert avx2 == portable == ["False", widest[1]]
+
+@pytest.mark.skipif(not search.USES_AVX2, reason="AVX2 is missing, or turned off")
+def test_the_search_gives_the_same_bits_with_avx2():
+    assert searched("avx2") == ["False", searched("0")[1]]
+
+
+@pytest.mark.skipif(not search.USES_AVX512, reason="AVX-512 VNNI is missing, or turned off")
+def test_the_search_gives_the_same_bits_with_avx512():
+    assert searched("") == ["True", searched("0")[1]]
