@@ -96,6 +96,8 @@ def _text_or_tokens(text: Any) -> str | tuple[str, ...]:
 
 def _is_binary(labels: Any) -> bool:
     """Tell whether this is a list or an array that holds nothing but 0 and 1."""
+    if type(labels) is list and labels and type(labels[0]) is str and len(labels[0]) > 1:
+        return False  # readers come here for every document
     if not isinstance(labels, list | tuple) and getattr(labels, "ndim", None) != 1:
         return False
     try:
