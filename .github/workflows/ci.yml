@@ -43,7 +43,7 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: pip install ".[test]"
-      - run: pytest
+      - run: pytest -m "slow or not slow"
 
   lowest-dependencies:
     runs-on: ubuntu-latest
@@ -56,7 +56,7 @@ jobs:
       - run: pip install uv
       - run: uv pip install --system --resolution lowest-direct -r pyproject.toml --extra test
       - run: pip install --no-deps .
-      - run: pytest
+      - run: pytest -m "slow or not slow"
 
   wheels:
     if: github.ref_type == 'tag' || github.event_name == 'workflow_dispatch'
