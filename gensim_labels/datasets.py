@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from gensim_labels.corpus import Document
-from gensim_labels.errors import missing_extra, require
+from gensim_labels.errors import collected_warnings, missing_extra, require
 from gensim_labels.readers import read_taxonomy
 from gensim_labels.taxonomy import Taxonomy
 from gensim_labels.text import tokenize
@@ -94,8 +94,10 @@ def load_phenotypes() -> Dataset:
         definition = definitions.get(_normalised(disease.title))
         if definition is not None:
             joined[definition] += disease.labels
+    with collected_warnings():  # about a retired id that was split, which a user cannot mend
+        taxonomy = read_taxonomy(hpo / "hp.obo")
     return Dataset(
-        taxonomy=read_taxonomy(hpo / "hp.obo"),
+        taxonomy=taxonomy,
         documents=[
             Document(x.text, labels, id=x.id, title=x.title) for x, labels in joined.items()
         ],

@@ -88,6 +88,10 @@ class Corpus:
     [('Saws',)]
     """
 
+    _thesaurus: str | None = None
+    _taxonomy: Taxonomy | None = None
+    _plans: list[Iterable[Document]] | None = None
+
     def __init__(
         self,
         sources: list[Source],
@@ -98,7 +102,6 @@ class Corpus:
         self._sources, self._years = sources, years
         self._thesaurus = thesaurus.strip().lower() if isinstance(thesaurus, str) else None
         self._taxonomy = thesaurus if isinstance(thesaurus, Taxonomy) else None
-        self._plans: list[Iterable[Document]] | None = None
         self._parts: list[Part] | None = None
 
     def __iter__(self) -> Iterator[Document]:
