@@ -131,7 +131,7 @@ def _annotations(path: Path) -> tuple[str, list[Document]]:
 
 
 def _definitions(folder: Path) -> tuple[str, dict[str, Document]]:
-    """Give the newest release of Mondo, and its defined diseases by normalised name."""
+    """Return the newest release of Mondo, and its defined diseases by normalised name."""
     path = max(folder.glob("MONDO-ontology-v*.json.zst"))
     with require("zstandard", "demo").open(path, "rb") as file:
         terms = json.load(file)

@@ -307,7 +307,7 @@ def _has_text_among(document: Document, sorted_keys: np.ndarray) -> bool:
 
 
 def _text_key(document: Document) -> int | None:
-    """Give None for a document without text, which is nobody's copy."""
+    """Return None for a document without text, which is nobody's copy."""
     text = " ".join(tokenize(document.full_text)) or document.full_text.strip()
     return _hash(text) if text else None
 

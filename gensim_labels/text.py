@@ -99,7 +99,7 @@ _short_piece = lru_cache(maxsize=1 << 16)(_piece)
 
 
 def fold(text: str) -> str:
-    """Give the form in which spellings that differ only in case or composition are equal."""
+    """Return the form in which spellings that differ only in case or composition are equal."""
     for invisible in _INVISIBLE:
         text = text.replace(invisible, "")
     folded = normalized("NFKC", text).casefold()

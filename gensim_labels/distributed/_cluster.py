@@ -89,7 +89,7 @@ def _local_cluster(dask: Any, workers: int) -> Any:
 
 @contextmanager
 def using(client: Any, files: int) -> Iterator[Any]:
-    """Give the caller's client, or a local one that lasts as long as the block."""
+    """Return the caller's client, or a local one that lasts as long as the block."""
     if client is None:
         with local_client(max(1, min(files, worker_count(None)))) as local:
             yield local
@@ -115,7 +115,7 @@ def as_files(corpus: Any) -> Corpus:
 def split(
     corpus: Corpus, taxonomy: Taxonomy | None, client: Any, progress: bool | None
 ) -> tuple[list[Any], Failures]:
-    """Give a part for each file. The workers find the revised and deleted records.
+    """Return a part for each file. The workers find the revised and deleted records.
 
     A file that cannot be read gives an empty part, and its error.
     """
@@ -126,7 +126,8 @@ def split(
         plans: list[Any] = [()] * len(futures)
         with cancelling(client, futures):
             for at in completed(client, futures, "indexing", progress):
-                if error := failure(futures[at], corpus.paths[at]):
+                error = failure(futures[at], corpus.paths[at])
+                if error:
                     failures[corpus.paths[at]] = error
                 else:
                     plans[at] = futures[at].result()
@@ -182,7 +183,7 @@ def completed(
 
 
 def failure(future: Any, path: str) -> Exception | None:
-    """Give an ended task's error, if any, made to name its file."""
+    """Return an ended task's error, if any, made to name its file."""
     if future.status == "cancelled":
         return ConnectionError(f"The cluster gave up on {path}. Has it been shut down?")
     if future.status != "error":

@@ -70,7 +70,8 @@ def count_labels(
         root = _sum_as_tree(client, leaves)
         with _cluster.cancelling(client, [shared, *leaves, root]):
             for position in _cluster.completed(client, leaves, "counting", progress):
-                if error := _cluster.failure(leaves[position], parts[position].path):
+                error = _cluster.failure(leaves[position], parts[position].path)
+                if error:
                     raise error
                 if leaves[position] is not root:
                     leaves[position].release()  # so that it is freed once it has been added

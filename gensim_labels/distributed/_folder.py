@@ -26,7 +26,8 @@ def output_paths(folder: Path, parts: Sequence[Any], format: str) -> list[Path]:
         x.name if uses[x.name.casefold()] == 1 else f"{x.name}.{_digest(str(x))[:8]}"
         for x in inputs
     ]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    if repeated:
         raise InputError(f"The corpus lists a file twice: {repeated[0]}")
     return [folder / f"{name}.{format}" for name in names]
 
@@ -47,7 +48,8 @@ def prepare(folder: Path, made_by: dict[str, Any], tasks: Sequence[Task]) -> lis
         if path.exists() and path.name not in known:
             raise InputError(f"{path} is not listed in {_MANIFEST}, so it may be another model's")
     for part, path in tasks:
-        if known.get(path.name) != (signature := _signature(part)):
+        signature = _signature(part)
+        if known.get(path.name) != signature:
             path.unlink(missing_ok=True)
             known[path.name] = signature
     with replacing(folder / _MANIFEST) as scratch:

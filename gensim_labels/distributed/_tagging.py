@@ -143,7 +143,7 @@ def _packed_encoder(model: Any) -> bytes:
 
 @contextmanager
 def _shared(model: Any, saved: Path | None, folder: Path) -> Iterator[Path]:
-    """Give a file from which the workers can load the model."""
+    """Return a file from which the workers can load the model."""
     # Not named like a writer's scratch file, which the next writer would take for abandoned.
     path = saved or folder / f"{SCRATCH_PREFIX}model-{uuid.uuid4().hex[:12]}"
     try:
@@ -197,7 +197,8 @@ def _run(
     with _cluster.cancelling(client, futures):
         for position in _cluster.completed(client, futures, "tagging", progress):
             future, path = futures[position], tasks[position][0].path
-            if error := _cluster.failure(future, path):
+            error = _cluster.failure(future, path)
+            if error:
                 failures[path] = error
             else:
                 for message in future.result():

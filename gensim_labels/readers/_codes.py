@@ -38,7 +38,7 @@ def suggest_codes(name: str, vocabulary: Vocabulary) -> None:
     if any("://" in code for code in codes.values()):  # a URI is meant to be opaque
         return
     # Among running numbers, 1 starts 12 by chance.
-    numbers = [int(found[0]) for id in codes if (found := re.search(r"\d{1,18}$", id))]
+    numbers = [int(digits) for id in codes for digits in re.findall(r"\d{1,18}$", id)]
     is_count = len(set(numbers)) == len(codes) > max(numbers, default=0) / 3
     if not numbers or is_count or len(_parents(codes)) <= len(codes) / 2:
         return
@@ -65,7 +65,8 @@ def _parents(codes: dict[str, str]) -> dict[str, str]:
     for id, code in codes.items():
         if id not in spans:
             above = (owners.get(code[:length]) for length in lengths if length < len(code))
-            if parent := next(filter(None, above), None):
+            parent = next(filter(None, above), None)
+            if parent:
                 parents[id] = parent
     if spans:
         tops = {id: spans.get(id, (code, code)) for id, code in codes.items() if id not in parents}

@@ -169,7 +169,7 @@ class Corpus:
 def corpus_parts(
     corpus: Corpus, map: Callable[..., Iterable[Any]] = map, taxonomy: Taxonomy | None = None
 ) -> list[Part]:
-    """Give one part for each input; together they equal the corpus.
+    """Return one part for each input; together they equal the corpus.
 
     The first call looks through each file, by `map(function, list)`, which may distribute.
     With a `taxonomy`, the parts are those of `corpus.for_taxonomy(taxonomy)`.

@@ -11,7 +11,7 @@ from gensim_labels.taxonomy import language_code
 
 @lru_cache(maxsize=1024)
 def main_code(tag: str) -> str:
-    """Give "en" for "en-GB" or "eng"."""
+    """Return "en" for "en-GB" or "eng"."""
     return language_code(tag).partition("-")[0] if tag.strip() else ""
 
 

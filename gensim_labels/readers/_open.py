@@ -47,7 +47,8 @@ class Options:
 
     def __post_init__(self) -> None:
         for name in ("format", "encoding", "separator"):
-            if not isinstance(value := getattr(self, name), str | None):
+            value = getattr(self, name)
+            if not isinstance(value, str | None):
                 raise InputError(f"{name} must be text, not {value!r}", option=name)
         if not isinstance(self.sheet, str | int | None):
             raise InputError(
@@ -144,7 +145,7 @@ class Source:
         return next(self.blocks(), b"")
 
     def preview(self) -> str:
-        """Give the start of the text, to tell its format."""
+        """Return the start of the text, to tell its format."""
         text = self.head().decode(self._encoding, "replace")
         return _unfenced(text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff"))
 
@@ -159,10 +160,11 @@ class Source:
     def chunks(self, *, whole_lines: bool = True) -> Iterator[tuple[int, str]]:
         """Yield the text in pieces, each with the number of its first line."""
         line, blank, chunk = 1, 0, ""
+        rest_of_line = RECORD.most if whole_lines else 0
         with self.open() as stream:
             text = io.TextIOWrapper(stream, self.encoding, "surrogateescape")
             try:
-                while chunk := text.read(BLOCK) + text.readline(RECORD.most * whole_lines):
+                while chunk := text.read(BLOCK) + text.readline(rest_of_line):
                     blank = blank + len(chunk) if chunk.isspace() else 0
                     self.check(max(blank, len(chunk) - BLOCK + 1), RECORD, line)
                     if "\0" * 4096 in chunk:  # a hole in a download; fewer are padding
@@ -202,9 +204,12 @@ class Source:
         """Open one layer of compression, or give None if there is none."""
         from xopen import xopen
 
-        packing: Any = (magic := _MAGIC.match(stream.peek(16))) and magic.lastgroup
+        magic = _MAGIC.match(stream.peek(16))
+        if magic is None:
+            return None
+        packing: Any = magic.lastgroup
         if packing != "zip":
-            return packing and xopen(stream, "rb", format=packing, threads=0)
+            return xopen(stream, "rb", format=packing, threads=0)
         archive = zipfile.ZipFile(stream)
         names = [name for name in archive.namelist() if not _NOT_DATA.search(name)]
         if "xl/workbook.xml" in names:
@@ -251,7 +256,7 @@ def _sources(given: Any, options: Options) -> Iterable[Source]:
 
 
 def _paths(given: str | os.PathLike) -> list[str]:
-    """Give a file or folder, or the files that match a glob, in natural order."""
+    """Return a file or folder, or the files that match a glob, in natural order."""
     if re.match(r"[a-z][a-z0-9+]+://", os.fspath(given)):
         raise InputError(f"{given}: only local files are read; download it first")
     path = as_path(given).absolute()
@@ -264,7 +269,8 @@ def _paths(given: str | os.PathLike) -> list[str]:
     names = glob.glob(str(path.relative_to(base)), root_dir=base, recursive=True)  # noqa: PTH207
     found = [base / name for name in sorted(names, key=natural_order)]
     # NLM keeps a checksum beside each file, which "pubmed*" would match.
-    if files := [str(file) for file in found if file.is_file() and file.suffix != ".md5"]:
+    files = [str(file) for file in found if file.is_file() and file.suffix != ".md5"]
+    if files:
         return files
     raise MissingFile(f"No such file: {given}")
 

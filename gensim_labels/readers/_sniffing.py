@@ -72,7 +72,7 @@ _NOT_READ = {
 
 
 def file_formats(patterns: list[str], **options: Any) -> dict[str, str]:
-    """Give the format of each file that the paths or globs name."""
+    """Return the format of each file that the paths or globs name."""
     return {x.name: format_of(x) for x in find_sources(patterns, Options(**options))}
 
 
@@ -81,17 +81,21 @@ def format_of(source: Source) -> str:
         return "frame" if hasattr(source.content, "itertuples") else "taxonomy"
     if Path(source.path).is_dir():
         return "folder"
-    if (given := source.options.format) is not None:
+    given = source.options.format
+    if given is not None:
         return checks.choice("format", given, (*TABLES, *JSON, *VOCABULARIES, *CORPORA))
     head = source.head().removeprefix(b"\xef\xbb\xbf")
-    if name := _first_match(_BINARY, head):
+    name = _first_match(_BINARY, head)
+    if name:
         return name
-    if kind := _first_match(_NOT_READ, head):
+    kind = _first_match(_NOT_READ, head)
+    if kind:
         raise source.error(f"this format is not read: it is {kind}")
     text = source.preview()
     if len(head) < 4096 and not text.strip():
         raise source.error("the file is empty")
-    if len(re.findall(r"[\x01-\x08\x0e-\x1a\x1c-\x1f]", top := text[:16384])) > 1 + len(top) / 50:
+    top = text[:16384]
+    if len(re.findall(r"[\x01-\x08\x0e-\x1a\x1c-\x1f]", top)) > 1 + len(top) / 50:
         raise source.error("it is not text, nor any format that can be read")
     if XML.match(text):
         return _xml_format(source, text)
@@ -104,9 +108,11 @@ def _first_match(names: dict[Any, str], start: str | bytes) -> str | None:
 
 def _xml_format(source: Source, text: str) -> str:
     root = next((tag[1] for tag in _XML_ROOT.finditer(text) if tag[1]), "")
-    if name := _first_match(_XML_ROOTS, root):
+    name = _first_match(_XML_ROOTS, root)
+    if name:
         return name
-    if cause := _XML_NOT_READ.get(root.lower()):
+    cause = _XML_NOT_READ.get(root.lower())
+    if cause:
         raise source.error(cause)
     # Catalogue records come in all sorts of envelopes.
     if re.search(r"<(\w+:)?(control|data)field\s[^<>]*tag=", text) or root == "collection":

@@ -136,7 +136,7 @@ def year_in_cell(value: Any) -> int | None:
 def as_list(
     value: Any, language: str | None = None, keys: Sequence[str] = _REFERENCE_KEYS
 ) -> list[str]:
-    """Give the items of a real list, or a lone value as one item. `keys` open an object."""
+    """Return the items of a real list, or a lone value as one item. `keys` open an object."""
     if not isinstance(value, list):
         value = _inside(value, language, keys) if isinstance(value, Mapping) else value
         value = sorted(value, key=str) if isinstance(value, Set) else value
@@ -147,13 +147,18 @@ def as_list(
         best = by_preference(map(_tag, value), language)[0] if keys is _TEXT_KEYS else None
         value = [x for x in value if best in (None, _tag(x))]
         value = [_inside(x, language, keys) if isinstance(x, Mapping) else x for x in value]
-    elif (joined := "".join(value)).isascii() and "<" not in joined and "__" not in joined:
+    elif _is_bare("".join(value)):
         return list(filter(None, map(str.strip, value)))  # all that as_id would do
     return list(filter(None, map(as_id, value)))
 
 
+def _is_bare(text: str) -> bool:
+    """Tell text that has no accents, no URI in angle brackets and no fastText prefix."""
+    return text.isascii() and "<" not in text and "__" not in text
+
+
 def translations(value: Any) -> dict[str, str]:
-    """Give the texts of {"de": …} or of [{"lang": "de", "value": …}], by language tag."""
+    """Return the texts of {"de": …} or of [{"lang": "de", "value": …}], by language tag."""
     if isinstance(value, dict):
         is_map = all(_LANGUAGE.fullmatch(str(tag)) for tag in value) and value.keys() != {"id"}
         return {tag: as_text(text) for tag, text in value.items() if is_map and text}
@@ -176,7 +181,7 @@ def split(text: str, mark: str) -> list[str]:
 
 
 def printed(text: str) -> Any:
-    """Give the list or object that was printed into a cell, or None if this is plain text."""
+    """Return the list or object that was printed into a cell, or None if this is plain text."""
     if not text.startswith(("[", "(", "{", "<", "c(")):
         return None
     if _URIS.fullmatch(text):

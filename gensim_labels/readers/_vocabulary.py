@@ -129,7 +129,8 @@ def _read(source: Source) -> Vocabulary:
         vocabulary = _READERS[format](source)
     else:
         vocabulary = _tables.read_labels(source, format)
-    if split := vocabulary.settle_heirs():
+    split = vocabulary.settle_heirs()
+    if split:
         source.warn(
             "retired ids that have several replacements resolve to none of them "
             f"({len(split):,}: {examples(split, 3)})"

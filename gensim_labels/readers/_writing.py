@@ -38,7 +38,8 @@ def write_taxonomy(taxonomy: Taxonomy, path: PathLike) -> None:
     import smart_open
 
     taxonomy = as_taxonomy(taxonomy)
-    if not (suffix := _SUFFIX.search(as_path(path).name)):
+    suffix = _SUFFIX.search(as_path(path).name)
+    if not suffix:
         raise InputError(f"Cannot tell the format of {path}: end it in .jsonl, .csv or .tsv")
     delimiter = {"csv": ",", "tsv": "\t"}.get(suffix[1].lower())
     codes = dict.fromkeys([*taxonomy.languages, *(x for label in taxonomy for x in label.names)])

@@ -31,9 +31,11 @@ def _commas_end_labels(source: Source) -> bool:
 def documents(source: Source) -> Iterator[Document]:
     label = _LABEL_TO_A_COMMA if _commas_end_labels(source) else _LABEL
     for number, line in source.lines():
-        if line := clean(line):
+        line = clean(line)
+        if line:
             line = unquoted(line) if line[0] == '"' else line
-            if line.count("__label__") > (limit := MAX_LABELS_PER_DOCUMENT):
+            limit = MAX_LABELS_PER_DOCUMENT
+            if line.count("__label__") > limit:
                 raise source.error(f"it has more than the limit of {limit:,} labels", number)
             pieces = label.split(line)
             text = "".join(pieces[::2]).strip()

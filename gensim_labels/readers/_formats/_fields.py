@@ -41,8 +41,9 @@ def records(source: Source, start: str) -> Iterator[tuple[int, str]]:
 def tagged(
     source: Source, line: int, text: str, field: re.Pattern, stray: re.Pattern
 ) -> dict[str, list[str]]:
-    """Give a record's values by tag, with wrapped lines joined. No line may match `stray`."""
-    if found := stray.search(text):
+    """Return a record's values by tag, with wrapped lines joined. No line may match `stray`."""
+    found = stray.search(text)
+    if found:
         cause = f"expected a tag and its value, not {found[1]!r:.60}"
         line += text.count("\n", 0, found.end())
         raise source.error(cause if text.endswith("\n") else TRUNCATED, line)

@@ -11,7 +11,7 @@ from gensim_labels.readers._values import as_id, clean
 
 
 def text_files(source: Source) -> tuple[list[str], dict[str, Path]]:
-    """Give the stems of the texts, and all that the folder holds, by name."""
+    """Return the stems of the texts, and all that the folder holds, by name."""
     folder = Path(source.path)
     files = {x.stem + x.suffix.lower(): x for x in folder.glob("*") if not x.name.startswith(".")}
     stems = [x.stem for name, x in files.items() if name.endswith(".txt") and x.is_file()]

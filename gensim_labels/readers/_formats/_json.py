@@ -41,7 +41,8 @@ class _Window:
         self._move(0)
 
     def take(self, pattern: str) -> bool:
-        if found := re.compile(pattern).match(self.text, self.at):
+        found = re.compile(pattern).match(self.text, self.at)
+        if found:
             self._move(found.end())
         return bool(found)
 
@@ -55,7 +56,9 @@ class _Window:
                 cut = error.msg.startswith("Unterminated") or error.pos > len(self.text) - 12
                 if cut and self._grow():
                     continue
-                cause = f"the JSON is malformed ({error.msg})" + f", or {TRUNCATED}" * cut
+                cause = f"the JSON is malformed ({error.msg})"
+                if cut:
+                    cause += f", or {TRUNCATED}"
                 line = self.line + self.text.count("\n", self.at, error.pos)
                 raise self._source.error(cause, line) from None
             self._move(end)
@@ -75,7 +78,8 @@ class _Window:
     def _grow(self) -> bool:
         """Double the unread text, so that a long value is scanned only a few times."""
         text = self.text[self.at :]
-        self._source.check(size := len(text), RECORD, self.line)
+        size = len(text)
+        self._source.check(size, RECORD, self.line)
         for _, chunk in self._chunks:
             text += chunk
             if len(text) > min(2 * size, RECORD.most):
@@ -143,7 +147,7 @@ def longest_list(source: Source, limit: int) -> int:
 
 
 def transposed(value: dict[str, Any]) -> list[dict[str, Any]] | None:
-    """Give the rows of an object that has a key for each column, as `DataFrame.to_json` writes."""
+    """Return the rows of an object with a key for each column, as `DataFrame.to_json` writes."""
     columns = list(value.values())
     if all(isinstance(x, dict) and x.keys() == columns[0].keys() for x in columns):
         columns = [[column[row] for row in columns[0]] for column in columns]

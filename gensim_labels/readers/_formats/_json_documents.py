@@ -23,7 +23,8 @@ _ENVELOPES = 4  # levels of objects round an API's records
 def plan(source: Source) -> Iterable[Document]:
     """Take the keys of the first records for a header, or of all if those do not tell."""
     options = source.options
-    if not (keys := _keys(islice(_objects(source), _SAMPLE))):
+    keys = _keys(islice(_objects(source), _SAMPLE))
+    if not keys:
         return ()
     roles = CORPUS.roles(keys)
     if options.columns is not None or "labels" not in roles or not roles.keys() & {"text", "title"}:
@@ -60,10 +61,12 @@ def _objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     start = list(islice(values, 2))
     for line, value in start:
         source.check(len(value) if isinstance(value, dict) else 0, COLUMNS, line)
-    if len(start) == 1 and _has_columns(lone := start[0][1]):
-        start = [(start[0][0], row) for row in _json.transposed(lone) or [lone]]
+    if len(start) == 1 and _has_columns(start[0][1]):
+        line, lone = start[0]
+        start = [(line, row) for row in _json.transposed(lone) or [lone]]
     records: Iterable[tuple[int, Any]] = chain(start, values)
-    if start and (path := _path_to_documents(start[0][1])):
+    path = _path_to_documents(start[0][1]) if start else ()
+    if path:
         records = ((line, x) for line, page in records for x in _inside(source, line, page, path))
     for line, record in records:
         yield line, _flattened(source, line, record)
@@ -117,7 +120,8 @@ def _path_to_documents(value: Any) -> tuple[str, ...]:
     for path, envelope in pending:
         for name, inner in envelope.items():
             if isinstance(inner, list) and inner and isinstance(inner[0], dict):
-                found += [(*path, name)] * bool(_body_roles(_opened(inner[0])) & {"title", "text"})
+                if _body_roles(_opened(inner[0])) & {"title", "text"}:
+                    found.append((*path, name))
             elif isinstance(inner, dict) and len(path) < _ENVELOPES:
                 is_own_part = name in _LIFTED or name in _HOLDERS
                 if not is_own_part and len(_body_roles(inner)) > 1:  # the answer has one record

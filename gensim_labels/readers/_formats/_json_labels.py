@@ -34,10 +34,11 @@ def read(source: Source) -> Vocabulary:
         raise wrong_kind(source.name, is_corpus=True, by_header=True)
     values = list(islice(_json.values(source, unwrap=False), LABELS.most + 1))
     source.check(len(values), LABELS)
-    if len(values) == 1 and isinstance(outermost := values[0][1], dict):
+    if len(values) == 1 and isinstance(values[0][1], dict):
+        line, outermost = values[0]
         if "@context" in outermost and source.options.format is None:
             return _rdf.read(source)
-        values = [(values[0][0], record) for record in _records_in(source, outermost)]
+        values = [(line, record) for record in _records_in(source, outermost)]
         values = [(line, x) for line, x in values if not _is_scheme(x) or _branches(x)]
     if all(isinstance(value, str) for _, value in values):
         values = [(line, {"name": value}) for line, value in values]
@@ -46,7 +47,7 @@ def read(source: Source) -> Vocabulary:
 
 
 def _records_in(source: Source, value: Object) -> list[Any]:
-    """Give the records that the outermost object is or holds."""
+    """Return the records that the outermost object is or holds."""
     if "nodes" in value and value.keys() & {"edges", "links"}:
         raise source.error("JSON graphs other than OBO's are not read; pass a networkx graph")
     # With columns=, records may have keys that nobody knows.
@@ -91,7 +92,8 @@ def _is_scheme(value: Any) -> bool:
 
 def _keyed_records(source: Source, value: Object) -> list[Any]:
     has_columns = len(VOCABULARY.roles(list(value))) >= 2 and not _is_keyed(value)
-    if has_columns and (rows := _json.transposed(value)) is not None:
+    rows = _json.transposed(value) if has_columns else None
+    if rows is not None:
         return rows
     # {"0": "Saws", …} is no map of children to parents, whose values are codes or repeat.
     names = {name for name in value.values() if isinstance(name, str)}
@@ -112,10 +114,12 @@ def _keyed_records(source: Source, value: Object) -> list[Any]:
 
 
 def _named_tree(source: Source, tree: Any, above: tuple[str, ...]) -> list[Object]:
-    """Give nested records for {"Tools": {"Saws": {}, "Clamps": ["G-clamp"]}}."""
+    """Return nested records for {"Tools": {"Saws": {}, "Clamps": ["G-clamp"]}}."""
     source.check(len(above), NESTING)
+    if not tree:
+        return []
     records = []
-    for x in tree if isinstance(tree, list) else [tree] * bool(tree):
+    for x in tree if isinstance(tree, list) else [tree]:
         if isinstance(tree, list) and isinstance(x, str):
             x = {x: None}
         if _is_record(x) or not isinstance(x, dict):
@@ -192,7 +196,7 @@ def _has(value: Object, *roles: str) -> bool:
 
 
 def _branches(record: Object) -> list[str]:
-    """Give the keys under which a record holds other records."""
+    """Return the keys under which a record holds other records."""
     return [
         name
         for name, value in record.items()
@@ -208,7 +212,7 @@ def _children_key(source: Source) -> str:
 
 
 def _listed(value: Any) -> list[Any]:
-    """Give the nodes of a list, of an object keyed by id, or a lone node."""
+    """Return the nodes of a list, of an object keyed by id, or a lone node."""
     if isinstance(value, dict) and value and all(map(_is_record, value.values())):
         return _with_ids(value)
     return value if isinstance(value, list) else [value]

@@ -108,7 +108,8 @@ class MarcFile(Catalogue):
 def warn_if_numbers_repeat(files: Sequence[MarcFile]) -> None:
     """Two catalogues may both count from 1, and then one's records would pass for revisions."""
     keys = np.frombuffer(b"".join(file.new_keys for file in files), dtype=np.int64)
-    if repeats := len(keys) - len(np.unique(keys)):
+    repeats = len(keys) - len(np.unique(keys))
+    if repeats:
         warn(
             f"Left out {repeats:,} MARC records whose number (001 and 003) another record has too, "
             "though both are marked as new. If they are from two catalogues, read each on its own."

@@ -40,7 +40,8 @@ def thesaurus_of(subject: Field) -> str:
 def _usual_spelling(subject: Field, code: str) -> str:
     """Return a field's URI, or else its heading without the closing punctuation."""
     for subfield, text in subject.subfields:
-        if subfield == "0" and (uri := _URI.search(text)):
+        uri = _URI.search(text) if subfield == "0" else None
+        if uri:
             return uri[0]
     return _without_stop(_heading(subject, code), subject.tag)
 
@@ -87,7 +88,8 @@ class Usage:
     samples: dict[str, list[list[str]]] = field(default_factory=dict)
 
     def add(self, subject: Field) -> None:
-        if code := thesaurus_of(subject):
+        code = thesaurus_of(subject)
+        if code:
             self.counts[code] += 1
             if self.counts[code] <= _SAMPLE:
                 self.samples.setdefault(code, []).append(_spellings(subject, code))

@@ -28,7 +28,8 @@ def read(source: Source) -> Vocabulary:
 
 def _from_xml(source: Source) -> Iterator[Entry]:
     for record in _xml.records(source, "DescriptorRecordSet"):
-        if record.tag != "DescriptorRecord" or not (id := text_of(record.find("DescriptorUI"))):
+        id = text_of(record.find("DescriptorUI"))
+        if record.tag != "DescriptorRecord" or not id:
             raise source.error("expected a DescriptorRecord with its id", record.sourceline)
         name = text_of(record.find("DescriptorName/String"))
         note = text_of(record.find("ConceptList/Concept[@PreferredConceptYN='Y']/ScopeNote"))
@@ -58,7 +59,8 @@ def read_bioasq(source: Source) -> Vocabulary:
     vocabulary = Vocabulary()
     if "=" in source.preview().lstrip().partition("\n")[0]:
         for name, id in _pairs(source, re.compile(r"(.*\S)\s*=\s*(.+)"), "name=id", id_size=7):
-            if (known := vocabulary.add(Entry(id, name))).name != name:
+            known = vocabulary.add(Entry(id, name))
+            if known.name != name:
                 known.synonyms.append(name)
         return vocabulary
     pairs = _pairs(source, re.compile(r"(.*\S)\s+(\S+)"), "parent child", id_size=7)
@@ -81,7 +83,8 @@ def _pairs(source: Source, pattern: re.Pattern, form: str, id_size: int = 0) -> 
     """An id that ends the file was cut if it is shorter than `id_size` and than the one above."""
     pairs: list[tuple] = []
     for number, line in source.lines():
-        if text := clean(line):
+        text = clean(line)
+        if text:
             found = pattern.fullmatch(text)
             may_be_cut = pairs and not line.endswith("\n")
             if may_be_cut and (not found or len(found[2]) < min(id_size, len(pairs[-1][1]))):

@@ -67,6 +67,7 @@ def _tags(source: Source, line: int, stanza: str) -> dict[str, list[str]]:
             raise source.error(cause, line + stanza.count("\n", 0, found.start()))
         if "\\" in text:
             text = re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text)
-        if text := clean(text):
+        text = clean(text)
+        if text:
             tags[tag].append(text)
     return tags

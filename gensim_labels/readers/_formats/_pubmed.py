@@ -58,7 +58,8 @@ def _xml_events(source: Source, settings: dict[str, bool]) -> Events:
             yield from ((text_of(x), x.get("Version", ""), None) for x in record.iter("PMID"))
             continue
         citation = next(record.iterchildren("MedlineCitation", "BookDocument"), record)
-        if (pmid := next(citation.iterchildren("PMID"), None)) is None or not text_of(pmid):
+        pmid = next(citation.iterchildren("PMID"), None)
+        if pmid is None or not text_of(pmid):
             raise source.error(f"<{record.tag}> is not a citation with a PMID", record.sourceline)
         yield text_of(pmid), pmid.get("Version", ""), citation
 
@@ -67,7 +68,8 @@ def _from_xml(source: Source, pmid: str, citation: Element) -> Document:
     texts: dict[str, str] = {}
     labels = []
     for x in citation.iter("DescriptorName", "PubDate", *_TITLES, *_ABSTRACTS):
-        if (tag := x.tag) == "DescriptorName":
+        tag = x.tag
+        if tag == "DescriptorName":
             labels.append(x.get("UI") or text_of(x))
         elif tag == "PubDate":
             texts.setdefault(tag, text_of(x[0]) if len(x) else "")
@@ -82,7 +84,8 @@ def _from_xml(source: Source, pmid: str, citation: Element) -> Document:
 def _text_events(source: Source) -> Events:
     ended = bytearray()  # PubMed ends every record with its source, except for books
     for line, text in _fields.records(source, "PMID *-"):
-        if not (pmid := text.partition("\n")[0].partition("-")[2].strip()):
+        pmid = text.partition("\n")[0].partition("-")[2].strip()
+        if not pmid:
             raise source.error(f"this record has no PMID, so perhaps {TRUNCATED}", line)
         ended.append("\nSO " in text or "\nBTI " in text)
         yield pmid, "", (line, text)

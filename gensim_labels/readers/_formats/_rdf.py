@@ -124,7 +124,8 @@ class _Graph:
 def read(source: Source) -> Vocabulary:
     graph = _Graph(source)
     for triple in triples(source):
-        if field := _field(triple.predicate.value):
+        field = _field(triple.predicate.value)
+        if field:
             value = triple.object
             language = (value.language or "") if hasattr(value, "language") else None
             graph.add(_text(triple.subject), field, _text(value), language)
@@ -215,7 +216,7 @@ def _vocabulary(graph: _Graph) -> Vocabulary:
 
 
 def _concepts(graph: _Graph) -> list[str]:
-    """Give what is typed as a concept, or is named and treated as one."""
+    """Return what is typed as a concept, or is named and treated as one."""
     broader, types = graph.links["broader"], graph.links["type"]
     kinds = {_CONCEPT}
     for _ in range(20):  # levels of subclasses
@@ -275,7 +276,10 @@ def _entry(graph: _Graph, id: str, names: Texts, order: list[str], is_class: boo
     options = graph.source.options
     language = next((tag for tag in order if tag in names), "")
     name = names.get(language, [""])[0]
-    notes = graph.texts(id, "definition", "xlDefinition", "scopeNote", *["comment"] * is_class)
+    described_by = ["definition", "xlDefinition", "scopeNote"]
+    if is_class:
+        described_by.append("comment")
+    notes = graph.texts(id, *described_by)
     tags = by_preference(dict.fromkeys(x for x in (*order, *notes) if x in notes), options.language)
     kept = {"", *map(main_code, (language or options.language or "en", *options.languages))}
     others = [(tag, texts[1:]) for tag, texts in names.items()]

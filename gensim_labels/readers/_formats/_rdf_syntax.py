@@ -29,7 +29,8 @@ class _Utf8:
         self._ready, self._depth, self._open_quote = io.BytesIO(), 0, ""
 
     def read(self, size: int) -> bytes:
-        if data := self._ready.read(size):
+        data = self._ready.read(size)
+        if data:
             return data
         line, chunk = next(self._chunks, (0, ""))
         self._check_depth(line, chunk)
@@ -82,7 +83,8 @@ def _plain_xml(source: Source) -> Iterator[bytes]:
 
     start, end, nodes = b"", b"", []
     for node in _xml.records(source, "RDF"):
-        if not start and (root := node.getparent()) is not None:
+        root = node.getparent()
+        if not start and root is not None:
             try:
                 shell = etree.Element(root.tag, root.attrib, root.nsmap)
             except ValueError as error:

@@ -26,7 +26,8 @@ def records(source: Source, *containers: str, **settings: bool) -> Iterator[Elem
             container = next(root.iter(*(f"{{*}}{name}" for name in containers)), None)
         size += BLOCK
         if container is None:
-            yield from [root] * is_whole
+            if is_whole:
+                yield root
         elif is_whole or len(container) > 1:  # the last child may go on in the next block
             yield from (x for x in container[: None if is_whole else -1] if not callable(x.tag))
             del container[:-1]
@@ -66,7 +67,7 @@ def _growing_tree(source: Source, **settings: bool) -> Iterator[tuple[Element, b
 
 
 def text_of(element: Element | None) -> str:
-    """Give the text inside an element, without inline tags and with wrapped lines joined."""
+    """Return the text inside an element, without inline tags and with wrapped lines joined."""
     if element is None:
         return ""
     text = element.xpath("string()", smart_strings=False) if len(element) else element.text or ""
@@ -85,5 +86,7 @@ def _explained(source: Source, message: str, line: int | None, at_end: bool) -> 
     elif "ntity" in message:
         cause = f"{message} (external entities are never loaded)"
     else:
-        cause = f"the XML is malformed ({message})" + "; see encoding=" * ("ncoding" in message)
+        cause = f"the XML is malformed ({message})"
+        if "ncoding" in message:
+            cause += "; see encoding="
     return source.error(cause, line, option="encoding" if "ncoding" in message else None)

@@ -33,7 +33,9 @@ def read_labels(source: Source, format: str) -> Vocabulary:
     try:
         return _label_table.read(_open(source, format, VOCABULARY))
     except NoHeader:
-        if format != "csv" or source.options.columns or not (kind := kind_of_list(source)):
+        may_be_list = format == "csv" and not source.options.columns
+        kind = kind_of_list(source) if may_be_list else ""
+        if not kind:
             raise
     return read_labels(source, kind)
 

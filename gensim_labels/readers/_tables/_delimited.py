@@ -152,11 +152,12 @@ def open_table(source: Source, schema: Schema) -> Table:
 def _delimiters(source: Source, roles: int) -> str:
     if source.options.format == "tsv":
         return "\t"
-    if told := re.match(r'\s*"?sep=([^"\n])"? *\n', source.preview()):  # Excel's own hint
+    told = re.match(r'\s*"?sep=([^"\n])"? *\n', source.preview())
+    if told:  # Excel's own hint
         return told[1]
     if roles == 1 and not source.options.shared:
         return _WHOLE_LINE
-    return "\t,;|" + " " * bool(roles)
+    return "\t,;| " if roles else "\t,;|"
 
 
 def _top(text: Delimited, schema: Schema) -> Top:

@@ -52,7 +52,8 @@ class Documents:
         has_ids = not _joins_by_text(table)
         rows = _rows(table, self.cells)
         for at, row in enumerate(rows if moved is None else _runs(rows)):
-            if (added := moved.get(at, ()) if moved else ()) is not None:
+            added = moved.get(at, ()) if moved else ()
+            if added is not None:
                 number, id, title, text, year, own = row
                 id = id if has_ids else None
                 yield table.source.document(
@@ -117,7 +118,7 @@ def _needs_no_survey(table: Table, typed: bool) -> bool:
 
 
 def _known_cells(table: Table) -> LabelCells | None:
-    """Give the way of an export that shows by its header."""
+    """Return the way of an export that shows by its header."""
     first, told = next(iter(table.headers("labels")), ""), table.source.options.separator
     if re.match(r"(?i)dc(terms)?\.subject", first):
         return LabelCells("||" if told is None else told, suffix=_DSPACE_AUTHORITY)
@@ -174,7 +175,8 @@ def _without_jats(text: str) -> str:
 
 def _runs(rows: Iterator[_Row]) -> Iterator[_Row]:
     """Join a document's neighbouring rows. After the first, the id and the text may be empty."""
-    if (first := next(rows, None)) is None:
+    first = next(rows, None)
+    if first is None:
         return
     for row in rows:
         is_same = row[1:4] == first[1:4] if row.text or row.title else row.id in (None, first.id)
@@ -193,10 +195,12 @@ def _gather(table: Table, cells: LabelCells, scattered: set[int]) -> Moved:
         if row.id is not None and hash(row.id) in scattered:
             texts = homes.setdefault(row.id, {})
             text = hash(row[2:4]) if row.text or row.title else next(iter(texts), 0)
-            if (home := texts.setdefault(text, at)) != at:
+            home = texts.setdefault(text, at)
+            if home != at:
                 moved.setdefault(home, []).extend(map(sys.intern, row.labels))
                 moved[at] = None
-    if shared := [id for id, texts in homes.items() if len(texts) > 1]:
+    shared = [id for id, texts in homes.items() if len(texts) > 1]
+    if shared:
         table.source.warn(
             "rows with one id and different texts were kept as separate documents "
             f"({len(shared):,}: {examples(shared)})"

@@ -28,7 +28,8 @@ def open_table(source: Source, schema: Schema) -> Table:
         for sheet in _sheets(source, book):
             part = replace(source, name=f"{source.name}, sheet {sheet.title!r}", unit="row")
             tops[sheet.title] = Top(part, schema, _rows(sheet, {}))
-        if not (found := {title: top.table for title, top in tops.items() if top.table}):
+        found = {title: top.table for title, top in tops.items() if top.table}
+        if not found:
             raise max(tops.values(), key=lambda top: len(top.rows)).refusal()
         # A sheet of notes may start with "Description"; the other kind of table may be here too.
         titles = [x for x in found if len(found[x].roles) > 1] or list(found)
@@ -129,12 +130,13 @@ def _workbook(source: Source) -> Iterator[Any]:
 
 
 def _shown(cell: Any) -> Any:
-    """Give a cell's value, with the zeros that a format pads it with: 7 as 000 is 007."""
+    """Return a cell's value, with the zeros that a format pads it with: 7 as 000 is 007."""
     value = cell.value
     if isinstance(value, str):
         return value.replace("_x000D_", "").replace("\r\n", "\n")
     is_number = type(value) in (int, float)
-    if is_number and (zeros := re.fullmatch(r"0+(?:\.(0+))?", cell.number_format)):
+    zeros = re.fullmatch(r"0+(?:\.(0+))?", cell.number_format) if is_number else None
+    if zeros:
         places = len(zeros[1] or "")
         if round(value, places) == value:
             return f"{value:0{len(zeros[0])}.{places}f}"

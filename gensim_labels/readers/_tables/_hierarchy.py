@@ -47,7 +47,8 @@ def _without_ids(names: Iterable[str]) -> Path:
 
 def _looks_like_paths(texts: list[str]) -> bool:
     """Tell paths from names such as "Age > 65": paths share their first steps."""
-    if (separator := _find_separator(texts, known_paths=False)) is None:
+    separator = _find_separator(texts, known_paths=False)
+    if separator is None:
         return False
     texts = [re.sub(r"</?\w+/?>", "", text) for text in texts]  # as in "<i>E. coli</i>"
     paths = [_split(text, separator) for text in texts if text]
@@ -59,18 +60,18 @@ def _looks_like_paths(texts: list[str]) -> bool:
 
 def read_paths(source: Source) -> Vocabulary:
     lines = _meaningful(line for _, line in source.lines())
-    by_id = {found[1]: found[2] for line in lines if (found := _WITH_ID.fullmatch(line))}
+    by_id = {found[1]: found[2] for found in map(_WITH_ID.fullmatch, lines) if found}
     rows = by_id.items() if len(by_id) == len(lines) else [("", line) for line in lines]
     mark = source.options.separator or _find_separator((x for _, x in rows), known_paths=True)
     return _define(source, ((_split(text, mark), Entry(id)) for id, text in rows), Vocabulary())
 
 
 def kind_of_list(source: Source) -> str:
-    """Give "paths" or "terms" if each line is one, and "" for prose or rows of several cells."""
+    """Return "paths" or "terms" if each line is one, and "" for prose or rows of several cells."""
     lines = _meaningful(source.preview().split("\n")[:2000])
     if not lines or any("\t" in line for line in lines):
         return ""
-    lines = [found[2] if (found := _WITH_ID.fullmatch(x)) else x for x in lines]
+    lines = list(map(_without_id, lines))
     if _looks_like_paths(lines) or all(" > " in line for line in lines):
         if not any(all(mark in line for line in lines) for mark in ",;|"):
             return "paths"
@@ -83,6 +84,11 @@ def kind_of_list(source: Source) -> str:
     if all(len(line.split()) == 2 for line in lines):  # "dog animal", "animal thing"
         are_pairs |= not {x.split()[0] for x in lines}.isdisjoint(x.split()[1] for x in lines)
     return "" if has_commas or are_pairs or sum(map(bool, odd)) > len(lines) / 3 else "terms"
+
+
+def _without_id(line: str) -> str:
+    found = _WITH_ID.fullmatch(line)
+    return found[2] if found else line
 
 
 def _meaningful(lines: Iterable[str]) -> list[str]:
@@ -128,7 +134,7 @@ def _step_ids(source: Source, steps: list[Step]) -> list[str]:
 
 
 def from_paths(table: Table, rows: list[LabelRow]) -> Vocabulary | None:
-    """Give None for a table without paths or levels."""
+    """Return None for a table without paths or levels."""
     is_levels = "level" in table.roles
     paths = _level_paths(table, rows) if is_levels else _written_paths(table, rows)
     if not paths:
@@ -148,9 +154,11 @@ def from_paths(table: Table, rows: list[LabelRow]) -> Vocabulary | None:
 
 
 def _written_paths(table: Table, rows: list[LabelRow]) -> list[Path]:
+    names = [row.name for row in rows]
     if "path" in table.roles:
         cells = [row.first("path") for row in rows]
-    elif not table.is_annif and _looks_like_paths(cells := [row.name for row in rows]):
+    elif not table.is_annif and _looks_like_paths(names):
+        cells = names
         for row in rows:
             row.name = ""
     else:
@@ -234,7 +242,8 @@ def link_outline(table: Table, rows: list[LabelRow]) -> None:
         return
     stack, steps = [(-1, -1)], []  # the stack has the depth and position of each open row
     for at, row in enumerate(rows):
-        if (depth := _depth(row.first("depth"))) < 0:
+        depth = _depth(row.first("depth"))
+        if depth < 0:
             raise table.source.error("this row's depth is not a whole number", row.number)
         while stack[-1][0] >= depth:
             stack.pop()
@@ -279,6 +288,8 @@ def warn_if_unread(table: Table, rows: list[LabelRow]) -> None:
             advice = f"If the column {header!r} holds it, pass columns={named}{order}"
             cause = f"it was read without a hierarchy. {advice}"
             table.source.warn(cause, option="columns", values=[named])
-    names = [name for row in rows if isinstance(name := row.first("name"), str)]
-    if len(names) / 3 < sum(name.startswith(("  ", "\t")) for name in names) < len(names):
+    cells = (row.first("name") for row in rows)
+    names = [cell for cell in cells if isinstance(cell, str)]
+    indented = sum(name.startswith(("  ", "\t")) for name in names)
+    if len(names) / 3 < indented < len(names):
         table.source.warn("indentation is no hierarchy here; add a column of depths or parents")

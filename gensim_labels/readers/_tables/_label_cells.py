@@ -47,7 +47,8 @@ class LabelCells:
     def _split(self, cell: Any) -> list[str]:
         if not isinstance(cell, str):
             return _in_object(cell, self.spellings)
-        if (items := _listed(cell.strip())) is not None:
+        items = _listed(cell.strip())
+        if items is not None:
             return _in_object(items, self.spellings)
         if self.bracketed:
             inside = cell.strip()[1:-1].replace("\n", " ")
@@ -64,7 +65,7 @@ def _listed(text: str) -> Any:
 
 
 def _in_object(value: Any, spellings: Mapping[Answer, str]) -> list[str]:
-    """Give the labels of a list, or of what spaCy, Label Studio or doccano writes."""
+    """Return the labels of a list, or of what spaCy, Label Studio or doccano writes."""
     items = value if isinstance(value, list) else [value]
     if not (items and isinstance(items[0], dict) and all(isinstance(x, dict) for x in items)):
         return as_list(value)
@@ -102,7 +103,10 @@ class Survey:
             if not isinstance(cell, str) and hasattr(cell, "__len__"):
                 self._has_lists = self.several = True
                 self._note_answers(cell)
-            elif (listed := _listed(text := as_text(cell))) is not None:
+                continue
+            text = as_text(cell)
+            listed = _listed(text)
+            if listed is not None:
                 self.several = True
                 self._has_lists |= isinstance(listed, dict)  # a lone choice is written bare
                 self._note_answers(listed)
@@ -134,7 +138,8 @@ class Survey:
         texts = self._texts
         if len(self._headers) > 1 and texts and FLAGS.issuperset(map(str.lower, texts)):
             return LabelCells(flags=tuple(self._headers))
-        if (separator := self._source.options.separator) is not None:
+        separator = self._source.options.separator
+        if separator is not None:
             return LabelCells(separator)
         if texts and all(re.fullmatch(r"\d+\.0", text) for text in texts):
             return LabelCells(suffix=r"\.0$")  # pandas writes whole numbers with a gap so
@@ -144,7 +149,8 @@ class Survey:
             return LabelCells()
         if self._marks:
             mark = max(_MARKS, key=self._marks.__getitem__)
-            if others := [other for other in "|;" if other != mark and self._marks[other]]:
+            others = [other for other in "|;" if other != mark and self._marks[other]]
+            if others:
                 cause = f"split labels at {mark!r}, not {others[0]!r}; see separator="
                 self._source.warn(cause, option="separator")
             return LabelCells(mark)
@@ -155,7 +161,8 @@ class Survey:
     def _parts_labels(self, mark: str, ask: bool) -> bool:
         """Commas, spaces and doccano's "#" also occur inside names, so they need more evidence."""
         texts, plural = self._texts, self._plural
-        lists = {text: items for text in texts if len(items := as_list(split(text, mark))) > 1}
+        parted = {text: as_list(split(text, mark)) for text in texts}
+        lists = {text: items for text, items in parted.items() if len(items) > 1}
         pieces = {item for items in lists.values() for item in items}
         alone = sum(all(item in texts for item in items) for items in lists.values())
         doubtful = alone > len(lists) / 2 and (plural or alone > 2)

@@ -100,16 +100,16 @@ def _order_levels(roles: Roles, keys: list[str]) -> None:
     # As in "Category, Subcategory, Sub-subcategory". Where each has an id too, take the names.
     for top, header in sorted(enumerate(keys), key=lambda x: x[1].endswith(("id", "code"))):
         noun = header.removeprefix("main")
-        below = [places[sub] for n in range(1, 6) if (sub := "sub" * n + noun) in places]
+        deeper = ("sub" * depth + noun for depth in range(1, 6))
+        below = [places[name] for name in deeper if name in places]
         if header and len(below) >= max(1, len(levels)):
             levels = [top, *below]
     # As in "Segment, Segment Title, Family, Family Title".
-    ranks = {
-        at: (re.findall(r"\w+", _RANK).index(found[2]), len(found[1]))
-        for at, header in enumerate(keys)
-        if (found := re.fullmatch(f"((?:sub)?{_RANK}){_NAME}", header))
-        if id_column(places, header) is not None
-    }
+    ranks = {}
+    for at, header in enumerate(keys):
+        found = re.fullmatch(f"((?:sub)?{_RANK}){_NAME}", header)
+        if found and id_column(places, header) is not None:
+            ranks[at] = re.findall(r"\w+", _RANK).index(found[2]), len(found[1])
     is_linked = roles.keys() & {"parent", "child", "children", "path"}
     if not is_linked and len(set(ranks.values())) == len(ranks) > len(levels):
         levels = sorted(ranks, key=ranks.__getitem__)

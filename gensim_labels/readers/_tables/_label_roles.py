@@ -194,7 +194,8 @@ def _settle_children(table: Table) -> None:
     roles.pop("id", None)  # it numbers the edges
     spare = {key(header): at for at, header in table.unused().items()}
     for role, start in (("name", "child"), ("parent_name", "parent")):
-        if found := [spare[start + end] for end in ("name", "label", "") if start + end in spare]:
+        found = [spare[start + end] for end in ("name", "label", "") if start + end in spare]
+        if found:
             roles.setdefault(role, found[:1])
 
 
@@ -208,7 +209,8 @@ def _refuse_ambiguous(table: Table) -> None:
             "role its header or, if these are not headers, to list the roles in order.",
             option="columns",
         )
-    if len(ids := table.headers("id")) > 1:
+    ids = table.headers("id")
+    if len(ids) > 1:
         advice = {"id": ids[0]}
         cause = f"the id is ambiguous: {examples(ids)}. Choose it, as in columns={advice}."
         raise error(cause, option="columns", values=[advice])

@@ -102,7 +102,8 @@ def _with_synonyms(table: Table, rows: list[LabelRow]) -> list[LabelRow]:
             found = [by_id[row.id]]
         else:
             names = [x for text in targets for x in _terms_in(text, by_name)]
-            found = [x for name in names if (x := by_id.get(name) or by_name.get(loose(name)))]
+            named = (by_id.get(name) or by_name.get(loose(name)) for name in names)
+            found = list(filter(None, named))
         if not found and not targets:
             raise table.source.error(f"{row.name!r:.80} has no preferred term", row.number)
         if not found:  # the preferred term has no row of its own
@@ -112,7 +113,8 @@ def _with_synonyms(table: Table, rows: list[LabelRow]) -> list[LabelRow]:
             preferred += found
         for label in found:
             label.synonyms += [row.name, *row.synonyms]
-            label.old_ids += [row.id] * (row.id not in ("", label.id))
+            if row.id not in ("", label.id):
+                label.old_ids.append(row.id)
     return preferred
 
 
@@ -160,7 +162,8 @@ def _filled(table: Table, rows: list[Row], tags: dict[int, str]) -> Iterator[Lab
         row = LabelRow("", table=table, number=number, cells=cells)
         with row:
             row.id = as_id(row.first("id" if "id" in table.roles else "child"))
-            row.name = as_text(name := row.first("name"), language)
+            name = row.first("name")
+            row.name = as_text(name, language)
             row.names = translations(name)
             row.names |= {tag: text for at, tag in tags.items() if (text := as_text(cells[at]))}
             row.description = as_text(row.first("description"), language)
@@ -189,12 +192,13 @@ def _without_notes(table: Table, rows: list[LabelRow]) -> list[LabelRow]:
 
 
 def _split(cell: Any, separator: str | None = None, language: str | None = None) -> list[str]:
-    """Give the synonyms or codes in a cell. A comma belongs to its name."""
+    """Return the synonyms or codes in a cell. A comma belongs to its name."""
     if is_blank(cell):
         return []
     if not isinstance(cell, str):
         return as_list(cell, language)
-    if (items := printed(cell.strip())) is not None:
+    items = printed(cell.strip())
+    if items is not None:
         return as_list(items, language)
     if separator is None:
         separator = next((mark for mark in "|\n;" if mark in cell.strip()), "")

@@ -44,7 +44,8 @@ def _linked(table: Table, rows: list[LabelRow]) -> Vocabulary:
     if "child" in table.roles:
         return _from_edges(table, rows)
     is_linked = bool(table.roles.keys() & {"parent", "children", "depth"})
-    if not is_linked and (vocabulary := _hierarchy.from_paths(table, rows)):
+    vocabulary = None if is_linked else _hierarchy.from_paths(table, rows)
+    if vocabulary:
         return vocabulary
     if "depth" in table.roles or not (is_linked or options.hierarchy):
         _hierarchy.link_outline(table, rows)
@@ -68,7 +69,8 @@ class _References:
     def __call__(self, cell: Any) -> list[str]:
         ids = []
         for item in self._items(cell):
-            if len(found := self._candidates(item)) > 1:
+            found = self._candidates(item)
+            if len(found) > 1:
                 raise InputError(f"{item!r} is ambiguous: it names {examples(found)}. Use an id.")
             ids += found or ([] if _NOTHING.fullmatch(item) else [item])
         return ids
@@ -91,7 +93,8 @@ class _References:
         text = as_id(cell)
         if not text or self._candidates(text):
             return [text] if text else []
-        if (items := printed(text)) is not None:
+        items = printed(text)
+        if items is not None:
             return as_list(items)
         if self._separator is not None:
             return as_list(text.split(self._separator) if self._separator else text)
@@ -124,10 +127,12 @@ def _from_rows(table: Table, rows: list[LabelRow]) -> Vocabulary:
     live = [row for row in rows if not row.retire(vocabulary)]
     first: dict[str, LabelRow] = {}
     for row in live:
-        if (earlier := first.setdefault(row.id, row)) is not row:
+        earlier = first.setdefault(row.id, row)
+        if earlier is not row:
             _check_agrees(earlier, row)
-            if all(str(earlier.all(role)) == str(row.all(role)) for role in table.roles):
-                vocabulary.repeated += [row.id] * (earlier.parents == row.parents)
+            is_copy = all(str(earlier.all(role)) == str(row.all(role)) for role in table.roles)
+            if is_copy and earlier.parents == row.parents:
+                vocabulary.repeated.append(row.id)
         vocabulary.add(row)
     named = _References(table, list(vocabulary.entries.values()), vocabulary.retired)
     parents = _by_second_key(table, rows, named, "parent")
@@ -189,8 +194,9 @@ def _from_edges(table: Table, rows: list[LabelRow]) -> Vocabulary:
 
     def ends(cell: Any) -> list[str]:
         """An edge list defines whatever it mentions, so a cell is one label unless it is a list."""
-        if not isinstance(cell, str) or (text := as_id(cell)) in children:
+        if not isinstance(cell, str) or as_id(cell) in children:
             return as_list(cell)
+        text = as_id(cell)
         if are_numbers and re.fullmatch(r"\d+\.0", text):  # as pandas writes a column with a gap
             return [text[:-2]]
         return named(text) if not text or text in _NULLS or re.search(r"[|;\[]", text) else [text]
@@ -203,6 +209,7 @@ def _from_edges(table: Table, rows: list[LabelRow]) -> Vocabulary:
             vocabulary.add(Entry(parent, name))
         if row.id:
             vocabulary.add(row)
-    if doubtful := sorted(_MAYBE_NULLS & (vocabulary.entries.keys() - children)):
+    doubtful = sorted(_MAYBE_NULLS & (vocabulary.entries.keys() - children))
+    if doubtful:
         table.source.warn(f"{examples(doubtful)} became a label. For no parent, leave a gap.")
     return vocabulary

@@ -69,7 +69,8 @@ class Table:
                 parts.append(f"{role} = {examples(self.header[at][:60] for at in present)}")
             elif present:
                 parts.append(f"{role} = column {', '.join(str(at + 1) for at in present)}")
-        if unused := self.unused():
+        unused = self.unused()
+        if unused:
             parts.append(f"left out {examples((name[:60] for name in unused.values()), 12)}")
         return "; ".join(parts)
 
@@ -103,7 +104,8 @@ class Table:
             elif self.is_annif and "labels" in self.roles:  # tabs may part the URIs too
                 cells = [cells[0], " ".join(_texts(cells[1:]))]
             if may_have_errors and not _EXCEL_ERRORS.isdisjoint(cells):
-                if errors := _EXCEL_ERRORS.intersection(cells[at] for at in unchecked):
+                errors = _EXCEL_ERRORS.intersection(cells[at] for at in unchecked)
+                if errors:
                     self.source.warn(f"errors such as {min(errors)} count as empty", number)
                     unchecked = []  # once is enough
                 cells = [None if cell in _EXCEL_ERRORS else cell for cell in cells]
@@ -162,7 +164,8 @@ class Top:
 
     def _pass_underline(self, table: Table) -> None:
         """Start the data below a rule or a row of units."""
-        if len(below := self.below(table)) > 1:
+        below = self.below(table)
+        if len(below) > 1:
             first, second = [*filter(None, below[0][1])], "".join(below[1][1])
             if all(len(text) < 1000 and _RULE.fullmatch(text) for text in first):
                 table.start = below[0][0]
@@ -192,7 +195,8 @@ class Top:
     def _annif(self) -> Table | None:
         """Recognise Annif's files, which have no header, by the side that their URIs are on."""
         rows = [(n, [*cells[:9], ""]) for n, cells in self.rows if n and cells[0][:1] != "#"]
-        if not (rows := rows[next((at for at, (_, x) in enumerate(rows[:4]) if x[1]), 0) :]):
+        rows = rows[next((at for at, (_, x) in enumerate(rows[:4]) if x[1]), 0) :]
+        if not rows:
             return None
         start, in_front = rows[0][0] - 1, all(_URI.match(cells[0]) for _, cells in rows)
         behind = [bool(_URI.match(cell)) for _, cells in rows for cell in cells[1:] if cell]
@@ -229,13 +233,11 @@ class Top:
         return Table(self.source, [], roles, next(data, number) - 1)
 
     def _by_header(self, columns: Mapping[str, Any]) -> Table | None:
-        wanted = {
-            self.schema.role(role): [*x] if isinstance(x, list | tuple) else [x] * (x is not None)
-            for role, x in columns.items()
-        }
+        wanted = {self.schema.role(role): _as_list(x) for role, x in columns.items()}
         names, rows, found = [x for given in wanted.values() for x in given], self.rows, []
         if all(isinstance(name, int) and 0 <= name < COLUMNS.most for name in names):
-            if detected := self._detected():
+            detected = self._detected()
+            if detected:
                 rows = [row for row in rows if row[0] == detected.start]
             elif names and rows and rows[0][0] != 0:
                 roles = {role: at for role, at in wanted.items() if at}
@@ -269,7 +271,8 @@ def _filled(texts: Sequence[str]) -> int:
 
 
 def _position(header: list[str], name: object) -> int:
-    if (text := clean(str(name))) in header:
+    text = clean(str(name))
+    if text in header:
         return header.index(text)
     if isinstance(name, int):
         return name if 0 <= name < len(header) else -1
@@ -285,3 +288,10 @@ def with_the_rest(header: list[str], schema: Schema, given: Roles) -> Roles:
         if any(given.get(role) for role in rivals):
             roles = {role: positions for role, positions in roles.items() if role not in rivals}
     return {role: positions for role, positions in (roles | given).items() if positions}
+
+
+def _as_list(columns: Any) -> list[Any]:
+    """A role in `columns=` has several columns, one, or None."""
+    if isinstance(columns, list | tuple):
+        return list(columns)
+    return [] if columns is None else [columns]

@@ -55,7 +55,8 @@ class Schema:
 
     def role(self, name: object) -> str:
         """Check a name in `columns=`. A header that has the role will do, as "parents" does."""
-        if not (match := (str(name), 0) if name in self.names else self._known(str(name))):
+        match = (str(name), 0) if name in self.names else self._known(str(name))
+        if not match:
             message = f"{name!r} is not a role for columns=. Use {examples(self.names, 20)}."
             raise InputError(message, option="columns")
         return match[0]
@@ -82,11 +83,12 @@ class Schema:
     def languages(self, headers: Sequence[str]) -> list[str]:
         """Give each header's language tag, or ""."""
         tagged = [x if "@" in x or not self._known(key(x)) else "" for x in respelled(headers)]
-        return [found[2] if (found := _LANGUAGE.fullmatch(x)) else "" for x in tagged]
+        return [found[2] if found else "" for found in map(_LANGUAGE.fullmatch, tagged)]
 
     def _known(self, key: str) -> tuple[str, int] | None:
-        """Give a header's role, and the position of its pattern."""
-        if not (found := self._pattern.fullmatch(key)):
+        """Return a header's role, and the position of its pattern."""
+        found = self._pattern.fullmatch(key)
+        if not found:
             return None
         tier = int(str(found.lastgroup)[1:])
         return list(self.headers.values())[tier], tier
@@ -100,11 +102,15 @@ class Schema:
         if not header or len(header) > 120:
             return None
         bare = re.sub(r"^(skos|dc|dcterms|dct|rdfs|owl):", "", header)
-        if "@" not in bare[1:] and (match := self._known(key(bare))):
+        match = None if "@" in bare[1:] else self._known(key(bare))
+        if match:
             return match
-        if (match := self._known(re.sub(r"\d+", "", key(bare)))) and match[0] in self.numbered:
+        match = self._known(re.sub(r"\d+", "", key(bare)))
+        if match and match[0] in self.numbered:
             return match
-        if (found := _LANGUAGE.fullmatch(bare)) and (match := self._known(key(found[1]))):
+        found = _LANGUAGE.fullmatch(bare)
+        match = self._known(key(found[1])) if found else None
+        if match:
             return match if match[0] in self.translated else None
         # A remark, as in "Parent (optional)", or a property's URI. Plain headers come first.
         match = self._known(key(re.sub(r"^https?://.*[#/]|\s*[(\[].*[)\]]$", "", bare)))
@@ -112,7 +118,7 @@ class Schema:
 
 
 def spare(roles: Roles, headers: Sequence[str]) -> dict[int, str]:
-    """Give the columns that have a name, and not one that pandas made up, but no role."""
+    """Return the columns that have a name, and not one that pandas made up, but no role."""
     taken = {at for columns in roles.values() for at in columns}
     free = {at: name for at, name in enumerate(headers) if name and at not in taken}
     return {at: name for at, name in free.items() if not name.startswith("Unnamed: ")}
