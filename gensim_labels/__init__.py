@@ -79,7 +79,27 @@ _sys.modules[f"{__name__}._encoding"] = _sys.modules[f"{__name__}.pairs"] = _sys
 def load(path: "_PathOrFile", mmap: str | None = None, *, encoder: _Any = None) -> _Any:
     """Open a saved Label2Vec, AiTextML, Tagger or LabelCounts, whichever the file holds.
 
-    The parameters are as in each class's own `load`.
+    Parameters
+    ----------
+    path : str, Path or a file opened for bytes
+        What `save` wrote.
+    mmap : {None, "r", "c"}
+        Map the arrays instead of reading them, so that processes share them: "r" for queries
+        only, "c" to allow training too.
+    encoder : str, Path or object, optional
+        A Tagger's pretrained encoder, as in `Tagger.load`.
+
+    Returns
+    -------
+    Label2Vec, AiTextML, Tagger or LabelCounts
+        The model that was saved.
+
+    Examples
+    --------
+    >>> from gensim_labels import Label2Vec, load
+    >>> Label2Vec([["tea", "cup"], ["coffee", "cup"]]).save("drinks.model")
+    >>> type(load("drinks.model")).__name__
+    'Label2Vec'
     """
     from gensim_labels._storage.examples import read_model
     from gensim_labels._storage.saveable import restore

@@ -40,6 +40,13 @@ class CorpusReport:
     documents, without_labels, without_text : int
     unknown_labels : dict
         How often each label occurred that the taxonomy lacks or cannot tell from another.
+
+    Examples
+    --------
+    >>> from gensim_labels import Label2Vec
+    >>> report = Label2Vec([["tea", "cup"], ["coffee", "cup"], []]).corpus_report
+    >>> report.documents, report.without_labels
+    (3, 1)
     """
 
     documents: int = 0
