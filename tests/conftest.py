@@ -18,6 +18,16 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config):
+    """Share the whole suite out among the cores. Named files, `-n` and `--pdb` are left alone."""
+    is_whole_suite = config.args_source is pytest.Config.ArgsSource.TESTPATHS
+    is_undecided = getattr(config.option, "numprocesses", 0) is None and not config.option.usepdb
+    if is_whole_suite and is_undecided and not hasattr(config, "workerinput"):
+        config.option.numprocesses = min(os.cpu_count() or 1, 4)
+        config.option.dist = "loadfile"  # so that a file's fixtures are made once
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of outside data, which holds data/ and formats/."""

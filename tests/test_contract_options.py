@@ -17,6 +17,7 @@ def untrained(kind, **options):
     return getattr(gensim_labels, name)(**small | own | options)
 
 
+@pytest.mark.slow
 @every_model
 @pytest.mark.parametrize("name", CORPUS_NAMES)
 def test_the_corpus_goes_by_any_of_its_names(kind, name):

@@ -77,11 +77,13 @@ def killed_process(tmp_path_factory):
     return folder, json.loads(line)
 
 
+@pytest.mark.slow
 @every_model
 def test_another_process_gives_the_same_answers(kind, killed_process):
     assert killed_process[1][kind] == through_json(answers(trained(kind)))
 
 
+@pytest.mark.slow
 @every_model
 def test_training_resumes_after_a_kill(kind, killed_process):
     checkpoint, callback = killed_process[0] / f"{kind}.checkpoint", Recorder()
@@ -189,6 +191,7 @@ def test_exported_names_load_in_gensim_and_stay_distinct(kind, tmp_path):
         assert loaded[key].tolist() == model.lv[id].tolist()
 
 
+@pytest.mark.slow
 def test_vectors_open_in_gensim_without_this_package(tmp_path):
     expected = {}
     for kind in KINDS:

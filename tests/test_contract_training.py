@@ -106,6 +106,7 @@ def test_ctrl_c_stops_training(kind, no_threads_left):
     assert "end" not in callback.events
 
 
+@pytest.mark.slow
 @every_model
 @pytest.mark.parametrize("workers", [1, 3])
 def test_workers_bounds_the_threads(kind, workers):

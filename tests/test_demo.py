@@ -1,9 +1,11 @@
+import pytest
 from gensim.models import KeyedVectors
 
 from gensim_labels import Tagger
 from gensim_labels.cli import _demo, main
 
 
+@pytest.mark.slow
 def test_the_demo_on_an_excerpt_of_its_data(use_excerpt, monkeypatch, tmp_path, capsys):
     data = use_excerpt(["Seizure", *_demo._ANALOGY])
     monkeypatch.chdir(tmp_path)

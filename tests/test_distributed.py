@@ -17,6 +17,8 @@ from gensim_labels.cli import main
 from gensim_labels.distributed import _tagging, count_labels, tag_files
 from gensim_labels.distributed._cluster import local_client
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def client():

@@ -23,6 +23,7 @@ FENCE = re.compile(
     r"(?P<code>.*?)^(?P=fence)",
     re.MULTILINE | re.DOTALL,
 )
+SLOW = {"audit.md", "command.md", "plots.md", "sklearn.md"}
 FILE_NAME = re.compile(r"\.(model|xlsx|csv|tsv|jsonl|xml|ttl|obo)(\.gz)?$")
 
 
@@ -103,7 +104,8 @@ def page_name(page):
 def pages_with(find):
     pages = [page for page in PAGES if any(find(page))]
     assert pages
-    return pytest.mark.parametrize("page", pages, ids=page_name)
+    cases = [pytest.param(x, marks=pytest.mark.slow) if x.name in SLOW else x for x in pages]
+    return pytest.mark.parametrize("page", cases, ids=page_name)
 
 
 @pytest.mark.filterwarnings("ignore::gensim_labels.DataWarning")  # the examples' data is tiny

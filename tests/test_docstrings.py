@@ -17,7 +17,7 @@ import gensim_labels
 
 ROOT = Path(gensim_labels.__file__).parent
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-SLOW = ("distributed.", "datasets.load_phenotypes")  # they start processes, or read much
+SLOW = ("distributed.", "datasets.load_phenotypes", "plots._maps.label_map")
 DEFINITIONS = (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 

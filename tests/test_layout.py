@@ -72,6 +72,7 @@ def import_order(sources):
     return list(TopologicalSorter(graph).static_order())
 
 
+@pytest.mark.slow
 def test_no_package_reaches_into_another():
     assert sorted(trespasses(SOURCES)) == []
 

@@ -31,6 +31,7 @@ def beside_the_installed_package(checkout):
     return python("-c", USE_A_KERNEL, cwd=checkout, env=environment)
 
 
+@pytest.mark.slow
 def test_a_checkout_uses_the_installed_kernels(checkout):
     assert beside_the_installed_package(checkout).stdout.strip() == label2vec_kernels.__file__
 
@@ -45,6 +46,7 @@ def test_without_any_kernels_the_error_says_how_to_build_them(checkout):
     assert "none are installed. Run `pip install .`" in result.stderr
 
 
+@pytest.mark.slow
 def test_the_models_import_no_heavy_library_beyond_gensims():
     code = (
         "import sys, gensim; before = set(sys.modules)\n"

@@ -65,6 +65,7 @@ def searched(path):
     return subprocess.check_output(command, env=environment, text=True).split(maxsplit=1)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not search.USES_AVX2, reason="AVX2 is missing, or turned off")
 def test_the_search_gives_the_same_bits_with_avx2():
     assert searched("avx2") == ["False", searched("0")[1]]

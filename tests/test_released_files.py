@@ -58,6 +58,7 @@ def test_it_answers_the_same_once_saved_in_the_current_format(path, tmp_path):
     assert_answers_as_saved(opened(tmp_path / "again.model"), path)
 
 
+@pytest.mark.slow
 @each(FILES + PICKLES)
 def test_it_takes_more_documents(path):
     model = opened(path)

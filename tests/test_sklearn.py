@@ -105,6 +105,7 @@ def test_standard_scorers_with_an_indicator_matrix():
     assert chances.shape == MATRIX.shape
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spell", [str, lambda id: 5 * int(id[1])], ids=["text", "numbers"])
 def test_one_label_for_each_sample(spell):
     y = [spell(labels[0]) for labels in LISTS]
@@ -195,6 +196,7 @@ def test_bad_input_is_refused(options, X, y, message):
         small(**options).fit(X, y)
 
 
+@pytest.mark.slow
 def test_a_header_names_the_columns_in_fit_and_score():
     table = pd.DataFrame(MATRIX, columns=COLUMNS)
     backwards = table[COLUMNS[::-1]]
@@ -226,6 +228,7 @@ def test_numbered_classes_train_under_their_own_names():
         named.fit(X[:3], [1, 2, 2])
 
 
+@pytest.mark.slow
 def test_cross_val_predict_gives_lists_of_labels():
     found = cross_val_predict(small(), TEXTS, LISTS, cv=KFold(2))
     assert f1_score(MATRIX, BINARIZER.transform(found), average="micro") > 0.8

@@ -47,6 +47,7 @@ leaves = any_array | st.none() | st.integers() | st.text() | st.lists(st.floats(
 states = st.dictionaries(st.text(), leaves | st.dictionaries(st.text(), leaves), max_size=4)
 
 
+@pytest.mark.slow
 @given(state=states, mmap=st.sampled_from([None, "r", "c"]))
 def test_any_state_comes_back(tmp_path_factory, state, mmap):
     path = tmp_path_factory.mktemp("state") / "file"

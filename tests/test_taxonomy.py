@@ -202,6 +202,7 @@ def test_a_heading_that_becomes_a_synonym_was_merged_and_is_remembered():
     assert with_history(old, new, changes).retired == {"2": "1", "4": None}
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     graphs, st.permutations(IDS), st.sets(st.sampled_from(["0", "c1", "c2", "z"])), st.booleans()

@@ -23,6 +23,7 @@ def test_text_stays_text_and_numbers_stay_numbers(tmp_path):
     assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", "A1:C6")
 
 
+@pytest.mark.slow
 @given(st.text(st.characters() | st.sampled_from("\x00\x0c\r\ud800\uffff=")))
 def test_any_text_keeps_its_printable_characters(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "any.xlsx"

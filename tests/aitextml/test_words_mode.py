@@ -253,6 +253,7 @@ def test_given_label_vectors_are_the_start(make, model):
     np.testing.assert_allclose(started.lv[used], model.lv[used], atol=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("constant", fields(WordScoring), ids=lambda field: field.name)
 def test_a_saved_model_keeps_its_scoring_constants(make, constant, monkeypatch, tmp_path):
     def answers(path):

@@ -65,6 +65,7 @@ def test_three_taggers_of_which_one_saw_no_copy(audited):
     assert sorted(seen) == [0, 9, 9]
 
 
+@pytest.mark.slow
 def test_label_sets_need_neither_text_nor_a_taxonomy():
     sets = catalogues.label_sets(250)
     sets[5].append(wrong := stranger(Document(labels=sets[5])))

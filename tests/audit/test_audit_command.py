@@ -29,6 +29,7 @@ def run(folder, arguments):
         return main(["audit", *arguments.split()])
 
 
+@pytest.mark.slow
 def test_one_workbook_has_a_sheet_for_each_finding(folder, capsys):
     models = "--drift labels.model labels.model --min-count 3"
     assert run(folder, f"records.csv -t v.csv --new new.csv {models} --rows 7 -o all.xlsx") == 0

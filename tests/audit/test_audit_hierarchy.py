@@ -117,6 +117,7 @@ def taxonomies(draw):
     return Taxonomy(labels)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::gensim_labels.DataWarning", "error::RuntimeWarning")
 @settings(max_examples=20)
 @given(taxonomies())

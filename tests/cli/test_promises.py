@@ -84,6 +84,7 @@ def test_a_filter_voids_the_promise(run, flags):
     assert f"measured without {flags.split()[2]}" in run(f"predict tagger test.jsonl {flags}").err
 
 
+@pytest.mark.slow
 def test_a_recall_is_delivered_where_documents_have_over_ten_labels(run):
     words = [f"topic{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
     labels = Taxonomy(Label(word) for word in words)

@@ -67,6 +67,7 @@ short_ranking = st.dictionaries(st.sampled_from("abcde"), score)
 gold_set = st.sets(st.sampled_from(sorted(BANDS["all"])), min_size=1)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*count as misses")
 @pytest.mark.parametrize("alone", [False, True])
 @pytest.mark.parametrize("ranking", [full_ranking, short_ranking], ids=["full", "short"])

@@ -24,6 +24,7 @@ def test_cooccurrence_is_the_sum_of_the_pairs(world):
     assert counts.documents == len(sets)
 
 
+@pytest.mark.slow
 @given(small_worlds(), st.randoms())
 def test_a_sum_does_not_depend_on_the_split(world, rng):
     sets = list(world[1])

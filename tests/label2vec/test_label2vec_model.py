@@ -229,6 +229,7 @@ def test_a_few_more_documents_move_only_their_own_labels():
     assert (model.wv.vectors != before).any(axis=1).sum() == len(SETS[0])
 
 
+@pytest.mark.slow
 def test_a_huge_set_costs_a_sample_of_its_pairs(make):
     huge = [f"x{n}" for n in range(1250)]
     model = make(None, taxonomy=None, epochs=1, vector_size=4)

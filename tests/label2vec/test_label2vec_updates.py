@@ -99,6 +99,7 @@ def test_any_taxonomy_of_two_labels_or_more_can_follow(make):
         assert each.loss(samples.documents()) < 0.9 * each.losses[-8]["loss"]
 
 
+@pytest.mark.slow
 def test_label_vectors_give_the_start_and_the_space(make, tmp_path):
     source = make(seed=5)
     ids = np.random.default_rng(0).permutation(source.wv.index_to_key).tolist()

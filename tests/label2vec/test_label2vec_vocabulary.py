@@ -58,6 +58,7 @@ def test_a_vocabularys_model_is_saved_and_trains_on(make, tmp_path):
     assert set(model.complete("b0t3", topn=3)["id"]) == {"b1t3", "b2t3", "b3t3"}
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(small_worlds())
 @pytest.mark.filterwarnings("ignore::gensim_labels.DataWarning")
@@ -94,6 +95,7 @@ def test_text_places_a_whole_branch_that_no_document_uses(make):
     assert model.similar("Matcha", min_count=1)["id"][0] == "b0t3"
 
 
+@pytest.mark.slow
 def test_text_draws_used_labels_together_unless_the_vocabulary_is_left_out(make):
     def vectors(taxonomy, **options):
         return make(SETS, taxonomy=taxonomy, **options).wv

@@ -62,6 +62,7 @@ def test_a_flat_vocabulary_is_named_instead_of_coloured():
     assert names(ax) == set("abcde")
 
 
+@pytest.mark.slow
 def test_plain_vectors_with_their_taxonomy_give_the_models_pictures(model):
     def pictures(source, **options):
         axes = [
@@ -76,6 +77,7 @@ def test_plain_vectors_with_their_taxonomy_give_the_models_pictures(model):
     assert pictures(exported, taxonomy=model.taxonomy) == pictures(model)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "clusters",
     [

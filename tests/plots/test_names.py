@@ -45,6 +45,7 @@ def assert_readable(ax, count):
         assert all(ax.figure.bbox.contains(*corner) for corner in box.corners()), text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [5, 25, 60])
 def test_pca_names_cover_neither_each_other_nor_a_point(size):
     model = random_model(size, seed=size)
@@ -60,6 +61,7 @@ def test_labels_on_one_spot_are_all_named():
     assert_readable(plots.label_pca(model, model.lv.index_to_key), 15)
 
 
+@pytest.mark.slow
 def test_names_follow_a_change_of_size_resolution_and_view():
     model = random_model(14, seed=1)
     figure, (ax, _) = plt.subplots(1, 2, figsize=(16, 8))
@@ -73,6 +75,7 @@ def test_names_follow_a_change_of_size_resolution_and_view():
     assert_readable(ax, (ax.collections[0].get_offsets()[:, 0] >= 0).sum())
 
 
+@pytest.mark.slow
 def test_names_without_room_are_left_out_with_a_warning():
     model = random_model(40, seed=2)
     ax = plots.label_pca(model, model.lv.index_to_key, ax=plt.subplots(figsize=(3, 2))[1])
@@ -82,6 +85,7 @@ def test_names_without_room_are_left_out_with_a_warning():
     assert_readable(ax, shown)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("own_axes", [False, True])
 def test_a_maps_names_and_legend_are_readable(own_axes):
     ax = plt.subplots()[1] if own_axes else None
@@ -89,6 +93,7 @@ def test_a_maps_names_and_legend_are_readable(own_axes):
     assert_readable(ax, 6 + len(ax.get_legend().get_texts()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_no_name_or_edge_of_a_hierarchy_runs_through_another_name(seed):
     ax = plots.hierarchy(random_model(30, seed), depth=9, max_children=30)

@@ -190,6 +190,7 @@ def test_a_long_text_beside_a_label_is_announced(saved):
         read_taxonomy(saved(f"id,name,Includes\n1,Saws,{SENTENCE}\n"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prefix", ["http://example.org/onto/p", "p"])
 def test_serial_numbers_are_not_taken_for_codes(prefix):
     numbers = [n for n in range(1, 9000) if n * n % 101 < (75 if n < 1000 else 20)]
@@ -214,6 +215,7 @@ def test_placeholders_in_codes(saved):
     assert parents == {"01-06": ("01-XX",), "01Axx": ("01-XX",), "01A05": ("01Axx",)}
 
 
+@pytest.mark.slow
 def test_a_table_with_very_many_columns(saved):
     header = ",".join(f"c{n}" for n in range(3000))
     path = saved(f"text,labels,{header}\n" + ("x,a" + ",7" * 3000 + "\n") * 30)

@@ -174,6 +174,7 @@ def test_paths_and_globs(tmp_path):
             read_corpus(wrong)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("start", "filler"),
     [

@@ -281,6 +281,7 @@ def test_code_that_became_a_date_is_refused(tmp_path):
         read_taxonomy(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [

@@ -135,6 +135,7 @@ def test_each_prefix_of_a_path_is_one_label(path, paths):
     assert sorted(map(tuple, found)) == sorted(prefixes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "original", sorted(Path(__file__).parent.glob("[ar]*/?*.*")), ids=lambda x: x.name
 )

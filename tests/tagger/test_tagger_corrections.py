@@ -106,6 +106,7 @@ def test_a_mistyped_label_settles_nothing(seed):
     assert dict(model.predict_one(document))["D2"] > 0.8
 
 
+@pytest.mark.slow
 def test_an_older_document_is_no_negative_for_a_later_label():
     taxonomy, test = catalogue.taxonomy(), catalogue.documents(150, seed=1)
     new = {"S0.2", "S1.0", "S2.0", "S3.2", "S0.3", "S4.0"}

@@ -104,6 +104,7 @@ def test_training_encodes_nothing_twice_and_not_the_whole_corpus(monkeypatch):
     assert encoder.seen == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("further", [5, 60])
 def test_further_training_encodes_nothing_that_the_file_has(further, tmp_path, monkeypatch):
     monkeypatch.setattr(_held_out, "HELD_OUT_PAIRS", 0)
@@ -119,6 +120,7 @@ def test_further_training_encodes_nothing_that_the_file_has(further, tmp_path, m
     assert best(model, "hound") == "DOG"
 
 
+@pytest.mark.slow
 def test_a_text_is_encoded_once_for_predict_explain_and_its_correction():
     encoder = toy()
     model = tagger(corpus(40), encoder=encoder)
@@ -129,6 +131,7 @@ def test_a_text_is_encoded_once_for_predict_explain_and_its_correction():
     assert encoder.seen == ["a hound", "hound"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [24, 80])
 def test_examples_give_meaning_to_labels_without_names(count):
     numbered = [Document(x.text, [str(NAMES.index(x.labels[0].lower()))]) for x in corpus(count)]
@@ -136,6 +139,7 @@ def test_examples_give_meaning_to_labels_without_names(count):
     assert [best(model, word) for word in ("hound", "kitten", "loaf")] == ["0", "1", "5"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("max_documents", [30, 1000])
 def test_each_kept_document_keeps_its_own_vector(max_documents):
     documents, encoder = list(corpus(40)), toy()
@@ -166,6 +170,7 @@ def test_a_paraphrase_is_confident_though_training_always_had_the_name(trained):
     assert all(ranking[0][1] > 0.5 for ranking in trained.predict(["hound", "kitten", "loaf"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [38, 42])
 def test_a_corpus_at_the_edge_of_small(count, monkeypatch):
     monkeypatch.setattr(_folds, "MIN_TO_HOLD_OUT_A_PART", 40)
@@ -189,6 +194,7 @@ def test_inspect_and_drift_need_no_encoder(trained, tmp_path, capsys):
     assert not main(["audit", "--drift", path, path, "-o", str(tmp_path / "drift.xlsx")])
 
 
+@pytest.mark.slow
 def test_unused_labels_of_a_large_vocabulary_wait_for_an_example(monkeypatch):
     monkeypatch.setattr(_labels, "MIN_UNUSED_TO_SKIP_ENCODING", 1)
     monkeypatch.setattr(_labels, "MIN_TO_SKIP_UNUSED", 1)
@@ -198,6 +204,7 @@ def test_unused_labels_of_a_large_vocabulary_wait_for_an_example(monkeypatch):
     assert model.explain("steamer", "SHIP").similarity > 0.99
 
 
+@pytest.mark.slow
 def test_neither_batch_nor_filter_nor_threads_change_a_score(trained):
     together = trained.predict(TEXTS, topn=None)
     for text, ranking in zip(TEXTS, together, strict=True):
@@ -241,6 +248,7 @@ def test_a_pickle_holds_the_object(trained):
     assert pickle.loads(pickle.dumps(trained)).predict(TEXTS) == trained.predict(TEXTS)
 
 
+@pytest.mark.slow
 def test_a_checkpoint_resumes_only_with_its_encoder(trained, tmp_path):
     class Stop(CallbackAny2Vec):
         def on_epoch_end(self, model):
@@ -255,6 +263,7 @@ def test_a_checkpoint_resumes_only_with_its_encoder(trained, tmp_path):
     assert resumed.predict(TEXTS) == trained.predict(TEXTS)
 
 
+@pytest.mark.slow
 def test_scikit_learn_passes_the_encoder_on():
     from sklearn.base import clone
 

@@ -110,6 +110,7 @@ def test_a_guessed_surname_does_not_tell_its_records_labels(original):
     assert all(original.predict_one(f"patient {surname(x)}") == unknown for x in RECORDS)
 
 
+@pytest.mark.slow
 def test_with_one_example_of_each_label_rare_words_count():
     model = build(
         "Tagger", [Document(surname(x), x.id) for x in RECORDS], taxonomy=None, vector_size=64
@@ -156,6 +157,7 @@ def test_only_their_owner_reads_the_examples(saved):
     assert sorted(path.name for path in saved.parent.iterdir()) == ["a.model", "a.model.examples"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["copied file", "open file", "pickle"])
 def test_a_model_alone_scores_the_same_and_learns(model, saved, way):
     if way == "copied file":
@@ -199,6 +201,7 @@ def test_a_model_that_replaces_another_takes_its_examples_away(saved):
     assert [path.name for path in saved.parent.iterdir()] == ["a.model"]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 def test_wherever_a_kill_strikes_the_pair_loads_and_learns(model, saved, tmp_path, monkeypatch):
     """Copy the folder before each step that changes a name, as a kill would leave it."""

@@ -58,6 +58,7 @@ def released_history():
     return history(Tagger.load(CATALOGUE))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", numbers_in(ScoringConstants) + numbers_in(TermConstants))
 def test_each_saved_setting_changes_the_answers(name, tmp_path):
     model = Tagger.load(CATALOGUE)
@@ -141,6 +142,7 @@ class Shouting(_evidence.EvidenceSource):
         return {"shouted": shouts[candidates.text] & (candidates.label == urgent)}
 
 
+@pytest.mark.slow
 def test_a_new_source_takes_one_line_and_leaves_old_models_alone(tmp_path):
     documents = [
         Document(x.text.upper(), [*x.labels, "urgent"]) if n % 3 else x

@@ -40,6 +40,7 @@ def mentions(model, text, label):
     return [match.phrase for match in found]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("examples", [0, 30])
 @pytest.mark.parametrize(
     "names",
@@ -79,6 +80,7 @@ def test_a_correction_holds_whatever_the_case_and_punctuation():
     assert scores(model, "An Opera House of the UK, today")["Volcano"] > 0.98
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("examples", [0, 12])
 @pytest.mark.parametrize(
     "pairs",
@@ -133,6 +135,7 @@ def test_a_part_of_a_korean_word_takes_two_syllables():
     assert scores(model, "한국경제가")["경제"] > 0.3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("examples", [0, 30])
 def test_an_acronym_is_not_the_ordinary_word(examples):
     model = tagger(["AIDS", "ITS", ".NET", "WHO", "U.S."], examples=examples)
@@ -164,6 +167,7 @@ def test_capitals_for_emphasis_still_match():
     assert mentions(model, "She has gout", "GOUT") == ["gout"]
 
 
+@pytest.mark.slow
 def test_an_acronym_that_comes_later_keeps_what_was_learned():
     documents = [
         Document(f"{d.text} HIV" if "D2" in d.labels else d.text, d.labels)

@@ -42,6 +42,7 @@ def test_it_learns_that_no_label_applies():
     assert table.loc["all", "micro_F1"] > 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [10, 200], ids=["fitted afresh", "updated"])
 @pytest.mark.filterwarnings("ignore:The scores are uncalibrated")
 def test_a_correction_to_no_label(size):
@@ -62,6 +63,7 @@ def test_a_review_settles_its_texts():
     assert found == pytest.approx({"D0": 1, "T1": 0.5}, abs=0.011)
 
 
+@pytest.mark.slow
 def test_undecided_labels_are_not_learned_as_wrong():
     model, blind = trained("Tagger"), trained("Tagger")
     partly = [replace(x, labels=x.labels[:1]) for x in samples.documents(90, seed=3)]
@@ -94,6 +96,7 @@ def test_calibrating_keeps_the_order_and_restores_the_promise():
     assert precision(model, test, sure) >= 0.75
 
 
+@pytest.mark.slow
 def test_a_calibration_lasts_until_a_fresh_fit(tmp_path):
     model = trained("Tagger")
     model.calibrate(careless(TEST))
@@ -187,6 +190,7 @@ def guesswork(count, seed):
     return [document(number) for number in range(count)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "again",
     [lambda x: replace(x, id=None, text=f"{x.text} also"), lambda x: replace(x, text=x.text[20:])],
