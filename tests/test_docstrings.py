@@ -43,7 +43,9 @@ def examples(path):
 
 
 def public_names(subpackage):
-    modules = [gensim_labels, import_module(f"gensim_labels.{subpackage}")]
+    modules = [gensim_labels]
+    if subpackage != "__init__":
+        modules.append(import_module(f"gensim_labels.{subpackage}"))
     return {name: getattr(x, name) for x in modules for name in getattr(x, "__all__", ())}
 
 
