@@ -107,7 +107,7 @@ def catalogue(
     language : str or None
         The name or ISO code of a Snowball stemmer. None leaves words as they are.
     workers : int, optional
-        The number of threads.
+        The number of threads. It does not change the result.
     seed : int
         For the folds, the Taggers and the faults that are planted to learn from.
     progress : bool, optional

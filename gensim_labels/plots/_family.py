@@ -42,7 +42,8 @@ def label_family(
 ) -> Axes:
     """Draw how near a label is to its parents and siblings, and to the labels nearest to it.
 
-    A label that is far from its family, and near to another, may be misplaced.
+    A label that is far from its family, and near to another, may be misplaced. Labels that no
+    document uses are left out if others are used, since their vectors only echo the vocabulary.
 
     Parameters
     ----------
@@ -103,12 +104,15 @@ def label_family(
 
 
 def _cosines_to(plotted: TaxonomyVectors, row: int) -> np.ndarray:
-    """Return each label's cosine to the vector in `row`, or NaN for a label without a vector."""
+    """Return each label's cosine to the vector in `row`, or NaN for a label that is not drawn."""
     ids = plotted.taxonomy.index.ids
+    rows = plotted.rows_of(ids)
+    found = unit_rows(plotted.vectors[rows]) @ unit_rows(plotted.vectors[row])
+    if plotted.counts is not None and plotted.counts.any():
+        found[plotted.counts[rows] == 0] = np.nan
     has_vector = np.array([id in plotted.row_of_id for id in ids])
-    directions = unit_rows(plotted.vectors[plotted.rows_of(ids)])
     cosines = np.full(len(ids), np.nan)
-    cosines[has_vector] = directions @ unit_rows(plotted.vectors[row])
+    cosines[has_vector] = found
     return cosines
 
 
