@@ -1,20 +1,19 @@
-"""Compare Label2Vec(taxonomy) with gensim's PoincareModel, on gensim's sample of WordNet.
+"""Compare Label2Vec(taxonomy) with gensim's PoincareModel, on EDAM's hierarchy without its text.
 
     python benchmarks/label2vec_poincare.py
 
-The sample lists every ancestor of each mammal. Both models see all of it, and then rank each
-label's ancestors among all labels: PoincareModel by distance, and Label2Vec by `probability`.
+Both models see the whole hierarchy, and then rank a label's ancestors among all labels:
+PoincareModel by distance, and Label2Vec by `probability`.
 """
 
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from statistics import fmean
 
 import numpy as np
-from gensim.models.poincare import PoincareModel, PoincareRelations
-from gensim.test.utils import datapath
+from gensim.models.poincare import PoincareModel
+from yardstick import DATA, read
 
 from gensim_labels import Label, Label2Vec, Taxonomy
 
@@ -33,14 +32,10 @@ def mean_average_precision(taxonomy: Taxonomy, scores_of: Callable[[str], list[f
 
 
 def main() -> None:
-    relations = list(PoincareRelations(datapath("poincare_hypernyms_large.tsv")))
-    relations = [(child, above) for child, above in relations if child != above]
-    parents = defaultdict(list, {above: [] for _, above in relations})
-    for child, above in relations:
-        parents[child].append(above)
-    taxonomy = Taxonomy(Label(id, parents=above) for id, above in parents.items())
+    labels = read(DATA / "biotools/labels.jsonl.gz")
+    taxonomy = Taxonomy(Label(x["id"], parents=x["parents"]) for x in labels)
     ids = taxonomy.index.ids
-    print(taxonomy, f"{len(taxonomy.report.redundant_edges):,} of them redundant")
+    relations = [(id, above) for id in ids for above in sorted(taxonomy.ancestors(id))]
 
     def nearness(model: PoincareModel, id: str) -> list[float]:
         return list(-model.kv.distances(id, ids))

@@ -18,7 +18,7 @@ from yardstick import DATA, read
 from gensim_labels import Label, Label2Vec, Taxonomy, datasets
 from gensim_labels.evaluation import evaluate_vectors
 
-PAPER = {"mode": "paper", "epochs": 5}
+PAPER = {"mode": "paper", "epochs": 10}
 SETTINGS: dict[str, dict[str, Any]] = {
     "sgd": {},
     "sgd-unsmoothed": {"smoothing": 0},

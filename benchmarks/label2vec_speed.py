@@ -1,7 +1,8 @@
 """Time Label2Vec beside a peer in the same run, on the MeSH label sets. Use an idle machine.
 
 python benchmarks/label2vec_speed.py sgd       # against stock skip-gram, and with two workers
-python benchmarks/label2vec_speed.py counts    # the defaults, and the race with SGD
+python benchmarks/label2vec_speed.py workers   # the counts solver with one worker and with two
+python benchmarks/label2vec_speed.py race      # the counts solver against SGD, at the paper's loss
 python benchmarks/label2vec_speed.py kernel    # GFLOP/s beside a BLAS matrix product's
 python benchmarks/label2vec_speed.py limits    # one huge set, and a deep hierarchy
 """
@@ -58,21 +59,23 @@ def sgd(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
     print(f"nodes a second: {one / stock:.2f}× stock; two workers {two / one:.2f}× one")
 
 
-def counts(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
-    def train(**options: Any) -> tuple[Any, float]:
-        return timed(lambda: Label2Vec(sets, taxonomy=taxonomy, **options))
+def workers(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
+    def train(workers: int) -> tuple[Any, float]:
+        return timed(lambda: Label2Vec(sets, taxonomy=taxonomy, solver="counts", workers=workers))
 
-    _, stock = timed(lambda: yardstick.stock_word2vec(sets, epochs=5, workers=1))
-    (a, one), (b, two) = (train(solver="counts", workers=n) for n in (1, 2))
-    print(f"stock, 5 epochs: {stock:.1f} s; counts: {one:.1f} s ({one / stock:.2f}× stock)")
-    print(f"two workers: {two:.1f} s; same vectors: {np.array_equal(a.wv.vectors, b.wv.vectors)}")
-    model, _ = train(workers=1, **{**PAPER, "epochs": 1})
-    print(f"SGD at the paper's settings, 10 × one epoch: {10 * model.total_train_time:.0f} s")
-    for options in ({}, {"smoothing": 0, "epochs": 11}):
-        model, seconds = train(solver="counts", hierarchy_weight=1, workers=1, **options)
-        print(
-            f"counts, hierarchy_weight=1 {options}: loss {model.loss(sets):.3f} in {seconds:.1f} s"
-        )
+    (a, one), (b, two) = train(1), train(2)
+    is_same = np.array_equal(a.wv.vectors, b.wv.vectors)
+    print(f"one worker: {one:.1f} s; two workers: {two:.1f} s; same vectors: {is_same}")
+
+
+def race(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
+    def train(**options: Any) -> tuple[Any, float]:
+        return timed(lambda: Label2Vec(sets, taxonomy=taxonomy, mode="paper", workers=1, **options))
+
+    model, _ = train(epochs=1)
+    print(f"SGD, 10 × one epoch: {10 * model.total_train_time:.0f} s")
+    model, seconds = train(solver="counts", epochs=11)
+    print(f"counts, 11 epochs: loss {model.loss(sets):.3f} in {seconds:.1f} s")
 
 
 def kernel(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
@@ -113,7 +116,7 @@ def limits(taxonomy: Taxonomy, sets: yardstick.LabelSets) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sgd, counts, kernel, limits)}
+    parts = {part.__name__: part for part in (sgd, workers, race, kernel, limits)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="+", choices=parts)
     chosen = parser.parse_args().parts
