@@ -65,6 +65,7 @@ _MODULES = (
     "distributed",
     "evaluation",
     "plots",
+    "records",
     "review",
     "service",
     "sklearn",

@@ -41,6 +41,13 @@ def paths(args: argparse.Namespace, corpus: Any = None) -> list[str]:
     return [*(args.taxonomy or ()), *(corpus.paths if corpus else ())]
 
 
+def about_decisions(paths: Sequence[str], decisions: Sequence[Any]) -> str:
+    accepted = sum(len(one.accepted) for one in decisions)
+    rejected = sum(len(one.rejected) for one in decisions)
+    files = paths[0] if len(paths) == 1 else f"{len(paths):,} reviews together"
+    return f"{files}: {accepted:,} yes and {rejected:,} no, on {len(decisions):,} documents"
+
+
 def split_off_reviews(arguments: Iterable[str]) -> tuple[list[str], list[str]]:
     """Return the reviews among these files and globs, and the other files."""
     from gensim_labels.review import is_review

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
         _models.move_to_release(model, args, to_keep=True, corpus=corpus)
         language = getattr(model, "language", None)
         # A fault in a review shows before any training.
-        decisions = [one for path in reviews for one in _decisions(path, model, args)]
+        decisions = _decisions(reviews, model, args)
         if corpus is not None:
             model.train(corpus, **_options.given(args, ["epochs", "unlabelled"]))
             note(args, f"Learned from {model.corpus_report.documents:,} documents")
@@ -40,14 +40,13 @@ def run(args: argparse.Namespace) -> None:
         _languages.report_change(args, language, model)
 
 
-def _decisions(path: str, model: Any, args: argparse.Namespace) -> list[Any]:
-    from gensim_labels.review import read_review
+def _decisions(paths: list[str], model: Any, args: argparse.Namespace) -> list[Any]:
+    from gensim_labels.review import holds_decisions, read_review
 
-    found = read_review(path, model)
-    if not found:
-        warn(f"{path} has no decisions, so it teaches nothing")
-        return []
-    accepted = sum(len(decisions.accepted) for decisions in found)
-    rejected = sum(len(decisions.rejected) for decisions in found)
-    note(args, f"{path}: {accepted:,} yes and {rejected:,} no, on {len(found):,} documents")
-    return found
+    decisions = read_review(paths, model)
+    for path in paths:
+        if not holds_decisions(path):
+            warn(f"{path} has no decisions, so it teaches nothing")
+    if decisions:
+        note(args, _inputs.about_decisions(paths, decisions))
+    return decisions

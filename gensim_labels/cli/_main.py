@@ -12,6 +12,7 @@ from typing import Any
 
 from gensim_labels._version import VERSION
 from gensim_labels.cli import (
+    _accept,
     _audit,
     _calibrate,
     _demo,
@@ -41,6 +42,7 @@ _COMMANDS = {
     "evaluate": _evaluate,
     "threshold": _threshold,
     "calibrate": _calibrate,
+    "accept": _accept,
     "learn": _learn,
     "forget": _forget,
     "update": _update,

@@ -28,7 +28,7 @@ HEADERS = {
     TAGS: ["document", "rank", "label", "name", "score"],
     REVIEW: [
         *("document", "title", "name", "decision", "score", "automatic", "evidence", "add"),
-        *("notation", "label", "text"),
+        *("label", "text"),
     ],
     CHANGES: ["change", "label", "name", "detail", "training_documents"],
     LABEL_RESULTS: [
@@ -37,6 +37,7 @@ HEADERS = {
     ],
     AUDIT: ["sheet", "question", "found", "shown", "not judged"],
 }
+_OPTIONAL_COLUMNS = ("notation", "existing")
 _LONGEST_LINE = 1 << 26
 
 
@@ -60,12 +61,12 @@ def check(
 
     found = _model_kind(path)
     if found is None and holds_decisions(path):
-        raise _refusal(f"{output} holds people's decisions")
+        raise refusal(f"{output} holds people's decisions")
     found = found or _table_kind(path)
     if found != kind:
-        raise _refusal(f"{output} holds {_in_words(found)}, not {_in_words(kind)}")
+        raise refusal(f"{output} holds {_in_words(found)}, not {_in_words(kind)}")
     if kind in HEADERS and _was_edited(path):
-        raise _refusal(f"{output} has been edited, and may hold people's decisions")
+        raise refusal(f"{output} has been edited, and may hold people's decisions")
 
 
 def check_path(output: PathLike, inputs: Iterable[Any]) -> None:
@@ -91,7 +92,7 @@ def check_model(
         return
     check_path(beside, inputs)
     if not args.force and not _has_its_examples(as_path(output)):
-        raise _refusal(
+        raise refusal(
             f"Saving {output} would replace {beside}, which belongs to another model or cannot "
             "be read as its examples"
         )
@@ -108,10 +109,10 @@ def check_corrections(args: argparse.Namespace, output: PathLike, new: Any) -> N
     try:
         old = gensim_labels.load(output, mmap="r", encoder=UNOPENED)
     except ModelFileError as error:
-        raise _refusal(str(error).removesuffix(".")) from error
+        raise refusal(str(error).removesuffix(".")) from error
     lost = corrections_lost(old, new)
     if lost:
-        raise _refusal(
+        raise refusal(
             f"{output} has learned {lost:,} corrections that the new model lacks. "
             f"{PROGRAM} learn {output} would keep them"
         )
@@ -135,7 +136,7 @@ def _has_its_examples(model: Path) -> bool:
     return False
 
 
-def _refusal(reason: str) -> InputError:
+def refusal(reason: str) -> InputError:
     return InputError(f"{reason}. Choose another name, or replace it with --force.")
 
 
@@ -167,7 +168,7 @@ def _table_kind(path: Path) -> str:
 
 
 def _kind_by(header: Sequence[str]) -> str | None:
-    names = [name.casefold() for name in header if name]
+    names = [name.casefold() for name in header if name and name not in _OPTIONAL_COLUMNS]
     for kind, wanted in HEADERS.items():
         if names == [name.casefold() for name in wanted]:
             return kind

@@ -1,16 +1,24 @@
-"""Suggest labels for documents, as JSON Lines, a table, or a workbook to review."""
+"""Suggest labels for documents, as a list, a workbook to review, or in their own records."""
 
 import argparse
-import io
 import math
-import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from gensim_labels._utils import checks
 from gensim_labels._utils.progress import progress_bar
-from gensim_labels.cli import _cluster, _inputs, _languages, _models, _options, _outputs, _quality
+from gensim_labels.cli import (
+    _cluster,
+    _inputs,
+    _languages,
+    _models,
+    _options,
+    _outputs,
+    _quality,
+    _records,
+)
 from gensim_labels.cli._messages import for_command, note
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, collected_warnings, warn
@@ -25,11 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="PATH", help="default: stdout; a folder with --scheduler"
     )
-    parser.add_argument(
-        "--output-format",
-        choices=("jsonl", "csv", "tsv", "xlsx", "parquet"),
-        help="default: by the suffix, else jsonl",
-    )
+    _records.add_arguments(parser, "the documents' MARC records or table, if they are elsewhere")
     parser.add_argument(
         "--topn", type=int, metavar="N", help="default: 10, or all that reach a threshold"
     )
@@ -73,54 +77,109 @@ def _here(args: argparse.Namespace, options: dict[str, Any]) -> None:
     from gensim_labels.readers import corpus_parts
 
     corpus = _inputs.corpus(args) if args.corpus else None
-    _check_output(args, corpus)
+    into = _records.read_into(args) if args.into else None
+    target = _check_output(args, corpus, into)
     model = _models.load_to_tag(args)
     model.progress = False  # one bar for the corpus, not one for each batch
     names = _languages.display_names(args, model)
-    threshold = _chosen_threshold(model, args)
+    threshold = _chosen_threshold(model, args, for_records=target is not None)
     if threshold is not None and not args.review:
         options["threshold"] = threshold
     model.predict([], **options)  # refuse a bad option before any output
-    parts = corpus_parts(corpus) if corpus else [map(Document, args.text)]
+    parts: Iterable[Any] = [map(Document, args.text or ())]
+    if corpus:
+        parts = corpus_parts(corpus, taxonomy=model.taxonomy if args.review else None)
     tagged: Iterable[Any] = (x for part in parts for x in tag_part(model, part, options, names))
+    if args.review and into:
+        tagged = _with_subjects_of(into, tagged, model)
     has_target = bool(_options.targets(args))
     if has_target and args.review and args.topn is None:
         tagged = _with_all_that_reach(tagged, model, options | {"threshold": threshold}, names)
     sample = _quality.Sample()
     if has_target:
         tagged = sample.watch(tagged)
-    _write(args, _counted(tagged, args.progress), model, names, threshold)
+    tagged = _counted(tagged, args.progress)
+    if target is None:
+        _write_list(args, tagged, model, names, threshold)
+    else:
+        _write_records(args, tagged, target, names)
     if has_target:
         _quality.warn_if_unlike(args, model, sample.documents)
 
 
-def _check_output(args: argparse.Namespace, corpus: Any) -> None:
-    format = _format(args)
-    if _writes_a_file(args):
-        kind = _outputs.REVIEW if args.review else _outputs.TAGS
-        _outputs.check(
-            args, args.output, kind, [*_models.files(args), *_inputs.paths(args, corpus)]
-        )
-    if format == "xlsx" and corpus and args.threshold is None:
+def _check_output(args: argparse.Namespace, corpus: Any, into: Any) -> _records.Destination | None:
+    """Refuse a bad output now. Return the records that get the subjects, if any do."""
+    inputs = [*_models.files(args), *_inputs.paths(args, corpus), *(into.paths if into else ())]
+    if (into or not args.review) and not corpus and _records.wants_records(args):
+        raise InputError("--text has no record to add the subjects to")
+    if not args.review and _records.wants_records(args):
+        return _records.destination(args, into or corpus, inputs, is_reviewed=False)
+    if args.review and not _names_a_workbook(args):
+        raise InputError("--review writes a workbook; give -o review.xlsx")
+    if _records.writes_a_file(args):
+        _outputs.check(args, args.output, _outputs.REVIEW if args.review else _outputs.TAGS, inputs)
+    if _records.list_format(args) == "xlsx" and corpus and args.threshold is None:
         _check_rows(corpus, args)
+    return None
 
 
-def _write(
+def _names_a_workbook(args: argparse.Namespace) -> bool:
+    from gensim_labels._base.output import ending_of
+
+    return (
+        _records.writes_a_file(args)
+        and (args.output_format or ending_of(args.output)[1:]) == "xlsx"
+    )
+
+
+def _write_list(
     args: argparse.Namespace, tagged: Iterable[Any], model: Any, names: Any, threshold: float | None
 ) -> None:
-    from gensim_labels._base.output import save_tags, write_tags
+    from gensim_labels._base.output import save_tags
     from gensim_labels.review import save_review
 
     if args.review:
         count = save_review(tagged, args.output, model, names, threshold)
         note(args, f"{args.output} holds {count:,} documents to review")
-    elif _writes_a_file(args):
-        count = save_tags(tagged, args.output, _format(args))
+    elif _records.writes_a_file(args):
+        count = save_tags(tagged, args.output, _records.list_format(args), model.taxonomy)
         note(args, f"Tagged {count:,} documents into {args.output}")
     else:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-        write_tags(tagged, sys.stdout, _format(args))
+        _records.print_list(args, tagged, model.taxonomy)
+
+
+def _write_records(
+    args: argparse.Namespace, tagged: Iterable[Any], target: _records.Destination, names: Any
+) -> None:
+    from gensim_labels._base.output import DistinctIds
+    from gensim_labels.records import write_records
+
+    pairs = ((one.id, [(label, score) for label, _, score in one.labels]) for one in tagged)
+    subjects: Any = (ranking for _, ranking in pairs)  # the corpus's own records are streamed
+    if args.into or target.is_per_document:
+        ids = DistinctIds()
+        subjects = {ids.add(id): ranking for id, ranking in pairs}
+    options = {"language": names.language, **target.options}
+    written = write_records(target.corpus, subjects, target.path, names.taxonomy, **options)
+    note(args, f"{target}: {written}")
+
+
+def _with_subjects_of(records: Any, tagged: Iterable[Any], model: Any) -> Iterator[Any]:
+    """Give each document the subjects of its record, for the reviewers to see."""
+    from gensim_labels._base.output import DistinctIds
+    from gensim_labels.readers import corpus_parts
+    from gensim_labels.records import RecordIndex
+
+    index, ids = RecordIndex(corpus_parts(records, taxonomy=model.taxonomy)), DistinctIds()
+    homeless = []
+    for one in tagged:
+        labels = index.labels(ids.add(one.id))
+        if labels is None:
+            homeless.append(one.id)
+        one.document = replace(one.document, labels=[*one.document.labels, *(labels or ())])
+        yield one
+    if homeless:
+        warn(index.about_homeless(homeless))
 
 
 def _with_all_that_reach(
@@ -132,22 +191,6 @@ def _with_all_that_reach(
             ranking = model.predict_one(one.document, **options)
             one.labels = [(id, names[id], score) for id, score in ranking]
         yield one
-
-
-def _writes_a_file(args: argparse.Namespace) -> bool:
-    return args.output not in (None, "-")
-
-
-def _format(args: argparse.Namespace) -> str:
-    from gensim_labels._base.output import TEXT_FORMATS, format_of
-
-    to_file = _writes_a_file(args)
-    format = args.output_format or format_of(args.output or "", "jsonl")
-    if args.review and (format != "xlsx" or not to_file):
-        raise InputError("--review writes a workbook; give -o review.xlsx")
-    if format not in TEXT_FORMATS and not to_file:
-        raise InputError(f"{format} needs a file; give -o tags.{format}")
-    return format
 
 
 def _check_rows(corpus: Iterable[Document], args: argparse.Namespace) -> None:
@@ -162,15 +205,25 @@ def _check_rows(corpus: Iterable[Document], args: argparse.Namespace) -> None:
         each = min(each, len(args.labels))
     most = MAX_ROWS // checks.integer("topn", each)
     with collected_warnings():  # the second reading gives them
-        if next(islice(corpus, most, None), None) is not None:
+        if next(islice(_items(corpus), most, None), None) is not None:
             raise InputError(
                 f"A sheet holds {MAX_ROWS:,} rows, or {most:,} documents with {each:,} suggestions "
                 "each. Split the corpus, lower --topn, or write CSV or Parquet."
             )
 
 
-def _chosen_threshold(model: Any, args: argparse.Namespace) -> float | None:
-    """Return the threshold that the flags ask for. For a review, the default has the best F1."""
+def _items(corpus: Any) -> Iterator[object]:
+    """Yield something for each document, without extracting the text of those that are files."""
+    from gensim_labels.readers import FILE_FORMATS, corpus_parts, document_files, part_format
+
+    for part in corpus_parts(corpus):
+        yield from document_files(part) if part_format(part) in FILE_FORMATS else part
+
+
+def _chosen_threshold(
+    model: Any, args: argparse.Namespace, for_records: bool = False
+) -> float | None:
+    """Return the threshold that the flags ask for. For reviews and records it has the best F1."""
     targets = _options.targets(args)
     if targets:
         threshold = _models.require_tagger(model, "offers thresholds").threshold_for(**targets)
@@ -180,6 +233,15 @@ def _chosen_threshold(model: Any, args: argparse.Namespace) -> float | None:
             threshold = model.threshold_for()
         except InputError as error:  # people can review all the same
             warn(f"The column 'automatic' stays empty. {for_command(error, args)}")
+            return None
+    elif for_records and args.topn is None and args.threshold is None:
+        try:  # the last of ten suggestions is nearly always wrong, and no catalogue wants it
+            threshold = _models.require_tagger(model, "offers thresholds").threshold_for()
+        except InputError as error:
+            warn(
+                "Each record gets its ten best labels, however unlikely. Pass --threshold or "
+                f"--topn. {for_command(error, args)}"
+            )
             return None
     else:
         return None
@@ -205,10 +267,10 @@ def _warn_of_filters(args: argparse.Namespace) -> None:
 def _on_cluster(args: argparse.Namespace, options: dict[str, Any]) -> None:
     from gensim_labels.distributed import tag_files
 
-    if args.text or not _writes_a_file(args):
+    if args.text or not _records.writes_a_file(args):
         raise InputError("--scheduler needs files to tag, and a folder as --output")
-    if args.review:
-        raise InputError("--review writes one workbook, so it does not go with --scheduler")
+    if args.review or _records.wants_records(args):
+        raise InputError("--scheduler writes a list for each file, and no review or records")
     corpus = _inputs.corpus(args)
     changed = args.taxonomy or args.encoder or _options.targets(args)
     model = _models.load_to_tag(args) if changed else args.model

@@ -171,7 +171,8 @@ class _Job:
             model = _model(self.model, self.fingerprint, self.encoder)
         with collected_warnings() as messages:
             names = Names(model.taxonomy, self.display_language)
-            save_tags(tag_part(model, part, self.options, names), output, self.format)
+            tagged = tag_part(model, part, self.options, names)
+            save_tags(tagged, output, self.format, model.taxonomy)
         return list(messages)
 
 

@@ -15,9 +15,9 @@ from gensim_labels.readers import _tables
 from gensim_labels.readers._formats import (
     _bibtex,
     _catalogues,
+    _documents,
     _fasttext,
     _fields,
-    _folder,
     _json_documents,
     _marc,
     _marc_subjects,
@@ -26,7 +26,7 @@ from gensim_labels.readers._formats import (
 )
 from gensim_labels.readers._open import Columns, Options, Reread, Source, find_sources
 from gensim_labels.readers._problems import wrong_kind
-from gensim_labels.readers._sniffing import JSON, VOCABULARIES, format_of
+from gensim_labels.readers._sniffing import DOCUMENTS, JSON, VOCABULARIES, format_of
 from gensim_labels.readers._tables._reporting import report_columns
 from gensim_labels.taxonomy import Taxonomy
 
@@ -34,7 +34,6 @@ Years = int | range | Set[int] | tuple[int | None, int | None]
 
 _READERS: dict[str, Callable[[Source], Iterable[Document]]] = {
     "fasttext": _fasttext.documents,
-    "folder": _folder.documents,
     "bibtex": partial(_fields.documents, _bibtex.bibtex, _bibtex.BIBTEX, "", may_have_mesh=True),
     "ris": partial(_fields.documents, _ris.ris, _ris.RIS, ";", may_have_mesh=True),
     "wos": partial(_fields.documents, _ris.web_of_science, _ris.WOS, ";"),
@@ -54,7 +53,7 @@ class Part:
         """Sum up all that decides the documents, other than the file's own content."""
         years = sorted(self.years) if isinstance(self.years, frozenset) else self.years
         current = getattr(self.documents, "current", b"")
-        changes = [x.stat().st_mtime_ns for x in sorted(Path(self.path).glob("*"))]  # of a folder
+        changes = [x.stat().st_mtime_ns for x in sorted(Path(self.path).rglob("*"))]  # of a folder
         return sha256(repr((self.source.options, years, changes)).encode() + current).hexdigest()
 
     def __iter__(self) -> Iterator[Document]:
@@ -151,6 +150,8 @@ class Corpus:
             plans = list(map(_plan, self._sources))
             _pubmed.settle([plan for plan in plans if isinstance(plan, _pubmed.Citations)])
             _catalogues.settle([plan for plan in plans if isinstance(plan, _catalogues.Catalogue)])
+            files = [plan for plan in plans if isinstance(plan, _documents.Files)]
+            _documents.settle(files, other_sources=len(plans) - len(files))
             _marc.warn_if_numbers_repeat([x for x in plans if isinstance(x, _marc.MarcFile)])
             for plan in plans:
                 if isinstance(plan, _tables.Documents):
@@ -207,8 +208,9 @@ def read_corpus(
 
     Parameters
     ----------
-    source : path, glob, folder of .txt files, DataFrame, or a list of these
-        A glob's files are read in the order of their names. "-" is standard input.
+    source : path, glob, folder, DataFrame, or a list of these
+        A glob's files are read in the order of their names. "-" is standard input. A text, PDF,
+        Word, HTML or EPUB file is one document, and a folder gives all such files below it.
     format : str, optional
         A name from docs/formats.md, such as "pubmed", "marc", "ris", "csv" or "jsonl".
     columns : list or dict, optional
@@ -251,10 +253,12 @@ def read_corpus(
     sources = find_sources(source, Options(format, columns, encoding, separator, sheet))
     if not sources:
         raise InputError("The list of files is empty")
+    sources = _documents.without_subject_files(sources)
     corpus = Corpus(sources, None if years is None else _as_years(years), thesaurus)
     # Fail at once where that is cheap.
     if any(x.path for x in sources):
-        _corpus_format(sources[0])
+        if corpus_format(sources[0]) == "folder":
+            _documents.Folder(sources[0])
     else:
         corpus_parts(corpus)
     return corpus
@@ -276,17 +280,21 @@ def _as_years(years: Any) -> range | frozenset[int]:
     )
 
 
-def _corpus_format(source: Source) -> str:
-    format = "json" if source.options.format == "bioasq" else format_of(source)
+def corpus_format(source: Source) -> str:
+    if source.options.format == "bioasq":
+        return "json"
+    format = _documents.document_format(source) or format_of(source)
     if format in (*VOCABULARIES, "taxonomy"):
         raise wrong_kind(source.name, is_corpus=False)
-    if format == "folder":
-        _folder.text_files(source)
     return format
 
 
 def _plan(source: Source) -> Iterable[Document]:
-    format = _corpus_format(source)
+    format = corpus_format(source)
+    if format == "folder":
+        return _documents.Folder(source)
+    if format in DOCUMENTS:
+        return _documents.Files([_documents.DocumentFile(source, format, id=None)])
     if format in _READERS:
         return Reread(_READERS[format], source)
     if format in ("pubmed", "medline"):

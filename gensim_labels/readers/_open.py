@@ -30,6 +30,7 @@ _MAGIC = re.compile(
     rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\0)"
     rb"|(?P<zst>\(\xb5/\xfd|[P-_]\*M\x18)|(?P<zip>PK\x03\x04)"
 )
+WORD_BODY, EPUB_INDEX = "word/document.xml", "META-INF/container.xml"
 _NOT_DATA = re.compile(r"(^|/)(__MACOSX/|\.[^/]*$|(readme|licen[cs]e)[^/]*$)|/$", re.I)
 
 
@@ -212,13 +213,13 @@ class Source:
             return xopen(stream, "rb", format=packing, threads=0)
         archive = zipfile.ZipFile(stream)
         names = [name for name in archive.namelist() if not _NOT_DATA.search(name)]
-        if "xl/workbook.xml" in names:
+        if not {"xl/workbook.xml", WORD_BODY, EPUB_INDEX}.isdisjoint(names):
             stream.seek(0)
             return None
         if len(names) == 1:
             return archive.open(names[0])
         if "content.xml" in names or "[Content_Types].xml" in names:
-            raise self.error("this kind of office file is not read; save it as .xlsx, CSV or text")
+            raise self.error("this kind of office file is not read; save it as .xlsx or .docx")
         raise self.error(f"the archive holds {len(names)} files ({examples(names)}); unpack it")
 
 

@@ -21,6 +21,10 @@ LABELS = Limit(5_000_000, "labels or rows")  # NCBI's taxonomy has under 3 milli
 LABEL_CELL = Limit(2_000_000, "characters of labels")  # 200 for each that a document may have
 LATEX = Limit(100_000, "characters in a field with LaTeX")  # which is slow to convert
 WORKBOOK = Limit(2_000_000_000, "unpacked bytes")  # its texts are unpacked into memory
+DOCUMENT_FILE = Limit(1_000_000_000, "bytes in a document's file, also unpacked")
+MARKUP = Limit(200_000_000, "bytes of XML or HTML in a document")  # its tree takes ten times that
+DOCUMENT_TEXT = Limit(RECORD.most, "characters in a document")
+PAGES = Limit(20_000, "pages")
 WRAPPINGS = Limit(3, "archives in archives")  # as when a browser compresses a .gz file again
 
 TRUNCATED = "the file is truncated (incomplete); download or export it again"

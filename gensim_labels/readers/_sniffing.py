@@ -12,6 +12,7 @@ TABLES = ("csv", "tsv", "xlsx", "parquet")
 JSON = ("json", "jsonl", "jsonld")
 VOCABULARIES = ("obo", "obographs", "skos", "owl", "mesh", "bioasq", "paths", "terms")
 CORPORA = ("pubmed", "medline", "fasttext", "folder", "marc", "dublincore", "ris", "wos", "bibtex")
+DOCUMENTS = ("text", "pdf", "docx", "html", "epub")  # `_formats/_documents` detects these
 
 MTREES_LINE = re.compile(r"(.*\S)\s*;\s*([A-Z]\d\d(?:\.\d+)*)")
 _NAME_ID_LINE = re.compile(r"[^\t]*[^\s=]\s*=\s*[A-Z]\d{6,9}")
@@ -56,7 +57,8 @@ _STARTS = {
 }
 _NOT_READ = {
     rb"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as .xlsx",
-    rb"%PDF|\{\\rtf": "a PDF or RTF document; extract the text first",
+    rb"%PDF": "a PDF document, and no file of records or labels",
+    rb"\{\\rtf": "an RTF document; save it as .docx",
     rb"version https://git-lfs": "a Git LFS pointer, not the data; run `git lfs pull`",
     rb"(?s).{257}ustar|7z\xbc\xaf|Rar!\x1a": "a tar, 7z or RAR archive; unpack it",
     rb"SQLite format 3|\x80[\x02-\x05]": "an SQLite database or a pickle; pass a DataFrame",
@@ -83,7 +85,7 @@ def format_of(source: Source) -> str:
         return "folder"
     given = source.options.format
     if given is not None:
-        return checks.choice("format", given, (*TABLES, *JSON, *VOCABULARIES, *CORPORA))
+        return checks.choice("format", given, (*TABLES, *JSON, *VOCABULARIES, *CORPORA, *DOCUMENTS))
     head = source.head().removeprefix(b"\xef\xbb\xbf")
     name = _first_match(_BINARY, head)
     if name:

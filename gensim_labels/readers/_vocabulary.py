@@ -11,7 +11,7 @@ from gensim_labels.readers._formats import _json, _json_labels, _mesh, _obo, _rd
 from gensim_labels.readers._languages import keep_languages
 from gensim_labels.readers._open import Columns, Options, Source, find_sources
 from gensim_labels.readers._problems import LABELS, wrong_kind
-from gensim_labels.readers._sniffing import CORPORA, JSON, format_of
+from gensim_labels.readers._sniffing import CORPORA, DOCUMENTS, JSON, format_of
 from gensim_labels.taxonomy import Taxonomy, language_code
 
 _READERS = {
@@ -118,7 +118,7 @@ def _as_languages(given: Any) -> tuple[str, ...]:
 
 def _read(source: Source) -> Vocabulary:
     format = format_of(source)
-    if format in CORPORA:
+    if format in (*CORPORA, *DOCUMENTS):
         raise wrong_kind(source.name, is_corpus=True)
     # Counting refuses a vast list long before its labels would fill the memory.
     if format in ("csv", "tsv", "terms", "paths", "bioasq", "jsonl"):

@@ -1,13 +1,18 @@
-"""Let people decide on a model's suggestions in a workbook, and teach the model their decisions."""
+"""Let people decide on a model's suggestions in a workbook, and use their decisions."""
 
-from gensim_labels.review._decisions import Decisions, read_review
-
-# The command and the service use these too. They are no part of the public API.
+# The command and the service use the names outside `__all__` too. They are no public API.
+from gensim_labels.review._accepted import accepted_labels as accepted_labels
+from gensim_labels.review._accepted import write_accepted
+from gensim_labels.review._decisions import Decisions
 from gensim_labels.review._learning import as_reviewed as as_reviewed
 from gensim_labels.review._learning import learn_decisions
+from gensim_labels.review._reading import joined as joined
+from gensim_labels.review._reading import read_review
 from gensim_labels.review._table import holds_decisions as holds_decisions
 from gensim_labels.review._table import is_review as is_review
+from gensim_labels.review._table import listed_vocabulary as listed_vocabulary
+from gensim_labels.review._table import read_table as read_table
 from gensim_labels.review._workbook import save_review as save_review
 from gensim_labels.review._workbook import write_review
 
-__all__ = ["Decisions", "learn_decisions", "read_review", "write_review"]
+__all__ = ["Decisions", "learn_decisions", "read_review", "write_accepted", "write_review"]

@@ -16,7 +16,7 @@ def learn_decisions(model: Any, decisions: Iterable[Decisions], **options: Any) 
 
     A Tagger gives each document's text about 1 for an accepted label, and about 0 for a rejected
     one. An undecided label keeps its score, as does a likely one that the reviewer was not shown.
-    Other models learn only from the accepted labels.
+    Other models learn only from the right labels: the accepted ones and the record's own.
 
     Parameters
     ----------

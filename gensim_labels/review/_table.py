@@ -1,21 +1,50 @@
 """Find a review's rows, in the workbook of `_workbook` or in its first sheet saved as CSV."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from gensim_labels._utils.files import PathLike
+from gensim_labels._utils.spreadsheet import plain_cell
+from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
 from gensim_labels.readers import find_sheets
+from gensim_labels.taxonomy import Label, Taxonomy
 
 CUT = " [...]"  # ends a text that goes on in another sheet, and a title made of a text's start
+YES, NO = {"yes", "y", "true", "1", "x"}, {"no", "n", "false", "0"}
+BETWEEN_SYNONYMS = " | "
 
 Row = tuple[int, dict[str, str]]  # its number, and its cells by header
+
+
+class Text(NamedTuple):
+    """What a review holds of a document."""
+
+    document: Document  # without labels
+    row: int
+    is_whole: bool
+    existing: str  # the labels that its record had
 
 
 @dataclass
 class ReviewTable:
     path: str
     rows: list[Row]
-    texts: list[Row]  # of the sheet that has the full texts
+    parts: list[Row]  # of the sheet that has the full texts
+
+    def texts(self) -> dict[str, Text]:
+        """Return each document that has a row, by id."""
+        firsts: dict[str, Row] = {}  # a row that a reviewer has added lacks the text
+        for number, row in self.rows:
+            id = document_id(row)
+            if id and (id not in firsts or not firsts[id][1].get("text")):
+                firsts[id] = number, row
+        parts: dict[str, list[dict[str, str]]] = defaultdict(list)
+        for _, row in self.parts:
+            parts[document_id(row)].append(row)
+        return {id: _text(id, first, parts[id]) for id, first in firsts.items()}
 
 
 def read_table(path: PathLike) -> ReviewTable:
@@ -29,8 +58,36 @@ def read_table(path: PathLike) -> ReviewTable:
     return ReviewTable(
         str(path),
         rows=[row for sheet in suggestions for row in sheet.rows()],
-        texts=[row for sheet in texts for row in sheet.rows()],
+        parts=[row for sheet in texts for row in sheet.rows()],
     )
+
+
+def listed_vocabulary(tables: Iterable[ReviewTable]) -> Taxonomy:
+    """Return the labels that reviews list or suggest, for use without their model."""
+    rows: dict[str, dict[str, str]] = {}
+    for table in tables:
+        listed = [row for sheet in find_sheets(table.path, _lists_labels) for row in sheet.rows()]
+        suggested = [(number, row) for number, row in table.rows if cell(row, "score")]
+        for _, row in listed or suggested:
+            rows.setdefault(cell(row, "label"), row)
+    return Taxonomy(
+        Label(
+            id,
+            cell(row, "name"),
+            synonyms=cell(row, "synonyms").split(BETWEEN_SYNONYMS),
+            notations=cell(row, "notation").split("; "),
+        )
+        for id, row in rows.items()
+        if id
+    )
+
+
+def cell(row: dict[str, str], header: str) -> str:
+    return row.get(header, "").strip()
+
+
+def document_id(row: dict[str, str]) -> str:
+    return plain_cell(cell(row, "document"))
 
 
 def is_review(path: PathLike) -> bool:
@@ -45,6 +102,23 @@ def holds_decisions(path: PathLike) -> bool:
             if row.get("decision", "").strip() or row.get("add", "").strip():
                 return True
     return False
+
+
+def _text(id: str, first: Row, parts: list[dict[str, str]]) -> Text:
+    number, row = first
+    if parts:
+        parts.sort(key=lambda part: part.get("part", "").zfill(9))
+        text = "".join(part.get("text", "") for part in parts)
+        document = Document(text, id=id, title=parts[0].get("title", ""))
+        return Text(document, number, True, cell(parts[0], "existing"))
+    title, text = cell(row, "title"), cell(row, "text")
+    title = "" if title.endswith(CUT.strip()) else title
+    is_whole = not text.endswith(CUT.strip()) and "text" in row and bool(title or text)
+    return Text(Document(text, id=id, title=title), number, is_whole, cell(row, "existing"))
+
+
+def _lists_labels(header: list[str]) -> bool:
+    return {"name", "notation", "label"} <= set(header) and "document" not in header
 
 
 def _lists_suggestions(header: list[str]) -> bool:

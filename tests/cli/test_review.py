@@ -14,8 +14,8 @@ from gensim_labels.review import learn_decisions, read_review, write_review
 
 LONG = Document("cough  fever\nsputum 😍 " * 3000, id="=long")
 DOCUMENTS = [
-    replace(TEST[0], id="007"),
-    replace(TEST[1], id="007", title=""),
+    replace(TEST[0], id="007", labels=[]),
+    replace(TEST[1], id="007", title="", labels=[]),
     LONG,
     Document("qqq"),
 ]
@@ -163,14 +163,14 @@ def test_a_glob_finds_reviews_as_their_names_do(run, review):
 def test_a_label_that_the_reviewer_never_saw_is_not_rejected(run):
     samples.write_corpus("one.jsonl", [FIRST])
     run("predict tagger one.jsonl --review --within T0 -o review.xlsx")
-    review, disease = Review(), FIRST.labels[0]
+    review, disease = Review(), TEST[0].labels[0]
     review.decide("007", "no", "yes")
     assert dict(learned(run, review).predict_one(FIRST))[disease] > 0.5
 
 
 def test_a_mistyped_label_does_not_settle_the_text_of_a_model_without_a_vocabulary(run):
     build("Tagger", taxonomy=None).save("flat")
-    meant, wrong = FIRST.labels
+    meant, wrong = TEST[0].labels
     with Path("review.csv").open("w", newline="") as file:
         header = ["document", "text", "label", "decision", "add"]
         csv.writer(file).writerows([header, [1, FIRST.full_text, wrong, "no", f"{meant}x"]])

@@ -157,7 +157,7 @@ def test_stray_byte_far_into_a_file(saved):
 @pytest.mark.parametrize("reader", [read_taxonomy, read_corpus])
 def test_files_that_are_not_data(saved, reader, content, cause):
     with pytest.raises(InputError, match=cause):
-        list(reader(saved(content)))
+        list(reader(saved(content, "download.xml")))
 
 
 def test_paths_and_globs(tmp_path):

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from copy import copy
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
@@ -38,10 +39,10 @@ class MarcFile(Catalogue):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        self._is_xml = not re.match(rb"(\xef\xbb\xbf)?\s*\d{5}", source.head())
+        self.is_xml = not re.match(rb"(\xef\xbb\xbf)?\s*\d{5}", source.head())
         self.usage, self.choice = Usage(), Choice()
         self.new_keys = array("q")  # of the records that do not say that they revise another
-        if not self._is_xml:
+        if not self.is_xml:
             _marc_records.check_marc_8(source)
         subjects = _fields.named_in(_fields.chosen_tags(source, MARC)["labels"])
         for item in self._items(subjects, skims=True):
@@ -61,9 +62,31 @@ class MarcFile(Catalogue):
         chosen.choice = choice
         return chosen
 
+    def all_records(self, tags: Set[str]) -> Iterator[tuple[Record, bool]]:
+        """Yield each record, and whether it becomes a document. This follows `_items`.
+
+        A harvest gives only its current records, as nothing in the others says that they are not.
+        """
+        is_current = (self.is_current(at) for at in count())
+        for harvested_as, records in self._envelopes(tags):
+            own = [list(self._own_item(record)) for record in records]
+            if not harvested_as:
+                for record, items in zip(records, own, strict=True):
+                    yield record, bool(items) and next(is_current)
+            elif (any(own) or not records) and next(is_current):
+                for record, items in zip(records, own, strict=True):
+                    yield record, any(item.records for item in items)
+
+    def _envelopes(self, tags: Set[str]) -> Iterator[tuple[str, list[Record]]]:
+        if self.is_xml:
+            for item in self.page.items("MARC", _marc_records.XML_FIELDS):
+                yield item.id, [_marc_records.from_xml(element, tags) for element in item.records]
+        else:
+            yield from (("", [record]) for record in _marc_records.from_binary(self.source, tags))
+
     def _items(self, tags: Set[str], skims: bool = False) -> Iterator[Item]:
         tags = {*tags, _OTHER_SCRIPT}
-        if not self._is_xml:
+        if not self.is_xml:
             for record in _marc_records.from_binary(self.source, tags):
                 yield from self._own_item(record)
             return

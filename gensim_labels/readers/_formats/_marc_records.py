@@ -52,6 +52,7 @@ class Record(NamedTuple):
     leader: str
     controls: dict[str, str]  # the text of each control field, by tag
     fields: list[Field]
+    original: Any  # the XML element, or the bytes
 
 
 def from_xml(element: _xml.Element, tags: Set[str]) -> Record:
@@ -65,7 +66,7 @@ def from_xml(element: _xml.Element, tags: Set[str]) -> Record:
             controls[tag] = child.text or ""
         elif tag in tags:
             fields.append(Field(tag, child.get("ind2", ""), child, _xml_subfields))
-    return Record(element.sourceline, leader, controls, fields)
+    return Record(element.sourceline, leader, controls, fields, element)
 
 
 def _xml_subfields(field: _xml.Element) -> Subfields:
@@ -81,20 +82,24 @@ def _xml_subfields(field: _xml.Element) -> Subfields:
 def from_binary(source: Source, tags: Set[str]) -> Iterator[Record]:
     """Read as `from_xml` does. pymarc's reader decodes every field, and MARC-8 is slow."""
     for number, data in _binary_records(source):
-        decode = partial(_decoded_in, source, number, _encoding_of(data, source.options.encoding))
+        decode = partial(_decoded_in, source, number, encoding_of(data, source.options.encoding))
         subfields = partial(_binary_subfields, decode)
         controls, fields = {}, []
-        for tag, content in _contents(source, number, data):
+        for tag, content in contents(source, number, data):
             if tag < "010":
                 controls[tag] = decode(content)
             elif tag in tags:
                 fields.append(Field(tag, content[1:2].decode("latin-1"), content, subfields))
-        yield Record(number, data[:_LEADER].decode("latin-1"), controls, fields)
+        yield Record(number, data[:_LEADER].decode("latin-1"), controls, fields, data)
 
 
 def _binary_subfields(decode: Callable[[bytes], str], content: bytes) -> Subfields:
     parts = content.split(b"\x1f")[1:]
     return [(chr(part[0]), _unescaped(decode(part[1:]))) for part in parts if part]
+
+
+def decoded_text(source: Source, number: int, encoding: str | None, data: bytes) -> str:
+    return _unescaped(_decoded_in(source, number, encoding, data))
 
 
 def _decoded_in(source: Source, number: int, encoding: str | None, data: bytes) -> str:
@@ -112,7 +117,7 @@ def check_marc_8(source: Source) -> None:
     uses: Counter[bytes] = Counter()
     for _, data in _binary_records(source):
         # An escape switches to another script, and is a sure sign of MARC-8.
-        if not data.isascii() and b"\x1b" not in data and _encoding_of(data, None) is None:
+        if not data.isascii() and b"\x1b" not in data and encoding_of(data, None) is None:
             uses.update(_BEYOND_ASCII.findall(data))
     odd = sum(count for character, count in uses.items() if not _is_marc_8(character))
     if odd > _MAX_ODD_SHARE * uses.total():
@@ -155,17 +160,17 @@ def _binary_records(source: Source) -> Iterator[tuple[int, bytes]]:
         raise source.error(f"it has no end, so it is damaged or {TRUNCATED}", number + 1)
 
 
-def _contents(source: Source, number: int, data: bytes) -> Iterator[tuple[str, bytes]]:
+def contents(source: Source, number: int, data: bytes) -> Iterator[tuple[str, bytes]]:
     """Pair the directory's tags with the fields, in the order of their starting positions."""
-    head, *contents = data.split(b"\x1e")
+    head, *fields = data.split(b"\x1e")
     entries = _ENTRY.findall(head.decode("latin-1"), _LEADER)
-    if not contents or contents.pop() or len(entries) != len(contents):
+    if not fields or fields.pop() or len(entries) != len(fields):
         raise source.error(f"its directory is damaged, or {TRUNCATED}", number)
     entries.sort(key=itemgetter(1))
-    return zip(map(itemgetter(0), entries), contents, strict=True)
+    return zip(map(itemgetter(0), entries), fields, strict=True)
 
 
-def _encoding_of(data: bytes, given: str | None) -> str | None:
+def encoding_of(data: bytes, given: str | None) -> str | None:
     """Return a record's encoding, or None for MARC-8."""
     says_unicode = data[9:10] == b"a"
     if given and not says_unicode:

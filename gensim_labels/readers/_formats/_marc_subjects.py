@@ -46,7 +46,7 @@ def _usual_spelling(subject: Field, code: str) -> str:
     return _without_stop(_heading(subject, code), subject.tag)
 
 
-def _spellings(subject: Field, code: str) -> list[str]:
+def spellings(subject: Field, code: str) -> list[str]:
     """Return the ways in which a vocabulary may name a field's label, the surest first."""
     identifiers, written = subject.all("0"), _heading(subject, code)
     uris = [uri[0] for uri in map(_URI.search, identifiers) if uri]
@@ -92,7 +92,7 @@ class Usage:
         if code:
             self.counts[code] += 1
             if self.counts[code] <= _SAMPLE:
-                self.samples.setdefault(code, []).append(_spellings(subject, code))
+                self.samples.setdefault(code, []).append(spellings(subject, code))
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class Choice:
             return subject.all("a") if counts else []
         if self.taxonomy is None:
             return [_usual_spelling(subject, code)] if counts else []
-        known = (text for text in _spellings(subject, code) if text in self.taxonomy)
+        known = (text for text in spellings(subject, code) if text in self.taxonomy)
         if counts:
             return [next(known, None) or _usual_spelling(subject, code)]
         # A URI means the same in any thesaurus, unlike a word.

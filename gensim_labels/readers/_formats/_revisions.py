@@ -31,11 +31,14 @@ class Revisable:
         self.deleted.append(is_deletion)
         self.count += 1
 
+    def is_current(self, at: int) -> bool:
+        return at < self.count and bool(self.current[at // 8] >> at % 8 & 1)
+
     def current_among(self, events: Iterable[Event]) -> Iterator[Event]:
         """Filter a later pass over the same events."""
         at = -1
         for at, event in enumerate(events):
-            if at < self.count and self.current[at // 8] >> at % 8 & 1:
+            if self.is_current(at):
                 yield event
         if at + 1 != self.count:
             raise self.source.error("the file has changed; read it again")

@@ -40,8 +40,12 @@ def read_labels(source: Source, format: str) -> Vocabulary:
     return read_labels(source, kind)
 
 
+def open_documents(source: Source, format: str) -> Table:
+    return _open(source, format, CORPUS)
+
+
 def read_documents(source: Source, format: str) -> Documents:
-    table = _open(source, format, CORPUS)
+    table = open_documents(source, format)
     _document_roles.settle_roles(table)
     return _document_table.plan(table)
 

@@ -43,7 +43,8 @@ class Content:
     @cached_property
     def sample(self) -> list[Sequence[Any]]:
         rows = self._rows or self.table.first_rows or self.table.rows()
-        return [cells for _, cells in islice(rows, SAMPLE)]
+        width = self.table.width  # a workbook's rows end at their last filled cell
+        return [[*cells, *[None] * (width - len(cells))] for _, cells in islice(rows, SAMPLE)]
 
     def texts(self, at: int) -> list[str]:
         """Return the start of each filled cell in the sample."""

@@ -48,6 +48,10 @@ class Documents:
     moved: Moved | None
 
     def __iter__(self) -> Iterator[Document]:
+        return (document for _, document in self.numbered())
+
+    def numbered(self) -> Iterator[tuple[int, Document]]:
+        """Yield each document with the number of its first row."""
         table, moved = self.table, self.moved
         has_ids = not _joins_by_text(table)
         rows = _rows(table, self.cells)
@@ -56,9 +60,11 @@ class Documents:
             if added is not None:
                 number, id, title, text, year, own = row
                 id = id if has_ids else None
-                yield table.source.document(
-                    number, text, [*own, *added], id=id, title=title, year=year
+                labels = [*own, *added]
+                document = table.source.document(
+                    number, text, labels, id=id, title=title, year=year
                 )
+                yield number, document
 
 
 def _joins_by_text(table: Table) -> bool:

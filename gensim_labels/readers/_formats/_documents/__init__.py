@@ -1,0 +1,24 @@
+"""Files that are one document each: text, PDF, Word, HTML and EPUB, alone or in folders."""
+
+from gensim_labels.readers._formats._documents._detection import document_format, stem_and_ending
+from gensim_labels.readers._formats._documents._files import (
+    DocumentFile,
+    Files,
+    Folder,
+    key_file,
+    key_labels,
+    settle,
+    without_subject_files,
+)
+
+__all__ = [
+    "DocumentFile",
+    "Files",
+    "Folder",
+    "document_format",
+    "key_file",
+    "key_labels",
+    "settle",
+    "stem_and_ending",
+    "without_subject_files",
+]
