@@ -1,3 +1,4 @@
+import gc
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -26,6 +27,11 @@ def pytest_cmdline_main(config):
     if is_whole_suite and is_undecided and not hasattr(config, "workerinput"):
         config.option.numprocesses = min(os.cpu_count() or 1, 4)
         config.option.dist = "loadfile"  # so that a file's fixtures are made once
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks through all that the tests have imported
 
 
 @pytest.fixture(scope="session")

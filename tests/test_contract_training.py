@@ -62,6 +62,7 @@ def no_threads_left():
         assert not thread.is_alive()
 
 
+@pytest.mark.slow
 @every_model
 def test_an_error_in_the_corpus_is_raised_and_leaves_the_model_whole(kind, no_threads_left):
     def broken():

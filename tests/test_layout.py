@@ -77,6 +77,7 @@ def test_no_package_reaches_into_another():
     assert sorted(trespasses(SOURCES)) == []
 
 
+@pytest.mark.slow
 def test_no_import_is_circular():
     assert len(import_order(SOURCES)) == len(SOURCES)
 

@@ -174,6 +174,7 @@ def pretrained():
     return given
 
 
+@pytest.mark.slow
 def test_pretrained_words_that_the_corpus_lacks_are_kept_and_follow_the_others(make, pretrained):
     m = make(CORPUS, word_vectors=pretrained, vector_size=None, epochs=10)
     assert m.vector_size == 100

@@ -159,6 +159,7 @@ def test_moved_labels_come_first_with_their_old_parents():
     pd.testing.assert_frame_equal(found, audit.misplaced(moved, workers=2))
 
 
+@pytest.mark.slow
 def test_label_sets_alone_reveal_a_moved_label():
     moved = bare(catalogues.taxonomy()).edit(move={"L000": "T21"})
     with pytest.warns(DataWarning, match="Could not judge"):  # the topics, which are never used

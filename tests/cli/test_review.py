@@ -108,6 +108,7 @@ def test_undecided_rows_teach_nothing(run, review):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("delimiter", "encoding"), [(";", "cp1252"), ("\t", "utf-16"), (",", "utf-8-sig")]
 )
@@ -152,6 +153,7 @@ def test_a_review_is_neither_overwritten_nor_taken_for_a_corpus(run, review):
     assert "gensim-labels learn" in run("train review.xlsx -o m", status=1).err
 
 
+@pytest.mark.slow
 def test_a_glob_finds_reviews_as_their_names_do(run, review):
     review.decide("007", "no", "yes")
     expected = learned(run, review)
@@ -168,6 +170,7 @@ def test_a_label_that_the_reviewer_never_saw_is_not_rejected(run):
     assert dict(learned(run, review).predict_one(FIRST))[disease] > 0.5
 
 
+@pytest.mark.slow
 def test_a_mistyped_label_does_not_settle_the_text_of_a_model_without_a_vocabulary(run):
     build("Tagger", taxonomy=None).save("flat")
     meant, wrong = TEST[0].labels

@@ -68,6 +68,7 @@ def test_only_force_replaces_decisions_or_another_kind_of_file(run, line):
     run(f"{line} review.xlsx")  # now it is of the command's own kind
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["out.csv.gz", "out.tsv", "out.jsonl", "out.parquet"])
 def test_a_table_is_replaced_by_its_own_command_alone(run, name):
     for place, line in enumerate(TABLE_WRITERS):

@@ -70,6 +70,7 @@ def test_counts_gradient_matches_when_cut_into_many_tiles(monkeypatch, branches,
     assert_gradient_matches(model, sets)
 
 
+@pytest.mark.slow
 @given(small_worlds(), st.sampled_from([0, 0.2, 1]))
 def test_counts_with_a_hierarchy_give_the_summed_pairs(world, hierarchy_weight):
     taxonomy, sets = world

@@ -53,6 +53,7 @@ def test_complete_gives_probabilities_without_the_query_and_its_ancestors(make):
         model.complete([])
 
 
+@pytest.mark.slow
 def test_the_hierarchy_groups_branches_and_the_ablation_does_not():
     def purity(**options):
         model = Label2Vec(SETS, taxonomy=TAXONOMY, workers=1, epochs=20, **{**PAPER, **options})
@@ -61,6 +62,7 @@ def test_the_hierarchy_groups_branches_and_the_ablation_does_not():
     assert purity() > purity(hierarchy_weight=0) + 0.3
 
 
+@pytest.mark.slow
 def test_both_solvers_minimise_the_same_loss():
     sgd = Label2Vec(SETS, taxonomy=TAXONOMY, workers=1, epochs=50, **PAPER)
     counts = Label2Vec(SETS, taxonomy=TAXONOMY, solver="counts", hierarchy_weight=1, smoothing=0)
@@ -68,6 +70,7 @@ def test_both_solvers_minimise_the_same_loss():
     assert 0.8 * sgd.loss(SETS) < counts.loss(SETS) < sgd.loss(SETS)
 
 
+@pytest.mark.slow
 def test_smoothing_costs_little_loss_however_often_it_is_done():
     documents, options = samples.documents(), {"solver": "counts", "workers": 1}
     best = Label2Vec(documents, smoothing=0, epochs=50, **options).loss(documents)
@@ -87,6 +90,7 @@ def test_unused_labels_are_placed_by_their_relatives(make):
     assert np.linalg.norm(model.wv["alone"]) > 0
 
 
+@pytest.mark.slow
 def test_counts_give_the_same_vectors_for_any_number_of_workers(monkeypatch):
     monkeypatch.setattr(_tiles, "SMALL", 0)
     a, b = (Label2Vec(SETS, taxonomy=TAXONOMY, solver="counts", workers=n) for n in (1, 2))
@@ -146,6 +150,7 @@ class Killed(CallbackAny2Vec):
             raise KeyboardInterrupt
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("after", [2, 7, 8])  # before and after the smoothing, and at the end
 def test_an_interrupted_run_resumes_in_a_new_model_or_the_same(make, tmp_path, after):
     model, whole = make(None, epochs=8), make(epochs=8)
@@ -240,6 +245,7 @@ def test_a_huge_set_costs_a_sample_of_its_pairs(make):
     assert model.loss([huge]) == pytest.approx(expected, rel=0.01)
 
 
+@pytest.mark.slow
 def test_a_deep_hierarchy_costs_in_proportion_to_its_labels(make):
     def pairs(depth):
         chain = [Label(f"n{n}", parents=[f"n{n - 1}"] if n else []) for n in range(depth)]

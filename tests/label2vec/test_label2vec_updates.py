@@ -116,6 +116,7 @@ def test_label_vectors_give_the_start_and_the_space(make, tmp_path):
         make(label_vectors=source, vector_size=8)
 
 
+@pytest.mark.slow
 def test_locked_vectors_stay_whether_used_or_not(make, tmp_path):
     model = make(None, taxonomy=TAXONOMY.edit(add=[Label("unused", parents="b0")]))
     model.build_vocab(SETS)

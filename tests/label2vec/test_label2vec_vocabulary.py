@@ -45,6 +45,7 @@ def test_a_list_of_all_ancestors_teaches_what_the_direct_parents_do(make):
     assert np.array_equal(make(closure).wv.vectors, make(direct).wv.vectors)
 
 
+@pytest.mark.slow
 def test_a_vocabularys_model_is_saved_and_trains_on(make, tmp_path):
     stepwise = make(None)
     stepwise.build_vocab(TAXONOMY)

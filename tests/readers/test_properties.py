@@ -60,6 +60,7 @@ def taxonomies(draw):
     return Taxonomy(labels, retired={old: draw(st.sampled_from([None, *ids]))})
 
 
+@pytest.mark.slow
 @given(taxonomy=taxonomies(), suffix=st.sampled_from([".csv", ".tsv", ".jsonl"]))
 def test_written_taxonomy_reads_back(path, taxonomy, suffix):
     write_taxonomy(taxonomy, path.with_suffix(suffix))

@@ -227,6 +227,7 @@ def test_a_few_unlabelled_documents_need_none():
     assert 0 < model.threshold_for() < 1
 
 
+@pytest.mark.slow
 def test_retiring_labels_measures_the_threshold_again():
     model, sample = build("Tagger", guesswork(100, seed=0)), guesswork(300, seed=1)
     model.calibrate(sample)
