@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
-from threadpoolctl import threadpool_limits
 
 from gensim_labels._base.queries import Within
 from gensim_labels._utils import checks
 from gensim_labels._utils.dense import unit_rows
-from gensim_labels.errors import InputError, require
+from gensim_labels._utils.tsne import tsne
+from gensim_labels.errors import InputError
 from gensim_labels.plots._labels import CategoriesLike, LabelsLike, PlainVectors, vectors_to_plot
 from gensim_labels.plots._names import NameLayer
 from gensim_labels.plots._style import COLOURS, FONT_SIZE, GREY, INK, PLAIN_TEXT, axes, wrapped
@@ -93,7 +93,7 @@ def label_map(
     if names is None and not groups:
         named = rows[:_NAMED_WITHOUT_CATEGORIES]
     _check_names(named)
-    points = _tsne(_directions(plotted, rows), seed, plotted.workers)
+    points = tsne(_directions(plotted, rows), seed, plotted.workers)
     places = dict(zip(rows, points, strict=True))
 
     ax = axes(ax, (9.0, 6.0))
@@ -224,18 +224,6 @@ def _directions(plotted: PlainVectors, rows: list[int]) -> np.ndarray:
     if not np.isfinite(vectors).all():
         raise InputError("Some of the vectors are not finite")
     return unit_rows(vectors)
-
-
-def _tsne(vectors: np.ndarray, seed: int, workers: int) -> np.ndarray:
-    has_components = vectors.shape[1] > 1 and np.ptp(vectors, axis=0).any()
-    tsne = require("sklearn.manifold", "plot").TSNE(
-        perplexity=min(30.0, (len(vectors) - 1) / 3),
-        init="pca" if has_components else "random",
-        max_iter=600,
-        random_state=seed,
-    )
-    with threadpool_limits(workers):
-        return tsne.fit_transform(vectors)
 
 
 def _pca(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

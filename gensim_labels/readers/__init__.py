@@ -5,6 +5,7 @@ The rest of the package uses only the names given here.
 
 from gensim_labels.readers._corpus import Corpus, corpus_parts, is_on_disk, read_corpus
 from gensim_labels.readers._formats._documents import key_labels, stem_and_ending
+from gensim_labels.readers._one_document import document_with_metadata, read_document
 from gensim_labels.readers._originals import (
     FILE_FORMATS,
     MarcRecord,
@@ -28,6 +29,7 @@ __all__ = [
     "WrongKind",
     "corpus_parts",
     "document_files",
+    "document_with_metadata",
     "file_formats",
     "find_sheets",
     "is_on_disk",
@@ -35,6 +37,7 @@ __all__ = [
     "marc_records",
     "part_format",
     "read_corpus",
+    "read_document",
     "read_taxonomy",
     "reporting_columns",
     "stem_and_ending",

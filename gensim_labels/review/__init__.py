@@ -3,7 +3,14 @@
 # The command and the service use the names outside `__all__` too. They are no public API.
 from gensim_labels.review._accepted import accepted_labels as accepted_labels
 from gensim_labels.review._accepted import write_accepted
+from gensim_labels.review._batch import Batch as Batch
+from gensim_labels.review._batch import decisions_on as decisions_on
+from gensim_labels.review._batches import Batches as Batches
+from gensim_labels.review._batches import NoSuchBatch as NoSuchBatch
+from gensim_labels.review._batches import without_folder as without_folder
 from gensim_labels.review._decisions import Decisions
+from gensim_labels.review._downloads import downloads as downloads
+from gensim_labels.review._downloads import write_download as write_download
 from gensim_labels.review._learning import as_reviewed as as_reviewed
 from gensim_labels.review._learning import learn_decisions
 from gensim_labels.review._reading import joined as joined

@@ -1,23 +1,15 @@
 """Score together the requests that arrive together."""
 
 import asyncio
-import logging
 from collections import deque
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from gensim_labels._base.prediction import Ranking
 from gensim_labels.corpus import Document
-from gensim_labels.errors import collected_warnings
-
-logger = logging.getLogger(__name__)
+from gensim_labels.service._lanes import Lanes, are_long
 
 _BATCH_DOCUMENTS = 32
-# A request with more text gets a call of its own, so that short ones do not wait behind it.
-_LONG_CHARACTERS = 100_000
 
 
 @dataclass
@@ -35,14 +27,14 @@ class Batcher:
     A text's scores do not depend on its batch. Use this from the event loop's thread only.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, lanes: Lanes) -> None:
         self._waiting: deque[_Request] = deque()
         self._scoring: asyncio.Task[None] | None = None
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="gensim_labels-suggest")
+        self._lanes = lanes
 
     async def predict(self, model: Any, documents: list[Document], topn: int) -> list[Ranking]:
-        if sum(len(x.text) + len(x.title) for x in documents) > _LONG_CHARACTERS:
-            return await asyncio.to_thread(quietly, model.predict, documents, topn=topn)
+        if are_long(documents):  # short texts must not wait behind them
+            return await self._lanes.long.run(model.predict, documents, topn=topn)
         answer = asyncio.get_running_loop().create_future()
         self._waiting.append(_Request(model, topn, documents, answer))
         if self._scoring is None or self._scoring.done():
@@ -53,9 +45,9 @@ class Batcher:
         while self._waiting:
             batch = self._next_batch()
             documents = [document for request in batch for document in request.documents]
-            predict = partial(quietly, batch[0].model.predict, documents, topn=batch[0].topn)
+            model, topn = batch[0].model, batch[0].topn
             try:
-                rankings = await asyncio.get_running_loop().run_in_executor(self._thread, predict)
+                rankings = await self._lanes.suggest.run(model.predict, documents, topn=topn)
             except Exception as error:
                 for request in batch:
                     if not request.answer.cancelled():
@@ -81,15 +73,3 @@ class Batcher:
                 others.append(request)
         self._waiting = others
         return batch
-
-
-def quietly(method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-    """Call a model's method, and log its warnings.
-
-    Python remembers each distinct warning for good, so clients' odd texts would fill the memory.
-    """
-    with collected_warnings() as messages:
-        result = method(*arguments, **options)
-    for message in messages:
-        logger.info("%s", message)
-    return result

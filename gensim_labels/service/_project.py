@@ -3,24 +3,29 @@
 import asyncio
 import logging
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from fastapi import Request
 from smart_open.compression import get_supported_extensions
 
 import gensim_labels
 from gensim_labels._base.display import Names, model_languages, names_in, text_language
 from gensim_labels._base.model import label_resolver
 from gensim_labels._base.output import require_predictor
-from gensim_labels._base.prediction import document_count
+from gensim_labels._base.prediction import LabelPredictor, document_count
+from gensim_labels._base.queries import label_vectors
+from gensim_labels._page.exploration import Exploration
 from gensim_labels._utils.files import locked
 from gensim_labels._utils.snapshots import snapshot
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, ModelFileError, collected_warnings, examples
-from gensim_labels.review import as_reviewed
+from gensim_labels.review import Batches, Decisions, as_reviewed, learn_decisions
 from gensim_labels.service._problems import Problem
 from gensim_labels.tagger import Tagger, examples_path
 
@@ -39,24 +44,34 @@ class Project:
     """
 
     model: Any
+    exploration: Exploration
     _loaded_state: FileState
 
-    def __init__(self, path: Path, workers: int, encoder: Any = None) -> None:
+    def __init__(
+        self, path: Path, workers: int, encoder: Any = None, reviews: Path | None = None
+    ) -> None:
         is_compressed = path.suffix in get_supported_extensions()
         self.id = Path(path.stem).stem if is_compressed else path.stem
+        self.batches = Batches(reviews / self.id if reviews else reviews_path(path))
+        self.loads = 0
         self._path = path
         self._workers = workers
         self._encoder = encoder
         self._learner = ThreadPoolExecutor(1, thread_name_prefix="gensim_labels-learn")
-        self._waiting_to_learn = 0
+        self.waiting_to_learn = 0
         self._loader = ThreadPoolExecutor(1, thread_name_prefix="gensim_labels-load")
         self._replacing_model = threading.Lock()
         self._unreadable_state: FileState | None = None
         self._is_saving = False
         self._load()
 
+    @property
+    def is_stale(self) -> bool:
+        """Whether the file could not be read when it was last tried."""
+        return self._unreadable_state is not None
+
     def describe(self) -> dict[str, Any]:
-        model, languages = self.model, self._languages
+        model, languages = self.model, self.languages
         return {
             "project_id": self.id,
             "name": self.id,
@@ -70,27 +85,35 @@ class Project:
             },
             "vocab_language": languages[0],
             "is_trained": True,
-            "modification_time": self._modified.isoformat(),
+            "modification_time": self.modified.isoformat(),
         }
 
     def names(self, model: Any, language: str) -> Names:
-        return names_in(model.taxonomy, self._languages, language)
+        return names_in(model.taxonomy, self.languages, language)
 
     def health(self) -> dict[str, Any]:
-        return {"documents": document_count(self.model), "learning": self._waiting_to_learn}
+        model = self.model
+        documents = document_count(model) if tags_text(model) else model.corpus_count
+        return {"documents": documents, "learning": self.waiting_to_learn}
 
     async def learn(self, documents: list[Document]) -> None:
+        await self._change(partial(_train, documents))
+
+    async def learn_decisions(self, decisions: list[Decisions]) -> None:
+        await self._change(partial(_teach, decisions))
+
+    async def _change(self, train: Callable[[Any], None]) -> None:
         """Return once the file holds what was learned. A failure leaves model and file alone."""
-        if self._waiting_to_learn >= MAX_WAITING_TO_LEARN:
+        if self.waiting_to_learn >= MAX_WAITING_TO_LEARN:
             raise Problem(503, f"{MAX_WAITING_TO_LEARN} requests are waiting to be learned")
-        self._waiting_to_learn += 1
+        self.waiting_to_learn += 1
         try:
-            await asyncio.get_running_loop().run_in_executor(self._learner, self._learn, documents)
+            await asyncio.get_running_loop().run_in_executor(self._learner, self._learn, train)
         except (OSError, ModelFileError) as error:
             logger.error("%s could not learn: %s", self.id, error)
             raise Problem(503, "The model's file cannot be updated; nothing was learned") from error
         finally:
-            self._waiting_to_learn -= 1
+            self.waiting_to_learn -= 1
 
     async def refresh(self) -> bool:
         """Load the file again if another program has changed it. Tell whether `model` is current.
@@ -102,21 +125,34 @@ class Project:
             return True
         if state == self._unreadable_state:
             return False
-        try:
-            await asyncio.get_running_loop().run_in_executor(self._loader, self._load_if_changed)
-        except (OSError, InputError, ImportError) as error:
-            self._unreadable_state = state
-            logger.error("%s could not be loaded again: %s", self.id, error)
-            return False
+        return await asyncio.get_running_loop().run_in_executor(self._loader, self._try_to_load)
+
+    def reload_soon(self) -> None:
+        """Load the file in the background, whatever its state. Requests do not wait for that."""
+        self._loader.submit(self._try_to_load, force=True)
+
+    def _try_to_load(self, force: bool = False) -> bool:
+        with self._replacing_model:
+            state = self._file_state()
+            if not force and state in (self._loaded_state, self._unreadable_state):
+                return state == self._loaded_state  # an earlier request has seen to it
+            try:
+                self._load()
+            except Exception as error:  # whatever is wrong with the file, the old model serves
+                self._unreadable_state = state
+                logger.error("%s could not be loaded again: %s", self.id, error)
+                return False
+        logger.info("%s was loaded again", self.id)
         return True
 
-    def _learn(self, documents: list[Document]) -> None:
+    def _learn(self, train: Callable[[Any], None]) -> None:
         with locked(self._path), collected_warnings() as messages:
             self._require_own_examples()
             self._load_if_changed()  # or another writer's work would be lost
             model = snapshot(self.model)
-            _train(model, documents)
-            model.predict(documents[:1])  # fills the caches
+            require_predictor(model)
+            train(model)
+            _fill_caches(model)
             self._save(model)
         for message in messages:
             logger.warning("%s: %s", self.id, message)
@@ -142,21 +178,40 @@ class Project:
 
     def _load(self) -> None:
         state = self._file_state()  # first, so that a change during the load shows afterwards
-        model = require_predictor(gensim_labels.load(self._path, encoder=self._encoder))
+        model: Any = gensim_labels.load(self._path, encoder=self._encoder)
         model.workers = self._workers
         model.progress = False
-        with collected_warnings():
-            model.predict(["Fill the caches before the first request."])
+        _fill_caches(model)
         self._adopt(model, state)
+        self.loads += 1
 
     def _adopt(self, model: Any, state: FileState) -> None:
-        self._modified = datetime.fromtimestamp(self._path.stat().st_mtime, UTC)
-        self._languages = model_languages(model)
+        self.modified = datetime.fromtimestamp(self._path.stat().st_mtime, UTC)
+        self.languages = model_languages(model)
+        self.exploration = Exploration(model, getattr(self, "exploration", None))
         self.model = model
+        self._unreadable_state = None
         self._loaded_state = state
 
     def _file_state(self) -> FileState:
         return _version_of(self._path), _version_of(examples_path(self._path))
+
+
+def reviews_path(model_path: Path) -> Path:
+    return model_path.with_name(f"{model_path.name}.reviews")
+
+
+def tags_text(model: Any) -> bool:
+    return isinstance(model, LabelPredictor)
+
+
+def _fill_caches(model: Any) -> None:
+    """Spare the first request this work, and fail here if the model cannot answer."""
+    if tags_text(model):
+        with collected_warnings():
+            model.predict(["Fill the caches before the first request."])
+    else:
+        label_vectors(model)
 
 
 def _version_of(path: Path) -> tuple[int, int, int] | None:
@@ -167,7 +222,12 @@ def _version_of(path: Path) -> tuple[int, int, int] | None:
     return status.st_mtime_ns, status.st_size, status.st_ino
 
 
-def _train(model: Any, documents: list[Document]) -> None:
+def _teach(decisions: list[Decisions], model: Any) -> None:
+    _refuse_unknown_labels(model, [one.document for one in decisions])
+    learn_decisions(model, decisions)
+
+
+def _train(documents: list[Document], model: Any) -> None:
     _refuse_unknown_labels(model, documents)
     if isinstance(model, Tagger):
         model.train([as_reviewed(model, x) for x in documents], unlabelled="negative")
@@ -185,3 +245,20 @@ def _refuse_unknown_labels(model: Any, documents: list[Document]) -> None:
     unknown = [label for label in labels if resolver.id_of(label) is None]
     if unknown:
         raise InputError(f"The vocabulary lacks {examples(unknown)}; nothing was learned")
+
+
+async def requested_project(request: Request) -> Project:
+    """Return the project in a request's path, with the model that its file now holds."""
+    id = request.path_params["project_id"]
+    if id not in request.app.state.projects:
+        raise Problem(404, f"There is no project {id!r}", title="Project not found")
+    project = request.app.state.projects[id]
+    await project.refresh()
+    return project
+
+
+async def all_projects(request: Request) -> list[Project]:
+    served = list(request.app.state.projects.values())
+    for project in served:
+        await project.refresh()
+    return served

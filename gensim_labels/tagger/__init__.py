@@ -11,6 +11,7 @@ from gensim_labels.tagger._inspection import without_private_evidence as without
 from gensim_labels.tagger._model import Tagger
 from gensim_labels.tagger._text._language import documents_language as documents_language
 from gensim_labels.tagger._text._language import find_language as find_language
+from gensim_labels.tagger._text._language import language_identifier as language_identifier
 from gensim_labels.tagger._training._reader import Reviewed as Reviewed
 
 __all__ = ["Explanation", "Tagger"]

@@ -11,6 +11,7 @@ from gensim_labels import Document, InputError, Tagger
 from gensim_labels.cli import main
 from gensim_labels.service import create_app
 from gensim_labels.service._batching import Batcher
+from gensim_labels.service._lanes import Lanes
 from gensim_labels.service._problems import Problem
 from gensim_labels.service._project import Project
 
@@ -63,7 +64,7 @@ def test_suggestions_go_on_while_it_learns(path, monkeypatch):
         learning = asyncio.create_task(project.learn(CORRECTION))
         await asyncio.to_thread(saving.wait, 60)
         await project.refresh()
-        found = await Batcher().predict(project.model, CORRECTION, 10)
+        found = await Batcher(Lanes()).predict(project.model, CORRECTION, 10)
         assert not learning.done()
         answered.set()
         await learning
@@ -86,13 +87,14 @@ def test_requests_that_come_together_share_a_call():
         return await asyncio.gather(*asked)
 
     model = Model()
-    assert asyncio.run(ask(Batcher(), model)) == [[(str(n), 1 + n % 2)] for n in range(70)]
+    assert asyncio.run(ask(Batcher(Lanes()), model)) == [[(str(n), 1 + n % 2)] for n in range(70)]
     assert model.calls == (32, 32, 3, 3)
 
 
 def test_a_models_examples_are_no_projects(path):
     for suffix in ".examples.old", ".examples.new":
         path.with_name(path.name + suffix).touch()
+    path.with_name("books.model.reviews").mkdir()
     assert list(create_app(path.parent.iterdir()).state.projects) == ["books"]
 
 

@@ -2,81 +2,25 @@
 
 import http.client
 import json
-import os
-import re
-import socket
-import subprocess
-import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urljoin, urlsplit
 
 import pytest
 import requests
 import samples
-import uvicorn
 from annif_client import AnnifClient
 from contract import TEST, build, trained
 from hypothesis import given
 from hypothesis import strategies as st
+from serving import TAXONOMY, TOKEN, serving, serving_by_command
 
-from gensim_labels import Document, Tagger, Taxonomy
+from gensim_labels import Document, Tagger, read_corpus
 from gensim_labels.cli import main
-from gensim_labels.service import create_app
+from gensim_labels.service import _forms
 
-TOKEN = "open-sesame"
 TEXT = TEST[0].full_text
-TAXONOMY = Taxonomy(
-    [
-        replace(x, names={"sv": f"{x.name} på svenska"}, notations=[x.id.lower()])
-        for x in samples.taxonomy()
-    ],
-    languages=["en", "sv"],
-)
-
-
-@pytest.fixture(autouse=True)
-def no_proxy(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-
-
-@contextmanager
-def serving(models, **options):
-    """Serve from a thread of this process."""
-    app = create_app(models, workers=1, **options)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}/v1/"
-        finally:
-            server.should_exit = True
-            thread.join()
-
-
-@contextmanager
-def serving_by_command(*arguments):
-    command = [sys.executable, "-m", "gensim_labels", "serve", "--port", "0", *map(str, arguments)]
-    environment = {
-        name: value for name, value in os.environ.items() if name != "GENSIM_LABELS_TOKEN"
-    }
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
-        try:
-            line = process.stderr.readline()
-            address = re.search(r"http://127\.0\.0\.1:\d+/v1/", line)
-            assert address, line + process.stderr.read()
-            yield address[0], process
-        finally:
-            process.kill()
-
-
-@pytest.fixture(scope="module")
-def model():
-    return build("Tagger", taxonomy=TAXONOMY)
 
 
 @pytest.fixture(scope="module")
@@ -121,9 +65,7 @@ def test_suggestions_equal_those_in_python(base, model):
     assert pairs(client.suggest("books", TEXT, 5, 0.5)) == model.predict_one(
         TEXT, topn=5, threshold=0.5
     )
-    assert pairs(client.suggest("paper", TEXT)) == trained("AiTextML").predict_one(
-        TEXT, threshold=0
-    )
+    assert pairs(client.suggest("paper", TEXT)) == trained("AiTextML").predict_one(TEXT)
     assert client.suggest("books", TEXT, limit=0) == client.suggest("books", "") == []
     assert len(client.suggest("books", "asthma " * 20_000, limit=10**12)) == 12
 
@@ -135,6 +77,84 @@ def test_a_batch_keeps_its_order_ids_and_titles(base, model):
     found = AnnifClient(api_base=base).suggest_batch("books", [*documents, {"text": ""}], limit=3)
     assert [pairs(x["results"]) for x in found] == [*model.predict(TEST[:31], topn=3), []]
     assert [x["document_id"] for x in found] == [*(x.id for x in TEST[:31]), None]
+
+
+@pytest.mark.filterwarnings("ignore:.*is known as the labels")
+def test_metadata_is_read_as_in_training(base, model, tmp_path):
+    metadata = {"title": "Wheezing", "abstract": "salt in food", "journal": "Heart surgery"}
+    record = {"text": "a pacemaker", "metadata": metadata}
+    (tmp_path / "one.jsonl").write_text(json.dumps(record))
+    [trained_on] = read_corpus(tmp_path / "one.jsonl")
+    assert "salt" in trained_on.text
+    form = {"text": record["text"]} | {f"metadata_{key}": x for key, x in metadata.items()}
+    [in_batch] = AnnifClient(api_base=base).suggest_batch("books", [record])
+    for answer in in_batch, post(base, "books/suggest", data=form).json():
+        assert pairs(answer["results"]) == model.predict_one(trained_on)
+
+
+def test_negative_scores_are_cut_only_by_a_given_threshold(tmp_path):
+    model = deepcopy(trained("AiTextML"))
+    model.lv.vectors = -model.lv.vectors
+    model.save(tmp_path / "paper.model")
+    expected = model.predict_one(TEXT, topn=12)
+    assert expected[-1][1] < 0
+    with serving(tmp_path / "paper.model") as base:
+        client = AnnifClient(api_base=base)
+        assert pairs(client.suggest("paper", TEXT, limit=12)) == expected
+        assert pairs(client.suggest("paper", TEXT, 12, 0.0)) == [x for x in expected if x[1] >= 0]
+
+
+@pytest.mark.filterwarnings("ignore:Most words")
+def test_a_text_may_come_unescaped(base, model):
+    text = "R&D & " * 100 + "see a.org?x=1&y=2 for asthma & salt"
+    results = post(base, "books/suggest", data=f"text={text}&limit=3&threshold=0").json()["results"]
+    assert pairs(results) == model.predict_one(text, topn=3)
+
+
+@pytest.mark.parametrize("offset", range(5))
+def test_a_form_decodes_as_it_was_encoded(offset):
+    text = "x" * (_forms._PIECE - offset) + "ж &a=b+%41\n"  # so that a piece ends inside an escape
+    body = urlencode({"other": "a", "text": text, "unknown": "b", "limit": 3}).encode()
+    assert _forms.decode_form(body + b"&") == {"text": text, "limit": "3"}
+
+
+def test_half_a_surrogate_pair_spoils_no_batch(base, model):
+    texts = ["asthma \ud83d", "salt \U0001f600 \udc00", "heart \\ud83d"]
+    batch = {"documents": [{"text": x, "document_id": x} for x in texts]}
+    found = post(base, "books/suggest-batch", json=batch).json()
+    mended = ["asthma \ufffd", "salt \U0001f600 \ufffd", "heart \\ud83d"]
+    assert [x["document_id"] for x in found] == mended
+    assert [pairs(x["results"]) for x in found] == model.predict(mended)
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("A quick brown fox jumped over the lazy dog.", "en"),
+        ("Kirjasto on avoinna joka päivä, ja kirjoja voi lainata maksutta.", "fi"),
+        ("Die Bibliothek ist jeden Tag geöffnet, und die Ausleihe kostet nichts.", None),
+        ("", None),
+    ],
+)
+def test_it_detects_the_language(base, text, language):
+    results = AnnifClient(api_base=base).detect_language(text, ["fi", "sv", "en"])["results"]
+    assert results[0]["language"] == language
+    assert {x["language"] for x in results} == {"fi", "sv", "en", None}
+    assert sum(x["score"] for x in results) == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize("languages", [[], ["en", "xx"], [""]])
+def test_it_refuses_languages_that_it_does_not_know(base, languages):
+    question = {"text": "a", "languages": languages}
+    assert requests.post(f"{base}detect-language", json=question, timeout=60).status_code == 400
+
+
+@pytest.mark.parametrize("path", ["/", "/health", "/v1/projects/books"])
+def test_head_is_get_without_the_body(base, path):
+    with requests.Session() as session:
+        head, get = (session.request(x, urljoin(base, path), timeout=60) for x in ("HEAD", "GET"))
+    assert (head.status_code, head.content) == (200, b"")
+    assert int(head.headers["content-length"]) == len(get.content)
 
 
 def test_clients_at_once_get_their_own_answers(base, model):
@@ -178,7 +198,8 @@ JSON = {"Content-Type": "application/json"}
         ("books/suggest", {"data": {"text": "a", "limit": -1}}, 400, "limit"),
         ("books/suggest", {"data": {"text": "a", "threshold": "nan"}}, 400, "threshold"),
         ("books/suggest", {"data": {"text": "a", "language": "fi"}}, 400, "en, sv"),
-        ("books/suggest", {"data": "a&" * 200}, 400, "100 fields"),
+        ("books/suggest", {"data": "text=a&" * 200}, 400, "100 fields"),
+        ("books/suggest", {"data": {"text": "a", "threshold": 30}}, 400, "between 0 and 1"),
         ("books/suggest", {"json": {"text": "a"}}, 415, "urlencoded"),
         ("books/suggest", {"data": {"text": "a" * 300_000}}, 413, "300,000 bytes"),
         ("books/suggest", {"data": iter([b"a" * 100_000] * 4)}, 413, "300,000 bytes"),

@@ -51,7 +51,7 @@ def _language_of(texts: Sequence[str]) -> str | None:
     sample = "\n".join(texts[row][:CHARACTERS_PER_TEXT] for row in _spread(len(texts)))
     if len(sample.encode(errors="replace")) < MIN_CHARACTERS:
         return None
-    code, probability = _identifier().classify(sample)
+    code, probability = language_identifier().classify(sample)
     return code if probability >= MIN_PROBABILITY and code not in _NO_EVIDENCE else None
 
 
@@ -60,7 +60,7 @@ def _spread(count: int) -> range:
 
 
 @cache
-def _identifier() -> Any:
+def language_identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -1,0 +1,1 @@
+"""The web page: its files, and what it shows. The service and `plots.explorer` both use it."""

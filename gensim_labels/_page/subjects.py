@@ -1,0 +1,46 @@
+"""What the Tag and Review views show of a document's subjects, in the types of JSON."""
+
+from collections.abc import Mapping
+
+from gensim_labels._base.display import Names
+from gensim_labels._page.exploration import Exploration, Record
+from gensim_labels.corpus import Document
+from gensim_labels.tagger import Explanation, Tagger, explanations, without_private_evidence
+
+SUGGESTIONS = 10
+MOST_MARKS = 300  # of one label in one text
+_WORDS = 5
+
+
+def subjects(
+    exploration: Exploration,
+    document: Document,
+    scores: Mapping[str, float | None],
+    names: Names,
+    *,
+    may_see_documents: bool,
+) -> list[Record]:
+    """Describe these labels with their evidence. Spans count characters of the `full_text`."""
+    model = exploration.model
+    records = [
+        exploration.entry(id, names)
+        | {"score": score, "path": exploration.paths(id, names, limit=1)[0]}
+        for id, score in scores.items()
+    ]
+    if not isinstance(model, Tagger) or not records:
+        return records
+    ranking = [(id, score or 0.0) for id, score in scores.items()]
+    found = explanations(model, document, ranking, topn=_WORDS)
+    if not may_see_documents:
+        found = [without_private_evidence(model, explanation) for explanation in found]
+    return [record | _evidence(one) for record, one in zip(records, found, strict=True)]
+
+
+def _evidence(explanation: Explanation) -> Record:
+    mentions = [{"start": start, "end": end} for _, start, end in explanation.matches]
+    return {
+        "mentions": mentions[:MOST_MARKS],
+        "mention_count": len(mentions),
+        "words": [word for word, weight in explanation.words if weight > 0],
+        "neighbors": [id for id, _ in explanation.neighbors],
+    }
