@@ -66,6 +66,7 @@ nav:
       - Read your files: docs/formats.md
       - Use the command: docs/command.md
       - Review in a spreadsheet: docs/review.md
+      - Work in a browser: docs/page.md
       - Serve a model: docs/service.md
       - Move from Annif: docs/annif.md
       - Use scikit-learn: docs/sklearn.md
