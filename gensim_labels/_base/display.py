@@ -7,7 +7,7 @@ from typing import Any
 
 from gensim_labels._utils.markup import card, fact_table
 from gensim_labels.errors import InputError
-from gensim_labels.taxonomy import Taxonomy, language_code
+from gensim_labels.taxonomy import Label, Taxonomy, language_code
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,9 @@ class Names:
     language: str | None = None
 
     def __getitem__(self, id: str) -> str:
-        label = self.taxonomy[id]
+        return self.of(self.taxonomy[id])
+
+    def of(self, label: Label) -> str:
         return label.name_in(self.language) if self.language else label.name
 
 

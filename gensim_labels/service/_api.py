@@ -167,5 +167,7 @@ async def _suggestions(
 
 
 def _result(id: str, score: float, names: Names) -> dict[str, Any]:
-    notation = next(iter(names.taxonomy[id].notations), None)
-    return {"uri": id, "label": names[id], "notation": notation, "score": score}
+    index = names.taxonomy.index
+    label = index.labels[index.row[id]]
+    notation = next(iter(label.notations), None)
+    return {"uri": id, "label": names.of(label), "notation": notation, "score": score}

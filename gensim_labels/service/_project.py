@@ -177,6 +177,7 @@ class Project:
                 self._load()
 
     def _load(self) -> None:
+        self._examples_path = examples_path(self._path)  # following links is slow for each request
         state = self._file_state()  # first, so that a change during the load shows afterwards
         model: Any = gensim_labels.load(self._path, encoder=self._encoder)
         model.workers = self._workers
@@ -194,7 +195,7 @@ class Project:
         self._loaded_state = state
 
     def _file_state(self) -> FileState:
-        return _version_of(self._path), _version_of(examples_path(self._path))
+        return _version_of(self._path), _version_of(self._examples_path)
 
 
 def reviews_path(model_path: Path) -> Path:
