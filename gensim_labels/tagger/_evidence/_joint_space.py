@@ -1,6 +1,5 @@
 """Evidence from the cosine of a text and a label in the joint space."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -137,19 +136,29 @@ class JointSpace(EvidenceSource):
         token_terms = batch.tokens.terms
         part_weights = np.array(batch.evidence.terms.settings.part_weights, np.float32)
         uses = np.zeros(len(by_term))
-        np.add.at(uses, token_terms, np.broadcast_to(part_weights, token_terms.shape))
+        each_use = np.tile(part_weights.astype(float), len(token_terms))  # one type is much faster
+        np.add.at(uses, token_terms.ravel(), each_use)
         by_token = (by_term[token_terms] / uses[token_terms]) @ part_weights
 
-        text = batch.documents[0].full_text
-        spans = batch.evidence.terms.tokenizer.document_spans(batch.documents[0]).tolist()
-        first_spelling: dict[int | str, str] = {}
-        by_word: dict[str, float] = defaultdict(float)
-        stems = token_terms[:, 0].tolist()
-        for (start, end), stem, part in zip(spans, stems, by_token.tolist(), strict=True):
-            word = fold(text[start:end])
-            by_word[first_spelling.setdefault(stem if stem >= 0 else word, word)] += part
-        ranked = sorted(by_word.items(), key=lambda item: -item[1])
-        return {"words": [(word, part) for word, part in ranked[:topn] if part > 0]}
+        words, word_of_token = _words_by_stem(batch)
+        by_word = np.bincount(word_of_token, by_token, minlength=len(words))
+        best = np.argsort(-by_word, kind="stable")[:topn].tolist()
+        return {"words": [(words[at], float(by_word[at])) for at in best if by_word[at] > 0]}
+
+
+@cached
+def _words_by_stem(batch: Batch) -> tuple[list[str], np.ndarray]:
+    """Return each stem's first spelling in the one document, and each token's place among those."""
+    [document] = batch.documents
+    text, spans = document.full_text, batch.evidence.terms.tokenizer.document_spans(document)
+    first_spelling: dict[int | str, str] = {}
+    places: dict[str, int] = {}
+    word_of_token = []
+    for (start, end), stem in zip(spans.tolist(), batch.tokens.terms[:, 0].tolist(), strict=True):
+        word = fold(text[start:end])
+        word = first_spelling.setdefault(stem if stem >= 0 else word, word)
+        word_of_token.append(places.setdefault(word, len(places)))
+    return list(places), np.array(word_of_token, np.int64)
 
 
 @cached
