@@ -29,7 +29,7 @@ class Layout:
             points = _on_circle(np.arange(len(anchors)))
         else:
             with single_threaded_blas():
-                points = tsne(self._directions, seed, workers=1).astype(float)
+                points = tsne(self._directions, seed, workers=1, angle=0.8).astype(float)
         low, high = points.min(axis=0), points.max(axis=0)
         self._points = 0.5 + (points - (low + high) / 2) / ((high - low).max() or 1)
 

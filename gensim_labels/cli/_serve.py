@@ -79,7 +79,8 @@ def run(args: argparse.Namespace) -> None:
         if args.new_token:  # a browser sends nothing after "#" to any server or log
             print(f"Open {page}#token={token}", file=sys.stderr)
         else:
-            note(args, f"Open {page}")
+            advice = "" if token else " (to teach and review there too, start with --new-token)"
+            note(args, f"Open {page}{advice}")
         service.serve(app, listener, log_level="info" if args.verbose else "warning")
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import Request
 from smart_open.compression import get_supported_extensions
@@ -34,6 +34,7 @@ logger = logging.getLogger(__name__)
 MAX_WAITING_TO_LEARN = 16
 
 
+Result = TypeVar("Result")
 FileState = tuple[tuple[int, int, int] | None, ...]  # of the model's file and of its examples
 
 
@@ -67,8 +68,8 @@ class Project:
 
     @property
     def is_stale(self) -> bool:
-        """Whether the file could not be read when it was last tried."""
-        return self._unreadable_state is not None
+        """Whether the file is as it was when it could not be read."""
+        return self._file_state() == self._unreadable_state
 
     def describe(self) -> dict[str, Any]:
         model, languages = self.model, self.languages
@@ -99,16 +100,17 @@ class Project:
     async def learn(self, documents: list[Document]) -> None:
         await self._change(partial(_train, documents))
 
-    async def learn_decisions(self, decisions: list[Decisions]) -> None:
-        await self._change(partial(_teach, decisions))
+    async def learn_decisions(self, decisions: list[Decisions]) -> int:
+        """Return how many documents were learned, which are those that have words."""
+        return await self._change(partial(_teach, decisions))
 
-    async def _change(self, train: Callable[[Any], None]) -> None:
+    async def _change(self, train: Callable[[Any], Result]) -> Result:
         """Return once the file holds what was learned. A failure leaves model and file alone."""
         if self.waiting_to_learn >= MAX_WAITING_TO_LEARN:
             raise Problem(503, f"{MAX_WAITING_TO_LEARN} requests are waiting to be learned")
         self.waiting_to_learn += 1
         try:
-            await asyncio.get_running_loop().run_in_executor(self._learner, self._learn, train)
+            return await asyncio.wrap_future(self._learner.submit(self._learn, train))
         except (OSError, ModelFileError) as error:
             logger.error("%s could not learn: %s", self.id, error)
             raise Problem(503, "The model's file cannot be updated; nothing was learned") from error
@@ -145,17 +147,18 @@ class Project:
         logger.info("%s was loaded again", self.id)
         return True
 
-    def _learn(self, train: Callable[[Any], None]) -> None:
+    def _learn(self, train: Callable[[Any], Result]) -> Result:
         with locked(self._path), collected_warnings() as messages:
             self._require_own_examples()
             self._load_if_changed()  # or another writer's work would be lost
             model = snapshot(self.model)
             require_predictor(model)
-            train(model)
+            result = train(model)
             _fill_caches(model)
             self._save(model)
         for message in messages:
             logger.warning("%s: %s", self.id, message)
+        return result
 
     def _require_own_examples(self) -> None:
         """Saving would part the model from examples that only their owner can read."""
@@ -223,9 +226,13 @@ def _version_of(path: Path) -> tuple[int, int, int] | None:
     return status.st_mtime_ns, status.st_size, status.st_ino
 
 
-def _teach(decisions: list[Decisions], model: Any) -> None:
+def _teach(decisions: list[Decisions], model: Any) -> int:
     _refuse_unknown_labels(model, [one.document for one in decisions])
     learn_decisions(model, decisions)
+    learned = len(decisions) - model.corpus_report.without_text
+    if not learned:
+        raise InputError("A text without words teaches nothing")
+    return learned
 
 
 def _train(documents: list[Document], model: Any) -> None:

@@ -136,10 +136,11 @@ async def teach(request: Request) -> Response:
     project, batch = await _batch(request)
     lane, taxonomy = request.app.state.lanes.page, project.model.taxonomy
     items = await lane.run(lambda: [item.in_terms_of(taxonomy) for item in batch.untaught()])
-    if items:
-        await project.learn_decisions([item.decisions() for item in items])
-        await lane.run(batch.mark_taught, items)
-    return answer({"taught": len(items), "batch": await lane.run(batch.summary)})
+    taught = await project.learn_decisions([item.decisions() for item in items]) if items else 0
+    await lane.run(batch.mark_taught, items)
+    return answer(
+        {"taught": taught, "wordless": len(items) - taught, "batch": await lane.run(batch.summary)}
+    )
 
 
 async def _project(request: Request) -> Project:

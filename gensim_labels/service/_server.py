@@ -5,6 +5,7 @@ import signal
 import socket
 import sys
 import threading
+from contextlib import suppress
 from typing import Any
 
 import uvicorn
@@ -119,9 +120,14 @@ def serve(app: FastAPI, listener: socket.socket, **options: Any) -> None:
 def reload_on_hangup(app: FastAPI) -> None:
     """Let SIGHUP load each model again, even if its file looks unchanged."""
 
-    def reload(*_: object) -> None:
+    def reload() -> None:
         for project in app.state.projects.values():
             project.reload_soon()
 
+    def on_signal(*_: object) -> None:
+        # The signal may interrupt code that holds a lock which `reload` needs.
+        with suppress(RuntimeError):  # before the loop runs, the models have just been loaded
+            asyncio.get_running_loop().call_soon_threadsafe(reload)
+
     if hasattr(signal, "SIGHUP") and threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGHUP, reload)
+        signal.signal(signal.SIGHUP, on_signal)

@@ -163,6 +163,7 @@ def test_a_review_by_keyboard_loses_nothing_in_a_restart(page, model, model_path
         upload(page, marc)
         assert TOKEN not in page.url
         expect(page.locator(".text")).to_have_text("A study of the group")
+        page.locator(".subject .no").first.click()
         page.keyboard.press("r")
         page.keyboard.press("Enter")
         expect(page.get_by_text("1 of 2 done")).to_be_visible()

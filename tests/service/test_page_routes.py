@@ -210,3 +210,19 @@ def test_a_damaged_batch_hides_no_other(model_path, tmp_path):
         assert (page.ask(damaged).status_code, page.ask(whole).status_code) == (503, 200)
         page(damaged, method="DELETE")
         assert len(list(folder.parent.iterdir())) == 1
+
+
+@pytest.mark.parametrize("kind", ["Tagger", "AiTextML"])
+def test_a_text_can_be_taught_again_but_not_without_words(kind, tmp_path):
+    def teach(text, **verdicts):
+        return page.ask("teach", {"id": "a", "text": text, "suggestions": {}, "verdicts": verdicts})
+
+    trained(kind).save(tmp_path / "books.model")
+    with serving(tmp_path / "books.model", token=TOKEN) as base:
+        page = Page(base)
+        assert teach("salt and asthma", T3=True).ok
+        assert page("card", label="T3")["count"] == trained(kind).label_counts["T3"] + 1
+        assert teach("salt and asthma", D7=True).ok
+        before = (tmp_path / "books.model").read_bytes()
+        assert teach("?!", D7=True).status_code == teach("salt", D99=True).status_code == 400
+        assert (tmp_path / "books.model").read_bytes() == before

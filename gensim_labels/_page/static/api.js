@@ -32,9 +32,10 @@ export function setToken(token) {
 
 export class ServiceError extends Error {
   /** `status` is 0 if no answer came. */
-  constructor(message, status) {
+  constructor(message, status, title) {
     super(message);
     this.status = status;
+    this.title = title;
   }
 }
 
@@ -70,6 +71,7 @@ async function send(path, { query = {}, json, files, method } = {}) {
   throw new ServiceError(
     problem.detail ?? `The service answered with status ${response.status}.`,
     response.status,
+    problem.title,
   );
 }
 

@@ -196,7 +196,7 @@ export class BatchView {
 
   #save(change) {
     fill(this.saved, "Saving…");
-    post(`${this.source.path}/${this.route}/decide`, { number: this.#work.number, ...change });
+    post(this.source, `${this.route}/decide`, { number: this.#work.number, ...change });
   }
 
   #finish() {
@@ -292,15 +292,12 @@ export class BatchView {
 
   async #teach() {
     await flush();
-    const { taught, batch } = await this.source.call(`${this.route}/teach`, { method: "POST" });
+    const { taught, wordless, batch } = await this.source.call(`${this.route}/teach`, {
+      method: "POST",
+    });
     this.#showSummary(batch);
-    fill(
-      this.messages,
-      notice(
-        taught
-          ? `The model has learned your decisions on ${counted(taught, "document")}.`
-          : "There are no new decisions to teach.",
-      ),
-    );
+    const learned = `The model has learned your decisions on ${counted(taught, "document")}.`;
+    const leftOut = wordless > 0 && ` It left out ${counted(wordless, "document")} without words.`;
+    fill(this.messages, notice(taught ? learned : "There are no new decisions to teach.", leftOut));
   }
 }

@@ -1,7 +1,7 @@
 // Decisions on their way to the service. They wait in the browser's storage until it has them,
 // so neither a restart of the service nor a closed tab loses one.
 
-import { call, storage } from "./api.js";
+import { call, session, storage } from "./api.js";
 
 const PREFIX = `gensim_labels outbox ${location.pathname} `;
 const RETRY_MS = 2000;
@@ -11,18 +11,22 @@ let lastTime = 0;
 let sending = Promise.resolve();
 let retryTimer;
 
-const waitingKeys = () =>
-  Object.keys(storage)
-    .filter((key) => key.startsWith(PREFIX))
+/** Decisions for a project that is not served now wait until it is again. */
+function waitingKeys() {
+  const served = session.projects.map(({ id }) => `${PREFIX}${encodeURIComponent(id)} `);
+  return Object.keys(storage)
+    .filter((key) => served.some((start) => key.startsWith(start)))
     .sort();
+}
 
 /** Listeners get "saved" with the service's answer, and "unsaved" or "refused" with an error. */
 export const outbox = new EventTarget();
 const tell = (type, detail) => outbox.dispatchEvent(new CustomEvent(type, { detail }));
 
-export function post(path, json) {
+export function post(source, route, json) {
   lastTime = Math.max(lastTime + 1, Date.now());
-  storage[`${PREFIX}${lastTime} ${Math.random()}`] = JSON.stringify({ path, json });
+  const key = `${PREFIX}${encodeURIComponent(source.summary.id)} ${lastTime} ${Math.random()}`;
+  storage[key] = JSON.stringify({ path: `${source.path}/${route}`, json });
   flushSoon();
 }
 
@@ -46,7 +50,7 @@ async function sendWaiting() {
       delete storage[key];
       tell("saved", { answer, left: waitingKeys().length });
     } catch (error) {
-      if (!REFUSED_FOR_GOOD.includes(error.status)) {
+      if (!REFUSED_FOR_GOOD.includes(error.status) || error.title === "Project not found") {
         if (error.status !== 403) retryTimer = setTimeout(flushSoon, RETRY_MS);
         tell("unsaved", { error });
         throw error;

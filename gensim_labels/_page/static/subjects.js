@@ -170,9 +170,11 @@ export class SubjectList {
   #row(subject, at) {
     const isExisting = this.work.existing.includes(subject.id);
     const button = (name, verb, verdict) =>
-      iconButton(name, `${verb} ${subject.name}`, () =>
-        this.#decide([subject], this.work.verdicts.get(subject.id) === verdict ? null : verdict),
-      );
+      iconButton(name, `${verb} ${subject.name}`, (event) => {
+        this.#decide([subject], this.work.verdicts.get(subject.id) === verdict ? null : verdict);
+        // After a click by mouse, Enter must not press the button again.
+        if (event.detail) this.#rows[at].focus();
+      });
     const reasons = el("span", { id: newId(), hidden: true }, reasonsInWords(subject));
     const path = subject.path.map(({ name }) => name);
     const shortPath = path.length > 3 ? [path[0], "…", ...path.slice(-2)] : path;
