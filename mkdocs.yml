@@ -50,6 +50,7 @@ nav:
       - For gensim users: docs/tutorial-gensim.md
   - Tagging:
       - Train a Tagger: docs/tagger.md
+      - Start with no labels: docs/mentions.md
       - Choose a threshold: docs/thresholds.md
       - Correct and update: docs/upkeep.md
       - Spellings and languages: docs/text.md

@@ -20,12 +20,18 @@ cpdef enum:  # markers are the first words of every table. Each says something a
     DECODED  # it had an HTML entity
     ALL_UPPER  # case says nothing, from here to the end of the title or text
     ALL_LOWER  # likewise
+    PAUSE  # a comma, colon, dash, slash or bracket comes before it
+    STOP  # a sentence or a paragraph ends before it
+    CAPITALIZED  # it is a capital letter, or a short word whose capital no rule demands
+    BOUND  # it is a letter that does not stand alone, as in "R&D", "T-cell" or "J. Smith"
+    ADDRESS  # it is part of a web or e-mail address
     MARKERS
 
 
 cdef enum:
     ROOM = 128  # bytes that a word takes at a time
     LONGEST_ACRONYM = 5
+    LONGEST_CAPITALIZED = 6  # the capital matters where the word could be a function word
     SENTENCE = 4  # words, from which a writer who uses capitals will have needed one
 
 
@@ -69,13 +75,20 @@ cdef class Scanner:
     cdef Table table
     cdef int64_t words
     cdef Text text
-    cdef int case
+    cdef int case, markers
+    cdef int punctuation  # PAUSE or STOP since the last word, or else MARKERS
+    cdef int64_t last_start, last_end, address_end
+    cdef bint last_opened_sentence
 
-    def __cinit__(self, const uint8_t[::1] kinds, bint dotless_i, bint names, bint with_spans):
+    def __cinit__(
+        self, const uint8_t[::1] kinds, int markers, bint dotless_i, bint names, bint with_spans
+    ):
+        """Only the first so many `markers` are written."""
+        self.markers = markers
         self.kinds, self.dotless_i, self.names, self.with_spans = kinds, dotless_i, names, with_spans
         (<int64_t *>extend(&self.offsets, 8))[0] = 0
         self.rehash(256)
-        for marker in range(MARKERS):
+        for marker in range(markers):
             self.put(marker + 1)
             self.number()
 
@@ -116,8 +129,8 @@ cdef class Scanner:
         cdef int64_t at = 0, word_end = -2
         cdef uint8_t kind
         self.case = self.case_marker()
-        if self.case != MARKERS:
-            self.mark(self.case)
+        self.mark(self.case)
+        self.punctuation, self.last_start, self.last_end, self.address_end = MARKERS, -1, -1, 0
         while at < self.text.size:
             kind = self.kind(at)
             if UPPER <= kind <= DIGIT:
@@ -129,11 +142,96 @@ cdef class Scanner:
                 at = self.unspaced(at)
             elif kind == EMOJI or kind == FLAG_HALF:
                 at = self.symbol(at, 1 + (kind == FLAG_HALF and self.kind(at + 1) == FLAG_HALF))
-            elif kind == OTHER and self.kind(at - 1) == SPACE:
+            elif kind == SPACE and self.character(at) == c' ':
+                at += 1
+            elif kind == OTHER and self.kind(at - 1) == SPACE and self.is_emoticon(at):
                 at = self.emoticon(at)
             else:
+                self.note_punctuation(at, kind)
                 at += 1
         return 0
+
+    cdef inline void note_punctuation(self, int64_t at, uint8_t kind) noexcept nogil:
+        cdef uint32_t character = self.character(at)
+        cdef bint is_dash = kind == HYPHEN and self.kind(at - 1) == SPACE == self.kind(at + 1)
+        if self.punctuation == STOP or self.last_end < 0:
+            return
+        if kind == DOT:
+            self.punctuation = STOP if self.ends_sentence(at) else self.punctuation
+        elif character == c'\n':
+            self.punctuation = STOP if self.is_blank_line(at + 1) else self.punctuation
+        elif character in (c'!', c'?', c';', c'|', c'\t', 0x2022, 0x2026, 0x2029, 0x0964, 0x061F):
+            self.punctuation = STOP
+        elif character in (0x3002, 0xFF01, 0xFF1F, 0xFF1B):  # the same in Chinese and Japanese
+            self.punctuation = STOP
+        elif is_dash or character in (c',', c':', c'/', c'(', c')', c'[', c']', 0x2014, 0x060C):
+            self.punctuation = PAUSE
+        elif character in (0x3001, 0xFF0C, 0xFF1A, 0xFF08, 0xFF09):
+            self.punctuation = PAUSE
+
+    cdef bint ends_sentence(self, int64_t dot) noexcept nogil:
+        """Tell a full stop from the dot of "1.5", "node.js", "E. coli" or "St. Louis"."""
+        cdef int64_t letters = self.last_end - self.last_start
+        if self.kind(dot + 1) >= UPPER:
+            return letters > 3 and self.kind(dot - 1) == LOWER and self.kind(dot + 1) == UPPER
+        if dot != self.last_end or letters > 3 or self.kind(dot - 1) == DIGIT:
+            return True
+        if self.kind(self.last_start) == UPPER and self.kind(dot - 1) == LOWER and letters == 2:
+            return False
+        return self.kind(dot + 2) != LOWER or self.case == ALL_LOWER and letters > 1
+
+    cdef inline bint is_blank_line(self, int64_t at) noexcept nogil:
+        while at < self.text.size and self.character(at) in (c' ', c'\r'):
+            at += 1
+        return self.character(at) == c'\n'
+
+    cdef inline int mark_setting(self, int64_t start, int64_t end, int64_t letters) except -1 nogil:
+        """Mark what stands round the word that has just been read, of so many `letters`."""
+        cdef bint opens_sentence = self.last_end < 0 or self.punctuation == STOP
+        cdef bint has_capital = self.kind(start) == UPPER
+        if start >= self.address_end and self.opens_address(start, end):
+            self.address_end = end
+            while self.kind(self.address_end) != SPACE:
+                self.address_end += 1
+        if start < self.address_end:
+            self.mark(ADDRESS)
+        if letters == 1 and end == start + 1:
+            if has_capital:
+                self.mark(CAPITALIZED)
+            if self.is_bound(start, opens_sentence):
+                self.mark(BOUND)
+        elif has_capital and letters <= LONGEST_CAPITALIZED and not opens_sentence:
+            if not self.is_among_capitals(end):
+                self.mark(CAPITALIZED)
+        self.last_opened_sentence = opens_sentence
+        return 0
+
+    cdef inline bint opens_address(self, int64_t start, int64_t end) noexcept nogil:
+        cdef uint32_t following = self.character(end)
+        if following == c':':
+            return self.character(end + 1) == c'/' == self.character(end + 2)
+        if following == c'.' and end == start + 3:
+            return self.character(start) == c'w' == self.character(start + 1) == self.character(end - 1)
+        return following == c'@' and self.kind(end + 1) == LOWER
+
+    cdef bint is_bound(self, int64_t letter, bint opens_sentence) noexcept nogil:
+        if self.kind(letter - 2) >= UPPER and self.character(letter - 1) in (c'&', c"'", 0x2019):
+            return True
+        if self.kind(letter + 2) >= UPPER:
+            if self.kind(letter + 1) == HYPHEN or self.character(letter + 1) in (c'&', c"'", 0x2019):
+                return True
+        if self.kind(letter + 1) != DOT or self.kind(letter + 3) < UPPER:
+            return False
+        # "John R. Smith" and "by R. Smith" have an initial, but "written in R. It is fast" has not.
+        if opens_sentence or self.kind(letter + 3) == LOWER or self.kind(self.last_start) == UPPER:
+            return True
+        return self.character(self.last_start) == c'b' and self.last_end == self.last_start + 2
+
+    cdef inline bint is_among_capitals(self, int64_t end) noexcept nogil:
+        """Tell a word of a heading, in which every word has a capital."""
+        if self.kind(end) == SPACE and self.kind(end + 1) == UPPER:
+            return True
+        return self.kind(self.last_start) == UPPER and not self.last_opened_sentence
 
     cdef int case_marker(self) noexcept nogil:
         """Tell several words all in capitals, or a sentence without any. Else return MARKERS."""
@@ -166,6 +264,8 @@ cdef class Scanner:
             seen.lowers = 0
         count = seen.uppers + seen.lowers + seen.others
         signed_end = self.signs(start, end, count, seen.digits)
+        self.mark_setting(start, signed_end, count)
+        self.mark_punctuation()
         if 2 <= count <= LONGEST_ACRONYM and not seen.digits and signed_end == end:
             capitals = seen.uppers == count and self.case != ALL_UPPER
             if self.kind(start - 1) == DOT and self.opens(start - 1):  # .NET
@@ -279,16 +379,18 @@ cdef class Scanner:
             before, at = at, end
         return at
 
+    cdef inline bint is_emoticon(self, int64_t at) noexcept nogil:
+        cdef int64_t mouth = at + 1 + (self.character(at + 1) == c'-')
+        if self.character(at) not in (c':', c';') or self.kind(mouth + 1) >= UPPER:
+            return False
+        return self.character(mouth) in (c')', c'(', c'D', c'P')
+
     cdef int64_t emoticon(self, int64_t at) except -1 nogil:
-        cdef uint32_t eyes = self.character(at), mouth
-        cdef int64_t end = at + 2 + (self.character(at + 1) == c'-')
-        mouth = self.character(end - 1)
-        if eyes in (c':', c';') and mouth in (c')', c'(', c'D', c'P') and self.kind(end) < UPPER:
-            self.put(eyes)
-            self.put(Py_UNICODE_TOLOWER(mouth))
-            self.emit(at, end)
-            return end
-        return at + 1
+        cdef int64_t mouth = at + 1 + (self.character(at + 1) == c'-')
+        self.put(self.character(at))
+        self.put(Py_UNICODE_TOLOWER(self.character(mouth)))
+        self.emit(at, mouth + 1)
+        return mouth + 1
 
     cdef int64_t symbol(self, int64_t at, int64_t size) except -1 nogil:
         cdef int64_t i, end = self.after_marks(at + size)
@@ -327,16 +429,26 @@ cdef class Scanner:
         self.data.size -= 4 - size
         return 1
 
-    cdef inline int mark(self, int32_t token) except -1 nogil:
-        (<int32_t *>extend(&self.tokens, 4))[0] = token
+    cdef inline int mark(self, int marker) except -1 nogil:
+        if marker < self.markers:
+            (<int32_t *>extend(&self.tokens, 4))[0] = marker
+        return 0
+
+    cdef inline int mark_punctuation(self) except -1 nogil:
+        self.mark(self.punctuation)
+        self.punctuation = MARKERS
         return 0
 
     cdef inline int emit(self, int64_t start, int64_t end) except -1 nogil:
         cdef int64_t *span
+        cdef int32_t word = self.number()
+        self.mark_punctuation()
         if self.with_spans:
             span = <int64_t *>extend(&self.spans, 16)
             span[0], span[1] = start, end
-        return self.mark(self.number())
+        self.last_start, self.last_end = start, end
+        (<int32_t *>extend(&self.tokens, 4))[0] = word
+        return 0
 
     cdef inline int32_t number(self) except -1 nogil:
         """End the word under way, and keep it only if it is new."""

@@ -1,13 +1,13 @@
-"""Find the labels' names in a `TokenBatch`."""
+"""Measure how much of the labels' names a `TokenBatch` has."""
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 
 import numpy as np
 
 include "arrays.pxi"
 include "tagger_tokens.pxi"
-include "tagger_matcher.pxi"
+include "tagger_released_matcher.pxi"
 
 
 def coverage_at(tokens, name_terms, const int64_t[::1] label_offsets, ragged_at):

@@ -15,3 +15,11 @@ cpdef enum:  # a token's flags
     # Stored texts lack these two, which only serve to judge a new one.
     NUMERIC = 8  # it starts with a digit
     CJK = 16  # it is a Chinese or Japanese character, or a pair of them
+    # These repeat the scanner's markers.
+    AFTER_HYPHEN = 32
+    AFTER_PAUSE = 64
+    AFTER_STOP = 128
+    WITH_CAPITAL = 256
+    IS_BOUND = 512
+    IN_ADDRESS = 1024
+    CASELESS = 2048  # its text is all in capitals, or has none

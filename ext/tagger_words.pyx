@@ -5,13 +5,14 @@ token, with -1 for none.
 """
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcmp, memcpy, memset
 
 import numpy as np
 
 include "siphash.pxi"
+include "tagger_table.pxi"
 include "tagger_strings.pxi"
 include "tagger_scanner.pxi"
 include "tagger_tokens.pxi"
@@ -100,7 +101,8 @@ def resolve(texts, const int32_t[::1] title_lengths, words_found, const int32_t[
     offsets, title_lengths : of the texts without markers
     words, stems : (tokens,) int32, each token's number, and its stem even where it is an acronym
     entries : (tokens, COLUMNS) int32
-    flags : (tokens,) uint8
+    flags : (tokens,) uint16
+    spelled : (tokens,) int32, each token's row in `words_found`
     """
     cdef const int64_t[::1] offsets = texts.offsets, word_offsets = words_found.offsets
     cdef const int32_t[::1] tokens = texts.values
@@ -115,12 +117,14 @@ def resolve(texts, const int32_t[::1] title_lengths, words_found, const int32_t[
         np.empty(tokens.shape[0], np.int32),
         np.empty(tokens.shape[0], np.int32),
         np.empty((tokens.shape[0], COLUMNS), np.int32),
-        np.empty(tokens.shape[0], np.uint8),
+        np.empty(tokens.shape[0], np.uint16),
+        np.empty(tokens.shape[0], np.int32),
     )
     cdef int64_t[::1] ends = result[0]
     cdef int32_t[::1] titles = result[1], words = result[2], stems = result[3]
     cdef int32_t[:, ::1] entries = result[4]
-    cdef uint8_t[::1] flags = result[5]
+    cdef uint16_t[::1] flags = result[5]
+    cdef int32_t[::1] spelled = result[6]
     cdef Table table = table_of(known)
     cdef int64_t text, at, filled = 0
     cdef int32_t word, before = 0, solid
@@ -140,7 +144,8 @@ def resolve(texts, const int32_t[::1] title_lengths, words_found, const int32_t[
                 memcpy(row, &word_entries[word, 0], COLUMNS * sizeof(int32_t))
                 words[filled] = numbers[word] if renumbered else word
                 stems[filled] = row[STEM]
-                flags[filled] = FROM_ENTITY if marked & 1 << DECODED else 0
+                spelled[filled] = word
+                flags[filled] = flags_of(marked) if marked else 0
                 if renumbered:
                     first_byte = word_data[word_offsets[word]]
                     flags[filled] |= NUMERIC if c'0' <= first_byte <= c'9' else 0
@@ -158,6 +163,20 @@ def resolve(texts, const int32_t[::1] title_lengths, words_found, const int32_t[
                 filled += 1
             ends[text + 1] = filled
     return *result[:2], *[array[:filled] for array in result[2:]]
+
+
+cdef inline uint16_t flags_of(int marked) noexcept nogil:
+    """`marked` has a bit for each marker before a token."""
+    return (
+        FROM_ENTITY * (marked >> DECODED & 1)
+        | AFTER_HYPHEN * (marked >> JOINED & 1)
+        | AFTER_PAUSE * (marked >> PAUSE & 1)
+        | AFTER_STOP * (marked >> STOP & 1)
+        | WITH_CAPITAL * (marked >> CAPITALIZED & 1)
+        | IS_BOUND * (marked >> BOUND & 1)
+        | IN_ADDRESS * (marked >> ADDRESS & 1)
+        | CASELESS * ((marked >> ALL_UPPER | marked >> ALL_LOWER) & 1)
+    )
 
 
 cdef inline uint8_t settle_acronym(int32_t *row, int marked, bint is_function_word) noexcept nogil:

@@ -17,7 +17,7 @@ if _TYPE_CHECKING:
     from gensim_labels.evaluation import evaluate
     from gensim_labels.label2vec import Label2Vec, LabelCounts, LabelPairs
     from gensim_labels.readers import read_corpus, read_taxonomy, write_taxonomy
-    from gensim_labels.tagger import Explanation, Tagger
+    from gensim_labels.tagger import Explanation, Mention, Tagger
     from gensim_labels.text import tokenize
 
 __all__ = [
@@ -31,6 +31,7 @@ __all__ = [
     "Label2Vec",
     "LabelCounts",
     "LabelPairs",
+    "Mention",
     "ModelFileError",
     "Tagger",
     "Taxonomy",
@@ -49,6 +50,7 @@ _HOMES = {
     "AiTextML": "aitextml",
     "CorpusReport": "_base.encoding",
     "Explanation": "tagger",
+    "Mention": "tagger",
     "Label2Vec": "label2vec",
     "LabelCounts": "label2vec",
     "LabelPairs": "label2vec",

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from gensim_labels import Taxonomy, datasets
+from gensim_labels.tagger._text._matcher import _inflections
 
 settings.register_profile(
     "quick",
@@ -64,3 +65,15 @@ def use_excerpt(phenotypes, monkeypatch):
         return excerpt
 
     return use
+
+
+@pytest.fixture(scope="session", autouse=True)
+def only_the_english_dictionary_in_a_quick_run(request):
+    """Each other language's word forms take up to ten seconds to load. The slow tests use them."""
+    load = _inflections._dictionary
+    with pytest.MonkeyPatch.context() as patch:
+        if request.config.option.markexpr == "not slow":
+            patch.setattr(
+                _inflections, "_dictionary", lambda x: load(x) if x == "english" else None
+            )
+        yield

@@ -169,12 +169,17 @@ def save_table(table: "pd.DataFrame", path: PathLike, title: str) -> None:
         if format == "parquet":
             table.to_parquet(scratch, index=False)
             return
-        plain = table.astype(object).where(table.notna(), None)
         with _opened(scratch, format) as file:
-            if format == "jsonl":
-                _write_json_lines(plain.to_dict("records"), file)
-            else:
-                _write_delimited(list(plain.columns), plain.to_numpy(), file, format)
+            write_table(table, file, format)
+
+
+def write_table(table: "pd.DataFrame", file: TextIO, format: str) -> None:
+    """Write a DataFrame to an open file, in one of the text formats."""
+    plain = table.astype(object).where(table.notna(), None)
+    if format == "jsonl":
+        _write_json_lines(plain.to_dict("records"), file)
+    else:
+        _write_delimited(list(plain.columns), plain.to_numpy(), file, format)
 
 
 class _Counted:

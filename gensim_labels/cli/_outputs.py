@@ -21,6 +21,7 @@ REVIEW = "a review"
 CHANGES = "a vocabulary's changes"
 LABEL_RESULTS = "each label's results"
 AUDIT = "an audit"
+MENTIONS = "mentions"
 _ANYTHING_ELSE = "something else"
 
 # A table is known by its whole header. With a column of someone's own, it is no longer ours.
@@ -35,6 +36,7 @@ HEADERS = {
         *("label", "name", "training_documents", "support", "true_positives", "false_positives"),
         *("false_negatives", "precision", "recall", "F1", "threshold"),
     ],
+    MENTIONS: ["document", "label", "name", "phrase", "start", "end", "score", "negated"],
     AUDIT: ["sheet", "question", "found", "shown", "not judged"],
 }
 _OPTIONAL_COLUMNS = ("notation", "existing")

@@ -63,9 +63,13 @@ def list_format(args: argparse.Namespace) -> str:
 def print_list(args: argparse.Namespace, tagged: Iterable[Any], taxonomy: Any) -> None:
     from gensim_labels._base.output import write_tags
 
+    write_tags(tagged, standard_output(), list_format(args), taxonomy)
+
+
+def standard_output() -> Any:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-    write_tags(tagged, sys.stdout, list_format(args), taxonomy)
+    return sys.stdout
 
 
 def read_into(args: argparse.Namespace) -> Any:

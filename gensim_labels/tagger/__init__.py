@@ -8,10 +8,11 @@ from gensim_labels.tagger._inspection import explanations as explanations
 from gensim_labels.tagger._inspection import held_out_curve as held_out_curve
 from gensim_labels.tagger._inspection import unlike_held_out as unlike_held_out
 from gensim_labels.tagger._inspection import without_private_evidence as without_private_evidence
+from gensim_labels.tagger._mentions import Mention
 from gensim_labels.tagger._model import Tagger
 from gensim_labels.tagger._text._language import documents_language as documents_language
 from gensim_labels.tagger._text._language import find_language as find_language
 from gensim_labels.tagger._text._language import language_identifier as language_identifier
 from gensim_labels.tagger._training._reader import Reviewed as Reviewed
 
-__all__ = ["Explanation", "Tagger"]
+__all__ = ["Explanation", "Mention", "Tagger"]

@@ -24,6 +24,7 @@ from gensim_labels._base.epochs import EpochLoop
 from gensim_labels._base.keyed_vectors import attach
 from gensim_labels._base.options import Schedule, check_other_options, pop_corpus
 from gensim_labels._base.prediction import LabelPredictor, Scored
+from gensim_labels._base.queries import Within
 from gensim_labels._base.resolving import unlabelled_policy
 from gensim_labels._base.stemming import stemmer_language
 from gensim_labels._storage.attributes import constructs
@@ -42,6 +43,7 @@ from gensim_labels.tagger._evidence import SOURCES, Batch, Encode
 from gensim_labels.tagger._evidence._encoder._resuming import encoder_run
 from gensim_labels.tagger._explain import explain
 from gensim_labels.tagger._explanation import Explanation
+from gensim_labels.tagger._mentions import Mention, mentions
 from gensim_labels.tagger._predict import score
 from gensim_labels.tagger._ranking._calibration import CANDIDATES, ValidationSample
 from gensim_labels.tagger._ranking._thresholds import PrecisionRecallCurve
@@ -55,11 +57,12 @@ from gensim_labels.tagger._text._terms import TermIndex, tokenizer_for
 from gensim_labels.tagger._text._unknown_texts import warning_of_unknown_texts
 from gensim_labels.tagger._training._examples import Examples, shareable
 from gensim_labels.tagger._training._fit import fit_vocabulary
-from gensim_labels.tagger._training._learning import forget, learn, raw_text_by_position
+from gensim_labels.tagger._training._forgetting import forget
+from gensim_labels.tagger._training._learning import learn, raw_text_by_position
 from gensim_labels.tagger._training._reader import TokenizedCorpus, read_documents
 from gensim_labels.tagger._training._relabelling import relabel, warn_of_mute_labels
 from gensim_labels.tagger._training._run import Epochs, TrainingRun
-from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges, compare, row_mapping
+from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges, branch_rows, compare, row_mapping
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +83,7 @@ class Tagger(LabelPredictor):
     ----------
     documents : iterable of Document, optional
         Read once, so it may be a stream. Without documents, the tagger matches the taxonomy's
-        text, and its scores are not calibrated.
+        text, and its scores are not calibrated. Documents without labels teach it words.
     taxonomy : Taxonomy, optional
         Without it the labels are flat, and are those of the documents.
     language : str or None
@@ -101,8 +104,8 @@ class Tagger(LabelPredictor):
         The most training documents that the model keeps, for the neighbours, the linear
         classifiers and the record of matches. The joint space learns from all of them.
     unlabelled : {"skip", "negative"}, optional
-        Why a document has no labels: it was not indexed and is left out, or none applies to it.
-        By default it is left out, but if over a tenth are, `threshold_for` refuses to guess.
+        Why a document has no labels: it was not indexed and only teaches words, or none applies
+        to it. The default is the first, but if over a tenth have none, `threshold_for` refuses.
     workers : int, optional
         Threads. The default is the number of cores, up to 8. It does not change the result.
     seed : int
@@ -370,12 +373,12 @@ class Tagger(LabelPredictor):
             passes = Epochs(schedule, update_alpha, loop, identity, report_losses)
             run = self._training_run(language, passes, corpus)
             try:
-                state = learn(self._with_labels_of(corpus, run), corpus, unlabelled, run)
+                state, start = learn(self._with_labels_of(corpus, run), corpus, unlabelled, run)
             except BaseException:
                 self.losses = earlier_losses
                 raise
             self._adopt(state, corpus.taxonomy)
-            self.corpus_report = corpus.report
+            self._word_start, self.corpus_report = start, corpus.report
 
     @writes
     def forget(self, ids: Iterable[str | int] | str | int) -> None:
@@ -500,6 +503,35 @@ class Tagger(LabelPredictor):
         if confidence is not None:
             raise InputError("A confidence needs a precision or a recall to be confident of")
         return curve.best_f1()
+
+    @reads
+    def mentions(self, text: Any, *, within: Within = None) -> list[Mention]:
+        """Find each place where a text names a label. This needs no training documents.
+
+        A name is found in its other forms and spellings, and with its words in another order. One
+        inside a longer name counts only if its label is an ancestor of that name's.
+
+        Parameters
+        ----------
+        text : str or Document
+            Markup and web addresses in it are passed over.
+        within : str or list of str, optional
+            Keep only the labels of these branches.
+
+        Returns
+        -------
+        list of Mention
+            In the order of the text. A negated mention is listed too, and marked.
+
+        Examples
+        --------
+        >>> from gensim_labels import Label, Tagger, Taxonomy
+        >>> tagger = Tagger(taxonomy=Taxonomy([Label("Anemia"), Label("Fever")]))
+        >>> [(x.label, x.phrase, x.negated) for x in tagger.mentions("Anaemia, but no fever")]
+        [('Anemia', 'Anaemia', False), ('Fever', 'fever', True)]
+        """
+        rows = None if within is None else branch_rows(self.taxonomy, within)
+        return mentions(self._trained().evidence, as_document(text), rows)
 
     @reads
     def explain(self, document: Any, label: str, *, topn: int = 5) -> Explanation:
@@ -655,11 +687,11 @@ class Tagger(LabelPredictor):
 
     def _stream(self, corpus: Any) -> Iterator[Document]:
         corpus = suited_to(corpus, self.taxonomy)
-        return as_documents(corpus, "refuse")
+        return as_documents(corpus, "text" if len(self.taxonomy) else "refuse")
 
     def _language_of(self, documents: Sequence[Document], taxonomy: Taxonomy) -> str | None:
         """The first documents decide the language. Until they come, the first labels' names do."""
-        is_decided = self._document_count or (self._state is not None and not documents)
+        is_decided = self._state is not None and (len(self._state.evidence.log) or not documents)
         if not self._finds_language or is_decided:
             return self.language
         language = find_language(documents, taxonomy)
@@ -730,8 +762,10 @@ class Tagger(LabelPredictor):
     def _get_state(self) -> SavedTagger:
         common, word_start = self._common_state(), self._word_start
         state = None if self._state is None else SavedState.of(self._state)
-        if self._state is not None and self._state.has_documents:  # the rest is in the examples
-            state, word_start = shareable(self._state), None
+        if self._state is not None and len(self._state.evidence.log):  # the rest is in the examples
+            state = shareable(self._state)
+            if word_start is not None and word_start.frequencies is None and self._document_count:
+                word_start = None  # the user's vectors may have the documents' rare words
             common.corpus_report = replace(self.corpus_report, unknown_labels={})
         return SavedTagger(
             common=common,

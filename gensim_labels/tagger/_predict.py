@@ -62,7 +62,8 @@ def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int
         scores = _with_corrections(scores, corrected, batch, candidates)
         is_understood |= corrected.positions >= 0
 
-    wanted = (batch.tokens.readable() | is_understood)[candidates.text]
+    has_clue = batch.tokens.readable() | is_understood | (named_labels(batch).lengths > 0)
+    wanted = has_clue[candidates.text]
     if rows is not None:
         wanted &= np.isin(candidates.label, rows)
     labels, scores = candidates.by_text.where(wanted), scores[wanted]

@@ -1,6 +1,6 @@
 """The sizes at which Tagger changes its method, and the constants that decide a score.
 
-The two classes are saved with the model, so a new default changes only new models. A new field
+The classes are saved with the model, so a new default changes only new models. A new field
 needs, in `_storage/migrations/`, the value that earlier models ran with.
 """
 
@@ -32,8 +32,17 @@ MIN_LATER_DOCUMENTS = 1000
 
 # From so many documents on, a word ...
 MIN_TO_BE_READABLE = 3  # stands as text in the model file
+MIN_TO_GET_A_VECTOR = 5  # gets a vector from unlabelled documents
 MIN_TO_BE_A_PART = 5  # is looked for inside compounds; rarer strings are mostly accidents
 MIN_TO_BE_FROZEN = 100  # keeps its vector in an update that brings few more of them
+
+# Unlabelled documents teach words from so many tokens on, if they are a third of all documents.
+MIN_TOKENS_TO_LEARN_WORDS = 10_000
+
+# A few labels that come to a large vocabulary get no forms from the dictionary until the next fresh
+# fit, as opening it would take longer than all else.
+MIN_ADDED_TO_OPEN_DICTIONARY = 100
+MIN_LABELS_TO_SKIP_DICTIONARY = 50_000
 
 # Upper limits.
 MAX_WORDS = 1_000_000  # from one corpus; the rarest others have no term
@@ -50,7 +59,7 @@ class TermConstants:
 
     language: str | None
     stemmer_version: str | None  # PyStemmer's; None where a file did not record it
-    tokenizer_version: int = 2
+    tokenizer_version: int = 3
     title_weight: float = 2.0
     # A word counts for its stem, for the longest terms that end and begin it, and for theirs. So
     # "Quantenfeldtheorie" also counts for "Feldtheorie", "Quanten" and "Theorie". Last come its
@@ -59,6 +68,53 @@ class TermConstants:
     shortest_part: int = 4
     shortest_hangul_part: int = 2  # a syllable is two or three letters
     longest_compound: int = 60
+
+
+@dataclass(frozen=True)
+class MatchScores:
+    """The factors of a mention's score. The lists go by the enums of ext/tagger_names.pyx."""
+
+    # Exact, inflected, respelled, likely, same stem, related: for a name of one word, and else for
+    # each of its words.
+    by_lone_grade: list[float] = field(default_factory=lambda: [0.96, 0.93, 0.9, 0.82, 0.25, 0])
+    by_grade: list[float] = field(default_factory=lambda: [0.995, 0.98, 0.95, 0.93, 0.76, 0.66])
+    # In order, relinked, inverted, coordinated, shuffled.
+    by_arrangement: list[float] = field(default_factory=lambda: [1, 0.9, 0.85, 0.72, 0.35])
+    per_gap: float = 0.45
+    per_listed: float = 0.85  # for each further word that a coordination skips
+    forgiveness: float = (
+        0.6  # the power of the arrangement and the gaps, for a name of three content words or more
+    )
+    # Free, inside a narrower name, inside another, outranked, doubtful.
+    by_context: list[float] = field(default_factory=lambda: [1, 0.7, 0.2, 0.4, 0.1])
+
+
+@dataclass(frozen=True)
+class NamesRule:
+    """How a model scores that has only the labels' text.
+
+    A label with a mention that scores `clear_mention` gets at least the `floor`, and any other at
+    most 1 - `floor`. Within each of those ranges the `weights` decide.
+    """
+
+    clear_mention: float = 0.7
+    floor: float = 0.6
+    bias: float = -6.0
+    weights: dict[str, float] = field(
+        default_factory=lambda: {
+            "match_in_title": 0.3,
+            "match_rarity": 0.6,
+            "mention_total": 0.3,
+            "mention_refuted": -2.0,
+            "mention_by_stem": -1.4,
+            "any_name_covered": 1.9,
+            "covered_closely": 1.6,
+            "name_cosine": 1.2,
+            "name_cosine_share": 2.1,
+            "description_cosine": 2.5,
+            "cosine_behind_best": 1.0,
+        }
+    )
 
 
 @dataclass(frozen=True)
@@ -86,6 +142,7 @@ class ScoringConstants:
     # Lexical evidence. Every label whose name is in the text is a candidate too.
     name_candidates: int = 20
     labels_per_term: int = 100  # a term that more names share nominates those where it weighs most
+    match_scores: MatchScores = field(default_factory=MatchScores)
     prior_mentions: float = 2.0  # the weight of the relatives' record beside a label's own
     documents_per_name: int = 20  # found by a label's names, beside those that spell one out
 
@@ -105,6 +162,8 @@ class ScoringConstants:
             "match_in_title": 0.4,
             "match_exact": 0.2,
             "match_doubtful": 1.0,
+            "mention_refuted": -2.0,
+            "mention_by_stem": -1.3,
             "any_name_covered": 1.5,
             "name_cosine": 3.0,
             "description_cosine": 3.0,
@@ -120,6 +179,7 @@ class ScoringConstants:
         }
     )
     rule_bias: float = -5.0
+    names_rule: NamesRule | None = field(default_factory=NamesRule)  # formats 1 and 2 have none
     # The features by which a label without examples differs from one with a few.
     new_label_features: dict[str, float] = field(
         default_factory=lambda: {

@@ -134,9 +134,9 @@ def test_an_explanation_points_into_the_text(trained):
 
 
 def test_an_explanation_keeps_text_as_text():
-    name = "<script>x</script>"
+    name = "x <script>"
     documents = [replace(d, id=f"<img src={d.id}>", labels=name) for d in samples.documents(25)]
-    html = fit(documents).explain(f"a <i>cough</i> {name}", name)._repr_html_()
+    html = fit(documents).explain(f"a <i>cough</i>, x script {name}", name)._repr_html_()
     assert "<mark>" in html
     assert not any(tag in html for tag in ("<script", "<img", "<i>"))
 

@@ -53,11 +53,11 @@ words = st.lists(st.sampled_from("abcd"), min_size=1, max_size=3).map(" ".join)
 
 
 @given(st.lists(words, min_size=1, max_size=8), words, st.lists(words, max_size=5).map(" ".join))
-def test_the_matcher_finds_every_occurrence_and_no_other(names, title, text):
+def test_the_released_matcher_finds_every_occurrence_and_no_other(names, title, text):
     labels = [Label(n, name) for n, name in enumerate(names)]
-    spelled, terms = LabelWords.read(labels, {}, TermIndex.empty(TermConstants(None, None)))
+    spelled, terms = LabelWords.read(labels, {}, TermIndex.empty(TermConstants(None, None, 2)))
     terms = terms.with_terms(Ragged.from_lists([]), spelled.by_label, 1)
-    phrases = Lexicon.build(spelled, terms, ScoringConstants()).phrases
+    phrases = Lexicon.build(spelled, terms, ScoringConstants()).released_phrases
     tokens = terms.read([Document(text, title=title)])
     spans = [
         (label, base + at, base + at + len(name))
@@ -70,14 +70,14 @@ def test_the_matcher_finds_every_occurrence_and_no_other(names, title, text):
         (label, start, any(a <= start and end <= b and b - a > end - start for _, a, b in spans))
         for label, start, end in spans
     ]
-    each = [phrases.find(tokens, label) for label in range(len(names))]
+    each = [phrases.occurrences(tokens, None, None, label) for label in range(len(names))]
     got = [x for m in each for x in zip(phrases.labels[m.phrase], m.start, m.inside, strict=True)]
     assert sorted(got) == sorted(expected)
     # All labels together have one entry for each kind of match, however often it repeats.
     kinds = {}
     for label, start, inside in sorted(expected):
         kinds.setdefault((label, inside), []).append(start)
-    m = phrases.find(tokens)
+    m = phrases.find(tokens, None, None)
     got = zip(phrases.labels[m.phrase], m.inside, m.start, m.repeats, strict=True)
     assert sorted(got) == sorted((*kind, x[0], len(x)) for kind, x in kinds.items())
 

@@ -132,7 +132,7 @@ def test_a_match_in_other_scripts(language, name, text, phrase):
 def test_a_part_of_a_korean_word_takes_two_syllables():
     model = tagger(["물", "속", "동물", "경제", "한국"], None)
     assert scores(model, "동물의 속도")["물"] < 0.1
-    assert scores(model, "한국경제가")["경제"] > 0.3
+    assert scores(model, "한국경제가")["경제"] > 0.1 > scores(model, "한국경제가")["속"]
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gensim_labels import Document
 from gensim_labels.tagger._text._strings import StringTable
 from gensim_labels.tagger._text._tokenizer import Tokenizer
 from gensim_labels.text import tokenize
@@ -49,7 +50,7 @@ pieces = st.sampled_from([*"aAIs1.+-#* :)é糖😍🇫\u0301\u200d", "&ouml;", "
 @seeded
 @given(st.lists(pieces | st.characters(), max_size=25).map("".join))
 def test_each_word_has_a_span_in_the_text(text):
-    spans = TOKENIZER.spans(text)
+    spans = TOKENIZER.document_spans(Document(text))
     assert len(spans) == len(words_of(text))
     assert all(0 <= start < end <= len(text) for start, end in spans)
     assert (np.diff(spans[:, 0]) >= 0).all()

@@ -15,13 +15,23 @@ State = dict[str, Any]
 
 _MARKERS = 5  # of the tokenizer in version 2
 _PUBLIC = 1 << 30
+_NO_MATCH_SCORES = {  # its matcher grades nothing
+    "by_lone_grade": [],
+    "by_grade": [],
+    "by_arrangement": [],
+    "per_gap": 0.0,
+    "per_listed": 0.0,
+    "forgiveness": 0.0,
+    "by_context": [],
+}
 
 
 def from_version_2(state: State) -> State:
-    encoder, learned = state["encoder"], state["state"]
+    encoder, learned, start = state["encoder"], state["state"], state["word_start"]
     return state | {
         # It used no prompts, and did not record the length.
         "encoder": encoder and encoder | {"prompts": None, "max_seq_length": None},
+        "word_start": start and start | {"frequencies": None, "documents": 0},
         "finds_language": False,
         "state": learned and _learned(learned),
         "examples": None,  # they are all in the state, until it is saved again
@@ -56,7 +66,10 @@ def _learned(old: State) -> State:
         vectors = encoded["documents"] | {"positions": encoded["documents"]["rows"]}
         sources["encoder_examples"] = encoded | {"documents": vectors}
     calibration, measured = old["calibration"], old["calibration"] or old["ranker"]
+    lexicon = old["lexicon"]
     return old | {
+        "settings": old["settings"] | {"match_scores": _NO_MATCH_SCORES, "names_rule": None},
+        "lexicon": lexicon | {"phrases": None, "released_phrases": lexicon["phrases"]},
         "terms": terms | {"word_counts": _word_counts(old, texts)},
         "stats": stats | {"since": np.where(stats["added"], read, 0).astype(np.int64)},
         "documents": documents | {"positions": np.arange(len(texts), dtype=np.int64)},

@@ -10,7 +10,7 @@ from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged, gathered, looked_up, offsets_of, stacked
 from gensim_labels._utils.sparse import CompactSparse, Operand, Sparse
 from gensim_labels.tagger._evidence._joint_space import text_vectors
-from gensim_labels.tagger._evidence._mentions import (
+from gensim_labels.tagger._evidence._mention_counts import (
     MentionCounts,
     count_labels,
     count_phrases,
@@ -31,7 +31,8 @@ from gensim_labels.tagger._evidence._protocol import (
     floored_log,
 )
 from gensim_labels.tagger._explanation import Match
-from gensim_labels.tagger._text._lexicon import Matches
+from gensim_labels.tagger._text._lexicon import MIN_MENTION_SCORE, spans_of
+from gensim_labels.tagger._text._matcher._matches import Matches
 from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.taxonomy import LabelIndex
 
@@ -116,9 +117,9 @@ class Lexical(EvidenceSource):
         documents = kept.take(searched)
         phrases = find_phrases(documents, evidence, run.workers, reworded)
         phrase_counts = count_phrases(phrases, documents, evidence).overlaid(
-            ~np.isin(evidence.lexicon.phrases.labels, reworded),
+            ~np.isin(evidence.lexicon.matcher.labels, reworded),
             self.phrase_counts,
-            unchanged[change.old.lexicon.phrases.labels] >= 0,
+            unchanged[change.old.lexicon.matcher.labels] >= 0,
         )
 
         # A document that lacks its text cannot be searched, and keeps the mentions that it had.
@@ -157,7 +158,7 @@ class Lexical(EvidenceSource):
         prior = evidence.settings.prior_mentions
         trust = (right + prior * family_trust) / (judged + prior)
 
-        labels = evidence.lexicon.phrases.labels
+        labels = evidence.lexicon.matcher.labels
         phrase_judged = by_phrase.judged * has_record[labels]
         phrase_right = by_phrase.right * has_record[labels]
         return cls(
@@ -175,16 +176,15 @@ class Lexical(EvidenceSource):
         return [_labels_of(_all_matches(batch), batch), _best_by_name(batch)]
 
     def features(self, batch: Batch, candidates: Candidates) -> Features:
-        return self._match_features(batch, candidates) | _overlap_features(batch, candidates)
+        features = self._match_features(batch, candidates)
+        return features | _graded_features(batch, candidates) | _overlap_features(batch, candidates)
 
     def explain(self, batch: Batch, label: int, topn: int) -> dict[str, Any]:
         """Return the label's matches in order, without those inside another of its own."""
-        found = batch.evidence.lexicon.phrases.find(batch.tokens, label).certain()
-        text = batch.documents[0].full_text
-        spans = batch.evidence.terms.tokenizer.document_spans(batch.documents[0])
-        firsts = found.start
-        lasts = firsts + found.length - 1
-        ranges = set(zip(spans[firsts, 0].tolist(), spans[lasts, 1].tolist(), strict=True))
+        evidence, [document] = batch.evidence, batch.documents
+        found = evidence.lexicon.occurrences(batch.tokens, evidence.index, label)
+        starts, ends = spans_of(found, evidence.terms.tokenizer.document_spans(document))
+        ranges, text = set(zip(starts.tolist(), ends.tolist(), strict=True)), document.full_text
         matches: list[Match] = []
         for start, end in sorted(ranges, key=lambda pair: (pair[0], -pair[1])):
             if not matches or end > matches[-1].end:
@@ -193,11 +193,11 @@ class Lexical(EvidenceSource):
 
     def _match_features(self, batch: Batch, candidates: Candidates) -> Features:
         """Measure the exact matches, and how well such matches did in training."""
-        phrases, found, tokens = batch.evidence.lexicon.phrases, _matches(batch), batch.tokens
+        phrases, found, tokens = batch.evidence.lexicon.matcher, _matches(batch), batch.tokens
         size = len(batch.evidence.index)
         places = candidates.keys.searchsorted(_labels_of(found, batch).keys(size))
         in_title = found.start < tokens.title_lengths[found.text]
-        alone = found.inside == 0
+        alone = ~found.inside
 
         def log_count(counts: np.ndarray) -> np.ndarray:
             return np.log1p(np.bincount(places, counts, len(candidates)).astype(np.float32))
@@ -208,7 +208,7 @@ class Lexical(EvidenceSource):
             return best
 
         every = _all_matches(batch)
-        doubts = _labels_of(every.where(every.doubtful > every.inside), batch).keys(size)
+        doubts = _labels_of(every.where(every.doubtful & ~every.inside), batch).keys(size)
         doubtful = np.zeros(len(candidates), np.float32)
         doubtful[candidates.keys.searchsorted(doubts)] = 1
         doubtful[places] = 0
@@ -238,6 +238,31 @@ class Lexical(EvidenceSource):
         }
 
 
+def _graded_features(batch: Batch, candidates: Candidates) -> Features:
+    """Measure the best of all matches, the scattered, shadowed and negated ones too."""
+    found = _all_matches(batch)
+    places = candidates.keys.searchsorted(_labels_of(found, batch).keys(len(batch.evidence.index)))
+
+    def largest(values: np.ndarray) -> np.ndarray:
+        best = np.zeros(len(candidates), np.float32)
+        np.maximum.at(best, places, values.astype(np.float32))
+        return best
+
+    affirmed = found.score * ~found.negated
+    best, best_wording = largest(affirmed), largest(found.wording)
+    total = np.bincount(places, affirmed * found.repeats, len(candidates))
+    return {
+        "mention": best,
+        "mention_total": np.log1p(total).astype(np.float32),
+        "mention_in_title": largest(
+            affirmed * (found.start < batch.tokens.title_lengths[found.text])
+        ),
+        "mention_negated": largest(found.score * found.negated),
+        "mention_refuted": best_wording - best,  # the words are there, but mean something else
+        "mention_by_stem": largest(found.length == 1) * (best_wording < MIN_MENTION_SCORE),
+    }
+
+
 def _overlap_features(batch: Batch, candidates: Candidates) -> Features:
     """Measure looser overlaps with the label's names and description."""
     lexicon, at, label = batch.evidence.lexicon, candidates.by_text, candidates.label
@@ -264,7 +289,7 @@ def _overlap_features(batch: Batch, candidates: Candidates) -> Features:
 
 @cached
 def _all_matches(batch: Batch) -> Matches:
-    return batch.evidence.lexicon.phrases.find(batch.tokens)
+    return batch.evidence.lexicon.find(batch.tokens, batch.evidence.index)
 
 
 @cached
@@ -280,7 +305,7 @@ def named_labels(batch: Batch) -> Ragged:
 def _labels_of(found: Matches, batch: Batch) -> Ragged:
     """Return the label of each match, by text."""
     offsets = offsets_of(np.bincount(found.text, minlength=len(batch)))
-    return Ragged(offsets, batch.evidence.lexicon.phrases.labels[found.phrase])
+    return Ragged(offsets, batch.evidence.lexicon.matcher.labels[found.phrase])
 
 
 @cached

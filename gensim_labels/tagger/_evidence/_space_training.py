@@ -44,7 +44,7 @@ def train_afresh(whole: Evidence, folds: list[Fold], run: TrainingRun) -> list[S
         pretrained = word_start()
         if pretrained is not None:
             words = whole.terms.words.find(StringTable.of(pretrained.words))
-            pretrained.fill(embeddings.table, whole.terms.word_terms[words, STEM])
+            pretrained.fill(embeddings, whole.terms.word_terms[words, STEM])
         return embeddings
 
     def composition(fold: Fold) -> Sparse:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from gensim_labels._utils.perceptron import Perceptron, RankerData, Rule
+from gensim_labels._utils.perceptron import Perceptron, RankerData
 from gensim_labels._utils.ragged import Ragged, stacked
 from gensim_labels.tagger._evidence import Batch, Candidates, Features, measure
+from gensim_labels.tagger._ranking._rule import rule_logits, rule_scores
 from gensim_labels.tagger._ranking._validation import Validation
 from gensim_labels.tagger._settings import MIN_FOR_ONE_NET, MIN_TO_THIN_NEGATIVES, ScoringConstants
 
@@ -151,16 +152,12 @@ def probabilities(ranker: Ranker | None, batch: Batch, candidates: Candidates) -
     """Return each candidate's probability, or without a ranker a score between 0 and 1."""
     settings = batch.evidence.settings
     features = measure(batch, candidates)
+    if ranker is None:
+        return rule_scores(batch, features)
+    recently_added = batch.evidence.stats.recently_added(candidates.label)
     logits = rule_logits(features, settings)
-    if ranker is not None:
-        recently_added = batch.evidence.stats.recently_added(candidates.label)
-        logits += ranker.adjustments(features, recently_added, settings)
+    logits += ranker.adjustments(features, recently_added, settings)
     return expit(logits.astype(float))  # in float32 the surest labels would all tie at 1
-
-
-def rule_logits(features: Features, settings: ScoringConstants) -> np.ndarray:
-    """Weigh the features by the fixed rule. It may name some of a source that the model lacks."""
-    return Rule(settings.rule_weights, settings.rule_bias).logits(features)
 
 
 def _table(features: Features, names: Sequence[str]) -> np.ndarray:

@@ -19,6 +19,7 @@ MAX_UNMEASURED_SHARE = 0.05
 # over 65% of all pairs, and chance does not explain that.
 MIN_SHIFT = 0.15
 MAX_P_VALUE = 0.002
+MIN_DIFFERENCE = 0.05  # of the means, for the traits that are shares
 _TRAITS = (
     "they have {:,.0f} words, against {:,.0f}",
     "{:.0%} of their words are rare or unknown, against {:.0%}",
@@ -148,7 +149,8 @@ def _is_shifted(sample: np.ndarray, held_out: np.ndarray) -> bool:
     # Even a single text is proof if none of hundreds came near it.
     is_beyond_all = sample.min() > 1.5 * held_out.max() or 1.5 * sample.max() < held_out.min()
     is_clear |= is_beyond_all and len(held_out) >= 200
-    return bool(is_clear and abs(share_above - 0.5) >= MIN_SHIFT)
+    is_large = abs(sample.mean() - held_out.mean()) >= MIN_DIFFERENCE
+    return bool(is_clear and is_large and abs(share_above - 0.5) >= MIN_SHIFT)
 
 
 def _curve(

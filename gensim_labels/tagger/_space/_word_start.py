@@ -1,7 +1,7 @@
-"""Start the joint space's terms from pretrained vectors: the user's own, or an encoder's."""
+"""Start the joint space's terms from pretrained vectors: the user's, an encoder's or our own."""
 
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,30 @@ from gensim.models import KeyedVectors
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels.errors import InputError
+from gensim_labels.tagger._space._softmax import Embeddings
 from gensim_labels.tagger._text._tokenizer import Tokenizer
 
 MAX_KEYS = 100_000
 WHITENING = 0.25  # 0 keeps the principal components' variances, and 0.5 makes them equal
 PCA_SAMPLE = 20_000
+LEARNED_SQUARE = (
+    0.3  # as Adagrad's sum, so that a few examples do not wipe out what many texts taught
+)
 
 
 @dataclass(frozen=True)
 class WordStart:
-    """Words, and their unit vectors in the joint space, of which they span `dimensions`."""
+    """Words, and their unit vectors in the joint space, of which they span `dimensions`.
+
+    Vectors that were learned from so many unlabelled `documents` have the `frequencies` (words,) of
+    their stems there.
+    """
 
     words: list[str]
     vectors: Quantized
     dimensions: int
+    frequencies: np.ndarray | None = None
+    documents: int = 0
 
     @classmethod
     def of(cls, words: list[str], vectors: np.ndarray, size: int) -> "WordStart":
@@ -70,9 +80,10 @@ class WordStart:
     def without(self, words: Container[str]) -> "WordStart":
         rows = np.flatnonzero([word not in words for word in self.words])
         kept = [self.words[row] for row in rows.tolist()]
-        return WordStart(kept, self.vectors.take(rows), self.dimensions)
+        frequencies = None if self.frequencies is None else self.frequencies[rows]
+        return replace(self, words=kept, vectors=self.vectors.take(rows), frequencies=frequencies)
 
-    def fill(self, table: np.ndarray, terms: np.ndarray) -> None:
+    def fill(self, embeddings: Embeddings, terms: np.ndarray) -> None:
         """Write into a table of random vectors. `terms` (words,) has each word's row, or -1.
 
         Of the words with one stem the first counts. Vectors with fewer dimensions than the space
@@ -80,5 +91,8 @@ class WordStart:
         """
         rows, firsts = np.unique(terms, return_index=True)
         rows, firsts = rows[rows >= 0], firsts[rows >= 0]
+        if self.frequencies is not None:
+            embeddings.squares[rows] = LEARNED_SQUARE
+        table = embeddings.table
         table[rows] *= np.sqrt(1 - self.dimensions / self.vectors.size)
         table[rows] += self.vectors.take(firsts).vectors()

@@ -10,6 +10,7 @@ from gensim_labels.tagger._text._word_forms import without_accents
 MAX_GAPS = 3  # a name with more hyphens is a chemical formula, which nobody writes solid
 
 _QUALIFIER = re.compile(r"\s+\([^()]*\)$")
+_BRACKETS = re.compile(r"\s\(([^()]+)\)")
 _LETTER = r"[^\W\d_]"
 _HYPHEN = r"[-‐‑–]"
 _BEFORE_NUMBER = re.compile(rf"(?<={_LETTER})(?:{_HYPHEN}|(?<=[A-Z]) )(?=\d)")
@@ -28,6 +29,27 @@ def spellings(name: str) -> Iterator[str]:
         yield bare
     if ", " in bare:
         yield " ".join(reversed(bare.split(", ")))
+
+
+def abbreviated(name: str) -> Iterator[str]:
+    """Yield "Magnetic resonance imaging (MRI) scans" with each of its two forms alone."""
+    brackets = _BRACKETS.search(name) if "(" in name else None
+    if brackets is None:
+        return
+    before, inside, after = name[: brackets.start()], brackets[1], name[brackets.end() :]
+    if _abbreviates(inside, before) or _abbreviates(before, inside):
+        yield inside + after
+        if after:
+            yield before + after
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    """Tell "MRI" from a qualifier such as "USA": it has capitals, and the long form's letters."""
+    letters = [letter for letter in short.casefold().removesuffix("s") if letter.isalnum()]
+    if " " in short or sum(map(str.isupper, short)) < 2 or 2 * len(short) > len(long):
+        return False
+    remaining = iter(long.casefold())
+    return long.casefold().startswith(letters[0]) and all(x in remaining for x in letters)
 
 
 def respellings(strings: list[str], is_name: np.ndarray) -> tuple[list[int], list[str]]:

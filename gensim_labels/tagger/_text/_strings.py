@@ -36,13 +36,11 @@ class StringTable:
     @classmethod
     def from_text(cls, text: str) -> "StringTable":
         """Read strings that each end in a null character."""
-        data = np.frombuffer(text.encode(), np.uint8)
-        ends = np.flatnonzero(data == 0)
-        return cls(np.append(0, ends - np.arange(len(ends))), data[data != 0])
+        return cls(*tagger_words.split(text.encode()))
 
     def to_text(self) -> str:
         """Undo `from_text`. One call on this text is much faster than a call on each string."""
-        return np.insert(self.data, self.offsets[1:], 0).tobytes().decode()
+        return tagger_words.join(self.offsets, self.data).decode()
 
     def tolist(self) -> list[str]:
         return self.to_text().split("\0")[:-1]
@@ -130,16 +128,24 @@ class StringTable:
         is_other = (self.data < ord("0")) | (self.data > ord("9"))
         return np.diff(np.searchsorted(np.flatnonzero(is_other), self.offsets)) == 0
 
+    @cached_property
+    def is_all_ascii(self) -> bool:
+        return bool(self.data.max(initial=0) < 0x80)
+
     def is_ascii(self) -> np.ndarray:
         return tagger_words.is_ascii(self.offsets, self.data)
 
     def ending_in(self, characters: str) -> np.ndarray:
         """Return the rows whose last character is one of these ASCII ones."""
-        rows = np.flatnonzero(np.diff(self.offsets))
-        return rows[np.isin(self.data[self.offsets[rows + 1] - 1], list(characters.encode()))]
+        is_wanted = np.zeros(256, bool)
+        is_wanted[list(characters.encode())] = True
+        rows = np.flatnonzero(self.offsets[1:] > self.offsets[:-1])
+        return rows[is_wanted[self.data[self.offsets[rows + 1] - 1]]]
 
     def is_short_han(self) -> np.ndarray:
         """Mark the strings of one or two common Chinese characters, U+4000 to U+9FFF."""
+        if self.is_all_ascii:
+            return np.zeros(len(self), bool)
         sizes = np.diff(self.offsets)
         marked = (sizes == 3) | (sizes == 6)
         for first_bytes in (self.offsets[:-1], self.offsets[1:] - 3):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,6 +37,14 @@ STEMS_CHECKED = 2000  # on loading under the PyStemmer that the model was traine
 FUNCTION_WORD_SHARE = 0.2  # of the texts, at least, are taken to have one. Names seldom do.
 
 _NO_WORDS = np.empty(0, np.int32)
+
+
+class Background(NamedTuple):
+    """So many of a sample of `documents`, most without labels, have the stem of each of `words`."""
+
+    words: np.ndarray
+    frequencies: np.ndarray
+    documents: int
 
 
 @dataclass(frozen=True)
@@ -82,7 +91,7 @@ class TermIndex:
     def __len__(self) -> int:
         return len(self.terms)
 
-    @property
+    @cached_property
     def tokenizer(self) -> Tokenizer:
         return tokenizer_for(self.settings)
 
@@ -90,7 +99,17 @@ class TermIndex:
         reader = DocumentReader(self.tokenizer)
         for document in documents:
             reader.append(document)
-        texts, title_lengths, words = reader.finish()
+        return self._with_terms_of(*reader.finish())
+
+    def read_with_spans(self, document: Document) -> tuple[TokenBatch, np.ndarray]:
+        """Return a batch of one text, and its tokens' places (tokens, 2) in the `full_text`."""
+        parts, words, spans = self.tokenizer.tokens_and_spans(document)
+        text, title_length = Ragged(parts.offsets[::2], parts.values), parts.offsets[1:2]
+        return self._with_terms_of(text, title_length.astype(np.int32), words), spans
+
+    def _with_terms_of(
+        self, texts: Ragged, title_lengths: np.ndarray, words: StringTable
+    ) -> TokenBatch:
         numbers = self.words.find(words)
         terms = _no_terms(len(words))
         known = numbers >= 0
@@ -98,7 +117,7 @@ class TermIndex:
         # A word that was too rare for a term may have a stem that has got one since.
         waiting = (terms[:, STEM] < 0) & (~known | (numbers >= self.tokenizer.markers))
         unknown = np.flatnonzero(waiting & ~words.is_short_han())  # those are their own stems
-        terms[unknown] = self._terms_of(self._forms(words.take(unknown)))
+        terms[unknown] = self._terms_of(self.forms_of(words.take(unknown)))
         found = tagger_words.resolve(texts, title_lengths, words, numbers, terms, self)
         return self._batch(found, texts, words)
 
@@ -166,12 +185,13 @@ class TermIndex:
         min_uses: int = MIN_TO_BE_READABLE,
         only: np.ndarray | None = None,
         label_count: int | None = None,
+        background: Background | None = None,
     ) -> "TermIndex":
         """Make terms of the stems that at least `min_uses` of these documents have.
 
         Every word of a label gets one, and each word in `acronyms` another for that meaning.
         An update looks `only` at the words that it brings, and its `labels` are some of
-        `label_count`.
+        `label_count`. A `background` counts in the terms' weights too.
         """
         markers = self.tokenizer.markers
         is_waiting = self.word_terms[:, STEM] < 0
@@ -187,7 +207,7 @@ class TermIndex:
                 return self
             documents = gathered((documents, documents.rows_with(is_wanted)))
         waiting = np.flatnonzero(is_waiting)
-        forms = self._forms(self.words.take(waiting))
+        forms = self.forms_of(self.words.take(waiting))
         names, numbers = self.terms.including(forms.stems + forms.variants)
         stem_of = np.ascontiguousarray(self.word_terms[:, [STEM, VARIANT]])
         stem_of[waiting, 0] = numbers[: len(waiting)]
@@ -207,7 +227,7 @@ class TermIndex:
         grown = grown._with_acronyms(acronyms, documents, trained_terms=len(self))
         if len(grown) == len(self):
             return grown
-        new_idf = grown._idf(documents, labels, sizes, workers)[len(self) :]
+        new_idf = grown._idf(documents, labels, sizes, background, workers)[len(self) :]
         return replace(grown, idf=np.concatenate([self.idf, new_idf]))
 
     def checked(self) -> "TermIndex":
@@ -222,7 +242,7 @@ class TermIndex:
         if settings.stemmer_version == _stemming.version():
             rows = rows[:: len(rows) // STEMS_CHECKED + 1]
         words = self.words.take(rows)
-        differs = self.terms.find(self._forms(words).stems) != self.word_terms[rows, STEM]
+        differs = self.terms.find(self.forms_of(words).stems) != self.word_terms[rows, STEM]
         changed = words.take(np.flatnonzero(differs)).tolist()
         if not _stemming.agrees(changed, settings.stemmer_version):
             return self
@@ -231,7 +251,7 @@ class TermIndex:
     def _batch(
         self, resolved: tuple[np.ndarray, ...], written: Ragged, spellings: StringTable
     ) -> TokenBatch:
-        offsets, title_lengths, numbers, stems, terms, flags = resolved
+        offsets, title_lengths, numbers, stems, terms, flags, spelled = resolved
         return TokenBatch(
             words=Ragged(offsets, numbers),
             stems=stems,
@@ -239,6 +259,7 @@ class TermIndex:
             flags=flags,
             title_lengths=title_lengths,
             written=written,
+            spelled=spelled,
             spellings=spellings,
             markers=self.tokenizer.markers,
             first_content_word=self.first_content_word,
@@ -265,11 +286,20 @@ class TermIndex:
         return replace(self, terms=terms, is_part=np.pad(self.is_part, (0, len(terms) - len(self))))
 
     def _idf(
-        self, documents: Ragged, labels: Ragged, sizes: tuple[int, int], workers: int
+        self,
+        documents: Ragged,
+        labels: Ragged,
+        sizes: tuple[int, int],
+        background: Background | None,
+        workers: int,
     ) -> np.ndarray:
         """Weigh terms by both kinds of text, so that it works without documents too."""
         in_documents, in_labels = (self._frequencies(x, workers) for x in (documents, labels))
         document_count, label_count = sizes
+        if background is not None and background.documents > document_count:
+            stems = self.word_terms[background.words, STEM]
+            np.maximum.at(in_documents, stems[stems >= 0], background.frequencies[stems >= 0])
+            document_count = background.documents
         label_weight = min(1.0, max(MIN_LABEL_WEIGHT, document_count / 4) / max(label_count, 1))
         total = document_count + label_weight * label_count
         frequencies = in_documents + label_weight * in_labels
@@ -293,7 +323,7 @@ class TermIndex:
         rows = np.arange(self.tokenizer.markers, self.first_content_word)
         return _word_forms.function_terms(self.words.take(rows).tolist())
 
-    def _forms(self, table: StringTable) -> WordForms:
+    def forms_of(self, table: StringTable) -> WordForms:
         return self.tokenizer.word_forms(table, self._function_terms)
 
     def _terms_of(self, forms: WordForms) -> np.ndarray:
@@ -306,9 +336,10 @@ class TermIndex:
         is_part = self.is_part.view(np.uint8)
         tagger_words.parts(self.terms.indexed, is_part, stems.offsets, stems.data, *limits, terms)
         # CD4+ has a little to do with CD4, but C++ nothing with vitamin C.
-        terms[list(forms.unsigned), END:VARIANT] = -1
-        related = {at: stem for at, stem in forms.unsigned.items() if len(stem) > 1}
-        terms[list(related), VARIANT - 1] = self.terms.find(StringTable.of(list(related.values())))
+        for place, stem in forms.unsigned.items():
+            terms[place, END:VARIANT] = -1
+            if len(stem) > 1:
+                terms[place, VARIANT - 1] = self.terms.find(StringTable.of([stem]))[0]
         return terms
 
 

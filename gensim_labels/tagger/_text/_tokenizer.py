@@ -4,7 +4,7 @@ import html
 import re
 import sys
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import ClassVar, Protocol
@@ -15,7 +15,7 @@ import regex
 from gensim_labels._ext.tagger_words import CAPITALS, MARKERS, CharacterKind, Scanner
 from gensim_labels._utils.ragged import Ragged, Spool, offsets_of
 from gensim_labels.corpus import Document
-from gensim_labels.tagger._text import _spellings, _word_forms
+from gensim_labels.tagger._text import _layout, _spellings, _word_forms
 from gensim_labels.tagger._text._strings import StringTable
 from gensim_labels.tagger._text._word_forms import WordForms
 from gensim_labels.text import UNSPACED_LETTER, fold
@@ -70,7 +70,7 @@ class Tokenizer:
     can still tell "AIDS" from "aids" there. A change to any rule needs a new `version`.
     """
 
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
     markers: ClassVar[int] = MARKERS
 
     language: str | None
@@ -85,24 +85,22 @@ class Tokenizer:
 
     def reader(self, *, names: bool = False) -> TextReader:
         """Return an object that numbers the words of many batches in one table."""
-        return _Reader(self._scanner(names=names))
+        return _Reader(self._scanner(names=names), str if names else self.without_layout)
 
-    def spans(self, text: str) -> np.ndarray:
-        """Return the start and end in `text` of each token that is no marker: (tokens, 2)."""
-        spans = self._scanner(with_spans=True).scan((_ENTITY.sub(_decoded, text),))[-1]
-
-        # Decoding shortened the text, so each span moves by what the entities before it saved.
-        entities = [(x.end(), len(x[0]) - len(_decoded(x))) for x in _ENTITY.finditer(text)]
-        ends, savings = np.array([(0, 0), *entities]).T
-        shifts = np.cumsum(savings)
-        entities_before = np.searchsorted(ends - shifts, spans, side="right") - 1
-        return spans + shifts[entities_before]
+    def tokens_and_spans(self, document: Document) -> tuple[Ragged, StringTable, np.ndarray]:
+        """Return the `tokens` of a title and a text, and each word's place in the `full_text`."""
+        parts = [self.without_layout(document.title), self.without_layout(plain_text(document))]
+        scanner = self._scanner(with_spans=True)
+        offsets, tokens, spans = scanner.scan(tuple(map(_decoded_text, parts)))
+        in_title = np.count_nonzero(tokens[: offsets[1]] >= self.markers)
+        spans[:in_title] = _before_decoding(spans[:in_title], parts[0])
+        spans[in_title:] = _before_decoding(spans[in_title:], parts[1])
+        spans[in_title:] += len(document.full_text) - len(parts[1])
+        return Ragged(offsets, tokens), _folded(StringTable(*scanner.table_arrays())), spans
 
     def document_spans(self, document: Document) -> np.ndarray:
-        """Return the `spans` of the title and the text, counted in `document.full_text`."""
-        text = plain_text(document)
-        text_start = len(document.full_text) - len(text)
-        return np.concatenate([self.spans(document.title), self.spans(text) + text_start])
+        """Return the start and end of each token that is no marker, of shape (tokens, 2)."""
+        return self.tokens_and_spans(document)[-1]
 
     def spelled_out(self, tokens: np.ndarray, words: StringTable) -> str:
         """Return the nearest thing to a text: its words, with spaces between."""
@@ -116,21 +114,33 @@ class Tokenizer:
         return _word_forms.function_words(self.language)
 
     def word_forms(self, words: StringTable, function_terms: Mapping[str, str]) -> WordForms:
-        return _word_forms.word_forms(words, self.language, function_terms)
+        return _word_forms.word_forms(words, self.language, function_terms, self.americanized)
+
+    def americanized(self, words: list[str]) -> list[str]:
+        return _word_forms.americanized(words) if self.language in _word_forms.ENGLISH else words
+
+    def without_layout(self, text: str) -> str:
+        return _layout.without_layout(text)
+
+    def spellings(self, name: str) -> Iterator[str]:
+        yield from _spellings.spellings(name)
+        yield from _spellings.abbreviated(name)
 
     def respellings(self, strings: list[str], is_name: np.ndarray) -> tuple[list[int], list[str]]:
         return _spellings.respellings(strings, is_name)
 
     def _scanner(self, *, names: bool = False, with_spans: bool = False) -> Scanner:
-        return Scanner(_character_kinds(), self.language in DOTLESS_I, names, with_spans)
+        return Scanner(
+            _character_kinds(), self.markers, self.language in DOTLESS_I, names, with_spans
+        )
 
 
 class _Reader:
-    def __init__(self, scanner: Scanner) -> None:
-        self._scanner = scanner
+    def __init__(self, scanner: Scanner, without_layout: Callable[[str], str]) -> None:
+        self._scanner, self._without_layout = scanner, without_layout
 
     def scan(self, texts: Sequence[str]) -> Ragged:
-        decoded = tuple(_ENTITY.sub(_decoded, text) if "&" in text else text for text in texts)
+        decoded = tuple(_decoded_text(self._without_layout(text)) for text in texts)
         offsets, tokens, _ = self._scanner.scan(decoded)
         return Ragged(offsets, tokens)
 
@@ -166,6 +176,21 @@ class DocumentReader:
         self._waiting = []
 
 
+def _decoded_text(text: str) -> str:
+    return _ENTITY.sub(_decoded, text) if "&" in text else text
+
+
+def _before_decoding(spans: np.ndarray, text: str) -> np.ndarray:
+    """Decoding shortened the text, so each span moves by what the entities before it saved."""
+    if "&" not in text:
+        return spans
+    entities = [(x.end(), len(x[0]) - len(_decoded(x))) for x in _ENTITY.finditer(text)]
+    ends, savings = np.array([(0, 0), *entities]).T
+    shifts = np.cumsum(savings)
+    entities_before = np.searchsorted(ends - shifts, spans, side="right") - 1
+    return spans + shifts[entities_before]
+
+
 def _decoded(entity: re.Match[str]) -> str:
     text = html.unescape(f"&{entity[1]};")
     if text.endswith(";") and len(text) > 1:  # no entity, though it may begin like one
@@ -175,6 +200,8 @@ def _decoded(entity: re.Match[str]) -> str:
 
 def _folded(words: StringTable) -> StringTable:
     """Normalise what the kernel's lower case leaves apart, such as ß and ss, or ﬁ and fi."""
+    if words.is_all_ascii:
+        return words
     rows = np.arange(len(words))
     others = np.flatnonzero(~words.is_ascii() & ~words.is_short_han())
     text = words.take(others).to_text()

@@ -24,6 +24,8 @@ class TokenBatch:
         The terms that each token counts for, or -1.
     written : Ragged
         The tokens with the tokenizer's `markers`, as rows of `spellings`.
+    spelled : (tokens,) int32
+        Each token's row in `spellings`.
     """
 
     words: Ragged
@@ -32,6 +34,7 @@ class TokenBatch:
     flags: np.ndarray
     title_lengths: np.ndarray
     written: Ragged
+    spelled: np.ndarray
     spellings: StringTable
     markers: int
     first_content_word: int

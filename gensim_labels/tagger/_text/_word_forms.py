@@ -1,7 +1,7 @@
 """From a word to the term that its inflections and other spellings share."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -19,6 +19,27 @@ FUNCTION_PREFIX = "_"  # keeps the Finnish "on" (is) apart from "on", the stem o
 # Lists of stop words have their share of nouns. It is the short stems that collide.
 LONGEST_FUNCTION_STEM = 4
 SIGNS = "+#-*"
+ENGLISH = ("english", "porter")
+
+# Both a name and a text go through these rules, so they need only keep other words apart.
+_BRITISH = {
+    r"ae(?=[cdmnostv][a-z])": "e",  # anaemia
+    r"oe(?:(?=[adlstu][a-z]{2})|(?<=hoe)(?=a|ic)|(?<=pnoe))": "e",  # oedema, diarrhoea
+    r"our(?<=[a-z]{2}our)(?<!\0flour)(?=s?\b|ed|ing|al|it|abl|is|less|hood|ful|ig)": "or",  # odour
+    r"s(?<=[a-z]{3}[iy]s)(?=(?:e[sdr]?|ers|ing|ation[a-z]*)\b)(?<!lys(?=es))": "z",  # organise
+    r"re(?<=[a-z]{2}[bt]re)(?=s?\b)": "er",  # centre, fibre
+    r"ogue(?<=[a-z]{3}ogue)(?=s?\b)": "og",
+    r"ence(?:(?<=defence)|(?<=offence)|(?<=licence))": "ense",
+    r"amme(?<=gramme)(?=s?\b)": "am",
+    r"ll(?:(?<=modell)|(?<=labell)|(?<=signall)|(?<=travell)|(?<=counsell))": "l",
+}
+_BRITISH_STEMS = {
+    "sulph": "sulf", "leuco": "leuko", "aluminium": "aluminum", "jewellery": "jewelry",
+    "plough": "plow", "mould": "mold", "ageing": "aging", "sceptic": "skeptic", "foetal": "fetal",
+}  # fmt: skip
+_BRITISH |= {r"grey\b": "gray", r"tyre(?<!\wtyre)": "tire"} | _BRITISH_STEMS
+_ANY_BRITISH = re.compile("|".join(f"{pattern}()" for pattern in _BRITISH))
+_AMERICAN = list(_BRITISH.values())
 
 _ENGLISH_NOUNS = {"back", "bill", "call", "cry", "fire", "mill", "move", "name", "part", "show"}
 _ENGLISH_NOUNS |= {"side", "top"}
@@ -54,9 +75,21 @@ class WordForms(NamedTuple):
     unsigned: dict[int, str]
 
 
-def word_forms(table: StringTable, language: str | None, functions: Mapping[str, str]) -> WordForms:
-    """`functions` has the terms of the function words, which are not stemmed."""
+def word_forms(
+    table: StringTable,
+    language: str | None,
+    functions: Mapping[str, str],
+    respell: Callable[[list[str]], list[str]],
+) -> WordForms:
+    """`functions` has the terms of the function words, which are not stemmed.
+
+    `respell` brings the other words to one spelling first.
+    """
     words = table.tolist()
+    respelled = respell(words)
+    if respelled != words:
+        pairs = zip(words, respelled, strict=True)
+        words = [word if word in functions else other for word, other in pairs]
     stems, variants = _stems_and_variants(words, language, functions)
     signed = table.ending_in(SIGNS).tolist()
     unsigned = snowball([words[place].rstrip(SIGNS) for place in signed], language)
@@ -73,13 +106,21 @@ def function_words(language: str | None) -> tuple[str, ...]:
     """Return the articles, pronouns and the like whose stems could pass for a label's."""
     if language is None:
         return ()
-    if language_name(language) in ("english", "porter"):
+    if language_name(language) in ENGLISH:
         listed = STOPWORDS - _ENGLISH_NOUNS  # the other library's English has "web" and "home"
     else:
         listed = stop_words.safe_get_stop_words(language_name(language))
     words = sorted({fold(word) for word in listed if word.isalpha()} - _CONSONANTS)
     pairs = zip(words, snowball(words, language), strict=True)
     return tuple(word for word, stem in pairs if len(stem) <= LONGEST_FUNCTION_STEM)
+
+
+def americanized(words: list[str]) -> list[str]:
+    """Return English words in lower case with their American spelling."""
+    text = "\0".join(["", *words])
+    return _ANY_BRITISH.sub(lambda found: _AMERICAN[(found.lastindex or 1) - 1], text).split("\0")[
+        1:
+    ]
 
 
 def without_accents(text: str) -> str:
@@ -101,8 +142,11 @@ def _stems_and_variants(
     A stem has no accents. The variant of an accented word is the stem that it would have had
     without them, if that is another, or else the stem with its accents.
     """
-    stems, variants = snowball(words, language), {}
+    stems = snowball(words, language)
+    variants: dict[int, str] = {}
     places = [place for place, word in enumerate(words) if not word.isascii()]
+    if not places:
+        return list(map(functions.get, words, stems)), variants
     bare_words = _each_without_accents([words[place] for place in places])
     bare_stems = _each_without_accents([stems[place] for place in places])
     retyped = snowball(bare_words, language)

@@ -23,8 +23,8 @@ class Examples:
     ----------
     terms : TermIndex
         The model's, in which the kept documents' rare words can be read.
-    phrase_words : ndarray
-        The words of the labels' names, as `terms` numbers them.
+    phrase_words : ndarray or None
+        The words of the `ReleasedPhrases`, as `terms` numbers them.
     words, title_lengths
         Those of the kept documents.
     sources : dict
@@ -35,7 +35,7 @@ class Examples:
 
     log: DocumentLog
     terms: TermIndex
-    phrase_words: np.ndarray
+    phrase_words: np.ndarray | None
     words: Ragged
     title_lengths: np.ndarray
     sources: State
@@ -57,7 +57,7 @@ class Examples:
         return cls(
             log=evidence.log,
             terms=concealed(terms, terms.is_rare() & ~is_needed),
-            phrase_words=evidence.lexicon.phrases.words,
+            phrase_words=_phrase_words(evidence.lexicon),
             words=documents.words,
             title_lengths=documents.title_lengths,
             sources={source.name: to_state(source) for source in private},
@@ -81,8 +81,10 @@ def shareable(state: TaggerState) -> SavedState:
     """Return a state that gives the same scores, without any text, id or readable rare word."""
     evidence = state.evidence
     terms, numbers = shuffled(concealed(evidence.terms, evidence.terms.is_rare()))
-    words = evidence.lexicon.phrases.words
-    renumbered = np.where(words >= 0, numbers[np.maximum(words, 0)], words)
+    words = _phrase_words(evidence.lexicon)
+    renumbered = (
+        None if words is None else np.where(words >= 0, numbers[np.maximum(words, 0)], words)
+    )
     evidence = replace(
         evidence,
         log=evidence.log.without_ids(),
@@ -94,5 +96,11 @@ def shareable(state: TaggerState) -> SavedState:
     return SavedState.of(replace(state, evidence=evidence))
 
 
-def _with_phrase_words(lexicon: Lexicon, words: np.ndarray) -> Lexicon:
-    return replace(lexicon, phrases=replace(lexicon.phrases, words=words))
+def _phrase_words(lexicon: Lexicon) -> np.ndarray | None:
+    return None if lexicon.released_phrases is None else lexicon.released_phrases.words
+
+
+def _with_phrase_words(lexicon: Lexicon, words: np.ndarray | None) -> Lexicon:
+    if lexicon.released_phrases is None or words is None:
+        return lexicon
+    return replace(lexicon, released_phrases=replace(lexicon.released_phrases, words=words))

@@ -29,9 +29,10 @@ from gensim_labels.tagger._settings import (
 )
 from gensim_labels.tagger._state import FormerNames, TaggerState
 from gensim_labels.tagger._text._ambiguity import warn_of_same_names
-from gensim_labels.tagger._text._lexicon import LabelWords, Lexicon
+from gensim_labels.tagger._text._label_words import LabelWords
+from gensim_labels.tagger._text._lexicon import Lexicon
 from gensim_labels.tagger._text._strings import StringTable
-from gensim_labels.tagger._text._terms import TermIndex
+from gensim_labels.tagger._text._terms import Background, TermIndex
 from gensim_labels.tagger._training._documents import DocumentLog, LabelStats, TrainingSet
 from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.taxonomy import LabelIndex
@@ -41,12 +42,14 @@ logger = logging.getLogger(__name__)
 Sources = Mapping[str, EvidenceSource]
 
 
-def fit_vocabulary(index: LabelIndex, run: TrainingRun) -> TaggerState:
-    """Return a model that has the labels' text, and no document."""
+def fit_vocabulary(
+    index: LabelIndex, run: TrainingRun, log: DocumentLog | None = None
+) -> TaggerState:
+    """Return a model without examples. A `log` may list documents that had no label."""
     terms = TermIndex.empty(run.term_settings)
     warn_of_same_names(index.labels, terms.tokenizer)
     stats = LabelStats.unused(len(index))
-    return fit(TrainingSet.empty(), DocumentLog.empty(), terms, index, stats, {}, run)
+    return fit(TrainingSet.empty(), log or DocumentLog.empty(), terms, index, stats, {}, run)
 
 
 def fit(
@@ -110,11 +113,23 @@ def _terms_and_lexicon(
 ) -> tuple[TermIndex, Lexicon]:
     text, terms = LabelWords.read(index.labels, former_names, terms)
     terms = terms.without_terms()
-    with_terms = partial(TermIndex.with_terms, workers=run.workers, min_uses=_min_uses(documents))
+    start, background = run.word_start, None
+    terms, start_words = terms.with_words(StringTable.of(start.words if start else []))
+    if start is not None and start.frequencies is not None:
+        background = Background(start_words, start.frequencies, start.documents)
+        counts = np.array(terms.word_counts)
+        np.maximum.at(counts, start_words, start.frequencies)
+        terms = replace(terms, word_counts=counts)
+
+    with_terms = partial(
+        TermIndex.with_terms,
+        workers=run.workers,
+        min_uses=_min_uses(documents),
+        background=background,
+    )
     terms = with_terms(terms, documents.words, text.by_label, acronyms=text.acronyms)
-    if run.word_start:  # pretrained words count even if no training text has them
-        terms, numbers = terms.with_words(StringTable.of(run.word_start.words))
-        one_word_each = Ragged(np.arange(len(numbers) + 1), numbers)
+    if start is not None:  # its words count even if no training text has them
+        one_word_each = Ragged(np.arange(len(start_words) + 1), start_words)
         terms = with_terms(terms, documents.words, one_word_each)
     return terms, Lexicon.build(text, terms, run.settings)
 

@@ -1,43 +1,59 @@
-"""Take documents in or out of a model, by one of two routes: a fresh fit or an update."""
+"""Take documents into a model, by one of two routes: a fresh fit or an update."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from gensim_labels._utils.fingerprints import NearCopyIndex, fingerprints
-from gensim_labels._utils.ragged import gathered
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, examples, warn
 from gensim_labels.tagger._evidence import Evidence
-from gensim_labels.tagger._evidence._mentions import find_phrases, labels_of
-from gensim_labels.tagger._settings import MAX_USES_TO_ERASE_UNSEEN, MAX_WORDS, REFIT_GROWTH
+from gensim_labels.tagger._evidence._mention_counts import find_phrases, labels_of
+from gensim_labels.tagger._settings import (
+    MAX_WORDS,
+    MIN_TOKENS_TO_LEARN_WORDS,
+    REFIT_GROWTH,
+)
 from gensim_labels.tagger._space._word_start import WordStart
 from gensim_labels.tagger._state import TaggerState
 from gensim_labels.tagger._text._ambiguity import warn_of_same_names
-from gensim_labels.tagger._text._privacy import erased
 from gensim_labels.tagger._text._terms import TermIndex
 from gensim_labels.tagger._training._corrections import Corrections
 from gensim_labels.tagger._training._documents import DocumentLog, LabelStats, TrainingSet
-from gensim_labels.tagger._training._fit import fit, fit_vocabulary
+from gensim_labels.tagger._training._fit import fit
 from gensim_labels.tagger._training._reader import TokenizedCorpus
 from gensim_labels.tagger._training._run import TrainingRun
+from gensim_labels.tagger._training._unlabelled import learn_words
 from gensim_labels.tagger._training._update import update
 
 
 def learn(
     old: TaggerState | None, corpus: TokenizedCorpus, unlabelled: str | None, run: TrainingRun
-) -> TaggerState:
-    """Learn from a corpus. An `old` model that has documents must have the corpus's taxonomy."""
+) -> tuple[TaggerState, WordStart | None]:
+    """Learn from a corpus. An `old` model that has documents must have the corpus's taxonomy.
+
+    The start of the joint space is returned too, as unlabelled documents may bring a new one.
+    """
     trained = old if old is not None and old.has_documents else None
-    log = trained.evidence.log if trained else DocumentLog.empty()
+    log = old.evidence.log if old else DocumentLog.empty()
     terms = trained.evidence.terms if trained else TermIndex.empty(run.term_settings)
     index, markers = corpus.taxonomy.index, terms.tokenizer.markers
-
     texts = fingerprints(corpus.tokens, corpus.words.hashes(), markers)
+
+    is_example = _examples(corpus, unlabelled)
+    start = (
+        learn_words(corpus, texts, run)
+        if _teaches_words(trained, corpus, is_example, run)
+        else None
+    )
+    _report_left_out(corpus, is_example, unlabelled, trained, taught_words=start is not None)
+    run = replace(run, word_start=start or run.word_start)
+
     # A mistyped label must not withdraw the labels that a text had.
-    is_usable = _usable(corpus, unlabelled) & ~(corpus.has_unknown_label & log.has(texts))
+    is_usable = is_example & ~(corpus.has_unknown_label & log.has(texts))
     usable = np.flatnonzero(is_usable)
     if trained is not None:
         _warn_of_unsettled_texts(corpus)
@@ -51,11 +67,11 @@ def learn(
             warn_of_same_names(index.labels, terms.tokenizer)
         stats = LabelStats.unused(len(index)).changed(TrainingSet.empty(), fresh, len(log))
         state = fit(fresh, log, terms, index, stats, {}, run)
-    elif len(fresh):
+    elif len(fresh) or start is not None:
         is_superseded = _superseded(trained.evidence, texts[usable])
-        state = _changed(trained, is_superseded, fresh, log, terms, run)
+        state = changed(trained, is_superseded, fresh, log, terms, run, refit=start is not None)
     else:
-        return trained
+        return trained, run.word_start
     if old is not None and old.calibration is not None and state.calibration is None:
         _warn_of_lost_calibration()
 
@@ -63,39 +79,11 @@ def learn(
     is_corrective = trained is not None or (old is not None and state.ranker is None)
     settles = (corpus.is_reviewed | is_corrective) & ~corpus.has_unknown_label
     settled = fresh.take(np.flatnonzero(settles[usable]))
-    unexplained = corpus.report.without_labels if unlabelled is None else 0
-    return replace(
-        state,
-        corrections=state.corrections.followed_by(_corrections(settled, state.evidence, run)),
-        unexplained=state.unexplained + unexplained,
-    )
-
-
-def forget(
-    old: TaggerState, ids: Sequence[str], run: TrainingRun
-) -> tuple[TaggerState, WordStart | None]:
-    """Take out the documents that have these ids, and all others with the same text.
-
-    The pretrained words are returned too, as they may have been trained on those documents.
-    """
-    evidence, kept = old.evidence, old.evidence.documents
-    positions = _positions_of(ids, evidence.log)
-    texts = np.setdiff1d(evidence.log.fingerprints[positions], np.zeros(1, np.uint64))
-    is_forgotten = np.isin(kept.positions, positions)
-    counts = _word_counts_without(evidence, np.flatnonzero(is_forgotten), len(texts))
-    is_erased = (counts == 0) & (evidence.terms.word_counts > 0)
-    if run.word_start is not None:
-        words = set(evidence.terms.words.take(np.flatnonzero(is_erased)).tolist())
-        run = replace(run, word_start=run.word_start.without(words))
-    if is_forgotten.sum() == evidence.stats.documents:
-        return fit_vocabulary(evidence.index, run), run.word_start
-
-    terms = erased(replace(evidence.terms, word_counts=counts), is_erased)
-    log = evidence.log.without(positions)
-    state = _changed(old, is_forgotten, TrainingSet.empty(), log, terms, run)
-    validation = state.validation and state.validation.without(positions)
-    corrections = state.corrections.without(texts)
-    return replace(state, validation=validation, corrections=corrections), run.word_start
+    # A corpus without any label has plainly not been indexed.
+    unexplained = corpus.report.without_labels if unlabelled is None and len(fresh) else 0
+    corrections = state.corrections.followed_by(_corrections(settled, state.evidence, run))
+    state = replace(state, corrections=corrections, unexplained=state.unexplained + unexplained)
+    return state, run.word_start
 
 
 def raw_text_by_position(
@@ -115,18 +103,20 @@ def raw_text_by_position(
     return raw_text
 
 
-def _changed(
+def changed(
     old: TaggerState,
     is_withdrawn: np.ndarray,
     fresh: TrainingSet,
     log: DocumentLog,
     terms: TermIndex,
     run: TrainingRun,
+    *,
+    refit: bool = False,
 ) -> TaggerState:
-    """Withdraw some of the kept documents, and add the `fresh` ones."""
+    """Withdraw some of the kept documents, and add the `fresh` ones. `refit` forces a fit."""
     kept, staying = old.evidence.documents, np.flatnonzero(~is_withdrawn)
     stats = old.evidence.stats.changed(kept.take(np.flatnonzero(is_withdrawn)), fresh, len(log))
-    if not _needs_refit(old, stats.documents):
+    if not refit and not _needs_refit(old, stats.documents):
         return replace(old, evidence=update(old.evidence, staying, fresh, log, terms, stats, run))
     documents, index = kept.followed_by(staying, fresh), old.evidence.index
     state = fit(documents, log, terms, index, stats, old.former_names, run)
@@ -138,32 +128,76 @@ def _changed(
 
 def _needs_refit(old: TaggerState, documents: int) -> bool:
     """Tell whether a model that comes to have so many `documents` is to be fitted afresh."""
+    has_grown = old.ranker is None or documents >= REFIT_GROWTH * old.ranker.documents
+    return has_grown and _can_refit(old)
+
+
+def _can_refit(old: TaggerState) -> bool:
     evidence = old.evidence
-    has_every_text = len(evidence.documents) == evidence.stats.documents
-    if evidence.log.withheld or not has_every_text:
-        return False
-    return old.ranker is None or documents >= REFIT_GROWTH * old.ranker.documents
+    return (
+        len(evidence.documents) == evidence.stats.documents
+        and not evidence.documents.first_with_text
+    )
 
 
-def _usable(corpus: TokenizedCorpus, unlabelled: str | None) -> np.ndarray:
+def _examples(corpus: TokenizedCorpus, unlabelled: str | None) -> np.ndarray:
     """Mark the documents that have text, and a label unless having none is an answer."""
-    report, is_usable = corpus.report, corpus.tokens.lengths > 0
+    has_text = corpus.tokens.lengths > 0
+    return has_text if unlabelled == "negative" else has_text & (corpus.labels.lengths > 0)
+
+
+def _teaches_words(
+    old: TaggerState | None, corpus: TokenizedCorpus, is_example: np.ndarray, run: TrainingRun
+) -> bool:
+    """Tell whether the documents that are no examples are worth learning words from."""
+    start = run.word_start
+    is_pretrained = run.encoder is not None or (start is not None and start.frequencies is None)
+    if is_pretrained or (old is not None and not _can_refit(old)) or _has_wrong_labels(corpus):
+        return False
+    earlier = max(old.evidence.stats.documents if old else 0, start.documents if start else 0)
+    lengths = corpus.tokens.lengths[~is_example]
+    is_large_share = 2 * np.count_nonzero(lengths) >= earlier + np.count_nonzero(is_example)
+    return bool(is_large_share and lengths.sum() >= MIN_TOKENS_TO_LEARN_WORDS)
+
+
+def _has_wrong_labels(corpus: TokenizedCorpus) -> bool:
+    """Tell a corpus whose labels are all of another vocabulary from one that has no labels."""
+    has_only_unknown = bool(corpus.has_unknown_label.any()) and not len(corpus.labels.values)
+    return has_only_unknown or not len(corpus.taxonomy)
+
+
+def _report_left_out(
+    corpus: TokenizedCorpus,
+    is_example: np.ndarray,
+    unlabelled: str | None,
+    trained: TaggerState | None,
+    *,
+    taught_words: bool,
+) -> None:
+    """Warn of the documents that are no examples, or refuse a corpus that is of no use at all."""
+    report, left_out = corpus.report, np.count_nonzero(~is_example)
     lacking = f"{report.without_text:,} lack text"
     if unlabelled != "negative":
-        is_usable &= corpus.labels.lengths > 0
         lacking += f" and {report.without_labels:,} a known label"
         if report.without_labels:
             lacking += ". If no label applies to those, pass unlabelled='negative'."
-    if not is_usable.any() or not len(corpus.taxonomy):
-        lacking = lacking if not is_usable.any() else "none has a label"
-        message = f"Nothing to train on: of {len(corpus):,} documents, {lacking}"
-        raise InputError(message, option="unlabelled", values=["negative"])
-    if not is_usable.all():
-        message = (
-            f"Left out {np.count_nonzero(~is_usable):,} of {len(corpus):,} documents: {lacking}"
-        )
-        warn(message, option="unlabelled", values=["negative"])
-    return is_usable
+    advice: dict[str, Any] = {"option": "unlabelled", "values": ["negative"]}
+
+    # Unlabelled documents alone leave a vocabulary's model as useful as it was.
+    may_be_unlabelled = taught_words or (trained is None and report.without_text < len(corpus))
+    is_useless = not is_example.any() and (_has_wrong_labels(corpus) or not may_be_unlabelled)
+    if is_useless or not len(corpus.taxonomy):
+        cause = "none has a label" if is_example.any() else lacking
+        raise InputError(f"Nothing to train on: of {len(corpus):,} documents, {cause}", **advice)
+    if (
+        taught_words
+        and (unlabelled is not None or not is_example.any())
+        and not report.without_text
+    ):
+        return
+    if left_out:
+        fate = "Learned only words from" if taught_words else "Left out"
+        warn(f"{fate} {left_out:,} of {len(corpus):,} documents: {lacking}", **advice)
 
 
 def _numbered(
@@ -192,23 +226,6 @@ def _with_words_counted(
     return replace(terms, word_counts=terms.word_counts + terms.count_words(unseen.words))
 
 
-def _word_counts_without(evidence: Evidence, rows: np.ndarray, texts: int) -> np.ndarray:
-    """Take so many distinct `texts` out of the words' counts. These `rows` of them are kept."""
-    terms, kept = evidence.terms, evidence.documents
-    with_text = rows[rows >= kept.first_with_text]
-    _, firsts = np.unique(evidence.log.fingerprints[kept.positions[with_text]], return_index=True)
-    lost = terms.count_words(gathered((kept.words, with_text[firsts])))
-    counts = np.maximum(terms.word_counts - lost, 0)
-    if texts == len(firsts):
-        return counts
-
-    # The other texts were not kept, so any word may have been in them.
-    staying = terms.count_words(gathered((kept.words, np.delete(np.arange(len(kept)), rows))))
-    is_too_common_to_erase = counts > MAX_USES_TO_ERASE_UNSEEN
-    least = np.minimum(counts, np.maximum(staying, is_too_common_to_erase))
-    return np.maximum(counts - (texts - len(firsts)), least)
-
-
 def _superseded(old: Evidence, texts: np.ndarray) -> np.ndarray:
     """Mark the kept documents that new ones correct: for each, the latest with the same words.
 
@@ -235,21 +252,6 @@ def _corrections(documents: TrainingSet, evidence: Evidence, run: TrainingRun) -
         scores=documents.soft_labels(size),
         mentioned=labels_of(find_phrases(documents, evidence, run.workers), evidence),
     )
-
-
-def _positions_of(ids: Sequence[str], log: DocumentLog) -> np.ndarray:
-    """Return the positions of the documents with these ids, and of their texts under others."""
-    wanted, known = set(ids), set(log.ids)
-    unknown = [id for id in ids if id not in known]
-    if unknown:
-        lacking = " It was loaded without its examples, which have the ids." if log.withheld else ""
-        raise InputError(
-            f"Nothing was forgotten, as the tagger has no document with {len(unknown):,} of these "
-            f"ids: {examples(unknown)}.{lacking}"
-        )
-    has_id = np.array([id in wanted for id in log.ids], bool)
-    has_text = np.isin(log.fingerprints, log.fingerprints[has_id]) & (log.fingerprints != 0)
-    return np.flatnonzero(has_id | has_text)
 
 
 def _warn_of_unsettled_texts(corpus: TokenizedCorpus) -> None:

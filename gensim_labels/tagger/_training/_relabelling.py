@@ -10,7 +10,8 @@ from gensim_labels.errors import examples, warn
 from gensim_labels.tagger._evidence import Evidence, TaxonomyChange
 from gensim_labels.tagger._state import FormerNames, TaggerState
 from gensim_labels.tagger._text._ambiguity import warn_of_same_names
-from gensim_labels.tagger._text._lexicon import LabelWords, Lexicon
+from gensim_labels.tagger._text._label_words import LabelWords
+from gensim_labels.tagger._text._lexicon import Lexicon
 from gensim_labels.tagger._text._terms import TermIndex
 from gensim_labels.tagger._training._documents import LabelStats, TrainingSet
 from gensim_labels.tagger._training._fit import fit_vocabulary
@@ -31,7 +32,7 @@ def relabel(
     change = TaxonomyChange(old.evidence, index, changes, new_rows)
     validation = old.validation and old.validation.relabelled(new_rows, _lost_share(change))
     if not old.has_documents:
-        state = fit_vocabulary(index, run)
+        state = fit_vocabulary(index, run, old.evidence.log)
         return replace(state, calibration=old.calibration, validation=validation)
 
     before = old.evidence
@@ -87,7 +88,7 @@ def _read_labels(
         only=words.values,
         label_count=change.size,
     )
-    fresh = Lexicon.build(text, terms, old.settings)
+    fresh = Lexicon.build(text, terms, old.settings, old.lexicon)
     return terms, old.lexicon.joined(fresh, change.unchanged_rows, change.reworded)
 
 
@@ -132,6 +133,6 @@ def _warn_of_new_namesakes(
     """Compare the names of these labels only with those that the matcher finds in them."""
     new = [index.labels[row] for row in rows.tolist()]
     names = sorted({label.name for label in new})
-    found = lexicon.phrases.find(terms.read([Document(name) for name in names]))
-    others = np.setdiff1d(lexicon.phrases.labels[found.phrase], rows).tolist()
+    found = lexicon.find(terms.read([Document(name) for name in names]), index)
+    others = np.setdiff1d(lexicon.matcher.labels[found.phrase], rows).tolist()
     warn_of_same_names([index.labels[row] for row in others] + new, terms.tokenizer, len(others))

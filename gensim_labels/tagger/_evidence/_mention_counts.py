@@ -49,10 +49,12 @@ def find_phrases(
     documents: TrainingSet, evidence: Evidence, workers: int, labels: np.ndarray | None = None
 ) -> Ragged:
     """Return the phrases that each document has, of all labels or of these `labels`."""
-    phrases = evidence.lexicon.phrases
+    phrases = evidence.lexicon.matcher
 
     def find(rows: np.ndarray) -> Sparse:
-        found = phrases.find(documents.tokens(evidence.terms, rows)).certain()
+        found = evidence.lexicon.find(
+            documents.tokens(evidence.terms, rows), evidence.index
+        ).certain()
         if labels is not None:
             found = found.where(np.isin(phrases.labels[found.phrase], labels))
         keys = found.text * len(phrases) + found.phrase
@@ -64,11 +66,11 @@ def find_phrases(
 
 def labels_of(phrases: Ragged, evidence: Evidence) -> Ragged:
     """Return the distinct labels of each document's phrases."""
-    return phrases.mapped(evidence.lexicon.phrases.labels, len(evidence.index))
+    return phrases.mapped(evidence.lexicon.matcher.labels, len(evidence.index))
 
 
 def count_phrases(phrases: Ragged, documents: TrainingSet, evidence: Evidence) -> MentionCounts:
-    all_phrases = evidence.lexicon.phrases
+    all_phrases = evidence.lexicon.matcher
     labels = Ragged(phrases.offsets, looked_up(all_phrases.labels, phrases.values))
     return _count(phrases.values, len(all_phrases), labels, documents, evidence)
 
@@ -95,7 +97,7 @@ def _count(
 
 def documents_that_may_name(labels: np.ndarray, evidence: Evidence) -> np.ndarray:
     """Return the kept documents that have the rarest term of one of these labels' phrases."""
-    phrases, terms = evidence.lexicon.phrases, evidence.terms
+    phrases, terms = evidence.lexicon.matcher, evidence.terms
     own = phrases.terms.take(np.flatnonzero(np.isin(phrases.labels, labels)))
     by_rarity = np.lexsort((-terms.idf[own.values], own.row_indices()))
     wanted = np.zeros(len(terms) + 1, bool)  # the last place is for -1, "no term"

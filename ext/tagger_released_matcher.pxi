@@ -1,4 +1,4 @@
-# Find every phrase in a batch of texts.
+# Find phrases by their stems alone, as the models of formats 1 and 2 do.
 
 cdef enum:  # the columns of a match
     TEXT, PHRASE, FIRST, LENGTH, INSIDE, EXACTNESS, DOUBTFUL, REPEATS
@@ -28,7 +28,8 @@ cdef class Matcher:
     cdef const int64_t[::1] offsets, phrase_offsets, by_first
     cdef const int32_t[::1] words, stems, title_lengths, phrase_terms, phrase_words, seconds, labels
     cdef const int32_t[:, ::1] terms
-    cdef const uint8_t[::1] flags, is_acronym
+    cdef const uint16_t[::1] flags
+    cdef const uint8_t[::1] is_acronym
     cdef int32_t[:, ::1] out
     cdef int64_t[::1] last_match  # by label, so that two spellings of one mention count once
     cdef int64_t[::1] latest, earlier  # by phrase and by row: a chain of its rows, counted from 1

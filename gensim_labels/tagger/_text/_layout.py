@@ -1,0 +1,41 @@
+"""Take the markup and the line-end hyphens out of a text. Every other character keeps its place."""
+
+import re
+
+_ATTRIBUTE = r"""\s+[\w:.-]++=(?:"[^"<>]*+"|'[^'<>]*+'|[^\s<>"']++)"""
+# A tag's first attribute must have a value, so that "a<b and c>d" stays. So does "Bank <Finance>".
+_MARKUP = re.compile(
+    r"<!--[^<>]*+>|<[!?][A-Za-z][^<>]*+>"
+    r"|<(?P<code>script|style)\b(?:[^<]++|<(?!/?(?P=code)\b))*+</(?P=code)>"
+    rf"|</?(?P<tag>[a-z][a-zA-Z0-9:-]*+|[A-Z][A-Z0-9]*+)(?:{_ATTRIBUTE}[^<>]*+)?\s*+/?>"
+)
+_INLINE_TAGS = {
+    "a", "abbr", "b", "bold", "cite", "code", "em", "font", "i", "inf", "italic", "mark", "sc",
+    "small", "span", "strong", "sub", "sup", "tt", "u",
+}  # fmt: skip
+# "Kinder-⏎und Jugendarbeit" has two words.
+_LINE_END_HYPHEN = re.compile(
+    r"[-‐\u00ad](?<=[^\W\d_]{2}.)[ \t]*+\r?\n[ \t]*+"
+    r"(?=([^\W\d_]))(?!(?:and|or|und|oder|bzw|ja|tai|och|eller|og|en|of)\s)"
+)
+_SOFT_HYPHEN = "\u00ad"  # the scanner reads on over it
+
+
+def without_layout(text: str) -> str:
+    if "<" in text:
+        text = _MARKUP.sub(_blanked, text)
+    if "\n" in text:
+        text = _LINE_END_HYPHEN.sub(_joined, text)
+    return text
+
+
+def _blanked(markup: re.Match[str]) -> str:
+    """A tag that is not inline, such as <p> or <td>, ends a sentence."""
+    tag = (markup["tag"] or "").lower().rpartition(":")[2]
+    return ("" if tag in _INLINE_TAGS else "\n\n").ljust(len(markup[0]))
+
+
+def _joined(gap: re.Match[str]) -> str:
+    """A capital after a hard hyphen begins a word of its own, as in "Anglo-⏎Saxon"."""
+    is_one_word = gap[0][0] == _SOFT_HYPHEN or not gap[1].isupper()
+    return _SOFT_HYPHEN * len(gap[0]) if is_one_word else gap[0]

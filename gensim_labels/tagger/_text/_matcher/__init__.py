@@ -1,0 +1,1 @@
+"""Find the labels' names in a text, as people write them."""
