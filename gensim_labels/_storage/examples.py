@@ -13,7 +13,7 @@ from pathlib import Path
 
 from gensim_labels._storage.fields import State, split_arrays
 from gensim_labels._storage.file import PathOrFile, SavedFile, read_file, read_header, write_file
-from gensim_labels._utils.files import PathLike, as_path, locked, replacing
+from gensim_labels._utils.files import PathLike, as_path, locked, naming, replacing
 from gensim_labels._utils.seeds import digest
 from gensim_labels.errors import ModelFileError, warn
 
@@ -45,8 +45,7 @@ def write_model(
         try:
             if examples is not None:
                 content = {"key": key, "withheld": withheld, "examples": examples}
-                with replacing(_pending_path(model), _OWNER_ONLY) as path, path.open("wb") as file:
-                    write_file(file, KIND, content)
+                _write_pending(model, content)
             write_file(model, kind, state if key is None else state | {"examples_key": key})
             _clear_old_examples(examples_path(model), withheld, is_needed=key is not None)
         finally:
@@ -86,6 +85,12 @@ def _is_plain_path(target: PathOrFile) -> bool:
         return False
     path = as_path(target)
     return path.is_file() or not path.exists()
+
+
+def _write_pending(model: Path, content: State) -> None:
+    pending = _pending_path(model)
+    with naming(model, pending), replacing(pending, _OWNER_ONLY) as path, path.open("wb") as file:
+        write_file(file, KIND, content)
 
 
 def _pending_path(model: Path) -> Path:

@@ -65,7 +65,7 @@ def locked(path: PathLike, *, on_wait: Callable[[], object] | None = None) -> It
     # Whoever may change the file may lock it.
     permissions = {"mode": _mode_of(target) | _OWNER_ONLY} if target.exists() else {}
     lock = FileLock(lock_file, **permissions)  # type: ignore[arg-type]
-    with _naming(path, lock_file):
+    with naming(path, lock_file):
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -92,7 +92,7 @@ def replacing(path: PathLike, mode: int | None = None) -> Iterator[Path]:
     """
     target = _target(path)
     scratch = _beside(target, SCRATCH_PREFIX)
-    with locked(path), _naming(path, scratch):
+    with locked(path), naming(path, scratch):
         if _is_stream(target):
             yield target
             return
@@ -140,7 +140,7 @@ def _beside(target: Path, prefix: str) -> Path:
 
 
 @contextmanager
-def _naming(path: PathLike, hidden: Path) -> Iterator[None]:
+def naming(path: PathLike, hidden: Path) -> Iterator[None]:
     """Put the caller's path into a system error that names no file, or only our hidden one."""
     try:
         yield

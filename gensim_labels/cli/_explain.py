@@ -3,6 +3,8 @@
 import argparse
 import json
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 from gensim_labels._utils import checks
 from gensim_labels._utils.terminal import one_line
@@ -34,26 +36,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from gensim_labels._base.display import evidence_record, translated
+    from gensim_labels._base.display import translated
+    from gensim_labels._base.output import notations_of
 
     if bool(args.corpus) == bool(args.text):
         raise InputError("Give either the files to explain or --text")
     topn = checks.integer("topn", args.topn)
     model = _models.require_tagger(_models.load_to_tag(args), "explains its scores")
     names = _languages.display_names(args, model)
+    notations = notations_of(model.taxonomy)
     asked = [model.taxonomy[label].id for label in args.labels or ()]
     for id, document in _documents(args):
         labels = asked or [label for label, _ in model.predict_one(document, topn=topn)]
         found = [translated(model.explain(document, label), names) for label in labels]
         if args.output_format == "jsonl":
-            records = [
-                {"id": x.id, "name": x.name, "score": x.score} | evidence_record(x) for x in found
-            ]
-            print(json.dumps({"id": id, "labels": records}))
+            print(json.dumps({"id": id, "labels": [_record(x, notations) for x in found]}))
             continue
+        found = [_with_notation(x, notations) for x in found]
         print(one_line(f"Document {id}: {document.full_text[:70]}"))
         for line in "\n".join(map(repr, found)).splitlines() or ["No suggestions"]:
             print(f"  {one_line(line)}")
+
+
+def _record(explanation: Any, notations: dict[str, str]) -> dict[str, Any]:
+    from gensim_labels._base.display import evidence_record
+
+    record = {"id": explanation.id, "name": explanation.name, "score": explanation.score}
+    if notations:
+        record["notation"] = notations.get(explanation.id)
+    return record | evidence_record(explanation)
+
+
+def _with_notation(explanation: Any, notations: dict[str, str]) -> Any:
+    if explanation.id not in notations:
+        return explanation
+    return replace(explanation, name=f"{explanation.name} [{notations[explanation.id]}]")
 
 
 def _documents(args: argparse.Namespace) -> Iterator[tuple[str, Document]]:

@@ -1,4 +1,4 @@
-"""Say what a vocabulary, a corpus or a saved model holds, and what is wrong with it."""
+"""Say what a vocabulary, a corpus, a review or a saved model holds, and what is wrong with it."""
 
 import argparse
 from array import array
@@ -8,7 +8,7 @@ from typing import Any
 
 import gensim_labels
 from gensim_labels._utils.terminal import printable
-from gensim_labels.cli import _inputs, _inspect_model, _options
+from gensim_labels.cli import _inputs, _inspect_model, _inspect_review, _options
 from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError, examples
 from gensim_labels.taxonomy import Taxonomy
@@ -32,22 +32,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from gensim_labels._storage.file import is_model_file
-    from gensim_labels.readers import reporting_columns
 
     if all(map(is_model_file, args.files)):
         lines = [line for path in args.files for line in _inspect_model.lines(args, path)]
     else:
-        columns: list[str] = []
-        with reporting_columns(columns.append):
-            heading, *facts = _about_files(args)
-        lines = [heading, *columns, *facts]
+        lines = _about_files(args)
     print(printable("\n".join(lines)))
 
 
 def _about_files(args: argparse.Namespace) -> list[str]:
+    from gensim_labels.readers import FILE_FORMATS, file_formats, reporting_columns
+
+    formats = file_formats(args.files, **_options.given(args, _options.FILE_OPTIONS))
+    kind = args.kind or _implied_kind(args)
+    if kind is None and _inspect_review.are_reviews(formats):
+        return _inspect_review.lines(list(formats))
+    if kind is None and not set(formats.values()).isdisjoint(FILE_FORMATS):
+        kind = "corpus"
+    columns: list[str] = []
+    with reporting_columns(columns.append):
+        found, facts = _read(args, kind)
+    return [f"{_named_files(args, formats)}: {found}", *columns, *facts]
+
+
+def _read(args: argparse.Namespace, kind: str | None) -> tuple[str, list[str]]:
+    """Return what the files are, and the facts about them."""
     from gensim_labels.readers import WrongKind
 
-    kind = args.kind or _implied_kind(args)
     if kind == "vocabulary" and (args.taxonomy or args.years):
         raise InputError("--taxonomy and --years apply to a corpus, not to a vocabulary")
     if kind != "corpus":
@@ -58,13 +69,12 @@ def _about_files(args: argparse.Namespace) -> list[str]:
             if kind == "vocabulary":
                 raise
         else:
-            return [f"{_named_files(args)}: a vocabulary", repr(taxonomy.report)]
+            return "a vocabulary", [repr(taxonomy.report)]
     options = _options.given(args, [*_options.FILE_OPTIONS, "years", "thesaurus"])
     corpus = gensim_labels.read_corpus(args.files, **options)
     known = _inputs.taxonomy(args)
     tally = _Tally(corpus if known is None else corpus.for_taxonomy(known))
-    lines = [f"{_named_files(args)}: a corpus", *tally.lines()]
-    return lines if known is None else lines + _against(known, tally.uses)
+    return "a corpus", tally.lines() + ([] if known is None else _against(known, tally.uses))
 
 
 def _implied_kind(args: argparse.Namespace) -> str | None:
@@ -73,10 +83,7 @@ def _implied_kind(args: argparse.Namespace) -> str | None:
     return "vocabulary" if args.language or args.hierarchy else None
 
 
-def _named_files(args: argparse.Namespace) -> str:
-    from gensim_labels.readers import file_formats
-
-    formats = file_formats(args.files, **_options.given(args, _options.FILE_OPTIONS))
+def _named_files(args: argparse.Namespace, formats: dict[str, str]) -> str:
     distinct = dict.fromkeys(formats.values())
     names = ", ".join("delimited text" if name == "csv" else name for name in distinct)
     files = args.files[0] if len(formats) == 1 else f"{len(formats):,} files"

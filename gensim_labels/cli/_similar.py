@@ -23,12 +23,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from gensim_labels._base.output import notations_of
+
     if len(args.label) not in (1, 3):
         raise InputError("Give one label, or three for an analogy. Quote a name that has spaces.")
     model = _models.load(args, mmap="r")
     if not hasattr(model, "similar"):
         raise InputError(f"{args.model} holds a {type(model).__name__}, which has no vectors")
     names = _languages.display_names(args, model)
+    notations = notations_of(model.taxonomy)
     query = model.similar if len(args.label) == 1 else model.analogy
     for row in query(*args.label, topn=args.topn, within=args.within).itertuples():
-        print(f"{row.score:.3f}\t{one_line(row.id)}\t{one_line(names[row.id])}")
+        cells = [f"{row.score:.3f}", row.id, names[row.id]]
+        if notations:
+            cells.append(notations.get(row.id, ""))
+        print("\t".join(map(one_line, cells)))

@@ -52,13 +52,16 @@ def _move(model: Any, args: argparse.Namespace) -> list[tuple[Any, ...]]:
     """Move the model to the release, and return the changes. Save them if --changes asks to."""
     import pandas as pd
 
-    from gensim_labels._base.output import save_table
+    from gensim_labels._base.output import notations_of, save_table
 
     before, counts = model.taxonomy, model.label_counts
     changes = _models.move_to_release(model, args, to_keep=bool(args.output))
     rows = [(*row, counts.get(row[1], 0)) for row in _described(changes, before, model.taxonomy)]
     if args.changes:
         table = pd.DataFrame(rows, columns=_outputs.HEADERS[_outputs.CHANGES])
+        notations = notations_of(before) | notations_of(model.taxonomy)
+        if notations:
+            table["notation"] = table["label"].map(notations)
         save_table(table, args.changes, "changes")
     return rows
 

@@ -53,16 +53,21 @@ def f1_at(gold: Gold, k: int, list_lengths: np.ndarray, documents: int) -> float
 
 
 def ndcg(gold: Gold, k: int) -> float:
-    """Return the normalised discounted cumulative gain. Tied labels share their discounts."""
+    """Return the normalised discounted cumulative gain."""
+    return ratio(gains(gold, k).sum(), len(np.unique(gold.document)))
+
+
+def gains(gold: Gold, k: int) -> np.ndarray:
+    """Return each gold label's part of its document's nDCG. Tied labels share their discounts."""
     sizes = np.bincount(gold.document)[gold.document]
     deepest_place = max(sizes.max(initial=0), gold.through.max(initial=0))
     k = min(k, deepest_place)  # a huge k must not cost memory
     ranks = np.arange(1, k + 1)
     dcg_of_first = np.concatenate([[0], np.cumsum(1 / np.log2(ranks + 1))])
-    gains = dcg_of_first[np.minimum(gold.through, k)] - dcg_of_first[np.minimum(gold.above, k)]
-    gains /= np.maximum(gold.through - gold.above, 1)
+    shared = dcg_of_first[np.minimum(gold.through, k)] - dcg_of_first[np.minimum(gold.above, k)]
+    discounts = shared / np.maximum(gold.through - gold.above, 1)
     ideal_dcg = dcg_of_first[np.minimum(sizes, k)]
-    return _mean_of_documents(gold, gains * sizes / ideal_dcg)
+    return discounts / ideal_dcg
 
 
 def propensity_scored_precision(gold: Gold, k: int, scorer: Scorer) -> float:

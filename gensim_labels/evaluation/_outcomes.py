@@ -62,7 +62,7 @@ class Outcomes:
 
     documents: int
     list_lengths: np.ndarray  # (documents,)
-    without_gold: int  # documents to which no label applies
+    is_labelled: np.ndarray  # (documents,); no label applies to the others
     gold: Gold
     suggestions: Suggestions
     shown: dict[int, np.ndarray]  # for each k, how often each row was among the first k
@@ -84,7 +84,8 @@ class Tally:
         self.band = band
         self.topn = None if topn is None else checks.integer("topn", topn)
         self._threshold = threshold
-        self._documents = self._without_gold = 0
+        self._documents = 0
+        self._is_labelled = Spool("b")
         self._list_lengths = Spool("i")
         self._gold = [Spool("i") for _ in fields(Gold)]
         self._suggestions = [Spool(code) for code in "iidb"]  # the fields of Suggestions
@@ -101,7 +102,7 @@ class Tally:
         if self.topn is not None:
             best = best_first(scores, self.topn)
             rows, scores = rows[best], scores[best]
-        self._without_gold += not len(gold)
+        self._is_labelled.extend([len(gold) > 0])
         self._list_lengths.extend([len(rows)])
         gold = gold[self.band.holds(gold)]
         right = np.isin(rows, gold)
@@ -122,7 +123,7 @@ class Tally:
         return Outcomes(
             documents=self._documents,
             list_lengths=self._list_lengths.finish(),
-            without_gold=self._without_gold,
+            is_labelled=self._is_labelled.finish().view(bool),
             gold=Gold(*(spool.finish() for spool in self._gold)),
             suggestions=Suggestions(document, row, score, right.view(bool)),
             shown=self._shown,

@@ -182,7 +182,7 @@ def _ranking_measures(
     gold = outcomes.gold[band.holds(outcomes.gold.row)]
     documents = len(np.unique(gold.document))
     if whole_list:
-        documents += outcomes.without_gold
+        documents += int((~outcomes.is_labelled).sum())
 
     def f1(k: int) -> float:
         return measures.f1_at(gold, k, outcomes.list_lengths, documents) if whole_list else math.nan

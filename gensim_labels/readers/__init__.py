@@ -3,7 +3,13 @@
 The rest of the package uses only the names given here.
 """
 
-from gensim_labels.readers._corpus import Corpus, corpus_parts, is_on_disk, read_corpus
+from gensim_labels.readers._corpus import (
+    Corpus,
+    corpus_parts,
+    file_formats,
+    is_on_disk,
+    read_corpus,
+)
 from gensim_labels.readers._formats._documents import key_labels, stem_and_ending
 from gensim_labels.readers._one_document import document_with_metadata, read_document
 from gensim_labels.readers._originals import (
@@ -16,7 +22,6 @@ from gensim_labels.readers._originals import (
 )
 from gensim_labels.readers._problems import WrongKind
 from gensim_labels.readers._sheets import find_sheets
-from gensim_labels.readers._sniffing import file_formats
 from gensim_labels.readers._tables._reporting import reporting_columns
 from gensim_labels.readers._vocabulary import read_taxonomy
 from gensim_labels.readers._writing import write_taxonomy

@@ -264,6 +264,17 @@ def read_corpus(
     return corpus
 
 
+def file_formats(patterns: list[str], **options: Any) -> dict[str, str]:
+    """Give the format of each file that the paths or globs name, which may be a vocabulary's."""
+    formats = {}
+    for source in _documents.without_subject_files(find_sources(patterns, Options(**options))):
+        format = _documents.document_format(source)
+        if format == "text" and _documents.may_list_terms(source):
+            format = None
+        formats[source.name] = format or format_of(source)
+    return formats
+
+
 def _as_years(years: Any) -> range | frozenset[int]:
     year = partial(checks.integer, "A year", low=0, high=9999)
     if isinstance(years, range):

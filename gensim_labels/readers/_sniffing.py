@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gensim_labels._utils import checks
-from gensim_labels.readers._open import Options, Source, find_sources
+from gensim_labels.readers._open import Options, Source
 from gensim_labels.readers._problems import TRUNCATED
 
 TABLES = ("csv", "tsv", "xlsx", "parquet")
@@ -71,11 +71,6 @@ _NOT_READ = {
     rb"(?i)(\s*+%.*+)*+\s*+@relation\s": "ARFF; save it as CSV",
     rb"%YAML|---\s*\n\s*(- )?\w+:\s|- \w+: .*\n +\w+:\s|\w+:\s*\n *- ": "YAML; save it as JSON",
 }
-
-
-def file_formats(patterns: list[str], **options: Any) -> dict[str, str]:
-    """Return the format of each file that the paths or globs name."""
-    return {x.name: format_of(x) for x in find_sources(patterns, Options(**options))}
 
 
 def format_of(source: Source) -> str:

@@ -19,6 +19,7 @@ from gensim_labels.review._table import holds_decisions as holds_decisions
 from gensim_labels.review._table import is_review as is_review
 from gensim_labels.review._table import listed_vocabulary as listed_vocabulary
 from gensim_labels.review._table import read_table as read_table
+from gensim_labels.review._table import suggests_only as suggests_only
 from gensim_labels.review._workbook import save_review as save_review
 from gensim_labels.review._workbook import write_review
 

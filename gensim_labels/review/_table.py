@@ -1,6 +1,6 @@
 """Find a review's rows, in the workbook of `_workbook` or in its first sheet saved as CSV."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -33,6 +33,24 @@ class ReviewTable:
     path: str
     rows: list[Row]
     parts: list[Row]  # of the sheet that has the full texts
+
+    def counts(self) -> dict[str, int]:
+        """Count the rows as they are written, without looking any label up."""
+        rows = [row for _, row in self.rows]
+        words = Counter(cell(row, "decision").casefold() for row in rows)
+        filled = [row for row in rows if cell(row, "decision") or cell(row, "add")]
+        suggestions = [row for row in rows if cell(row, "score")]
+        texts = self.texts().values()
+        return {
+            "documents": len(texts),
+            "documents with existing subjects": sum(bool(text.existing) for text in texts),
+            "documents with decisions": len(set(map(document_id, filled)) - {""}),
+            "suggestions": len(suggestions),
+            "yes": sum(words[word] for word in YES),
+            "no": sum(words[word] for word in NO),
+            "undecided": sum(not cell(row, "decision") for row in suggestions),
+            "rows that add labels": sum(bool(cell(row, "add")) for row in rows),
+        }
 
     def texts(self) -> dict[str, Text]:
         """Return each document that has a row, by id."""
@@ -93,6 +111,11 @@ def document_id(row: dict[str, str]) -> str:
 def is_review(path: PathLike) -> bool:
     """Tell a file of suggested labels from a corpus, whose labels all count as right."""
     return bool(find_sheets(path, _lists_suggestions))
+
+
+def suggests_only(path: PathLike) -> bool:
+    """Tell the table of `predict` from a review."""
+    return all("decision" not in sheet.header for sheet in find_sheets(path, _lists_suggestions))
 
 
 def holds_decisions(path: PathLike) -> bool:

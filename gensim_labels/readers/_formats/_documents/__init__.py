@@ -1,6 +1,10 @@
 """Files that are one document each: text, PDF, Word, HTML and EPUB, alone or in folders."""
 
-from gensim_labels.readers._formats._documents._detection import document_format, stem_and_ending
+from gensim_labels.readers._formats._documents._detection import (
+    document_format,
+    may_list_terms,
+    stem_and_ending,
+)
 from gensim_labels.readers._formats._documents._files import (
     DocumentFile,
     Files,
@@ -18,6 +22,7 @@ __all__ = [
     "document_format",
     "key_file",
     "key_labels",
+    "may_list_terms",
     "settle",
     "stem_and_ending",
     "without_subject_files",

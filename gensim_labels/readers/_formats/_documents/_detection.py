@@ -10,7 +10,7 @@ from gensim_labels.errors import InputError, collected_warnings
 from gensim_labels.readers._open import EPUB_INDEX, WORD_BODY, Source
 from gensim_labels.readers._problems import NoHeader, WrongKind
 from gensim_labels.readers._sniffing import DOCUMENTS, format_of
-from gensim_labels.readers._tables import open_documents
+from gensim_labels.readers._tables import kind_of_list, open_documents
 from gensim_labels.readers._tables._layout import TOP, Table
 
 # The ending counts too, so that a damaged file is reported as what it was meant to be.
@@ -53,6 +53,13 @@ def document_format(source: Source) -> str | None:
     except InputError:  # the file's own reader says what is wrong with it
         is_markdown = ending in (".md", ".markdown")  # which may begin as YAML or XML does
         return "text" if is_markdown or (ending == ".txt" and _is_empty_or_binary(source)) else None
+
+
+def may_list_terms(source: Source) -> bool:
+    """Tell whether a text could also be a vocabulary with a term or a path on each line."""
+    if source.options.format is not None or _is_empty_or_binary(source):
+        return False
+    return bool(kind_of_list(source)) and not _is_prose(source.preview())
 
 
 def _by_content(source: Source) -> str | None:
