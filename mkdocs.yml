@@ -68,6 +68,8 @@ nav:
       - Use the command: docs/command.md
       - Review in a spreadsheet: docs/review.md
       - Work in a browser: docs/page.md
+      - Index for a catalogue: docs/catalogue.md
+      - Write subjects into records: docs/records.md
       - Serve a model: docs/service.md
       - Move from Annif: docs/annif.md
       - Use scikit-learn: docs/sklearn.md

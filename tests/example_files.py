@@ -1,12 +1,14 @@
 """Stand-ins for the files that the manual's commands name, made of the sample vocabulary."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import openpyxl
 import pandas as pd
 import samples
 from contract import trained
+from library_files import record, save_marc, save_pdf
 from smart_open import open as open_compressed
 
 from gensim_labels import write_taxonomy
@@ -21,12 +23,22 @@ URI = "http://example.org/"
 
 def provide(path, *, is_vocabulary):
     """Write the file that a user would have, in the format that its name suggests."""
-    suffix = next(x for x in path.suffixes if x != ".gz")
+    suffix = next((x for x in path.suffixes if x != ".gz"), "")
     path.parent.mkdir(exist_ok=True)
     if suffix == ".model":
         model = trained("Tagger")
         model.update_taxonomy(TAXONOMY)
         model.save(path)
+    elif suffix == ".mrc":
+        save_marc(path, *(_marc(x, is_new=path.stem == "new") for x in documents(path)))
+    elif suffix == ".pdf":
+        save_pdf(path, documents(path)[0].full_text)
+    elif path.name == "theses":  # the full texts of new.mrc
+        path.mkdir()
+        for document in documents(path.with_name("new.mrc")):
+            save_pdf(path / f"{document.id}.pdf", document.text, title=document.title)
+    elif path.stem.endswith("-copy"):
+        shutil.copy("review.xlsx", path)
     elif suffix == ".xlsx":
         provide(path.with_name("to-review.csv"), is_vocabulary=False)
         assert main(["predict", "books.model", "to-review.csv", "--review", "-o", str(path)]) == 0
@@ -35,11 +47,11 @@ def provide(path, *, is_vocabulary):
     else:
         with open_compressed(path, "w", encoding="utf-8") as file:
             file.write(
-                VOCABULARIES[suffix]() if is_vocabulary else CORPORA[suffix](_documents(path))
+                VOCABULARIES[suffix]() if is_vocabulary else CORPORA[suffix](documents(path))
             )
 
 
-def _documents(path):
+def documents(path):
     """Each file has texts of its own. Those that are only to be tagged need few."""
     count = 20 if path.stem in ("new", "to-review") else 120
     return [
@@ -52,7 +64,8 @@ def accept_first_suggestion(path):
     workbook = openpyxl.load_workbook(path)
     sheet = workbook.worksheets[0]
     header = [cell.value for cell in sheet[1]]
-    sheet.cell(2, header.index("decision") + 1, "yes")
+    row = 12 if path.stem == "second-copy" else 2  # of the second document, or the first
+    sheet.cell(row, header.index("decision") + 1, "yes")
     workbook.save(path)
 
 
@@ -104,6 +117,13 @@ def _pubmed(documents):
         )
 
     return f"<PubmedArticleSet>{''.join(map(article, documents))}</PubmedArticleSet>"
+
+
+def _marc(document, is_new):
+    ids = [] if is_new else [TAXONOMY[name].id for name in document.labels]
+    subjects = [f"650 _7 $a {TAXONOMY[id].name} $0 {URI}{id} $2 own" for id in ids]
+    text = f"245 00 $a {document.title}", f"520 __ $a {document.text}"
+    return record(f"001 {document.id}", *text, *subjects)
 
 
 def _records(documents):

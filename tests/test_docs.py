@@ -13,18 +13,21 @@ from urllib.parse import unquote
 import example_files
 import matplotlib.pyplot as plt
 import pytest
+from library_files import read_marc
 
+from gensim_labels import read_corpus
 from gensim_labels.cli._main import _parser, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+CATALOGUE = ROOT / "docs/catalogue.md"
 FENCE = re.compile(
     r"(?P<skip><!-- not run -->\s*?\n)?^(?P<fence> *```+)(?P<language>\w*)[^\n]*\n"
     r"(?P<code>.*?)^(?P=fence)",
     re.MULTILINE | re.DOTALL,
 )
-SLOW = {"audit.md", "command.md", "plots.md", "sklearn.md"}
-FILE_NAME = re.compile(r"\.(model|xlsx|csv|tsv|jsonl|xml|ttl|obo)(\.gz)?$")
+SLOW = {"audit.md", "command.md", "plots.md", "records.md", "sklearn.md"}
+FILE_NAME = re.compile(r"\.(model|xlsx|csv|tsv|jsonl|xml|ttl|obo|mrc|pdf)(\.gz)?$|^theses$")
 
 
 def examples(page):
@@ -118,7 +121,21 @@ def test_examples_run(page, tmp_path, request):
         run_examples(page)
 
 
-@pages_with(lambda page: commands(page, "gensim-labels"))
+def test_the_catalogue_page_ends_with_reviewed_subjects_in_marc(tmp_path):
+    with chdir(tmp_path):
+        run_commands(CATALOGUE)
+        before, after = read_marc("new.mrc"), read_marc("indexed.mrc")
+        automatic = [set(x.labels) for x in read_corpus("automatic.mrc")]
+    right = [x.labels for x in example_files.documents(Path("new.mrc"))]
+    assert after[2:] == before[2:]
+    for number in 0, 1:  # each reviewer accepted the best suggestion for one thesis
+        *own, heading, provenance = after[number]
+        name, uri = re.fullmatch(r"650 _7 \$8 1.p \$a (.*) \$0 (.*) \$2 local", heading).groups()
+        assert (own, provenance[:22]) == (before[number], "883 1_ $8 1\\p $a gensi")
+        assert name in right[number] and uri in automatic[number]
+
+
+@pages_with(lambda page: () if page == CATALOGUE else commands(page, "gensim-labels"))
 def test_commands_run(page, tmp_path):
     with chdir(tmp_path):
         run_commands(page)
