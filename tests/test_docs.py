@@ -26,7 +26,7 @@ FENCE = re.compile(
     r"(?P<code>.*?)^(?P=fence)",
     re.MULTILINE | re.DOTALL,
 )
-SLOW = {"audit.md", "command.md", "plots.md", "records.md", "sklearn.md"}
+SLOW = {"audit.md", "command.md", "plots.md", "records.md", "review.md", "sklearn.md"}
 FILE_NAME = re.compile(r"\.(model|xlsx|csv|tsv|jsonl|xml|ttl|obo|mrc|pdf)(\.gz)?$|^theses$")
 
 

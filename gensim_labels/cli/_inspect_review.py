@@ -6,9 +6,12 @@ from gensim_labels.errors import InputError
 
 
 def are_reviews(formats: dict[str, str]) -> bool:
-    if not set(formats.values()) <= {"csv", "xlsx"}:
+    from gensim_labels.readers import find_sheets
+
+    are_tables = set(formats.values()) <= {"csv", "xlsx"}
+    if not are_tables or not find_sheets(next(iter(formats)), lambda header: "document" in header):
         return False
-    from gensim_labels.review import is_review  # a second that other formats need not cost
+    from gensim_labels.review import is_review  # a second that other files need not cost
 
     return all(map(is_review, formats))
 

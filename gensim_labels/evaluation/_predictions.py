@@ -201,8 +201,8 @@ def _table(path: Path, rows: Iterable[tuple[int, dict[str, str]]]) -> Prediction
         uses[id, rank] += bool(rank)
         label, score = _first(row, label_keys), _first(row, _SCORE_KEYS)
         if label is not None:
-            by_rank = score is None
-            value = -_score(path, number, rank) if by_rank else _score(path, number, score)
+            by_rank = row.keys().isdisjoint(_SCORE_KEYS)
+            value = -_score(path, number, rank) if by_rank else _score(path, number, score or "")
             ranking.append((label.strip(), value))
     return [(id, ranking) for (id, _), ranking in rankings.items()]
 

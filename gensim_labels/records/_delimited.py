@@ -15,7 +15,7 @@ _LINE_END = re.compile(r"(\r\n|\n|\r)?\Z")
 def write(table: TableRecords, feed: Feed, file: BinaryIO) -> None:
     """Copy the text, with its encoding, line ends and quoting, and rewrite only our cells."""
     plan, header_row = TablePlan(table, feed), table.header_row()
-    dialect = _Dialect(*table.dialect())
+    dialect = _Dialect(*table.dialect(), is_annif=table.is_annif)
     changes = plan.changes()
     change = next(changes, None)
     text = io.TextIOWrapper(file, table.source.encoding, newline="")
@@ -45,7 +45,8 @@ def _new_texts(plan: TablePlan, change: Change) -> dict[int, str]:
 class _Dialect:
     """Cuts a row's text into its cells as they are written, and joins them again."""
 
-    def __init__(self, delimiter: str, is_quoted: bool) -> None:
+    def __init__(self, delimiter: str, is_quoted: bool, *, is_annif: bool) -> None:
+        self._is_annif = is_annif
         self._is_one_column, self._is_quoted = not delimiter, is_quoted
         self._delimiter = delimiter or ","
         mark = re.escape(self._delimiter)
@@ -57,6 +58,8 @@ class _Dialect:
             return row
         body = _LINE_END.sub("", row, count=1)
         cells = self._cells(body)
+        if self._is_annif:  # its URIs, which tabs may part, have become one cell
+            del cells[2:]
         cells += [""] * (max(texts) + 1 - len(cells))
         for at, text in texts.items():
             cells[at] = self._written(text, was_quoted=cells[at].lstrip().startswith('"'))

@@ -30,6 +30,9 @@ def subject_files(parts: Sequence[Any], folder: Path | None, ending: str) -> lis
             name = stem_and_ending(path)[0] + own_ending
             target = path.with_name(name) if folder is None else (folder / id).with_name(name)
             files.append(SubjectFile(id, target, key_file))
+    for file in files:
+        if ending == ".tsv" and folder is None and file.key_file is None and file.path.exists():
+            raise InputError(f"{file.path} is in the way of a key file; move it")
     owners: dict[Path, str] = {}
     for file in files:
         if owners.setdefault(file.path, file.id) != file.id:
@@ -41,6 +44,7 @@ def subject_files(parts: Sequence[Any], folder: Path | None, ending: str) -> lis
 
 def write_key_files(files: Sequence[SubjectFile], feed: Feed) -> None:
     """Add lines to each document's key file, from which Annif and `read_corpus` take its labels."""
+    feed.written.where = "in key files"
     for file, entries in _with_entries(files, feed):
         text, labels = key_labels(file.key_file) if file.key_file else ("", [])
         new = feed.without(entries, feed.named_by(labels, entries))
@@ -53,6 +57,7 @@ def write_key_files(files: Sequence[SubjectFile], feed: Feed) -> None:
 
 def write_suggestions(files: Sequence[SubjectFile], feed: Feed) -> None:
     """Write each document's subjects with their scores, as `annif index` does."""
+    feed.written.where = "in .annif files"
     for file, entries in _with_entries(files, feed):
         scores = (1 if entry.score is None else entry.score for entry in entries)
         lines = zip(map(_line, feed.without(entries, ())), scores, strict=True)

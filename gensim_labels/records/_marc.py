@@ -105,7 +105,7 @@ def _with_subjects(
             return _marc_xml.with_fields(record.original, added)
         return _marc_binary.with_fields(record, added)
     fields = _fields_of(record)
-    for field in maker.fields(entries, fields):
+    for field in maker.fields(entries, fields) if entries else ():
         fields.insert(place_of(field.tag, [other.tag for other in fields]), field)
     if as_xml:
         return _marc_xml.from_fields(_marc_binary.leader_of(record), fields)

@@ -9,6 +9,7 @@ from itertools import count, islice
 from typing import Any, NamedTuple
 
 from gensim_labels._version import VERSION
+from gensim_labels.errors import InputError
 from gensim_labels.records._subjects import Entry, is_mesh, is_uri, plain
 from gensim_labels.taxonomy import Taxonomy
 
@@ -63,6 +64,9 @@ class FieldMaker:
 
     def fields(self, entries: Iterable[Entry], existing: Sequence[Field]) -> list[Field]:
         """Return the fields to add. $8 links each subject's fields to its 883."""
+        tags = {field.tag for field in existing}
+        if "200" in tags and "245" not in tags:
+            raise InputError("it is UNIMARC, and subjects are written only as MARC 21")
         numbers = count(1 + max(link_numbers(existing), default=0))
         made: list[Field] = []
         for entry in entries:

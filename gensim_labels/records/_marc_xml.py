@@ -89,11 +89,11 @@ def _append(record: Any, field: Field, model: Any) -> Any:
         return etree.SubElement(parent, etree.QName(etree.QName(model).namespace, name), attributes)
 
     if field.indicators is None:
-        element = add(record, "controlfield", tag=field.tag)
+        element = add(record, "controlfield", tag=_valid(field.tag))
         element.text = _valid(field.subfields[0][1])
         return element
-    indicators = _valid(field.indicators)
-    element = add(record, "datafield", tag=field.tag, ind1=indicators[0], ind2=indicators[1])
+    tag, indicators = _valid(field.tag), _valid(field.indicators)
+    element = add(record, "datafield", tag=tag, ind1=indicators[0], ind2=indicators[1])
     for code, text in field.subfields:
         add(element, "subfield", code=_valid(code)).text = _valid(text)
     return element

@@ -50,12 +50,19 @@ class RecordIndex:
         """Give records the subjects of documents, which go by id or as Documents with an id."""
         found: dict[int, list[Subject]] = defaultdict(list)
         homeless = []
+        folders: dict[tuple[int, str], str] = {}  # of the files that found a record by their name
         for key, items in subjects.items():
             id = str(key.id if isinstance(key, Document) else key)
             position = self._find(id)
             if position is None:
                 homeless.append(id)
                 continue
+            folder, _, name = id.rpartition("/")
+            if folders.setdefault((position, name), folder) != folder:
+                raise InputError(
+                    f"Several folders have a file {name!r}, and it is not clear which belongs to "
+                    "the record of that name. Name each file after its record's id."
+                )
             if isinstance(key, Document):
                 self._check_is_same(position, key)
             found[position] += as_subjects(items)

@@ -18,6 +18,7 @@ from gensim_labels import Taxonomy, load, read_corpus, write_taxonomy
 NAMES = {label.id: label.name for label in samples.taxonomy()}
 FIRST, SECOND, THIRD = [document for document in TEST if len(document.labels) == 2][:3]
 OWN = FIRST.labels[0]
+pytestmark = pytest.mark.slow  # the quick tests run docs/catalogue.md
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ def noisy(gold, labels, skill, seed):
     return [[(x, rng.random() + skill * (x in own)) for x in labels] for own in gold]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [{}, {"threshold": 0.6, "unlabelled": "negative"}, {"bands": ["seen", "new"], "alone": True}],
@@ -107,6 +108,7 @@ def test_predictions_find_their_documents(tmp_path, write):
     [
         ("document,label,score\n1,Saws,0.5\n", "The ids must agree"),
         ("document,label,score\na,Saws,high\n", "line 2: expected a score"),
+        ("document,rank,label,score\na,1,Saws,\n", "line 2: expected a score"),
         ('{"labels": ["Saws"]}\n', "1 documents without ids"),
         ('{"id": "a", "labels": []}\n{"id"\n', "line .: the JSON is malformed"),
         ("id,text\na,b\n", "no file of predictions"),

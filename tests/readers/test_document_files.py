@@ -40,6 +40,9 @@ def test_a_file_is_one_document_under_any_name(tmp_path, monkeypatch, ending):
         f"Executive Summary\n\n{PROSE}",
         f"Name\n\n{PROSE}",
         f"A report\nSummary, content, keywords\n{PROSE}",
+        f"{PROSE}\nSee\n\thttps://example.org/roots",
+        f"draft text\n\n{PROSE}",
+        f"{PROSE}\n" * 4 + "id|title|text\n1|a|b\n2|c|d",
         "It cost 1,000 dollars.\nWe had 2,500.",
         "木薯是一种作物。\n它很重要，也很便宜。",
     ],
@@ -202,6 +205,11 @@ def test_a_tree_and_a_glob_give_the_same_ids_and_labels(tree):
         Document("A PDF", ["urn:1", "7"], id="2024/b"),
     ]
     assert list(read_corpus(tree)) == list(read_corpus(tree / "**/*")) == expected
+
+
+def test_a_table_of_suggestions_is_no_key_file(tree):
+    (tree / "2024/a.tsv").write_text("document\trank\tlabel\na\t1\tSaws\n")
+    assert [document.labels for document in read_corpus(tree / "2024/a.txt")] == [()]
 
 
 def test_a_folder_says_what_it_leaves_out(tree):

@@ -161,6 +161,12 @@ def test_an_unknown_source_is_local_and_a_name_cannot_add_subfields():
     assert "$c" not in made_by
 
 
+def test_unimarc_is_refused():
+    save_marc("in.mrc", record("001 1", "200 1_ $a Scies"))
+    with pytest.raises(InputError, match="record 1: it is UNIMARC"):
+        write_records(read_corpus("in.mrc", columns={"title": "200"}), [["saws"]], "o", TAXONOMY)
+
+
 def test_files_find_their_records_by_id_or_by_link():
     linked = record("001 3", "245 00 $a x", "856 40 $u https://example.org/1/my%20thesis.pdf?v=1")
     save_marc("in.mrc", record(*SECOND), linked)
@@ -177,6 +183,7 @@ def test_files_find_their_records_by_id_or_by_link():
         ([[], [], []], {}, "subjects for more"),
         (["saws", "saws"], {}, "a list of subjects"),
         ({"7": ["saws"]}, {}, "Nothing was written"),
+        ({"a/2": ["saws"], "b/2": ["boats"]}, {}, "Several folders"),
         ([[], ["saws"]], {}, "record 2: it would have .* write MARCXML"),
         ([[], []], {"source": "a b"}, "source must be"),
     ],

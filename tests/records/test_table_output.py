@@ -66,6 +66,7 @@ def test_a_column_keeps_its_conventions(before, after, empty_after):
     [
         ("id,title\n1,a\n2,b\n", 'id,title,subjects\n1,a,"Saws|Boats, wooden"\n2,b,Saws\n'),
         ("text\na, b\nc\n", 'text,subjects\n"a, b","Saws|Boats, wooden"\nc,Saws\n'),
+        ("a\t<urn:s>\t<urn:x>\nc\t\n", "a\t<urn:s> <urn:x> <urn:b>\nc\t<urn:s>\n"),
         ('a "b\t<urn:s>\nc\t\n', 'a "b\t<urn:s> <urn:b>\nc\t<urn:s>\n'),
         (
             "text,Saws,Axes\na,1,0\nb,0,1\n",

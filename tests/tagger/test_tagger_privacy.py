@@ -246,6 +246,16 @@ def test_a_failed_save_leaves_the_old_pair(model, saved, monkeypatch):
     assert {path: path.read_bytes() for path in saved.parent.iterdir()} == before
 
 
+def test_a_failed_save_of_the_examples_names_the_model(model, saved, monkeypatch):
+    def full_disk(*_):
+        raise OSError(28, "No space left")
+
+    monkeypatch.setattr(examples, "write_file", full_disk)
+    with pytest.raises(OSError, match="No space") as failure:
+        model.save(saved)
+    assert failure.value.filename == str(saved)
+
+
 @pytest.mark.parametrize(
     "options",
     [{}, {"max_documents": 5}, {"encoder": ToyEncoder()}],

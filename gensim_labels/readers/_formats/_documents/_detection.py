@@ -28,6 +28,7 @@ _WEB_PAGE = re.compile(r"(?is)\s*+(<\?xml[^>]*+>\s*+|<!--.*?-->\s*+)*+<(!doctype
 _DELIMITERS = tuple(map(re.compile, [r"\t", r"\|", r";(?! )", r",(?! |\d{3}\b)"]))
 _SENTENCE_END = re.compile(r"\w[.!?](\s|$)|[。！？]")
 _SAMPLE_LINES = 200
+_MOST_TITLE_LINES = 10  # above the header of an export
 
 
 def stem_and_ending(path: str | Path) -> tuple[str, str]:
@@ -100,7 +101,11 @@ def _is_table(source: Source) -> bool:
         return False
     if table.width == 1:
         return not (_is_heading(table.header[0]) and _is_prose(text))
-    return table.is_annif or (table.start == 1 and len(table.roles) > 1) or _rows_fit(table)
+    above = text.split("\n")[: max(table.start - 1, 0)]
+    if len(above) > _MOST_TITLE_LINES and _is_prose("\n".join(above)):  # a report with a table
+        return False
+    is_plainly_one = table.is_annif or (table.start == 1 and len(table.roles) > 1)
+    return _rows_fit(table) or (is_plainly_one and not _is_prose(text))
 
 
 def _has_columns(text: str) -> bool:
@@ -127,8 +132,8 @@ def _rows_fit(table: Table) -> bool:
 
 
 def _is_heading(header: str) -> bool:
-    """A paper may begin with "Abstract", but only a table with "text"."""
-    return header[:1].isupper() and header.casefold() != "text"
+    """A paper may begin with "Abstract", but only a table with "Text" or "full_text"."""
+    return not re.fullmatch(r"[a-z_.]+|(?i:text)", header)
 
 
 def _is_prose(text: str) -> bool:

@@ -123,7 +123,15 @@ def key_file(document: Path) -> Path | None:
     stem, _ = stem_and_ending(document)
     endings = (spelled for x in _KEY_ENDINGS for spelled in (x, x.upper()))
     candidates = (document.with_name(stem + ending) for ending in endings)
-    return next((path for path in candidates if path != document and path.is_file()), None)
+    return next((path for path in candidates if path != document and _lists_labels(path)), None)
+
+
+def _lists_labels(path: Path) -> bool:
+    """`predict thesis.pdf -o thesis.tsv` leaves a table of suggestions under a key file's name."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return not file.read(64).startswith(b"document\trank\t")
 
 
 def key_labels(path: Path, encoding: str | None = None) -> tuple[str, list[str]]:
