@@ -117,6 +117,8 @@ def _is_indicator_row(labels: Any) -> bool:
     Without a repeat they may name the labels 0 and 1. As text, such as "1; 1" in a file, they are
     labels that were given twice.
     """
+    if hasattr(labels, "tocsr"):  # a row of one of SciPy's sparse matrices
+        return True
     if not _is_binary(labels):
         return False
     return _has_repeats(labels) and not any(isinstance(value, str) for value in labels)

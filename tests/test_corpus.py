@@ -133,7 +133,7 @@ def test_no_model_trains_on_indicator_rows_that_only_the_whole_corpus_shows(kind
 
 
 def test_a_document_refuses_a_row_of_an_indicator_matrix():
-    for row in MATRIX[0], pd.Series(MATRIX[1]), [True, False, False]:
+    for row in MATRIX[0], pd.Series(MATRIX[1]), [True, False, False], sp.csr_matrix(MATRIX)[0]:
         with pytest.raises(InputError, match="indicator matrix"):
             Document("text", row)
 

@@ -34,7 +34,7 @@ MODE_DEFAULTS: dict[str, dict[str, Any]] = {
         "epochs": 5,
         "alpha": 0.3,
         "margin": 0.14,
-        "max_draws": 300,
+        "max_draws": 400,
     },
 }
 EQUAL_WEIGHT = 1 / 3  # the default of each of the three losses

@@ -7,7 +7,6 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._base.options import Schedule
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels.aitextml._hyperparameters import Hyperparameters
@@ -23,6 +22,7 @@ class TrainingData:
 
     sizes: np.ndarray  # (documents,) tokens
     tokens: Ragged  # by document
+    title_lengths: np.ndarray  # (documents,) how many of the tokens are the title's
     labels: Ragged  # label rows, by document
     document_rows: np.ndarray  # (documents,) rows of dv
     description_tokens: Ragged  # by label; empty for a label whose text is not trained on
@@ -74,9 +74,7 @@ class Mode(ABC):
     def start_labels(self, space: Space, labels: Sequence[Label], uses: np.ndarray) -> np.ndarray:
         """Return the first vectors (labels, size), for a corpus with these `uses` (labels,)."""
 
-    def weighted(
-        self, space: Space, data: TrainingData, corpus: EncodedCorpus, index: LabelIndex
-    ) -> TrainingData:
+    def weighted(self, space: Space, data: TrainingData, index: LabelIndex) -> TrainingData:
         """Return `data` with the `texts` and `descriptions` that this mode ranks by."""
         return data
 

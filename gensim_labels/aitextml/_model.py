@@ -100,7 +100,7 @@ class AiTextML(GensimTraining, LabelPredictor, Doc2Vec):
         text is kept out of training.
     margin : float, 0.14 or 0.1
         How far a relevant label should score above the others.
-    max_draws : int or None, 300 or 1000
+    max_draws : int or None, 400 or 1000
         The most labels to draw in search of one that outranks a relevant label. None allows as
         many as there are labels, as in the paper.
     infer_epochs : int, optional

@@ -32,13 +32,14 @@ def training_data(
     data = TrainingData(
         sizes=encoded.tokens.lengths,
         tokens=encoded.tokens,
+        title_lengths=encoded.title_lengths,
         labels=encoded.labels,
         document_rows=rows,
         description_tokens=descriptions,
         texts=encoded.tokens,
         descriptions=descriptions,
     )
-    return mode.weighted(space, data, encoded, index)
+    return mode.weighted(space, data, index)
 
 
 def epoch(

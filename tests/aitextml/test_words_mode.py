@@ -75,6 +75,29 @@ def test_a_score_is_the_cosine_plus_a_bias_plus_the_overlap_of_words(model):
     assert [model.lv.index_to_key[row] for row in np.flatnonzero(overlaps > 1e-4)] == ["D2"]
 
 
+@pytest.mark.parametrize(
+    ("title", "text", "in_text", "in_title"),
+    [
+        ("", "failure of the heart", True, False),
+        ("Heart failure", "a study", True, True),
+        ("Heart", "failure", True, False),
+        ("Heart", "a study", False, False),
+        ("", "a study of zebra dropsy", True, False),  # a synonym, in words that the corpus lacks
+        ("", "a study of dropsy", False, False),
+    ],
+)
+def test_a_whole_name_or_synonym_adds_to_a_score(model, title, text, in_text, in_title):
+    def score(**weights):
+        model._word_scoring = WordScoring(**weights)
+        return dict(model.predict_one(Document(text, title=title), topn=None))["D6"]
+
+    labels = [replace(x, synonyms=["zebra dropsy"]) if x.id == "D6" else x for x in model.taxonomy]
+    model.update_taxonomy(Taxonomy(labels))
+    without = score(name_weight=0, title_name_weight=0)
+    added = score(name_weight=1, title_name_weight=2) - without
+    assert added == pytest.approx(in_text + 2 * in_title, abs=1e-5)
+
+
 def test_scores_after_changes_equal_those_of_a_loaded_copy(model):
     text = "wheezing zebras with a pacemaker"
     model.predict_one(text)  # the labels' words are now cached
@@ -215,6 +238,13 @@ def test_a_search_finds_the_exact_word_where_the_vectors_are_too_small_to_tell()
     assert found(label="Z") == found(text="zebra") == first
 
 
+def test_a_word_of_under_three_documents_is_no_keyword(make):
+    named = [replace(x, text=f"{x.text} Okonkwo") for x in CORPUS[:2]]
+    m = make([*named, *CORPUS[2:]])
+    assert m.wv.get_index("okonkwo") not in m._stored.keywords.columns
+    assert m.wv.get_index("inhaler") in m._stored.keywords.columns
+
+
 def test_further_training_renews_the_keywords_of_its_documents_alone(model):
     def holders(word):
         cosines = model.dv.cosine_similarities(model.infer_vector(word), model.dv.vectors)
@@ -259,7 +289,7 @@ def test_a_saved_model_keeps_its_scoring_constants(make, constant, monkeypatch, 
     def answers(path):
         loaded = AiTextML.load(path)
         loaded.add_labels([Label("N1", "Zebrafish fever", "A cough.", synonyms=["lung trouble"])])
-        text = Document("zebrafinch with a cough", title="fever")
+        text = Document("zebrafinch with a cough", title="fever and pneumonia")
         return loaded.predict_one(text, topn=None), loaded.similar_documents("N1").score.tolist()
 
     make(CORPUS[:40], epochs=1).save(tmp_path / "before")

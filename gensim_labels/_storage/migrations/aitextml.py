@@ -75,8 +75,9 @@ def _words_mode_from_version_2(state: dict[str, Any]) -> dict[str, Any]:
     words, size = state["space"]["wv"].shape
     scoring = {
         "overlap_weight": 0.0,
-        "overlap_growth": 0.0,
-        "new_overlap_weight": 0.0,
+        "name_weight": 0.0,
+        "title_name_weight": 0.0,
+        "new_label_factor": 1.0,
         "min_overlap_weight": 0.05,
         "output_weight": 0.0,
         "keyword_weight": 0.0,

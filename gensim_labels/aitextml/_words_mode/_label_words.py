@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,6 +12,7 @@ from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels._utils.tfidf import tfidf
 from gensim_labels.aitextml._tokenizer import TextReader
 from gensim_labels.aitextml._vocabulary import Vocabulary
+from gensim_labels.aitextml._words_mode._label_names import LabelNames
 from gensim_labels.aitextml._words_mode._scoring import WordScoring
 from gensim_labels.taxonomy import Label, LabelIndex
 
@@ -18,14 +20,11 @@ from gensim_labels.taxonomy import Label, LabelIndex
 def label_tfidf(
     vocabulary: Vocabulary,
     reader: TextReader,
-    labels: Sequence[Label | None],
+    labels: Sequence[Label],
     field_weights: Sequence[float],
 ) -> tuple[Sparse, list[str]]:
     """Return each label's weights (labels, words + unknown) of length 1, and the unknown words."""
-    fields = (
-        (label.name, "\n".join(label.synonyms), label.description) if label else ("", "", "")
-        for label in labels
-    )
+    fields = ((label.name, "\n".join(label.synonyms), label.description) for label in labels)
     texts, unknown = vocabulary.encode_open(reader.text(text) for three in fields for text in three)
     weights = tfidf(texts, vocabulary.idf_with_unknown(len(unknown))).to_scipy()
     # Each label has three rows in turn.
@@ -42,6 +41,8 @@ class LabelWords:
     methods : ndarray of str, shape (labels,)
         The fields that were read of each label, as in the `new_labels` option.
     weights : Sparse (labels, words + unknown)
+    names : LabelNames
+        The names and synonyms, with the same columns.
     unknown : dict
         The column of each word that the vocabulary lacks.
     """
@@ -50,6 +51,7 @@ class LabelWords:
     index: LabelIndex
     methods: np.ndarray
     weights: Sparse
+    names: LabelNames
     unknown: dict[str, int]
 
     @cached_property
@@ -58,8 +60,15 @@ class LabelWords:
 
     def overlaps(self, texts: Sparse, unknown: list[str]) -> np.ndarray:
         """Return the cosines (texts, labels) with TF-IDF weights (texts, words + unknown)."""
+        return (self._in_own_columns(texts, unknown).to_scipy() @ self._by_word).toarray()
+
+    def named(self, texts: Sparse, unknown: list[str]) -> np.ndarray:
+        """Mark the labels of which each text has a whole name or synonym: (texts, labels)."""
+        return self.names.found_in(self._in_own_columns(texts, unknown), len(self.weights))
+
+    def _in_own_columns(self, texts: Sparse, unknown: list[str]) -> Sparse:
         columns = _columns(len(self.vocabulary), [self.unknown.get(word, -1) for word in unknown])
-        return (texts.renumbered(columns, self.weights.width).to_scipy() @ self._by_word).toarray()
+        return texts.renumbered(columns, self.weights.width)
 
 
 class LabelWordsCache:
@@ -82,7 +91,8 @@ class LabelWordsCache:
         """Return the weights of the labels in `index`, each read by its entry in `methods`."""
         last = self._last
         if last is None or last.vocabulary is not vocabulary:
-            last = LabelWords(vocabulary, index, methods[:0], Sparse.empty(0, len(vocabulary)), {})
+            no_weights = Sparse.empty(0, len(vocabulary))
+            last = LabelWords(vocabulary, index, methods[:0], no_weights, LabelNames.empty(), {})
         elif last.index is index and np.array_equal(last.methods, methods):
             return last
         self._last = updated = _updated(last, index, methods, reader, scoring)
@@ -98,20 +108,39 @@ def _updated(
 ) -> LabelWords:
     """Read the labels that `old` lacks or had otherwise, and copy the rows of the others."""
     labels = list(index.labels)
-    words = len(old.vocabulary)
-    unknown = dict(old.unknown)
-    parts = [old.weights]
-    sources = _unchanged_rows(old, labels, methods)  # each label's row in the stacked parts
-    for method in np.unique(methods[sources < 0]):
-        rows = np.flatnonzero((sources < 0) & (methods == method))
-        sources[rows] = sum(map(len, parts)) + np.arange(len(rows))
+    vocabulary, unknown = old.vocabulary, dict(old.unknown)
+
+    def in_shared_columns(weights: Sparse, own_unknown: list[str]) -> Sparse:
+        """Give each new unknown word the next free column."""
+        words = len(vocabulary)
+        found = [unknown.setdefault(word, words + len(unknown)) for word in own_unknown]
+        return weights.renumbered(_columns(words, found), words + len(unknown))
+
+    sources = _unchanged_rows(old, labels, methods)  # each label's row in the stacked weights
+    is_copied = sources >= 0
+    new_rows = np.full(len(old.weights), -1)
+    new_rows[sources[is_copied]] = np.flatnonzero(is_copied)
+    weight_parts = [old.weights]
+    name_parts = [LabelNames.of(old.names.words, new_rows[old.names.labels])]
+
+    for method in np.unique(methods[~is_copied]):
+        rows = np.flatnonzero(~is_copied & (methods == method))
         chosen = [labels[row] for row in rows]
-        weights, others = label_tfidf(old.vocabulary, reader, chosen, scoring.field_weights(method))
-        found = [unknown.setdefault(word, words + len(unknown)) for word in others]
-        weights = weights.where(weights.weights >= scoring.min_overlap_weight)
-        parts.append(weights.renumbered(_columns(words, found), words + len(unknown)))
-    weights = Sparse.stacked(parts, words + len(unknown)).take(sources)
-    return LabelWords(old.vocabulary, index, methods, weights, unknown)
+        field_weights = scoring.field_weights(method)
+        weights = in_shared_columns(*label_tfidf(vocabulary, reader, chosen, field_weights))
+        sources[rows] = sum(map(len, weight_parts)) + np.arange(len(rows))
+        weight_parts.append(weights.where(weights.weights >= scoring.min_overlap_weight))
+
+        spellings = [(x.name, *x.synonyms) if method == "infer" else (x.name,) for x in chosen]
+        texts, others = vocabulary.encode_open(map(reader.text, chain.from_iterable(spellings)))
+        name_words = tfidf(texts, vocabulary.idf_with_unknown(len(others)))
+        name_labels = np.repeat(rows, list(map(len, spellings)))
+        name_parts.append(LabelNames.of(in_shared_columns(name_words, others), name_labels))
+
+    width = len(vocabulary) + len(unknown)
+    weights = Sparse.stacked(weight_parts, width).take(sources)
+    names = LabelNames.stacked(name_parts, width)
+    return LabelWords(vocabulary, index, methods, weights, names, unknown)
 
 
 def _unchanged_rows(old: LabelWords, labels: list[Label], methods: np.ndarray) -> np.ndarray:

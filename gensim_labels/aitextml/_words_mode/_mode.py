@@ -2,20 +2,19 @@
 
 A document is the TF-IDF-weighted sum of its word vectors. A label is the same sum over its text,
 plus a vector of its own. Both are scaled to length 1. A score is their cosine, plus a bias, plus
-the overlap of their words.
+terms for the words that they share.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._base.options import Schedule
 from gensim_labels._ext import aitextml_kernels as kernels
 from gensim_labels._utils.dense import unit_rows
-from gensim_labels._utils.ragged import row_blocks
+from gensim_labels._utils.ragged import Ragged, row_blocks
 from gensim_labels._utils.seeds import random_vectors, stable_seed
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.tfidf import tfidf
@@ -37,6 +36,14 @@ TRIAL_EPOCHS = 3
 WHITENING_DOCUMENTS = 20_000
 WHITENING_SHRINKAGE = 0.5  # in mean eigenvalues
 MAX_WHITENING = 4  # no direction is damped by much more than this factor
+
+
+class _Texts(NamedTuple):
+    """Some documents' TF-IDF weights. The columns of the `unknown` words follow the known ones."""
+
+    weights: Sparse  # (documents, words + unknown)
+    title_words: Sparse  # the same for the titles alone
+    unknown: list[str]
 
 
 @dataclass(frozen=True)
@@ -68,24 +75,20 @@ class WordsMode(Mode):
             vectors[used] += self._embed(space, weights, unknown).vectors
         return unit_rows(vectors)
 
-    def weighted(
-        self, space: Space, data: TrainingData, corpus: EncodedCorpus, index: LabelIndex
-    ) -> TrainingData:
-        vocabulary, title_weight = space.vocabulary, self.scoring.title_weight
+    def weighted(self, space: Space, data: TrainingData, index: LabelIndex) -> TrainingData:
+        vocabulary = space.vocabulary
 
         def weigh(rows: np.ndarray) -> Sparse:
-            tokens, titles = corpus.tokens.take(rows), corpus.title_lengths[rows]
-            return tfidf(tokens, vocabulary.idf, title_lengths=titles, title_weight=title_weight)
+            return self._weigh(space, data.tokens.take(rows), data.title_lengths[rows], []).weights
 
-        texts = Sparse.stacked(map(weigh, row_blocks(len(corpus))), len(vocabulary))
+        texts = Sparse.stacked(map(weigh, row_blocks(len(data.tokens))), len(vocabulary))
         labels = self._label_words(space, index).weights.column_range(0, len(vocabulary))
         is_described = (space.label_counts > 0) & (self.options.label_weight > 0)
         trained = (labels.weights >= MIN_TRAINED_WEIGHT) & is_described[labels.row_indices()]
         return replace(data, texts=texts, descriptions=labels.where(trained))
 
     def begin_run(self, space: Space, locks: Locks, data: TrainingData, index: LabelIndex) -> Space:
-        texts = cast(Sparse, data.texts)
-        keywords = _keywords.renewed(space.keywords, texts, data.document_rows, len(space.dv))
+        keywords = _keywords.renewed(space, cast(Sparse, data.texts), data.document_rows)
         # Once a label has been trained, a trial can no longer hide it.
         is_first_run = not space.label_extras["length"].any()
         trial = Trial.draw(data, space.label_counts, self.seed) if is_first_run else None
@@ -101,9 +104,10 @@ class WordsMode(Mode):
         embedded = self._embed_new(trained, words.weights.take(untrained), list(words.unknown))
         trained.lv[untrained] = embedded.vectors
 
-        def score(texts: Sparse) -> np.ndarray:
-            cosines = self._embed(trained, texts, []).vectors @ trained.lv.T
-            return cosines + self._other_terms(trained, words.overlaps(texts, []))
+        def score(tokens: Ragged, title_lengths: np.ndarray) -> np.ndarray:
+            texts = self._weigh(trained, tokens, title_lengths, [])
+            cosines = self._embed_documents(trained, texts).vectors @ trained.lv.T
+            return cosines + self._biases(trained) + self._word_terms(trained, words, texts)
 
         return trial.offsets(score)
 
@@ -145,7 +149,7 @@ class WordsMode(Mode):
     def embed_documents(
         self, space: Space, documents: Sequence[Document], schedule: Schedule | None = None
     ) -> Embedded:
-        return self._embed_documents(space, *self._document_tfidf(space, documents))
+        return self._embed_documents(space, self._read(space, documents))
 
     def embed_labels(self, space: Space, labels: Sequence[Label]) -> Embedded:
         return self._embed_new(space, *self._label_tfidf(space, labels, self.options.new_labels))
@@ -167,27 +171,21 @@ class WordsMode(Mode):
     def scores(
         self, space: Space, index: LabelIndex, documents: Sequence[Document], rows: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        weights, unknown = self._document_tfidf(space, documents)
-        vectors, known = self._embed_documents(space, weights, unknown)
+        texts = self._read(space, documents)
+        vectors, known = self._embed_documents(space, texts)
         cosines = kernels.score(vectors, space.bilinear, space.lv, rows)
-        overlaps = self._label_words(space, index).overlaps(weights, unknown)
-        return cosines + self._other_terms(space, overlaps)[:, rows], known
+        word_terms = self._word_terms(space, self._label_words(space, index), texts)
+        return cosines + (self._biases(space) + word_terms)[:, rows], known
 
     def keyword_scores_for_label(self, space: Space, index: LabelIndex, row: int) -> np.ndarray:
         if space.label_counts[row]:  # its vector was fitted to these very documents
             return super().keyword_scores_for_label(space, index, row)
         query = self._label_words(space, index).weights.take(np.array([row]))
-        weight = self.scoring.keyword_weight
-        return weight * _keywords.overlaps(space.keywords, query, len(space.dv))
+        return self.scoring.keyword_weight * _keywords.overlaps(space, query)
 
     def keyword_scores_for_text(self, space: Space, text: Document) -> np.ndarray:
-        query, _ = self._document_tfidf(space, [text])
-        weight = self.scoring.keyword_weight
-        return weight * _keywords.overlaps(space.keywords, query, len(space.dv))
-
-    def _other_terms(self, space: Space, overlaps: np.ndarray) -> np.ndarray:
-        """Return what a score adds to the cosine, from `overlaps`: (documents, labels)."""
-        return self._biases(space) + self._overlap_weights(space) * overlaps
+        query = self._read(space, [text]).weights
+        return self.scoring.keyword_weight * _keywords.overlaps(space, query)
 
     def _biases(self, space: Space) -> np.ndarray:
         """Return each label's prior, learned bias and offset together: (labels,)."""
@@ -198,11 +196,16 @@ class WordsMode(Mode):
         offsets += _newness(space) * (space.offsets.added - offsets)
         return (biases + offsets).astype(np.float32)
 
-    def _overlap_weights(self, space: Space) -> np.ndarray:
-        """Return the weight (labels,) of the words that a label shares with a document."""
-        weights = self.scoring.overlap_weights(space.label_counts)
-        weights += _newness(space) * (self.scoring.new_overlap_weight - weights)
-        return weights.astype(np.float32)
+    def _word_terms(self, space: Space, words: LabelWords, texts: _Texts) -> np.ndarray:
+        """Return what the words that they share add to the scores: (documents, labels)."""
+        scoring = self.scoring
+        terms = scoring.overlap_weight * words.overlaps(texts.weights, texts.unknown)
+        terms[words.named(texts.weights, texts.unknown)] += scoring.name_weight
+        terms[words.named(texts.title_words, texts.unknown)] += scoring.title_name_weight
+        # A trained label's vector has learned most of this, and a new label's has not.
+        untrained_share = np.where(space.label_counts > 0, _newness(space), 1)
+        factors = 1 + untrained_share * (scoring.new_label_factor - 1)
+        return terms * factors.astype(np.float32)
 
     def _label_words(self, space: Space, index: LabelIndex) -> LabelWords:
         methods = np.where(space.label_counts > 0, "infer", self.options.new_labels)
@@ -214,22 +217,24 @@ class WordsMode(Mode):
         fields = self.scoring.field_weights(method)
         return label_tfidf(space.vocabulary, self.reader, labels, fields)
 
-    def _document_tfidf(
-        self, space: Space, documents: Sequence[Document]
-    ) -> tuple[Sparse, list[str]]:
-        """Return the weights (documents, words + unknown), and the unknown words."""
-        tokens = list(map(self.reader.document, documents))
-        texts, unknown = space.vocabulary.encode_open(title + body for title, body in tokens)
-        weights = tfidf(
-            texts,
-            space.vocabulary.idf_with_unknown(len(unknown)),
-            title_lengths=np.array([len(title) for title, _ in tokens], np.int32),
-            title_weight=self.scoring.title_weight,
-        )
-        return weights, unknown
+    def _read(self, space: Space, documents: Sequence[Document]) -> _Texts:
+        parts = list(map(self.reader.document, documents))
+        tokens, unknown = space.vocabulary.encode_open(title + body for title, body in parts)
+        title_lengths = np.array([len(title) for title, _ in parts], np.int32)
+        return self._weigh(space, tokens, title_lengths, unknown)
 
-    def _embed_documents(self, space: Space, weights: Sparse, unknown: list[str]) -> Embedded:
-        vectors, known = self._embed(space, weights, unknown)
+    def _weigh(
+        self, space: Space, tokens: Ragged, title_lengths: np.ndarray, unknown: list[str]
+    ) -> _Texts:
+        idf = space.vocabulary.idf_with_unknown(len(unknown))
+        title_weight = self.scoring.title_weight
+        weights = tfidf(tokens, idf, title_lengths=title_lengths, title_weight=title_weight)
+        title_ends = np.repeat(tokens.offsets[:-1] + title_lengths, tokens.lengths)
+        titles = tokens.where(np.arange(len(tokens.values)) < title_ends)
+        return _Texts(weights, tfidf(titles, idf), unknown)
+
+    def _embed_documents(self, space: Space, texts: _Texts) -> Embedded:
+        vectors, known = self._embed(space, texts.weights, texts.unknown)
         vectors[~known] = 0
         return Embedded(vectors, known)
 

@@ -3,13 +3,12 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from gensim_labels._utils.ragged import Ragged, row_blocks
 from gensim_labels._utils.seeds import generator
-from gensim_labels._utils.sparse import Sparse
 from gensim_labels.aitextml._mode import TrainingData
 from gensim_labels.aitextml._space import Offsets
 
@@ -23,6 +22,9 @@ MIN_HIDDEN_USES = 20  # in the held-out documents; fewer say too little
 CANDIDATES = np.linspace(-0.5, 0.7, 61)
 _BLOCK = 64  # documents scored at a time
 _LEADERS = 50  # of each kind of label, for each document
+
+# From documents' tokens and title lengths to their scores (documents, labels).
+Scorer = Callable[[Ragged, np.ndarray], np.ndarray]
 
 
 class _Leaders(NamedTuple):
@@ -61,14 +63,15 @@ class Trial:
     label_counts : ndarray, shape (labels,)
         The whole corpus's, but 0 for a label that `data` lacks.
     hidden : ndarray of bool, shape (labels,)
-    texts, labels
-        The held-out documents' weights on the words, and all their labels.
+    tokens, title_lengths, labels
+        Those of the held-out documents, with all their labels.
     """
 
     data: TrainingData
     label_counts: np.ndarray
     hidden: np.ndarray
-    texts: Sparse
+    tokens: Ragged
+    title_lengths: np.ndarray
     labels: Ragged
 
     @classmethod
@@ -92,15 +95,16 @@ class Trial:
             sizes=data.sizes[kept],
             texts=data.texts.take(kept),
             tokens=data.tokens.take(kept),
+            title_lengths=data.title_lengths[kept],
             labels=labels,
             document_rows=np.arange(len(kept)),
             description_tokens=described.where(seen[described.row_indices()]),
         )
-        texts = cast(Sparse, data.texts).take(held_out)
-        return cls(trained, label_counts * seen, hidden, texts, gold)
+        tokens, title_lengths = data.tokens.take(held_out), data.title_lengths[held_out]
+        return cls(trained, label_counts * seen, hidden, tokens, title_lengths, gold)
 
-    def offsets(self, score: Callable[[Sparse], np.ndarray]) -> Offsets:
-        """Fit the offsets. `score` returns texts' scores (texts, labels) without offsets."""
+    def offsets(self, score: Scorer) -> Offsets:
+        """Fit the offsets. `score` must add none of its own."""
         seen = self.label_counts > 0
         kinds = np.flatnonzero(seen), np.flatnonzero(self.hidden), np.flatnonzero(~seen)
         trained, hidden, untrained = self._leaders(score, kinds)
@@ -118,13 +122,11 @@ class Trial:
         logger.info("labels without examples get %+.2f if added later, else %+.2f", added, unused)
         return Offsets(added=float(added), unused=float(unused))
 
-    def _leaders(
-        self, score: Callable[[Sparse], np.ndarray], kinds: Sequence[np.ndarray]
-    ) -> list[_Leaders]:
+    def _leaders(self, score: Scorer, kinds: Sequence[np.ndarray]) -> list[_Leaders]:
         """Find each held-out document's best labels of each kind, which is given as rows."""
         found: list[list[_Leaders]] = [[] for _ in kinds]
-        for block in row_blocks(len(self.texts), _BLOCK):
-            scores = score(self.texts.take(block))
+        for block in row_blocks(len(self.tokens), _BLOCK):
+            scores = score(self.tokens.take(block), self.title_lengths[block])
             right = self.labels.take(block).to_csr(scores.shape[1]).toarray() > 0
             for parts, rows in zip(found, kinds, strict=True):
                 parts.append(_Leaders.among(rows, scores, right))

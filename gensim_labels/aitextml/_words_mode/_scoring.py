@@ -20,14 +20,14 @@ class WordScoring:
     # drawn as negatives more often, which lowers their scores in training. Prediction gives that
     # back, by a further `sampling_correction` times `ns_exponent`.
     prior_weight: float = 0.03
-    sampling_correction: float = 0.05
+    sampling_correction: float = 0.075
     min_prior_count: int = 2  # a label without examples ranks beside those that have this many
 
-    # A few hundred dimensions cannot keep all words apart, so a score adds the exact cosine of the
-    # document's and the label's TF-IDF weights. A trained label's vector has most of it already.
-    overlap_weight: float = 0.22
-    overlap_growth: float = 0.04  # times the log of the label's count
-    new_overlap_weight: float = 1.0
+    # A few hundred dimensions cannot keep all words apart, so a score has terms for exact words.
+    overlap_weight: float = 0.25  # of the cosine of the document's and the label's TF-IDF weights
+    name_weight: float = 0.06  # if the document has every word of the name, or of a synonym
+    title_name_weight: float = 0.08  # further, if its title has
+    new_label_factor: float = 3.0  # on those three, for a label without examples
     min_overlap_weight: float = 0.05  # a label's fainter words, such as "the", would only cost time
     keyword_weight: float = 2.0  # of the overlap with a document's keywords, in a search
 
@@ -48,10 +48,6 @@ class WordScoring:
 
     def log_counts(self, counts: np.ndarray) -> np.ndarray:
         return np.log(np.maximum(counts, self.min_prior_count)).astype(np.float32)
-
-    def overlap_weights(self, counts: np.ndarray) -> np.ndarray:
-        trained = self.overlap_weight + self.overlap_growth * self.log_counts(counts)
-        return np.where(counts > 0, trained, self.new_overlap_weight)
 
     def start_vectors(self, words: Sequence[str], size: int, seed: int) -> np.ndarray:
         """Return random vectors (words, size), each decided by its word's letters."""
