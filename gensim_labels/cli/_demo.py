@@ -204,6 +204,9 @@ def _save(args: argparse.Namespace, vectors: "Label2Vec", tagger: "Tagger") -> N
     print(f"\n{vectors_path} opens with gensim's KeyedVectors.load_word2vec_format.")
     print(f"{tagger_path} is the Tagger. Try:\n")
     print(f'    gensim-labels predict "{tagger_path}" --text "A small head and seizures"')
+    print("\nTo try it on a page in your browser:\n")
+    print('    pip install ".[serve]"')
+    print(f'    gensim-labels serve "{tagger_path}" --new-token')
 
 
 def _marked(text: str, label: str, document: Document) -> str:
