@@ -4,13 +4,14 @@ import gzip
 import io
 import pickle
 import zipfile
+import zlib
 
 import docx
 import pytest
 from library_files import save_epub, save_html, save_pdf, save_word
 
 from gensim_labels import DataWarning, Document, InputError, read_corpus, read_taxonomy
-from gensim_labels.readers._formats._documents import _epub, _text
+from gensim_labels.readers._formats._documents import _epub, _pdf, _text
 from gensim_labels.readers._problems import Limit
 
 SAVERS = {".pdf": save_pdf, ".docx": save_word, ".html": save_html, ".epub": save_epub}
@@ -125,6 +126,14 @@ def test_a_web_page_gives_its_main_text_in_its_own_encoding(saved):
     assert deep.text == "café\nend"
 
 
+@pytest.mark.parametrize(
+    ("declared", "real"), [("iso-8859-1", "cp1252"), ("iso-8859-1", "utf-8"), ("none", "utf-8")]
+)
+def test_a_web_page_with_a_loose_declaration(saved, declared, real):
+    page = f'<html><meta charset="{declared}"><p>“café”'.encode(real)
+    assert [document.text for document in read_corpus(saved(page))] == ["“café”"]
+
+
 def _zipped(path, **members):
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in members.items():
@@ -183,6 +192,17 @@ def test_unpacking_has_limits(tmp_path, monkeypatch):
         monkeypatch.setattr(module, limit, Limit(10_000, limit))
         with pytest.raises(InputError, match=f"limit of 10,000 {limit}"):
             list(read_corpus(book))
+
+
+def test_a_pdfs_streams_have_a_limit_but_its_pictures_do_not_count(tmp_path, monkeypatch):
+    monkeypatch.setattr(_pdf, "MARKUP", Limit(10_000, "bytes"))
+    path = save_pdf(tmp_path / "a.pdf", "text")
+    pdf, stream = path.read_bytes(), b"/Filter/FlateDecode>>stream\n" + zlib.compress(bytes(50_000))
+    path.write_bytes(pdf + b"99 0 obj<</Subtype/Image" + stream)
+    assert [document.text for document in read_corpus(path)] == ["text"]
+    path.write_bytes(pdf + b"99 0 obj<<" + stream)
+    with pytest.raises(InputError, match="limit of 10,000 bytes"):
+        list(read_corpus(path))
 
 
 @pytest.fixture

@@ -62,4 +62,4 @@ def _encrypted(source: Source, archive: zipfile.ZipFile) -> set[str]:
 def _page_text(source: Source, page: bytes) -> str:
     if page.startswith((b"\xff\xfe", b"\xfe\xff")):  # EPUB allows only UTF-8 and UTF-16
         page = page.decode("utf-16").encode()
-    return _html.from_markup(source, _EMPTY_RAW_TEXT.sub(b"", page), "utf-8").text
+    return _html.from_markup(source, _EMPTY_RAW_TEXT.sub(b"", page)).text

@@ -1,13 +1,15 @@
 """The text of a web page, through lxml. Nothing that the page points to is loaded."""
 
+import codecs
 import re
+from contextlib import suppress
 from typing import Any
 
 from gensim_labels.readers._formats._documents._text import Extracted, content, plain_text
 from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import DOCUMENT_TEXT, MARKUP
 
-_DECLARES_CODE_PAGE = re.compile(rb"""(?i)<meta[^<>]*charset\s*=\s*+["']?+(?!utf)""")
+_CODE_PAGE = re.compile(rb"""(?i)<meta[^<>]*charset\s*=\s*+["']?+(?!utf)([\w.:-]+)""")
 _NOT_TEXT = (
     "//head | //script | //style | //template | //noscript | //svg | //nav | //select | //button"
     " | //rt | //rp | //*[@hidden or @role='navigation']"
@@ -30,16 +32,28 @@ _TITLES = (
 def extract(source: Source) -> Extracted:
     data = content(source)
     source.check(len(data), MARKUP)
-    if source.options.encoding or not _DECLARES_CODE_PAGE.search(data, 0, 4096):
-        return from_markup(source, plain_text(source).encode(), "utf-8")
-    return from_markup(source, data, None)
+    return from_markup(source, _decoded(source, data).encode())
 
 
-def from_markup(source: Source, markup: bytes, encoding: str | None) -> Extracted:
+def _decoded(source: Source, data: bytes) -> str:
+    """A page's own declaration often outlives a save as UTF-8, so that is tried first."""
+    declared = _CODE_PAGE.search(data, 0, 4096)
+    if declared and not source.options.encoding:
+        with suppress(UnicodeError):
+            return data.decode()
+        with suppress(LookupError, UnicodeError):
+            name = codecs.lookup(declared[1].decode()).name
+            return data.decode(
+                "cp1252" if name in ("iso8859-1", "ascii") else name
+            )  # as browsers do
+    return plain_text(source)
+
+
+def from_markup(source: Source, markup: bytes) -> Extracted:
     """Return the page's main content, without scripts and menus, and with a line for each block."""
     from lxml import html
 
-    parser = html.HTMLParser(encoding=encoding, remove_comments=True, huge_tree=True)
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
     root = html.etree.fromstring(markup, parser)
     for entry in parser.error_log.filter_from_fatals():  # the rest of the page would be missing
         raise source.error(f"the HTML cannot be read to its end ({entry.message})", entry.line)

@@ -2,22 +2,27 @@
 
 import re
 import threading
-from contextlib import closing
+import zlib
+from contextlib import closing, suppress
 from typing import Any
 
 from gensim_labels.errors import require
 from gensim_labels.readers._formats._documents._text import Extracted, as_damage, content
 from gensim_labels.readers._open import Source
-from gensim_labels.readers._problems import DOCUMENT_TEXT, PAGES
+from gensim_labels.readers._problems import DOCUMENT_FILE, DOCUMENT_TEXT, MARKUP, PAGES
 
 _PDFIUM = threading.Lock()  # it crashes if two threads call it, even on different files
 _JOINED_HYPHEN = re.compile("[\x02\ufffe]")  # PDFium's mark of a word that a line's end had cut
+_STREAM = re.compile(rb">>\s*stream\r?\n")
+_NOT_UNPACKED = re.compile(rb"/Subtype\s*/Image|/EmbeddedFile")  # when only the text is read
+_BLOCK = 1 << 14  # packed bytes, which unpack to at most a thousand times as many
 _LETTER = re.compile(r"[^\W\d_]")
 
 
 def extract(source: Source) -> Extracted:
     pdfium = require("pypdfium2", "documents")
     data = content(source)
+    _check_streams(source, data)
     with _PDFIUM, as_damage(source, "PDF"), closing(_opened(pdfium, source, data)) as pdf:
         source.check(len(pdf), PAGES)
         title = pdf.get_metadata_value("Title")
@@ -32,6 +37,24 @@ def extract(source: Source) -> Extracted:
     if blank > len(pages) / 2:
         source.warn(f"{blank:,} of its {len(pages):,} pages have no text; scanned pages need OCR")
     return Extracted("\n\n".join(pages), (title,))
+
+
+def _check_streams(source: Source, data: bytes) -> None:
+    """Measure the deflated streams first, as PDFium unpacks each whole and takes no limit."""
+    total = 0
+    for stream in _STREAM.finditer(data):
+        entries = data[max(stream.start() - 1000, 0) : stream.start()].rpartition(b" obj")[2]
+        if _NOT_UNPACKED.search(entries):
+            continue
+        inflater, size = zlib.decompressobj(), 0
+        with suppress(zlib.error):  # it is packed in another way, or not at all
+            for start in range(stream.end(), len(data), _BLOCK):
+                size += len(inflater.decompress(data[start : start + _BLOCK]))
+                source.check(size, MARKUP)
+                if inflater.eof:
+                    break
+        total += size
+        source.check(total, DOCUMENT_FILE)
 
 
 def _opened(pdfium: Any, source: Source, data: bytes) -> Any:
