@@ -104,8 +104,9 @@ def _is_table(source: Source) -> bool:
     above = text.split("\n")[: max(table.start - 1, 0)]
     if len(above) > _MOST_TITLE_LINES and _is_prose("\n".join(above)):  # a report with a table
         return False
-    is_plainly_one = table.is_annif or (table.start == 1 and len(table.roles) > 1)
-    return _rows_fit(table) or (is_plainly_one and not _is_prose(text))
+    if table.header and table.start == 1 and len(table.roles) > 1:
+        return True  # rows that do not fit it are damage, which the table's reader reports
+    return _rows_fit(table) or (table.is_annif and not _is_prose(text))
 
 
 def _has_columns(text: str) -> bool:
