@@ -213,3 +213,9 @@ def test_writers_at_once_keep_each_others_work(run, monkeypatch):
     assert "N" in model.taxonomy
     assert "On 40 held-out" in run("inspect tagger").out
     assert "no document" in run("forget tagger doc0-1", status=1).err
+
+
+def test_the_demo_does_not_replace_a_corrected_model(run, tmp_path):
+    (tmp_path / "demo").mkdir()
+    run("learn tagger test.jsonl -o demo/tagger.model")
+    assert "corrections" in run("demo -o demo", status=1).err
