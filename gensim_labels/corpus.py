@@ -85,6 +85,8 @@ class Document:
 
 
 def _text_or_tokens(text: Any) -> str | tuple[str, ...]:
+    if type(text) is str:  # the usual case, and the abstract classes are slow to ask
+        return text
     if isinstance(text, str | bytes | Mapping) or not isinstance(text, Iterable):
         return checks.optional_text("A document's text", text)
     tokens = tuple(text)

@@ -55,6 +55,8 @@ def one_or_many(given: Any) -> list[Any]:
 
 def is_missing(value: Any) -> bool:
     """Tell whether this is None or one of pandas' markers for an empty cell."""
+    if type(value) is str:  # the usual case, and `Real` is slow to ask
+        return False
     return value is None or type(value).__name__ == "NAType" or _is_nan(value)
 
 
@@ -74,7 +76,7 @@ def identifier(name: str, value: Any) -> str:
 
 def identifiers(name: str, values: Any) -> tuple[str, ...]:
     """Return distinct ids in their order. A lone string is one id, never its characters."""
-    if not isinstance(values, list | tuple):
+    if type(values) is not list and not isinstance(values, tuple):
         if is_missing(values):
             return ()
         if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):

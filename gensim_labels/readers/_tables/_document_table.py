@@ -18,7 +18,7 @@ from gensim_labels.readers._tables import _label_studio
 from gensim_labels.readers._tables._label_cells import LabelCells, Survey
 from gensim_labels.readers._tables._layout import Table
 from gensim_labels.readers._tables._schema import key
-from gensim_labels.readers._values import as_id, as_text, is_many, real_text, year_in_cell
+from gensim_labels.readers._values import as_id, as_text, clean, is_many, real_text, year_in_cell
 
 _SAMPLE = 1000  # rows that show what a column holds
 # DSpace may add an authority's key and a confidence. Other "::" part the levels of a subject.
@@ -165,6 +165,8 @@ def _rows(table: Table, read_labels: Any) -> Iterator[_Row]:
 
 
 def _body(cells: Sequence[Any]) -> str | tuple[str, ...]:
+    if len(cells) == 1 and type(cells[0]) is str and "<jats:" not in cells[0]:  # the usual case
+        return real_text(clean(cells[0]))
     if len(cells) == 1 and is_many(cells[0]):
         tokens = tuple(map(as_text, cells[0]))
         if not any(" " in token for token in tokens):

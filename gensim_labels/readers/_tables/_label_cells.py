@@ -39,7 +39,7 @@ class LabelCells:
         if self.flags:
             pairs = zip(self.flags, cells, strict=True)
             return [label for label, cell in pairs if str(cell) != "0" and is_true(cell)]
-        labels = [*chain(*map(self._split, cells))]
+        labels = self._split(cells[0]) if len(cells) == 1 else [*chain(*map(self._split, cells))]
         if len(labels) > 2 and labels[0] in _BITS and _BITS.issuperset(labels):
             raise InputError("the labels are a vector of 0 and 1; give their ids or names instead")
         return [re.sub(self.suffix, "", label) for label in labels] if self.suffix else labels
