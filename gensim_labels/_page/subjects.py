@@ -1,11 +1,18 @@
 """What the Tag and Review views show of a document's subjects, in the types of JSON."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from gensim_labels._base.display import Names
 from gensim_labels._page.exploration import Exploration, Record
 from gensim_labels.corpus import Document
-from gensim_labels.tagger import Explanation, Tagger, explanations, without_private_evidence
+from gensim_labels.tagger import (
+    Explanation,
+    Mention,
+    Tagger,
+    explanations,
+    without_private_evidence,
+)
 
 SUGGESTIONS = 10
 MOST_MARKS = 300  # of one label in one text
@@ -33,14 +40,19 @@ def subjects(
     found = explanations(model, document, ranking, topn=_WORDS)
     if not may_see_documents:
         found = [without_private_evidence(model, explanation) for explanation in found]
-    return [record | _evidence(one) for record, one in zip(records, found, strict=True)]
+    mentions = defaultdict(list)
+    for mention in model.mentions(document):
+        mentions[mention.label].append(mention)
+    pairs = zip(records, found, strict=True)
+    return [record | _evidence(one, mentions[one.id]) for record, one in pairs]
 
 
-def _evidence(explanation: Explanation) -> Record:
-    mentions = [{"start": start, "end": end} for _, start, end in explanation.matches]
+def _evidence(explanation: Explanation, mentions: list[Mention]) -> Record:
+    marks = [{"start": x.start, "end": x.end, "negated": x.negated} for x in mentions[:MOST_MARKS]]
     return {
-        "mentions": mentions[:MOST_MARKS],
+        "mentions": marks,
         "mention_count": len(mentions),
+        "negated_count": sum(mention.negated for mention in mentions),
         "words": [word for word, weight in explanation.words if weight > 0],
         "neighbors": [id for id, _ in explanation.neighbors],
     }

@@ -19,7 +19,9 @@ expect = playwright.expect
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")]
 
-TEXT = "\U0001f600 Wheezing and an inhaler: asthma in children, and the dose of a drug."
+TEXT = (
+    "\U0001f600 Wheezing, an inhaler: asthma in children, the dose of a drug. No pneumonia."
+)
 MARKUP = '<img src=x onerror="document.title=1"></script>'
 WAIT_MS = 60_000
 
@@ -93,6 +95,9 @@ def test_tagging_a_text(page, site, model):
     expect(subject(page, "Asthma")).to_contain_text("Diseases › Lung Diseases")
     subject(page, "Asthma").hover()
     expect(page.locator("mark.mention")).to_have_text(["asthma"])
+    subject(page, "Pneumonia").hover()
+    expect(page.locator("mark.negated")).to_have_text(["pneumonia"])
+    expect(page.locator(".reasons")).to_contain_text("names it once (1 negated)")
 
     for key in "ynnu":
         page.keyboard.press(key)
