@@ -19,9 +19,7 @@ expect = playwright.expect
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")]
 
-TEXT = (
-    "\U0001f600 Wheezing, an inhaler: asthma in children, the dose of a drug. No pneumonia."
-)
+TEXT = "\U0001f600 Wheezing, an inhaler: asthma in children, the dose of a drug. No pneumonia."
 MARKUP = '<img src=x onerror="document.title=1"></script>'
 WAIT_MS = 60_000
 

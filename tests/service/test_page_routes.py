@@ -133,6 +133,7 @@ def test_a_dropped_file_gives_its_text_or_the_reason(page, tmp_path):
     assert read("long.txt", "a" * 100_001)["status"] == 413
 
 
+@pytest.mark.slow
 def test_a_review_outlasts_the_service_and_teaches_once(model_path):
     with serving(model_path, token=TOKEN) as base:
         page = Page(base)
@@ -200,6 +201,7 @@ def test_a_bad_upload_leaves_nothing(page, files, status, detail, monkeypatch):
     assert page("batches") == before
 
 
+@pytest.mark.slow
 def test_a_damaged_batch_hides_no_other(model_path, tmp_path):
     with serving(model_path, token=TOKEN, reviews=tmp_path / "kept") as base:
         page = Page(base)
@@ -212,6 +214,7 @@ def test_a_damaged_batch_hides_no_other(model_path, tmp_path):
         assert len(list(folder.parent.iterdir())) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["Tagger", "AiTextML"])
 def test_a_text_can_be_taught_again_but_not_without_words(kind, tmp_path):
     def teach(text, **verdicts):
