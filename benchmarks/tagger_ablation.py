@@ -32,7 +32,7 @@ def ablate(corpus, task, workers):
     with mock.patch.object(Ranker, "fit", wraps=Ranker.fit) as fit:
         model = tagger_quality.train(corpus, task, workers=workers)
     model.update_taxonomy(records.taxonomy(task.labels))
-    batches, documents, settings, _ = fit.call_args.args
+    batches, lengths, tokens, settings, _ = fit.call_args.args
     state = model._state
     sample = Batch.read(state.evidence, records.documents(task.test[:1]))
     candidates = choose_candidates(sample)
@@ -43,7 +43,7 @@ def ablate(corpus, task, workers):
         rule = replace(settings, rule_weights=weights)
         # The ranker clips a feature to the range that it has seen, so it stays 0 in prediction.
         without = [replace(x, features=silenced(x.features, names)) for x in batches]
-        ranker, _ = Ranker.fit(without, documents, rule, np.random.default_rng(0))
+        ranker, _ = Ranker.fit(without, lengths, tokens, rule, np.random.default_rng(0))
         evidence = replace(state.evidence, settings=rule)
         model._state = replace(state, evidence=evidence, ranker=ranker)
         print(corpus, "without", source, tagger_quality.figures(model, task)[0], flush=True)

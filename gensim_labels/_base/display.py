@@ -84,4 +84,5 @@ def evidence_record(explanation: Any) -> dict[str, Any]:
         "words": [{"word": word, "weight": weight} for word, weight in explanation.words],
         "neighbors": [{"id": id, "cosine": cosine} for id, cosine in explanation.neighbors],
         "paths": explanation.paths,
+        "passages": [passage._asdict() for passage in explanation.passages],
     }

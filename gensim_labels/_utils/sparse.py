@@ -96,12 +96,15 @@ class Sparse(Ragged):
 
     def merged(self, columns: np.ndarray, width: int) -> "Sparse":
         """As `renumbered`, but where columns meet the largest entry stays. Rows are sorted."""
-        moved = self.renumbered(columns, width)
-        keys, places = np.unique(moved.keys(width), return_inverse=True)
+        return self.renumbered(columns, width).deduplicated()
+
+    def deduplicated(self) -> "Sparse":
+        """Keep the largest of a row's entries in one column, and sort each row."""
+        keys, places = np.unique(self.keys(self.width), return_inverse=True)
         weights = np.full(len(keys), -np.inf, np.float32)
-        np.maximum.at(weights, places, moved.weights)
-        pattern = Ragged.from_keys(keys, len(self), width)
-        return Sparse(pattern.offsets, pattern.values, weights, width)
+        np.maximum.at(weights, places, self.weights)
+        pattern = Ragged.from_keys(keys, len(self), self.width)
+        return Sparse(pattern.offsets, pattern.values, weights, self.width)
 
     def column_range(self, first: int, stop: int) -> "Sparse":
         part = self.where((first <= self.columns) & (self.columns < stop))

@@ -1,5 +1,6 @@
 """What lies behind one score, as text and as HTML."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import NamedTuple
@@ -16,6 +17,14 @@ class Match(NamedTuple):
     phrase: str
     start: int
     end: int
+
+
+class Passage(NamedTuple):
+    """A window of a long text, at `text[start:end]`, and the label's `score` in it."""
+
+    start: int
+    end: int
+    score: float
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,6 +53,8 @@ class Explanation:
     similarity : float or None
         The encoder's cosine of the text's opening and the label's own text. None without an
         encoder, or for a label that it has not read.
+    passages : list of (start, end, score)
+        Of a long text, the windows that speak most for the label. A short text has none.
 
     Examples
     --------
@@ -63,6 +74,7 @@ class Explanation:
     neighbors: list[tuple[str, float]]
     paths: list[list[str]]
     similarity: float | None = None
+    passages: Sequence[Passage] = ()
 
     def __repr__(self) -> str:
         lines = [self._heading()]
@@ -98,9 +110,15 @@ class Explanation:
             "neighbors": [f"{id} ({cosine:.2f})" for id, cosine in self.neighbors],
         }
         rows = [(title, [", ".join(values) or "none"]) for title, values in lists.items()]
+        if self.passages:
+            rows.append(("passages", [self._about(passage) for passage in self.passages]))
         if self.similarity is not None:
             rows.append(("similarity", [f"{self.similarity:.2f}, by the encoder"]))
         return [*rows, ("paths", [" > ".join(path) for path in self.paths])]
+
+    def _about(self, passage: Passage) -> str:
+        opening = " ".join(self.text[passage.start : passage.start + 60].split())
+        return f'{passage.score:.2f} at {passage.start}–{passage.end}: "{opening}…"'
 
     def _marked_text(self) -> str:
         pieces: list[str] = []

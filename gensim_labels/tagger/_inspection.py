@@ -16,6 +16,7 @@ from gensim_labels.tagger._explanation import Explanation
 from gensim_labels.tagger._model import Tagger
 from gensim_labels.tagger._ranking._thresholds import PrecisionRecallCurve
 from gensim_labels.tagger._ranking._validation import text_traits
+from gensim_labels.tagger._windows import Windows
 
 
 def held_out_curve(model: Tagger) -> PrecisionRecallCurve | None:
@@ -30,9 +31,10 @@ def explanations(
     """Explain a whole ranking of `predict`, for much less than a call of `explain` each."""
     model = snapshot(model)
     model._mention_missing_examples()
-    batch = Batch.read(model._trained().evidence, [document], model._encode_texts())
-    labels = model.taxonomy
-    return [explain(batch, labels, labels[id], score=score, topn=topn) for id, score in ranking]
+    state, labels = model._trained(), model.taxonomy
+    batch = Batch.read(state.evidence, [document], model._encode_texts())
+    options: dict[str, Any] = {"topn": topn, "windows": Windows.of(state, batch, 0)}
+    return [explain(batch, labels, labels[id], score=score, **options) for id, score in ranking]
 
 
 def without_private_evidence(model: Tagger, explanation: Explanation) -> Explanation:

@@ -44,7 +44,7 @@ from gensim_labels.tagger._evidence._encoder._resuming import encoder_run
 from gensim_labels.tagger._explain import explain
 from gensim_labels.tagger._explanation import Explanation
 from gensim_labels.tagger._mentions import Mention, mentions
-from gensim_labels.tagger._predict import score
+from gensim_labels.tagger._predict import require_bounded, score
 from gensim_labels.tagger._ranking._calibration import CANDIDATES, ValidationSample
 from gensim_labels.tagger._ranking._thresholds import PrecisionRecallCurve
 from gensim_labels.tagger._saved import Hyperparameters, SavedTagger
@@ -62,6 +62,7 @@ from gensim_labels.tagger._training._learning import learn, raw_text_by_position
 from gensim_labels.tagger._training._reader import TokenizedCorpus, read_documents
 from gensim_labels.tagger._training._relabelling import relabel, warn_of_mute_labels
 from gensim_labels.tagger._training._run import Epochs, TrainingRun
+from gensim_labels.tagger._windows import Windows
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges, branch_rows, compare, row_mapping
 
 logger = logging.getLogger(__name__)
@@ -531,7 +532,9 @@ class Tagger(LabelPredictor):
         [('Anemia', 'Anaemia', False), ('Fever', 'fever', True)]
         """
         rows = None if within is None else branch_rows(self.taxonomy, within)
-        return mentions(self._trained().evidence, as_document(text), rows)
+        document = as_document(text)
+        require_bounded([document])
+        return mentions(self._trained().evidence, document, rows)
 
     @reads
     def explain(self, document: Any, label: str, *, topn: int = 5) -> Explanation:
@@ -544,7 +547,7 @@ class Tagger(LabelPredictor):
         label : str
             An id, name or synonym. It need not be among the suggestions.
         topn : int
-            The most words, documents and paths to list.
+            The most words, documents, passages and paths to list.
 
         Returns
         -------
@@ -558,11 +561,12 @@ class Tagger(LabelPredictor):
         [Match(phrase='asthma', start=4, end=10)]
         """
         self._mention_missing_examples()
-        evidence, document = self._trained().evidence, as_document(document)
+        state, document = self._trained(), as_document(document)
         found, topn = self.taxonomy[label], checks.integer("topn", topn)
-        scores = dict(self.predict_one(document, labels=[found.id]))
-        batch = Batch.read(evidence, [document], self._encode_texts())
-        return explain(batch, self.taxonomy, found, score=scores.get(found.id, 0.0), topn=topn)
+        score = dict(self.predict_one(document, labels=[found.id])).get(found.id, 0.0)
+        batch = Batch.read(state.evidence, [document], self._encode_texts())
+        windows = Windows.of(state, batch, 0)
+        return explain(batch, self.taxonomy, found, score=score, topn=topn, windows=windows)
 
     @property
     def _label_counts(self) -> np.ndarray:  # type: ignore[override]

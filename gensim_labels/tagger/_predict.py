@@ -6,21 +6,26 @@ from itertools import pairwise
 import numpy as np
 
 from gensim_labels._base.prediction import Scored
-from gensim_labels._utils.ragged import blocks
+from gensim_labels._utils.ragged import Ragged, blocks
 from gensim_labels.corpus import Document
+from gensim_labels.errors import InputError
 from gensim_labels.tagger._evidence import (
     Batch,
     Candidates,
     Encode,
     choose_candidates,
+    measure,
     named_labels,
     nominate_among,
     understood,
 )
 from gensim_labels.tagger._ranking._ranker import probabilities
+from gensim_labels.tagger._settings import MAX_CHARACTERS
 from gensim_labels.tagger._state import TaggerState
+from gensim_labels.tagger._text._tokenizer import plain_text
 from gensim_labels.tagger._text._unknown_texts import UnknownText, mostly_unknown
 from gensim_labels.tagger._training._corrections import CorrectedTexts
+from gensim_labels.tagger._windows import Windows
 
 MAX_CANDIDATES = 100_000  # bounds the memory of one step
 
@@ -33,6 +38,7 @@ def score(
     encode: Encode | None,
 ) -> list[Scored]:
     """Score the nominated labels among `rows`, and enough others to fill the top-n."""
+    require_bounded(documents)
     usual = state.evidence.settings.space_candidates
     allowed = len(state.evidence.index) if rows is None else len(rows)
     if topn is None:
@@ -53,8 +59,16 @@ def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int
     corrected = state.corrections.find(batch.tokens)
     if corrected is not None:
         lists.append(corrected.scores)
+    long_texts = _long_texts(state, batch)
+    if long_texts:
+        none = np.empty(0, np.int64)
+        best = [long_texts[x].best_labels if x in long_texts else none for x in range(len(batch))]
+        lists.append(Ragged.from_arrays(best))
     candidates = choose_candidates(batch, lists)
-    scores = probabilities(state.ranker, batch, candidates)
+    scores = probabilities(state.ranker, batch, candidates, measure(batch, candidates))
+    for text, windows in long_texts.items():
+        own = slice(*candidates.by_text.offsets[text : text + 2])
+        scores[own] = windows.rescored(candidates.label[own], scores[own])
     if state.calibration is not None:
         scores = state.calibration.scaled(scores)
     is_understood = understood(batch)
@@ -72,6 +86,25 @@ def _score(state: TaggerState, batch: Batch, rows: np.ndarray | None, extra: int
     unknown = (mostly_unknown(batch.tokens, evidence.stats.documents) & ~is_understood).tolist()
     pairs = zip(results, unknown, strict=True)
     return [UnknownText(*result) if is_unknown else result for result, is_unknown in pairs]
+
+
+def _long_texts(state: TaggerState, batch: Batch) -> dict[int, Windows]:
+    constants = state.evidence.settings.windows
+    if constants is None:
+        return {}
+    may_be_long = np.flatnonzero(batch.tokens.words.lengths > 2 * constants.shortest).tolist()
+    found = {text: Windows.of(state, batch, text) for text in may_be_long}
+    return {text: windows for text, windows in found.items() if windows is not None}
+
+
+def require_bounded(documents: Sequence[Document]) -> None:
+    for document in documents:
+        length = len(document.title) + len(plain_text(document))
+        if length > MAX_CHARACTERS:
+            name = "A text" if document.id is None else f"Document {document.id!r}"
+            raise InputError(
+                f"{name} has {length:,} characters, and the limit is {MAX_CHARACTERS:,}. Split it."
+            )
 
 
 def _with_corrections(

@@ -45,6 +45,7 @@ MIN_ADDED_TO_OPEN_DICTIONARY = 100
 MIN_LABELS_TO_SKIP_DICTIONARY = 50_000
 
 # Upper limits.
+MAX_CHARACTERS = 20_000_000  # of a text to tag, which is about 7,000 pages
 MAX_WORDS = 1_000_000  # from one corpus; the rarest others have no term
 MAX_TERMS = 300_000  # from documents; each costs a vector
 MAX_USES_TO_ERASE_UNSEEN = 10  # of a word that only forgotten texts may have had, if none was kept
@@ -118,6 +119,15 @@ class NamesRule:
 
 
 @dataclass(frozen=True)
+class WindowConstants:
+    """How a long text is scored. A window has as many words as the median training text."""
+
+    shortest: int = 400
+    longest: int = 3000
+    names_share: float = 0.5
+
+
+@dataclass(frozen=True)
 class ScoringConstants:
     """How terms become candidates, features and scores."""
 
@@ -179,7 +189,9 @@ class ScoringConstants:
         }
     )
     rule_bias: float = -5.0
-    names_rule: NamesRule | None = field(default_factory=NamesRule)  # formats 1 and 2 have none
+    # Models of formats 1 and 2 have neither of these.
+    names_rule: NamesRule | None = field(default_factory=NamesRule)
+    windows: WindowConstants | None = field(default_factory=WindowConstants)
     # The features by which a label without examples differs from one with a few.
     new_label_features: dict[str, float] = field(
         default_factory=lambda: {

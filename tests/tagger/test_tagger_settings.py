@@ -18,7 +18,14 @@ from gensim_labels.tagger import _evidence, _model
 from gensim_labels.tagger._settings import ScoringConstants, TermConstants
 
 CATALOGUE = Path(__file__).parents[1] / "fixtures" / "format1" / "catalogue.model"
-NOT_NUMBERS = ("language", "stemmer_version", "tokenizer_version", "match_scores", "names_rule")
+NOT_NUMBERS = (
+    "language",
+    "stemmer_version",
+    "tokenizer_version",
+    "match_scores",
+    "names_rule",
+    "windows",
+)
 UNUSED_IN_FORMAT_1 = ("opening_words", "shortest_hangul_part")
 # The catalogue is too small to reach these limits at a third of their values.
 SMALL_LIMITS = {"documents_per_term": 5, "labels_per_term": 2, "longest_compound": 8}

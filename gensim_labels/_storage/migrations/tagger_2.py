@@ -68,12 +68,14 @@ def _learned(old: State) -> State:
     calibration, measured = old["calibration"], old["calibration"] or old["ranker"]
     lexicon = old["lexicon"]
     return old | {
-        "settings": old["settings"] | {"match_scores": _NO_MATCH_SCORES, "names_rule": None},
+        "settings": old["settings"]
+        | {"match_scores": _NO_MATCH_SCORES, "names_rule": None, "windows": None},
         "lexicon": lexicon | {"phrases": None, "released_phrases": lexicon["phrases"]},
         "terms": terms | {"word_counts": _word_counts(old, texts)},
         "stats": stats | {"since": np.where(stats["added"], read, 0).astype(np.int64)},
         "documents": documents | {"positions": np.arange(len(texts), dtype=np.int64)},
         "log": log,
+        "ranker": old["ranker"] and old["ranker"] | {"tokens": 0, "lengths": [0, 0]},
         "sources": sources,
         "validation": measured and {"curve": measured["curve"], "documents": None},
         "calibration": calibration and calibration | {"unexplained_share": 0.0},

@@ -9,7 +9,7 @@ from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.tagger._evidence._joint_space import JointSpace, text_vectors
-from gensim_labels.tagger._evidence._lexical import Lexical
+from gensim_labels.tagger._evidence._lexical import Lexical, mention_strengths
 from gensim_labels.tagger._evidence._neighbours import dense_vote
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
@@ -95,7 +95,12 @@ class Hierarchy(EvidenceSource):
         parents = batch.evidence.index.parents
         votes = tagger_hierarchy.relatives_at(dense_vote(batch).best_labels, parents, at)
         parent_votes, children_votes, sibling_votes = floored_log(votes, 0.02)
+        mentions = tagger_hierarchy.relatives_at(mention_strengths(batch), parents, at)
+        parent_mentions, children_mentions, sibling_mentions = np.log1p(mentions)
         return {
+            "parent_mentions": parent_mentions,
+            "children_mentions": children_mentions,
+            "sibling_mentions": sibling_mentions,
             "parent_votes": parent_votes,
             "children_votes": children_votes,
             "sibling_votes": sibling_votes,

@@ -240,8 +240,8 @@ class Lexical(EvidenceSource):
 
 def _graded_features(batch: Batch, candidates: Candidates) -> Features:
     """Measure the best of all matches, the scattered, shadowed and negated ones too."""
-    found = _all_matches(batch)
-    places = candidates.keys.searchsorted(_labels_of(found, batch).keys(len(batch.evidence.index)))
+    found, size = _all_matches(batch), len(batch.evidence.index)
+    places = candidates.keys.searchsorted(_labels_of(found, batch).keys(size))
 
     def largest(values: np.ndarray) -> np.ndarray:
         best = np.zeros(len(candidates), np.float32)
@@ -251,8 +251,12 @@ def _graded_features(batch: Batch, candidates: Candidates) -> Features:
     affirmed = found.score * ~found.negated
     best, best_wording = largest(affirmed), largest(found.wording)
     total = np.bincount(places, affirmed * found.repeats, len(candidates))
+    lengths = batch.tokens.words.lengths[found.text]
+    highest_totals = Sparse(candidates.by_text.offsets, candidates.label, total, size).row_maxima()
     return {
         "mention": best,
+        "mention_share": (total / (highest_totals[candidates.text] + 1)).astype(np.float32),
+        "mention_density": np.log1p(largest(100 * affirmed * found.repeats / lengths)),
         "mention_total": np.log1p(total).astype(np.float32),
         "mention_in_title": largest(
             affirmed * (found.start < batch.tokens.title_lengths[found.text])
@@ -295,6 +299,15 @@ def _all_matches(batch: Batch) -> Matches:
 @cached
 def _matches(batch: Batch) -> Matches:
     return _all_matches(batch).certain()
+
+
+def mention_strengths(batch: Batch) -> Sparse:
+    """Return how surely and often each text names the labels, of shape (texts, labels)."""
+    found = _matches(batch)
+    labels, strengths = _labels_of(found, batch), found.score * np.log2(1 + found.repeats)
+    return Sparse(
+        labels.offsets, labels.values, strengths, len(batch.evidence.index)
+    ).deduplicated()
 
 
 def named_labels(batch: Batch) -> Ragged:

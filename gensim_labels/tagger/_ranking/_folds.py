@@ -46,10 +46,10 @@ def draw_folds(
         return Fold(rows, kept, held_out, labels, stats)
 
     folds: list[Fold] = []
-    firsts, group_of = _groups(documents, log, terms)
-    size, turns = _size_and_turns(len(firsts), has_encoder=run.encoder is not None)
+    one_each, group_of = _groups(documents, log, terms, run.rng("version"))
+    size, turns = _size_and_turns(len(one_each), has_encoder=run.encoder is not None)
     rng = run.rng("hold out")
-    shuffled = rng.permutation(len(firsts))
+    shuffled = rng.permutation(len(one_each))
     for turn in range(turns):
         chosen = shuffled[turn * size : (turn + 1) * size]
         is_held_out = np.isin(group_of, chosen)
@@ -59,14 +59,14 @@ def draw_folds(
         counts = (stats.counts - lost) * ~unseen
         labels = documents.labels.where(~unseen[documents.labels.values])
         fold_stats = LabelStats(counts, stats.since, unseen, len(rows))
-        folds.append(fold(rows, firsts[chosen], labels, fold_stats))
+        folds.append(fold(rows, one_each[chosen], labels, fold_stats))
     return [*folds, fold(np.arange(len(documents)), np.arange(0), documents.labels, stats)]
 
 
 def _groups(
-    documents: TrainingSet, log: DocumentLog, terms: TermIndex
+    documents: TrainingSet, log: DocumentLog, terms: TermIndex, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the first document of each group of copies, and each document's group.
+    """Return one document of each group of copies, and each document's group.
 
     Copies stay on one side of a split. Otherwise the ranker would learn to trust a perfect
     neighbour, and thresholds would promise too much.
@@ -76,8 +76,10 @@ def _groups(
     groups = copy_groups(ids, documents.words, documents.title_lengths, hashes, markers)
     if len(np.unique(groups)) < MIN_TO_CALIBRATE:  # so it is all forms, or ids tell nothing apart
         groups = log.fingerprints[documents.positions]
-    _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)
-    return firsts, group_of
+    # Any version may stand for its group. The first may be a title, and the next the whole text.
+    order = rng.permutation(len(groups))
+    _, places = np.unique(groups[order], return_index=True)
+    return order[places], np.unique(groups, return_inverse=True)[1]
 
 
 def _size_and_turns(groups: int, *, has_encoder: bool) -> tuple[int, int]:

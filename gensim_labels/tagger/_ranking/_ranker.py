@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from gensim_labels._utils.perceptron import Perceptron, RankerData
 from gensim_labels._utils.ragged import Ragged, stacked
-from gensim_labels.tagger._evidence import Batch, Candidates, Features, measure
+from gensim_labels.tagger._evidence import Batch, Candidates, Features
 from gensim_labels.tagger._ranking._rule import rule_logits, rule_scores
 from gensim_labels.tagger._ranking._validation import Validation
 from gensim_labels.tagger._settings import MIN_FOR_ONE_NET, MIN_TO_THIN_NEGATIVES, ScoringConstants
@@ -63,24 +63,32 @@ class HeldOutBatch:
 class Ranker:
     """The features' names are saved, so that a ranker always gets the inputs it was fitted on.
 
-    `documents` is the size of the corpus at that time.
+    `documents` and `tokens` are the size of the corpus at that time. `lengths` has the words of its
+    median text, and of one that nearly none exceeded.
     """
 
     names: list[str]
     net: Perceptron
     documents: int
+    tokens: int
+    lengths: list[int]
 
     @classmethod
     def fit(
         cls,
         batches: list[HeldOutBatch],
-        documents: int,
+        lengths: np.ndarray,
+        tokens: int,
         settings: ScoringConstants,
         rng: np.random.Generator,
         *,
         has_encoder: bool = False,
     ) -> tuple["Ranker", Validation]:
-        """Fit the ranker, and measure what precision and recall to expect of it."""
+        """Fit the ranker, and measure what precision and recall to expect of it.
+
+        The corpus has so many `tokens`, and `lengths` has each document's number of words.
+        """
+        documents = len(lengths)
         # A source that needs some number of documents may be missing from the smaller folds.
         names = [name for name in batches[0].features if all(name in x.features for x in batches)]
         samples = [_subsample(batch, names, settings, rng) for batch in batches]
@@ -101,7 +109,8 @@ class Ranker:
             stops = document // 2 % VALIDATE_EVERY == 0
             parts = data.take(is_other & ~stops), data.take(is_other & stops)
             judges.append(Perceptron.fit(*parts, documents, rng, effort=JUDGE_EFFORT))
-        ranker = cls(names, Perceptron.averaged(nets), documents)
+        usual_lengths = np.percentile(lengths, [50, 98]).astype(int).tolist()
+        ranker = cls(names, Perceptron.averaged(nets), documents, tokens, usual_lengths)
         return ranker, _validation(batches, judges, names, settings)
 
     def adjustments(
@@ -148,10 +157,11 @@ def _validation(
     )
 
 
-def probabilities(ranker: Ranker | None, batch: Batch, candidates: Candidates) -> np.ndarray:
+def probabilities(
+    ranker: Ranker | None, batch: Batch, candidates: Candidates, features: Features
+) -> np.ndarray:
     """Return each candidate's probability, or without a ranker a score between 0 and 1."""
     settings = batch.evidence.settings
-    features = measure(batch, candidates)
     if ranker is None:
         return rule_scores(batch, features)
     recently_added = batch.evidence.stats.recently_added(candidates.label)

@@ -23,9 +23,19 @@ def rule_scores(batch: Batch, features: Features) -> np.ndarray:
 
     mention = features["mention"]
     is_clear = mention >= by_names.clear_mention
-    has_only_names = not batch.evidence.stats.documents and batch.encode is None
-    if not has_only_names:  # examples and meanings may be as sure as a mention
+    if not has_only_names(batch):  # examples and meanings may be as sure as a mention
         return np.where(is_clear, np.maximum(scores, by_names.floor + scores / 10), scores)
-    overlap = expit(Rule(by_names.weights, by_names.bias).logits(features).astype(float))
+    overlap = name_overlap(features, settings)
     with_mention = by_names.floor + (1 - by_names.floor) * mention * overlap
     return np.where(is_clear, with_mention, (1 - by_names.floor) * overlap)
+
+
+def has_only_names(batch: Batch) -> bool:
+    return not batch.evidence.stats.documents and batch.encode is None
+
+
+def name_overlap(features: Features, settings: ScoringConstants) -> np.ndarray:
+    """Measure from 0 to 1 how much a text has of each candidate's names and description."""
+    assert settings.names_rule is not None
+    rule = Rule(settings.names_rule.weights, settings.names_rule.bias)
+    return expit(rule.logits(features).astype(float))

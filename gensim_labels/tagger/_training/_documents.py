@@ -98,6 +98,12 @@ class TrainingSet:
         """The number of documents that lack their text. They are always the oldest."""
         return int(self.words.offsets.searchsorted(0, side="right")) - 1
 
+    def word_counts(self, markers: int) -> np.ndarray:
+        """Return each document's number of tokens that are no `markers`."""
+        blocks = (self.words.take(rows) for rows in row_blocks(len(self)))
+        lengths = [block.where(block.values >= markers).lengths for block in blocks]
+        return np.concatenate([np.empty(0, np.int64), *lengths])
+
     def without_text(self) -> "TrainingSet":
         no_words = Ragged(np.zeros(len(self) + 1), np.empty(0))
         return replace(self, words=no_words, title_lengths=np.zeros(len(self), np.int32))

@@ -88,7 +88,8 @@ def fit(
         fit_ranker = partial(
             Ranker.fit,
             batches,
-            len(documents),
+            documents.word_counts(terms.tokenizer.markers),
+            len(documents.words.values),
             run.settings,
             run.rng("ranker"),
             has_encoder=run.encoder is not None,

@@ -116,7 +116,9 @@ def changed(
     """Withdraw some of the kept documents, and add the `fresh` ones. `refit` forces a fit."""
     kept, staying = old.evidence.documents, np.flatnonzero(~is_withdrawn)
     stats = old.evidence.stats.changed(kept.take(np.flatnonzero(is_withdrawn)), fresh, len(log))
-    if not refit and not _needs_refit(old, stats.documents):
+    if not refit and not _needs_refit(
+        old, stats.documents, len(kept.words.values) + len(fresh.words.values)
+    ):
         return replace(old, evidence=update(old.evidence, staying, fresh, log, terms, stats, run))
     documents, index = kept.followed_by(staying, fresh), old.evidence.index
     state = fit(documents, log, terms, index, stats, old.former_names, run)
@@ -126,10 +128,16 @@ def changed(
     return state
 
 
-def _needs_refit(old: TaggerState, documents: int) -> bool:
-    """Tell whether a model that comes to have so many `documents` is to be fitted afresh."""
-    has_grown = old.ranker is None or documents >= REFIT_GROWTH * old.ranker.documents
-    return has_grown and _can_refit(old)
+def _needs_refit(old: TaggerState, documents: int, tokens: int) -> bool:
+    """Tell whether a model that comes to have so many `documents` is to be fitted afresh.
+
+    Its `tokens` count too, as a few whole reports are a new kind of text after many titles.
+    """
+    ranker = old.ranker
+    if ranker is None:
+        return _can_refit(old)
+    has_more_text = 0 < REFIT_GROWTH * ranker.tokens <= tokens
+    return (has_more_text or documents >= REFIT_GROWTH * ranker.documents) and _can_refit(old)
 
 
 def _can_refit(old: TaggerState) -> bool:
