@@ -16,7 +16,8 @@ from gensim_labels.tagger import (
 
 SUGGESTIONS = 10
 MOST_MARKS = 300  # of one label in one text
-_WORDS = 5
+_REASONS = 5  # words, and passages
+_SHARE_OF_BEST_PASSAGE = 0.5
 
 
 def subjects(
@@ -37,7 +38,7 @@ def subjects(
     if not isinstance(model, Tagger) or not records:
         return records
     ranking = [(id, score or 0.0) for id, score in scores.items()]
-    found = explanations(model, document, ranking, topn=_WORDS)
+    found = explanations(model, document, ranking, topn=_REASONS)
     if not may_see_documents:
         found = [without_private_evidence(model, explanation) for explanation in found]
     mentions = defaultdict(list)
@@ -53,6 +54,17 @@ def _evidence(explanation: Explanation, mentions: list[Mention]) -> Record:
         "mentions": marks,
         "mention_count": len(mentions),
         "negated_count": sum(mention.negated for mention in mentions),
+        "passages": _strong_passages(explanation),
         "words": [word for word, weight in explanation.words if weight > 0],
         "neighbors": [id for id, _ in explanation.neighbors],
     }
+
+
+def _strong_passages(explanation: Explanation) -> list[Record]:
+    """A mark shows no score, so a passage that hardly counts would mislead."""
+    best = max((passage.score for passage in explanation.passages), default=0.0)
+    return [
+        {"start": start, "end": end}
+        for start, end, score in explanation.passages
+        if score > _SHARE_OF_BEST_PASSAGE * best
+    ]

@@ -117,6 +117,19 @@ def test_tagging_a_text(page, site, model):
     expect(page.get_by_label("Accepted subjects")).to_have_value(result)
 
 
+def test_a_long_text_shows_a_subjects_passages(page, site):
+    def about(label):
+        return " ".join([f"The {samples.TOPICS[label][2]} of the group."] * 60)
+
+    page.goto(site)
+    suggest(page, "\n\n".join(map(about, ["T1", "T3", "T1", "T3", "D5", "T1"])))
+    subject(page, "Arrhythmia").hover()
+    expect(page.locator(".reasons")).to_contain_text("shaded passage")
+    shaded = "".join(page.locator(".passage").all_text_contents())
+    assert shaded.count("pacemaker") > shaded.count("calories") + shaded.count("suture")
+    assert page.locator(".text").evaluate("text => text.scrollTop") > 0
+
+
 def test_dropping_a_pdf(page, site, tmp_path):
     def drop(content):
         make = """bytes => {

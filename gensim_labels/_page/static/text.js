@@ -4,7 +4,7 @@ import { labelLink } from "./address.js";
 import { counted, el, fill, iconButton, scrollWithin } from "./dom.js";
 
 export class MarkedText {
-  #pieces = new Map(); // by a subject's id: {node, kind, isFirst} for each piece of its spans
+  #pieces = new Map(); // by a subject's id: {node, kind, start, isFirst} for each piece of its spans
   #marked = [];
   #stops = []; // the first piece of each span of the subject that is pointed at
   #stop = 0;
@@ -50,7 +50,7 @@ export class MarkedText {
       const isMention = covering.some(({ kind }) => kind !== "passage");
       const node = covering.length ? el(isMention ? "mark" : "span", piece) : piece;
       for (const { id, kind, start: first } of covering)
-        this.#pieces.get(id).push({ node, kind, isFirst: first === start });
+        this.#pieces.get(id).push({ node, kind, start, isFirst: first === start });
       (start < titleEnd ? heading : rest).append(node);
     });
     fill(this.body, title && heading, rest, !whole && el("p.muted", "This document has no text."));
@@ -62,8 +62,10 @@ export class MarkedText {
     for (const { node, kind } of this.#marked) node.classList.remove(kind);
     this.#marked = this.#pieces.get(subject?.id) ?? [];
     for (const { node, kind } of this.#marked) node.classList.add(kind);
-    this.#stops = this.#marked.filter(({ isFirst }) => isFirst).map(({ node }) => node);
-    this.#stop = 0;
+    const firsts = this.#marked.filter(({ isFirst }) => isFirst);
+    this.#stops = firsts.map(({ node }) => node);
+    const bestPassage = firsts.findIndex(({ start }) => start === subject.passages?.[0]?.start);
+    this.#stop = Math.max(bestPassage, 0);
     fill(
       this.reasons,
       subject
@@ -107,7 +109,7 @@ export function reasonsInWords({
     mention_count === 0 && "The text does not name it.",
     mention_count > 0 &&
       `The text names it ${mention_count === 1 ? "once" : counted(mention_count, "time")}${negated}.`,
-    passages?.length && `It stands out in ${counted(passages.length, "passage")}.`,
+    passages?.length && `It scores best in ${counted(passages.length, "shaded passage")}.`,
     words?.length && `Words that point to it: ${words.join(", ")}.`,
     count
       ? `The model learned it from ${counted(count, "document")}${neighbors?.length ? `, such as ${neighbors.slice(0, 2).join(" and ")}` : ""}.`
