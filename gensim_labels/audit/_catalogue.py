@@ -32,7 +32,7 @@ from gensim_labels.audit._rows import (
     entries_at,
 )
 from gensim_labels.audit._usage import Usage, read_labelled
-from gensim_labels.corpus import Document, as_documents, suited_to
+from gensim_labels.corpus import Document
 from gensim_labels.errors import InputError
 from gensim_labels.taxonomy import Taxonomy, as_taxonomy
 
@@ -86,7 +86,7 @@ def catalogue(
     taxonomy: Taxonomy | None = None,
     *,
     encoder: EncoderLike | None = None,
-    language: str | None = "english",
+    language: str | None = "auto",
     workers: int | None = None,
     seed: int = 1,
     progress: bool | None = None,
@@ -105,7 +105,8 @@ def catalogue(
     encoder : str, Path or object, optional
         A pretrained text encoder, as for `Tagger`.
     language : str or None
-        The name or ISO code of a Snowball stemmer. None leaves words as they are.
+        The name or ISO code of a Snowball stemmer. "auto" finds it from the first documents, or
+        else from the labels' names. None leaves words as they are.
     workers : int, optional
         The number of threads. It does not change the result.
     seed : int
@@ -131,7 +132,8 @@ def catalogue(
     options = AuditOptions.checked(
         encoder=encoder, language=language, workers=workers, seed=seed, progress=progress
     )
-    documents = list(as_documents(suited_to(corpus, taxonomy), "labels"))
+    options, corpus = options.with_language_of(corpus, taxonomy)
+    documents = list(corpus)
     encoded = read_labelled(documents, taxonomy, options)
     label_sets, index = encoded.labels, encoded.taxonomy.index
     groups = copy_groups(encoded.ids, encoded.tokens, encoded.title_lengths)

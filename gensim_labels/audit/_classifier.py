@@ -88,6 +88,11 @@ class CrossFitted:
 
         self._members = list(thread_map(fit, range(count), options.workers))
 
+    @property
+    def has_learned(self) -> bool:
+        """False where the fixed rule decides alone."""
+        return bool(self._members)
+
     def logits(self, examples: FeatureRows) -> np.ndarray:
         """Score examples. A group that took no part in the fit gets the mean of all members."""
         logits = examples.rule.copy()

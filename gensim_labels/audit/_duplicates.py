@@ -38,7 +38,8 @@ from gensim_labels.audit._vectors import (
     SparseVectors,
     Vectors,
 )
-from gensim_labels.taxonomy import LabelIndex, Taxonomy, as_taxonomy, loose
+from gensim_labels.audit._wordings import Wordings
+from gensim_labels.taxonomy import LabelIndex, Taxonomy, as_taxonomy
 
 MIN_SCORE = 0.02
 NEIGHBOURS = 5
@@ -54,14 +55,19 @@ WEIGHTS = {
     "same name": 4.0,
     "name is a synonym": 3.5,
     "shared synonym": 1.0,
+    "other synonyms": -1.5,
     "acronym": 7.5,
     "names' spelling": 0.5,
     "synonyms' spelling": 2.5,
-    "respelled": 6.0,
+    "misspelled": 5.5,
+    "one letter": 3.0,
     "another number": -3.0,
-    "another order": -9.0,
+    "another order": -6.0,
+    "only the stems": -3.0,
+    "denied": -4.0,
     "one more word": -0.5,
-    "another word": -1.0,
+    "another noun": -1.0,
+    "another word": -0.5,
     "words": 2.0,
     "words, ahead": 2.0,
     "description": 1.5,
@@ -86,7 +92,7 @@ def near_duplicates(
     corpus: Iterable[Any] | None = None,
     *,
     encoder: EncoderLike | None = None,
-    language: str | None = "english",
+    language: str | None = "auto",
     workers: int | None = None,
     seed: int = 1,
     progress: bool | None = None,
@@ -104,7 +110,8 @@ def near_duplicates(
     encoder : str, Path or object, optional
         A pretrained text encoder, as for `Tagger`.
     language : str or None
-        The name or ISO code of a Snowball stemmer. None leaves words as they are.
+        The name or ISO code of a Snowball stemmer. "auto" finds it from the first documents, or
+        else from the labels' names. None leaves words as they are.
     workers : int, optional
         The number of threads. It does not change the result.
     seed : int
@@ -129,6 +136,7 @@ def near_duplicates(
     options = AuditOptions.checked(
         encoder=encoder, language=language, workers=workers, seed=seed, progress=progress
     )
+    options, corpus = options.with_language_of(corpus, taxonomy)
     index = taxonomy.index
     with single_threaded_blas():
         evidence = PairEvidence(index, Usage.read(corpus, taxonomy, options), options)
@@ -148,7 +156,8 @@ class PairEvidence:
         self._options = options
         self._hierarchy = Hierarchy(index)
         self._texts = texts = LabelTexts(list(index.labels), len(index), options.language)
-        self._names = NameLikeness(texts)
+        self._wordings = Wordings(texts.labels, len(index), options.language)
+        self._names = NameLikeness(texts, self._wordings)
         self._in_description = Sparse.from_scipy(texts.in_description)
         self._views: dict[str, Vectors] = {"words": SparseVectors(texts.word_vectors)}
         if texts.in_description.nnz:
@@ -193,7 +202,8 @@ class PairEvidence:
         for pair in chosen:
             evidence = {name: values[pair] for name, values in features.items()}
             reasons.append(self.reason(labels[pair], others[pair], evidence))
-        return labels[chosen], others[chosen], scores[chosen], reasons
+        chosen = chosen[np.array(list(map(bool, reasons)), bool)]
+        return labels[chosen], others[chosen], scores[chosen], list(filter(None, reasons))
 
     def describe(self, labels: np.ndarray, others: np.ndarray) -> Features:
         """Return the features of each pair of a label and the other in the same place."""
@@ -220,14 +230,15 @@ class PairEvidence:
         return np.flatnonzero(~is_known)
 
     def reason(self, label: int, other: int, evidence: dict[str, float]) -> str:
+        """Return "" for a pair that is alike only in stems, as Socialism and Social costs are."""
         clauses = [
-            self._by_name(label, other, evidence),
-            _by_description(evidence),
+            self._names.reason(label, other, evidence),
+            self._by_description(label, other, evidence),
             self._by_use(label, other, evidence),
         ]
         if evidence["same name"] and evidence["far apart"] > 0.7:
             clauses.append("their parents are far apart, so they may be namesakes")
-        return joined(*clauses) or "their texts are alike"
+        return joined(*clauses)
 
     def _mention(self, labels: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Return the share of each label's name, by IDF, that the other's description has."""
@@ -241,25 +252,15 @@ class PairEvidence:
         shared = self._hierarchy.shared_lineage(labels, others)
         return (fewest > 0) * (1 - shared / np.maximum(fewest, 1))
 
-    def _by_name(self, label: int, other: int, evidence: dict[str, float]) -> str:
-        one, another = self._index.labels[label], self._index.labels[other]
-        if evidence["another order"]:
-            return "the names have the same words, in another order"
-        if evidence["same name"]:
-            is_equal = loose(one.name) == loose(another.name)
-            return "the same name" if is_equal else "the names have the same words"
-        if evidence["name is a synonym"]:
-            return "the name of one is a synonym of the other"
-        if evidence["shared synonym"]:
-            others = set(map(loose, another.synonyms))
-            shared = (f"both have the synonym '{x}'" for x in one.synonyms if loose(x) in others)
-            return next(shared, "they have a synonym with the same words")
-        if evidence["acronym"]:
-            return "one name is the initials of the other"
-        if evidence["respelled"]:
-            return "the names differ only in spelling"
-        words = self._texts.shared_words(label, other)
-        return f"both have {words}" if words else ""
+    def _by_description(self, label: int, other: int, evidence: dict[str, float]) -> str:
+        wordings = self._wordings
+        own, others = wordings.descriptions[label], wordings.descriptions[other]
+        if evidence.get("description", 0) > 0.5:
+            return "the same description" if own == others else "similar descriptions"
+        has_stems = evidence["named in the description"] > 0.95
+        if has_stems and (wordings.mention(own, other) or wordings.mention(others, label)):
+            return "the description of one names the other"
+        return "close by the encoder" if evidence.get("encoder, ahead", 0) > 0.05 else ""
 
     def _by_use(self, label: int, other: int, evidence: dict[str, float]) -> str:
         if self._use is None:
@@ -284,17 +285,7 @@ def _contrast(features: Features) -> np.ndarray:
     Siblings such as "Left…" and "Right…" have one description, but for that very word.
     """
     cosines = features["description"]
-    names_differ = features["another word"] | features["one more word"]
+    names_differ = features["another word"] | features["one more word"] | features["denied"]
     descriptions_differ = cosines < 0.99
     is_contrast = (names_differ & descriptions_differ) | features["another order"]
     return cosines * is_contrast
-
-
-def _by_description(evidence: dict[str, float]) -> str:
-    if evidence.get("description", 0) > 0.99:
-        return "the same description"
-    if evidence.get("description", 0) > 0.5:
-        return "similar descriptions"
-    if evidence["named in the description"] > 0.95:
-        return "the description of one names the other"
-    return "close by the encoder" if evidence.get("encoder, ahead", 0) > 0.05 else ""

@@ -69,7 +69,7 @@ def misplaced(
     corpus: Iterable[Any] | None = None,
     *,
     encoder: EncoderLike | None = None,
-    language: str | None = "english",
+    language: str | None = "auto",
     workers: int | None = None,
     seed: int = 1,
     progress: bool | None = None,
@@ -85,7 +85,8 @@ def misplaced(
     encoder : str, Path or object, optional
         A pretrained text encoder, as for `Tagger`.
     language : str or None
-        The name or ISO code of a Snowball stemmer. None leaves words as they are.
+        The name or ISO code of a Snowball stemmer. "auto" finds it from the first documents, or
+        else from the labels' names. None leaves words as they are.
     workers : int, optional
         The number of threads. It does not change the result.
     seed : int
@@ -118,6 +119,7 @@ def misplaced(
     if not len(with_parents):
         none = np.empty(0, int)
         return _table(index, none, none, none, np.empty(0), [], {FLAT: index.ids})
+    options, corpus = options.with_language_of(corpus, taxonomy)
     with single_threaded_blas():
         usage = Usage.read(corpus, taxonomy, options)
         placed = np.ones(len(index), bool)
@@ -204,6 +206,7 @@ def _describe(
     is_other = other != edges[edge]
     is_kept = is_other & pairs.is_parent[other] & keeps_parents[edge]
     is_alternative = is_other & ~is_kept & pairs.is_nominated[other]
+    is_alternative &= _has_grounds(placement, pairs, edges[edge], other)
     other_fits = np.where(is_alternative, logits[other].clip(NO_FIT), NO_FIT - 1)
     is_best = ranks_in_rows(beside, other_fits) == 0
     best, best_fits = other[is_best], other_fits[is_best]
@@ -219,12 +222,28 @@ def _describe(
     own["has other parents"] = row_maxima(beside, is_kept)
     rule = 0.6 * (best_fits - fits) - 2 * own["lineage in common"] - 0.5
 
-    is_outdone = best_fits > fits
+    is_outdone = best_fits > fits  # never without an alternative, as `fits` is at least NO_FIT
     shown = is_outdone & ~is_decoy
     reasons = np.full(len(edges), "", object)
     reasons[shown] = _reasons(placement, pairs, features, edges[shown], best[shown])
     examples = FeatureRows.of(own, rule, labels[query_of_pair[edges]])
     return _Edges(examples, parents, better, is_decoy, is_outdone, reasons)
+
+
+def _has_grounds(
+    placement: Placement, pairs: ParentPairs, present: np.ndarray, proposed: np.ndarray
+) -> np.ndarray:
+    """Tell whether a label may be moved from each `present` pair's parent to the `proposed` one's.
+
+    Where there are only names, the name must belong there, and not where it is. It is no reason to
+    move up to an ancestor, under which the label is already.
+    """
+    has_only_names = pairs.spread(placement.has_only_names(pairs))[present]
+    if not has_only_names.any():
+        return ~has_only_names
+    belongs, parents = placement.grounds.name_belongs(pairs), pairs.parents.values
+    is_move_up = placement.hierarchy.is_within(parents[present], parents[proposed])
+    return ~has_only_names | (belongs[proposed] & ~belongs[present] & ~is_move_up)
 
 
 def _region(
@@ -274,7 +293,7 @@ def _reasons(
     for label, parent, clauses in zip(labels.tolist(), parents.tolist(), in_favour, strict=True):
         if usage is not None and usage.counts[label] > 2 and len(usage.companions(label)):
             clauses.append(f"used with {names_of(placement.index, usage.companions(label))}")
-        words = placement.texts.shared_words(label, parent)
+        words = placement.wordings.shared_words(label, parent)
         against = f"with its parent it shares {words}" if words else ""
         reasons.append(joined(*clauses, against or "no key word in common with its parent"))
     return reasons

@@ -1,7 +1,8 @@
 """The options that the audits share, and the work that depends on nothing else."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,8 +17,11 @@ from gensim_labels._utils.threads import thread_map, worker_count
 from gensim_labels.audit._vectors import (
     centred,
 )
-from gensim_labels.taxonomy import Label
+from gensim_labels.corpus import Document, as_documents, suited_to
+from gensim_labels.tagger import DOCUMENTS_READ, find_language
+from gensim_labels.taxonomy import Label, Taxonomy
 
+AUTO = "auto"
 ENCODED_CHARACTERS = 250  # the name and the start of the description
 
 Result = TypeVar("Result")
@@ -44,12 +48,22 @@ class AuditOptions:
         progress: bool | None = None,
     ) -> "AuditOptions":
         return cls(
-            language=stemmer_language(language),
+            language=AUTO if language == AUTO else stemmer_language(language),
             workers=worker_count(workers),
             seed=checks.integer("seed", seed, low=0, high=2**32 - 1),
             progress=progress_option(progress),
             encoder=None if encoder is None else open_encoder(encoder),
         )
+
+    def with_language_of(
+        self, corpus: Any, taxonomy: Taxonomy | None
+    ) -> tuple["AuditOptions", Iterator[Document]]:
+        """Settle a language of "auto". Return the documents too, as a stream is read once."""
+        documents = as_documents(suited_to([] if corpus is None else corpus, taxonomy), "labels")
+        if self.language != AUTO:
+            return self, documents
+        opening = list(islice(documents, DOCUMENTS_READ))
+        return replace(self, language=find_language(opening, taxonomy)), chain(opening, documents)
 
     def rng(self, *purpose: object) -> np.random.Generator:
         """Return a generator for one purpose, so that threads cannot change the draws."""

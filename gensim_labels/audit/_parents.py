@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
 from gensim_labels._base.encoders import EncoderLike
 from gensim_labels._utils import checks
+from gensim_labels._utils.ragged import Ragged, offsets_of
 from gensim_labels._utils.threads import single_threaded_blas
 from gensim_labels.audit._findings import findings, joined, label_columns, texts, warn_unjudged
 from gensim_labels.audit._options import AuditOptions
 from gensim_labels.audit._placement import (
     BLOCK,
-    NO_EVIDENCE,
     ExtraQueries,
     Placement,
     training_labels,
@@ -28,6 +30,8 @@ from gensim_labels.audit._usage import Usage
 from gensim_labels.errors import InputError, examples
 from gensim_labels.taxonomy import Label, Taxonomy, as_taxonomy
 
+NO_PARENT = "with no word or use in common with a broader label"
+
 
 def suggest_parents(
     taxonomy: Taxonomy,
@@ -36,12 +40,15 @@ def suggest_parents(
     topn: int = 5,
     *,
     encoder: EncoderLike | None = None,
-    language: str | None = "english",
+    language: str | None = "auto",
     workers: int | None = None,
     seed: int = 1,
     progress: bool | None = None,
 ) -> pd.DataFrame:
     """Suggest where labels belong, from their text, and from their use where a corpus has it.
+
+    In a flat list, a parent must be shown to be the broader: the label's text names it, or it is
+    the commoner and is on most of the label's documents.
 
     Parameters
     ----------
@@ -49,7 +56,8 @@ def suggest_parents(
         The hierarchy to learn from, and to choose the parents from.
     labels : list of Label
         New labels. One that the taxonomy already has, which may also be given by id or name, is
-        judged as if it had no parent. It is never placed under itself or a descendant.
+        judged as if it had no parent. It is never placed under itself or a descendant, and the
+        suggestions make no cycle, even if all of them are accepted.
     corpus : iterable of Document or of label lists, optional
         Read once. It may use the new labels.
     topn : int
@@ -57,7 +65,8 @@ def suggest_parents(
     encoder : str, Path or object, optional
         A pretrained text encoder, as for `Tagger`.
     language : str or None
-        The name or ISO code of a Snowball stemmer. None leaves words as they are.
+        The name or ISO code of a Snowball stemmer. "auto" finds it from the first documents, or
+        else from the labels' names. None leaves words as they are.
     workers : int, optional
         The number of threads. It does not change the result.
     seed : int
@@ -86,30 +95,48 @@ def suggest_parents(
         raise InputError("The taxonomy has no labels to choose parents from")
     asked = _as_labels(taxonomy, labels)
     new = [replace(x, parents=()) for x in asked if x.id not in taxonomy.index.row]
+    options, corpus = options.with_language_of(corpus, taxonomy)
     with single_threaded_blas():
         placement = _fitted(taxonomy, new, asked, corpus, options)
         first = len(placement.index)  # the asked labels' queries follow the taxonomy's own
 
         def best(queries: np.ndarray) -> tuple[Any, ...]:
-            pairs, features, logits = placement.score(queries)
-            ranks = ranks_in_rows(pairs.parents, logits)
-            chosen = np.flatnonzero(ranks < topn)
+            pairs, features, logits = placement.suggest(queries)
+            chosen = np.flatnonzero(
+                (ranks_in_rows(pairs.parents, logits) < topn) & (logits > -np.inf)
+            )
             reasons = [joined(*clauses) for clauses in placement.reasons(pairs, features, chosen)]
             places = pairs.spread(queries - first)[chosen]  # in `asked`
-            return places, pairs.parents.values[chosen], ranks[chosen] + 1, logits[chosen], reasons
+            return places, pairs.parents.values[chosen], logits[chosen], np.array(reasons, object)
 
-        places, parents, ranks, logits, reasons = options.in_blocks(
-            best, first + np.arange(len(asked)), BLOCK, "placing", "labels"
-        )
+        found = options.in_blocks(best, first + np.arange(len(asked)), BLOCK, "placing", "labels")
+    is_kept = ~_closes_cycle(placement, placement.origins[first + found[0]], found[1])
+    places, parents, logits, reasons = (column[is_kept] for column in found)
+    by_label = Ragged(offsets_of(np.bincount(places, minlength=len(asked))), parents)
     columns = {
         "label": texts(asked[place].id for place in places),
         "label_name": texts(asked[place].name for place in places),
         **label_columns("parent", placement.index, parents),
-        "rank": ranks,
+        "rank": ranks_in_rows(by_label, logits) + 1,
     }
     unjudged = [asked[place].id for place in np.setdiff1d(np.arange(len(asked)), places)]
-    table = findings(columns, expit(logits.astype(float)), reasons, {NO_EVIDENCE: unjudged})
+    table = findings(columns, expit(logits.astype(float)), reasons, {NO_PARENT: unjudged})
     return warn_unjudged(table, "the place of some labels")
+
+
+def _closes_cycle(placement: Placement, labels: np.ndarray, parents: np.ndarray) -> np.ndarray:
+    """Mark the suggested edges without which the rest make no cycle, also with the present edges.
+
+    Among labels that lie on cycles together, an edge must lead to a more general label: one with a
+    larger branch, or else a shorter name, or else more uses. Every present edge does.
+    """
+    hierarchy, size = placement.hierarchy, len(placement.index)
+    suggested = sp.csr_array((np.ones(len(labels)), (labels, parents)), shape=(size, size))
+    _, tangles = connected_components(suggested + hierarchy.parents.to_scipy(), connection="strong")
+    uses = np.zeros(size) if placement.usage is None else placement.usage.counts
+    name_lengths = placement.texts.names.lengths[:size]
+    generality = np.argsort(np.lexsort((uses, -name_lengths, hierarchy.branches.lengths)))
+    return (tangles[labels] == tangles[parents]) & (generality[parents] < generality[labels])
 
 
 def _as_labels(taxonomy: Taxonomy, given: Any) -> list[Label]:

@@ -10,7 +10,8 @@ from gensim_labels._utils.perceptron import Rule
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.audit._classifier import CrossFitted, FeatureRows, Features
-from gensim_labels.audit._findings import names_of
+from gensim_labels.audit._findings import counted, names_of
+from gensim_labels.audit._grounds import MIN_TOGETHER, WHOLE_NAME, Grounds
 from gensim_labels.audit._hierarchy import Hierarchy
 from gensim_labels.audit._options import AuditOptions
 from gensim_labels.audit._parent_features import ParentFeatures, ParentPairs
@@ -20,10 +21,12 @@ from gensim_labels.audit._vectors import (
     Matrix,
     scaled_rows,
 )
+from gensim_labels.audit._wordings import Wordings
 from gensim_labels.taxonomy import Label, LabelIndex
 
 TRAINING_LABELS = 8000
 BLOCK = 500
+MIN_DESCRIBED = 0.25  # the share of the labels
 
 NO_EVIDENCE = "with no word or use in common with another label"
 
@@ -46,6 +49,7 @@ _WEIGHTS = {
     "documents: branch": 1.0,
 }
 _RULE = Rule(_WEIGHTS, bias=-4.0)
+_INCLUSION_WEIGHT = 1.5  # where the rule decides alone
 
 
 class ExtraQueries(NamedTuple):
@@ -80,6 +84,8 @@ class Placement:
         self.origins = np.array([*range(len(index)), *extras.origins], np.int64)
         queries = [*index.labels, *extras.labels]
         self.texts = texts = LabelTexts(queries, len(index), options.language)
+        self.wordings = Wordings(queries, len(index), options.language)
+        self.grounds = Grounds(self.hierarchy, self.wordings, usage)
         views: dict[str, Matrix] = {"words": texts.word_vectors, "spelling": texts.spelling_vectors}
         if texts.opening_vectors.nnz:
             views["opening"] = texts.opening_vectors
@@ -117,6 +123,24 @@ class Placement:
         pairs, features = self.features.describe(queries, self.origins[queries], asked)
         return pairs, features, self._classifier.logits(_examples(pairs, features))
 
+    def suggest(self, queries: np.ndarray) -> tuple[ParentPairs, Features, np.ndarray]:
+        """As `score`, with a logit of minus infinity for a parent that cannot be the broader."""
+        pairs, features, logits = self.score(queries)
+        if not self._classifier.has_learned:
+            logits = logits + _INCLUSION_WEIGHT * self.grounds.inclusion(pairs)
+            logits[~self.grounds.is_broader(pairs, features)] = -np.inf
+        return pairs, features, logits
+
+    def has_only_names(self, pairs: ParentPairs) -> np.ndarray:
+        """Tell for each query whether its names are all that there is to compare."""
+        # Where few labels have descriptions, they are notes on use, and alike for that reason.
+        are_described = np.mean(self.texts.descriptions.lengths > 0) >= MIN_DESCRIBED
+        if are_described or self._options.encoder is not None:
+            return np.zeros(len(pairs.queries), bool)
+        if self.usage is None:
+            return np.ones(len(pairs.queries), bool)
+        return self.usage.counts[pairs.origins] < MIN_TOGETHER
+
     def reasons(
         self, pairs: ParentPairs, features: Features, chosen: np.ndarray
     ) -> list[list[str]]:
@@ -128,24 +152,34 @@ class Placement:
         for pair in chosen.tolist():
             query, parent = query_of_pair[pair], int(pairs.parents.values[pair])
             name = self.index.names[self.index.ids[parent]]
-            mentions = [
-                f"its {place} mentions {name}"
-                for place in ("name", "description")
-                if features[f"parent's synonym in {place}"][pair] > 0.95
-            ]
-            clauses = mentions[:1]
-            if not mentions:
-                words = self.texts.shared_words(pairs.queries[query], parent)
-                if words:
-                    clauses.append(f"shares {words} with {name}")
+            by_text = self._by_text(pairs.queries[query], parent, name, features, pair)
+            clauses = [by_text] if by_text else []
             alike = self._nearest_children(*near.row(query), parent)
             if len(alike):
                 clauses.append(f"resembles {names_of(self.index, alike)}, under {name}")
             if self.usage is not None and overlaps is not None and overlaps[pair] > 0.1:
-                both = self.usage.together[pairs.origins[query], parent]
-                clauses.append(f"used with {name} on {both:,.0f} of its documents")
-            reasons.append(clauses or [f"its nearest labels are in the branch of {name}"])
+                label = pairs.origins[query]
+                both, uses = self.usage.together[label, parent], int(self.usage.counts[label])
+                clauses.append(f"used with {name} on {both:,.0f} of {counted(uses, 'document')}")
+            reasons.append(clauses or [f"resembles {name} or the labels in its branch"])
         return reasons
+
+    def _by_text(self, query: int, parent: int, name: str, features: Features, pair: int) -> str:
+        """Say where the query's text names the parent, or else which words the two share."""
+        wordings = self.wordings
+        places = {"name": wordings.names[query][0].words}
+        if features["parent's synonym in description"][pair] > WHOLE_NAME:
+            places["description"] = wordings.descriptions[query]
+        for place, words in places.items():
+            mention = wordings.mention(words, parent)
+            if mention is wordings.names[parent][0]:
+                return f"its {place} mentions {name}"
+            if mention is not None:
+                return f"its {place} mentions '{mention.text}', another name of {name}"
+        if parent in wordings.kinds_of(query):
+            return f"its name is a compound of {name}"
+        shared = wordings.shared_words(query, parent)
+        return f"shares {shared} with {name}" if shared else ""
 
     def _nearest_children(self, labels: np.ndarray, weights: np.ndarray, parent: int) -> np.ndarray:
         """Return the two of a query's neighbours under `parent` that have the largest weights."""

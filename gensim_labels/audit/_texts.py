@@ -12,7 +12,6 @@ from gensim_labels._utils.numbering import numbering
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.tfidf import fitted_tfidf, inverse_document_frequencies
-from gensim_labels.audit._findings import listed
 from gensim_labels.audit._rows import places_in_rows
 from gensim_labels.taxonomy import Label
 from gensim_labels.text import tokenize
@@ -21,7 +20,6 @@ NGRAM = 4
 NAME_WEIGHT = 3  # against a word of the synonyms or the description
 OPENING_WORDS = 12  # a definition names the broader kind first
 MAX_WORDS = 200  # of a name or description
-KEY_WORD_SHARE = 0.04  # a stem in more of the labels than this is not worth quoting in a reason
 
 
 class LabelTexts:
@@ -44,17 +42,17 @@ class LabelTexts:
         self._counted = counted
         self._word_numbers = numbering()
         spellings = [dict.fromkeys([x.name, *x.synonyms, *x.names.values()]) for x in labels]
-        self._name_words = self._numbered(label.name for label in labels)
-        self._description_words = self._numbered(label.description for label in labels)
+        name_words = self._numbered(label.name for label in labels)
+        description_words = self._numbered(label.description for label in labels)
         spelling_words = self._numbered(chain.from_iterable(spellings))
 
-        self._words = list(self._word_numbers)
+        words = list(self._word_numbers)
         stem_numbers = numbering()
-        self._stem_of = np.array([stem_numbers[x] for x in stems(self._words, language)], np.int32)
+        self._stem_of = np.array([stem_numbers[x] for x in stems(words, language)], np.int32)
         self.stems = list(stem_numbers)
         self.width = len(self.stems) + 1
-        self.names = self._stemmed(self._name_words)
-        self.descriptions = self._stemmed(self._description_words)
+        self.names = self._stemmed(name_words)
+        self.descriptions = self._stemmed(description_words)
 
         variant_numbers = numbering()
         stem_sets = (tuple(sorted(set(row))) for row in self._stemmed(spelling_words).tolist())
@@ -62,15 +60,6 @@ class LabelTexts:
         by_label = (dict.fromkeys(islice(found, len(own))) for own in spellings)
         self.variants_of = Ragged.from_lists(by_label)
         self.variants = Ragged.from_lists(variant_numbers)
-
-    def shared_words(self, label: int, other: int) -> str:
-        """Quote the two rarest words that both labels' names or descriptions have, if any."""
-        own_words = [*self._name_words[label], *self._description_words[label]]
-        word_of_stem = dict(zip(self._stem_of[own_words].tolist(), own_words, strict=True))
-        other_stems = [*self.names[other].tolist(), *self.descriptions[other].tolist()]
-        shared = [stem for stem in word_of_stem.keys() & other_stems if self._is_key_word[stem]]
-        rarest = sorted(shared, key=lambda stem: (-self.idf[stem], stem))[:2]
-        return listed([f"'{self._words[word_of_stem[stem]]}'" for stem in rarest])
 
     # Where each stem occurs, of shape (labels, stems)
 
@@ -170,10 +159,6 @@ class LabelTexts:
     def _frequencies(self) -> np.ndarray:
         anywhere = (self.in_synonyms + self.in_description)[: self._counted]
         return np.bincount(anywhere.indices, minlength=self.width)
-
-    @cached_property
-    def _is_key_word(self) -> np.ndarray:
-        return self._frequencies <= max(KEY_WORD_SHARE * self._counted, 4)
 
 
 def character_ngrams(name: str) -> list[str]:

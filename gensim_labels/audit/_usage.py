@@ -1,6 +1,6 @@
 """How a corpus uses each label: how often, with which others, and on what kind of text."""
 
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 import scipy.sparse as sp
@@ -20,7 +20,7 @@ from gensim_labels.audit._vectors import (
     Matrix,
     centred,
 )
-from gensim_labels.corpus import Document, as_documents, suited_to
+from gensim_labels.corpus import Document
 from gensim_labels.errors import collected_warnings
 from gensim_labels.label2vec import Label2Vec
 from gensim_labels.taxonomy import Taxonomy
@@ -32,10 +32,11 @@ DOCUMENT_TERMS = 30
 PROFILE_TERMS = 60
 
 
-def read_labelled(corpus: Any, taxonomy: Taxonomy | None, options: AuditOptions) -> EncodedCorpus:
-    """Read documents or plain label lists, once."""
+def read_labelled(
+    documents: Iterable[Document], taxonomy: Taxonomy | None, options: AuditOptions
+) -> EncodedCorpus:
     return encode_corpus(
-        as_documents(suited_to(corpus, taxonomy), "labels"),
+        documents,
         LabelResolver(taxonomy),
         tokenizer=_tokens,
         progress=options.progress,
@@ -87,9 +88,11 @@ class Usage:
         self.documents_of = sp.csr_array(corpus.labels.to_csr(len(self.counts)).T)
 
     @classmethod
-    def read(cls, corpus: Any, taxonomy: Taxonomy, options: AuditOptions) -> "Usage":
-        """Read a corpus. Without one, every label is unused."""
-        return cls(read_labelled([] if corpus is None else corpus, taxonomy, options), options)
+    def read(
+        cls, documents: Iterable[Document], taxonomy: Taxonomy, options: AuditOptions
+    ) -> "Usage":
+        """Read documents. Without any, every label is unused."""
+        return cls(read_labelled(documents, taxonomy, options), options)
 
     def views(self) -> dict[str, Matrix]:
         """Return each kind of vector that the corpus supports, with a row for each label."""

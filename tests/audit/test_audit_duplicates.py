@@ -1,10 +1,11 @@
 import random
+import re
 from dataclasses import replace
 
 import catalogues
 import pytest
 
-from gensim_labels import DataWarning, Label, Taxonomy, audit
+from gensim_labels import DataWarning, Document, Label, Taxonomy, audit
 
 
 def found_pairs(table, least=0.0):
@@ -18,6 +19,16 @@ def found_pairs(table, least=0.0):
         (Label("a", "Chronic pain"), Label("b", "Pain, Chronic"), "the same words"),
         (Label("a", "Tumour markers"), Label("b", "Tumor markers"), "only in spelling"),
         (Label("a", "Data bases"), Label("b", "Databases"), "only in spelling"),
+        (Label("a", "Anaemia"), Label("b", "Anemia"), "only in spelling"),
+        (Label("a", "Working women"), Label("b", "Working woman"), "only in the form of a word"),
+        (Label("a", "Type II error"), Label("b", "Type 2 error"), "only in the form of a word"),
+        (Label("a", "Theory of games"), Label("b", "Game theory"), "in another order"),
+        (Label("a", "Accomodation"), Label("b", "Accommodation"), "by one letter"),
+        (
+            Label("a", "Bank", names={"de": "Ufer"}),
+            Label("b", "Ufer"),
+            "'Ufer' names both",
+        ),
         (Label("a", "Cars", synonyms=["Automobile"]), Label("b", "Automobiles"), "is a synonym"),
         (Label("a", "MRI"), Label("b", "Magnetic resonance imaging"), "initials"),
         (
@@ -32,6 +43,59 @@ def test_each_kind_of_duplicate_comes_first(one, other, reason):
     assert found_pairs(found)[0] == {"a", "b"}
     assert reason in found.reason[0]
     assert found_pairs(found).count({"a", "b"}) == 1
+
+
+UNLIKE = [
+    ("Journal", "Journalism"),
+    ("Romania", "romanit"),
+    ("Market", "Marketing"),
+    ("Economy", "Economics"),
+    ("Forced labour", "Labour force"),
+    ("Cover plants", "Plant cover"),
+    ("Marketing to children", "Marketing of children"),
+    ("Nitrate reductase", "Nitrite reductase"),
+    ("SIR model", "SIRS model"),
+    ("Cassida", "Cassidae"),
+    ("Tradables", "Non-tradables"),
+    ("C", "C++"),
+    ("Manganites", "Manganates"),
+]
+
+
+@pytest.fixture(scope="module")
+def among_unlike_names():
+    labels = [Label(name) for pair in UNLIKE for name in pair]
+    labels += [Label("Stimulants"), Label("Stimuli", synonyms=["Stimulation"])]
+    return audit.near_duplicates([*catalogues.taxonomy(), *labels], language="english")
+
+
+@pytest.mark.parametrize("pair", [*UNLIKE, ("Stimulants", "Stimuli")])
+def test_other_words_are_not_taken_for_the_same(among_unlike_names, pair):
+    found = among_unlike_names
+    assert set(pair) not in found_pairs(found, least=0.2)
+    for reason in found.reason[found.label.isin(pair) & found.other.isin(pair)]:
+        assert not re.search("same name|same words$|only in|synonym|one letter", reason)
+
+
+def test_the_same_stems_in_a_description_are_not_the_same_description():
+    one = Label("Tariffs", description="The management of products.", synonyms=["Duties"])
+    other = Label("Duties", description="The managers of production.")
+    [reason] = audit.near_duplicates([one, other]).reason
+    assert reason == "the name of one is a synonym of the other; similar descriptions"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["names", "documents"])
+def test_the_language_is_found(source):
+    names = ["Haus", "Häuser", "Journal", "Journalismus"]
+    text = (
+        "Die Geschichte der deutschen Städte und ihrer Bürger im späten Mittelalter und der Neuzeit"
+    )
+    corpus = iter([Document(text, ["Haus"])]) if source == "documents" else None
+    labels = map(Label, [*names, text] if source == "names" else names)
+    found = audit.near_duplicates(Taxonomy(labels), corpus)
+    assert found_pairs(found, least=0.2) == [{"Haus", "Häuser"}]
+    assert found.reason[0] == "the names differ only in the form of a word"
 
 
 def test_parent_and_child_and_mere_siblings_are_no_duplicates():

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from graphlib import TopologicalSorter
 
 import catalogues
 import numpy as np
@@ -122,8 +123,9 @@ def taxonomies(draw):
 @settings(max_examples=20)
 @given(taxonomies())
 def test_no_finding_would_break_the_hierarchy(taxonomy):
-    for row in audit.suggest_parents(taxonomy, [x.id for x in taxonomy], topn=9).itertuples():
-        assert row.parent not in taxonomy.branch(row.label)
+    found = audit.suggest_parents(taxonomy, [x.id for x in taxonomy], topn=9)
+    parents = {x.id: {*x.parents, *found.parent[found.label == x.id]} for x in taxonomy}
+    TopologicalSorter(parents).prepare()  # raises on a cycle
     for row in audit.misplaced(taxonomy).itertuples():
         parents = taxonomy[row.label].parents
         assert row.parent in parents
