@@ -111,7 +111,7 @@ class Ranker:
             judges.append(Perceptron.fit(*parts, documents, rng, effort=JUDGE_EFFORT))
         usual_lengths = np.percentile(lengths, [50, 98]).astype(int).tolist()
         ranker = cls(names, Perceptron.averaged(nets), documents, tokens, usual_lengths)
-        return ranker, _validation(batches, judges, names, settings)
+        return ranker, _validation(batches, ranker, judges, settings)
 
     def adjustments(
         self, features: Features, recently_added: np.ndarray, settings: ScoringConstants
@@ -133,23 +133,31 @@ class Ranker:
 
 def _validation(
     batches: list[HeldOutBatch],
+    ranker: Ranker,
     judges: list[Perceptron],
-    names: list[str],
     settings: ScoringConstants,
 ) -> Validation:
     """Score the single documents, the even ones by the first of the `judges`."""
-    parts, logits = [], []
+    parts, by_ranker, by_judges = [], [], []
     for batch in batches:
         if batch.singles is not None:
-            table = _table(batch.features, names)
-            adjustments = np.choose(batch.document % 2, [judge(table) for judge in judges])
-            found = rule_logits(batch.features, settings) + adjustments
-            logits.append(found[batch.singles.typical])
+            typical = batch.singles.typical
+            table = _table(batch.features, ranker.names)[typical]
+            by_rule = rule_logits(batch.features, settings)[typical]
+            is_odd = batch.document[typical] % 2
+            by_ranker.append(by_rule + ranker.net(table))
+            by_judges.append(by_rule + np.choose(is_odd, [judge(table) for judge in judges]))
             parts.append(batch.singles)
+
+    # A threshold will meet the ranker's scores. So those stay, and the judges decide their order.
+    logits = np.empty(sum(map(len, by_ranker)))
+    logits[np.argsort(np.concatenate(by_judges), kind="stable")] = np.sort(
+        np.concatenate(by_ranker)
+    )
     positions = np.concatenate([part.positions for part in parts])
     return Validation.measure(
         stacked([part.candidates.where(part.typical) for part in parts]),
-        expit(np.concatenate(logits, dtype=float)),
+        expit(logits),
         stacked([part.labels for part in parts]),
         unmet=np.zeros(len(positions), np.int64),
         traits=np.concatenate([part.traits for part in parts]),
