@@ -105,8 +105,9 @@ class Tagger(LabelPredictor):
         The most training documents that the model keeps, for the neighbours, the linear
         classifiers and the record of matches. The joint space learns from all of them.
     unlabelled : {"skip", "negative"}, optional
-        Why a document has no labels: it was not indexed and only teaches words, or none applies
-        to it. The default is the first, but if over a tenth have none, `threshold_for` refuses.
+        Why a document has no labels. "skip": it was not indexed, and only teaches words.
+        "negative": no label applies to it. None acts as "skip", but `threshold_for` then refuses
+        if over a tenth of the documents have no label.
     workers : int, optional
         Threads. The default is the number of cores, up to 8. It does not change the result.
     seed : int
@@ -320,10 +321,10 @@ class Tagger(LabelPredictor):
     ) -> None:
         """Learn from further documents, with new words and a new label's first examples.
 
-        These are corrections too: their labels are what `predict` then answers for those texts and
-        their near copies, for good. They replace the labels of an earlier document with the same
-        words. Once the corpus has grown by half, a model that has all its documents is fitted
-        afresh. If training fails, the model is as it was.
+        For a trained model these are corrections too: their labels are what `predict` then answers
+        for those texts and their near copies, for good. They replace the labels of an earlier
+        document with the same words. Once the corpus has grown by half, a model that has all its
+        documents is fitted afresh. If training fails, the model is as it was.
 
         Parameters
         ----------
@@ -817,6 +818,10 @@ class Tagger(LabelPredictor):
             self._refill("wv")
 
     def _give_wv_every_term(self) -> None:
-        """What users attach to `wv` is saved by row, and a copy's `wv` lacks concealed terms."""
+        """Give `wv` a row for each term, without vectors, while saving or loading.
+
+        What users attach to `wv` is saved by row. Those rows must not depend on which terms can be
+        read, as a model without its examples can read fewer.
+        """
         keys = self._state.evidence.terms.terms.tolist() if self._state else []
         self._set_vectors("wv", keys, np.empty((len(keys), 0), np.float32))

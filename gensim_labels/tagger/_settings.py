@@ -7,7 +7,7 @@ needs, in `_storage/migrations/`, the value that earlier models ran with.
 from dataclasses import dataclass, field
 from math import log
 
-# All sizes that switch the method stand here, and docs/architecture.md has them as a table.
+# docs/architecture.md has the sizes that switch the method as a table.
 
 # From so many training documents on, ...
 MIN_TO_CALIBRATE = 20  # a ranker is fitted, and replaces the fixed rule
@@ -15,9 +15,9 @@ MIN_TO_DROP_UNIQUE_WORDS = 50  # a stem that one document has gets no term, ...
 MIN_EXAMPLES_TO_DROP_UNIQUE_WORDS = 5  # ... if the labels have so many examples on average
 MIN_TO_THIN_NEGATIVES = 500  # the ranker learns from an eighth of the easy negatives, not a half
 MIN_FOR_ONE_NET = 1000  # with an encoder, one perceptron serves instead of the mean of four
-MIN_FOR_TITLE = 1000  # the title is a source of its own; with fewer, its features only add noise
-MIN_TO_PRUNE_TERMS = 1000  # stems that under three documents have, and stop words, get no term
-MIN_TO_HOLD_OUT_A_PART = 3000  # so many are held out, instead of all in five folds
+MIN_FOR_TITLE = 1000  # in each fold, the title is a source; with fewer, it only adds noise
+MIN_TO_PRUNE_TERMS = 1000  # a stem needs three documents for a term, and stop words weigh nothing
+MIN_TO_HOLD_OUT_A_PART = 3000  # only a part is held out, instead of all in five folds
 MIN_TO_SKIP_UNUSED = 20_000  # labels that no document has are nominated by their names alone
 # ... and with this many of those, the encoder skips them. They would be most of its work.
 MIN_UNUSED_TO_SKIP_ENCODING = 50_000
@@ -48,8 +48,8 @@ MIN_LABELS_TO_SKIP_DICTIONARY = 50_000
 MAX_CHARACTERS = 20_000_000  # of a text to tag, which is about 7,000 pages
 MAX_WORDS = 1_000_000  # from one corpus; the rarest others have no term
 MAX_TERMS = 300_000  # from documents; each costs a vector
-MAX_USES_TO_ERASE_UNSEEN = 10  # of a word that only forgotten texts may have had, if none was kept
-MAX_ENCODED_DOCUMENTS = 5000  # that a small model takes on in updates
+MAX_USES_TO_ERASE_UNSEEN = 10  # forgetting a text that was not kept spares commoner words
+MAX_ENCODED_DOCUMENTS = 5000  # encoder vectors that a small model keeps, as updates add documents
 
 REFIT_GROWTH = 1.5  # a model is fitted afresh once its corpus has grown this much
 
@@ -75,17 +75,16 @@ class TermConstants:
 class MatchScores:
     """The factors of a mention's score. The lists go by the enums of ext/tagger_names.pyx."""
 
-    # Exact, inflected, respelled, likely, same stem, related: for a name of one word, and else for
-    # each of its words.
+    # By a word's grade: exact, inflected, respelled, likely, same stem, related. The first list is
+    # for a name of one word, and the second for each word of a longer name.
     by_lone_grade: list[float] = field(default_factory=lambda: [0.96, 0.93, 0.9, 0.82, 0.25, 0])
     by_grade: list[float] = field(default_factory=lambda: [0.995, 0.98, 0.95, 0.93, 0.76, 0.66])
     # In order, relinked, inverted, coordinated, shuffled.
     by_arrangement: list[float] = field(default_factory=lambda: [1, 0.9, 0.85, 0.72, 0.35])
     per_gap: float = 0.45
     per_listed: float = 0.85  # for each further word that a coordination skips
-    forgiveness: float = (
-        0.6  # the power of the arrangement and the gaps, for a name of three content words or more
-    )
+    # The exponent of the arrangement's and gaps' factors, if a name has over two content words.
+    forgiveness: float = 0.6
     # Free, inside a narrower name, inside another, outranked, doubtful.
     by_context: list[float] = field(default_factory=lambda: [1, 0.7, 0.2, 0.4, 0.1])
 
@@ -203,4 +202,4 @@ class ScoringConstants:
             "has_linear": 0.0,
         }
     )
-    correction_doubt: float = 0.01  # the ranker's say on a text whose labels a correction gave
+    correction_doubt: float = 0.01  # the model's own share in the scores of a corrected text

@@ -1,4 +1,4 @@
-"""Evidence from how often a label was used, and a chance for those that came too late for that."""
+"""Evidence from how often a label was used, and a search among the labels that were added late."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple

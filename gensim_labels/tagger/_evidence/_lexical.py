@@ -192,7 +192,7 @@ class Lexical(EvidenceSource):
         return {"matches": matches}
 
     def _match_features(self, batch: Batch, candidates: Candidates) -> Features:
-        """Measure the exact matches, and how well such matches did in training."""
+        """Measure the certain matches, and how well such matches did in training."""
         phrases, found, tokens = batch.evidence.lexicon.matcher, _matches(batch), batch.tokens
         size = len(batch.evidence.index)
         places = candidates.keys.searchsorted(_labels_of(found, batch).keys(size))

@@ -15,8 +15,8 @@ from gensim_labels.tagger._training._documents import TrainingSet
 class MentionCounts:
     """Numbers of documents, for each phrase or for each label.
 
-    So many `uses` have a match. Of those, so many could have had the label and so are `judged`,
-    and of those so many have it, and are `right`.
+    `uses` counts the documents with a match, `judged` those of them that could have had the label,
+    and `right` those that have it.
     """
 
     uses: np.ndarray

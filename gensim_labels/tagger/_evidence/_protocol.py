@@ -55,27 +55,40 @@ class EvidenceSource:
 
     @classmethod
     def fit_folds(cls, whole: "Evidence", folds: list[Fold], run: TrainingRun) -> list[Self]:
-        """Return a source for each fold, where they share their work. `whole` has no sources."""
+        """Return a source for each fold, for a kind whose folds share their work.
+
+        The last fold is the whole corpus. `whole` has no sources, and [] leaves it to `fit`.
+        """
         return []
 
     def with_held_out(self, evidence: "Evidence", run: TrainingRun) -> Self | None:
-        """Take the small share of a large corpus, and the labels, that were held out."""
+        """Go from the one fold of a large corpus to all of it, where that is cheaper than `fit`.
+
+        `evidence` now also has the held-out documents and the hidden labels.
+        """
         return self.fit(evidence, run)
 
     def with_documents(
         self, evidence: "Evidence", change: "DocumentChange", run: TrainingRun
     ) -> Self | None:
-        """Take new documents, and return up those that were corrected, dropped or forgotten."""
+        """Learn the new documents, and unlearn those that were corrected, dropped or forgotten.
+
+        The ranker stays, and needs this source's features, so the result must not be None.
+        Override this if `fit` may return None, or if the source has `fit_folds` instead.
+        """
         return self.fit(evidence, run)
 
     def with_taxonomy(
         self, evidence: "Evidence", change: "TaxonomyChange", run: TrainingRun
     ) -> Self | None:
-        """Take another taxonomy."""
+        """Move to another taxonomy. As in `with_documents`, the result must not be None."""
         return self.fit(evidence, run)
 
     def shareable(self) -> Self:
-        """Return the source without what only training needs, if that could betray a document."""
+        """Return the source without its private parts, or `self` if it has none.
+
+        The result goes into the model file, and must give the same features.
+        """
         return self
 
     def nominate(self, batch: "Batch") -> list[Ragged]:
@@ -91,14 +104,15 @@ class EvidenceSource:
         return np.zeros(len(batch), bool)
 
     def prepare(self, documents: Sequence[Document], run: TrainingRun) -> None:
-        """Do at once the work on the held-out raw texts that would be slow batch by batch."""
+        """Work ahead on all of a fold's held-out raw texts, if batch by batch would be slow."""
 
     def features(self, batch: "Batch", candidates: "Candidates") -> Features:
         """Measure the candidates.
 
         No feature may depend on which label it is, so that one ranker serves labels that it has
         never met. Nor may one depend on the other candidates or texts, so that neither a filter nor
-        a batch changes a score. Saved rankers ask by name: a new formula needs a new name.
+        a batch changes a score. Saved rankers ask by name: a new formula needs a new name, and
+        no two sources may use one name.
         """
         raise NotImplementedError
 
@@ -143,9 +157,9 @@ class DocumentChange:
     stayed : ndarray
         The rows of `old.documents` that are still kept. They come before the fresh ones.
     relabelled : ndarray
-        The labels that gain or lose an example.
+        The rows of the labels that gain or lose an example. The taxonomy does not change.
     trained : TrainingSet
-        A sample of the old documents, to rehearse, and then the fresh ones.
+        The documents to train on now: a sample of the old ones, and then the fresh ones.
     tfidf : Sparse (trained, terms)
     """
 
@@ -246,7 +260,7 @@ class Candidates:
     """The pairs of a text and a label that are scored, sorted by both.
 
     `by_text` has a row of labels for each text. The arrays have a value for each pair: `keys` is
-    text · labels + label, and `nominated` marks those that a source proposed.
+    `text * len(index) + label`, and `nominated` marks those that a source proposed.
     """
 
     by_text: Ragged

@@ -11,7 +11,8 @@ from gensim_labels.tagger._text._terms import TermIndex
 from gensim_labels.tagger._training._documents import DocumentLog, LabelStats, TrainingSet
 from gensim_labels.tagger._training._run import TrainingRun
 
-LARGE_CORPUS_SHARE = 1 / 15  # is held out where that is more, up to twice as many
+# This share is held out where it exceeds MIN_TO_HOLD_OUT_A_PART, up to twice that number.
+LARGE_CORPUS_SHARE = 1 / 15
 HIDDEN_SHARE = 0.1
 
 
@@ -74,7 +75,7 @@ def _groups(
     ids = [log.ids[position] for position in documents.positions.tolist()]
     hashes, markers = terms.words.hashes(), terms.tokenizer.markers
     groups = copy_groups(ids, documents.words, documents.title_lengths, hashes, markers)
-    if len(np.unique(groups)) < MIN_TO_CALIBRATE:  # so it is all forms, or ids tell nothing apart
+    if len(np.unique(groups)) < MIN_TO_CALIBRATE:  # all are near copies, or share a few ids
         groups = log.fingerprints[documents.positions]
     # Any version may stand for its group. The first may be a title, and the next the whole text.
     order = rng.permutation(len(groups))
@@ -83,7 +84,11 @@ def _groups(
 
 
 def _size_and_turns(groups: int, *, has_encoder: bool) -> tuple[int, int]:
-    """Hold out about 3,000 groups, in turns where that would be too many at once."""
+    """Return the number of groups that each fold holds out, and the number of folds.
+
+    A fold holds out a fifth of a small corpus, and at most an eighth of another. Up to three of
+    those folds are drawn, to come near 3,000 groups in all.
+    """
     if groups < MIN_TO_CALIBRATE:
         return 0, 0
     wanted = MIN_TO_HOLD_OUT_A_PART

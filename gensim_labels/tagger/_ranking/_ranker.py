@@ -63,8 +63,8 @@ class HeldOutBatch:
 class Ranker:
     """The features' names are saved, so that a ranker always gets the inputs it was fitted on.
 
-    `documents` and `tokens` are the size of the corpus at that time. `lengths` has the words of its
-    median text, and of one that nearly none exceeded.
+    `documents` and `tokens` are the size of the corpus at that time. `lengths` has the median and
+    the 98th percentile of its texts' numbers of words.
     """
 
     names: list[str]
@@ -86,7 +86,7 @@ class Ranker:
     ) -> tuple["Ranker", Validation]:
         """Fit the ranker, and measure what precision and recall to expect of it.
 
-        The corpus has so many `tokens`, and `lengths` has each document's number of words.
+        `tokens` is the size of the corpus, and `lengths` has each document's number of words.
         """
         documents = len(lengths)
         # A source that needs some number of documents may be missing from the smaller folds.
@@ -149,7 +149,8 @@ def _validation(
             by_judges.append(by_rule + np.choose(is_odd, [judge(table) for judge in judges]))
             parts.append(batch.singles)
 
-    # A threshold will meet the ranker's scores. So those stay, and the judges decide their order.
+    # Thresholds are applied to the ranker's scores, but only the judges' ranking is unbiased. So
+    # the judges' n-th best candidate gets the ranker's n-th best score.
     logits = np.empty(sum(map(len, by_ranker)))
     logits[np.argsort(np.concatenate(by_judges), kind="stable")] = np.sort(
         np.concatenate(by_ranker)

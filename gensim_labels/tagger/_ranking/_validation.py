@@ -13,7 +13,8 @@ from gensim_labels.tagger._text._tokens import TokenBatch
 
 MIN_KEPT_SCORE = 0.005  # lower ones are most of all, and no useful threshold lies among them
 MAX_LOGIT = 36.0  # beyond it a float64 probability is 1
-# Where the held-out documents were not kept, so much of the labels' use may leave unmeasured.
+# A file without its held-out documents keeps its curve unless the retired and merged labels have
+# more than this share of all uses.
 MAX_UNMEASURED_SHARE = 0.05
 # A batch is unlike the held-out documents if, in a trait, its texts exceed theirs in under 35% or
 # over 65% of all pairs, and chance does not explain that.
@@ -30,7 +31,7 @@ _TRAITS = (
 def text_traits(tokens: TokenBatch, terms: TermIndex, *, were_counted: bool) -> np.ndarray:
     """Return each text's length and its share of rare words, of shape (texts, 2).
 
-    A training document's own use of a word, which `were_counted`, must not make it less rare.
+    `were_counted` says that the texts are training documents, whose own uses must not count.
     """
     words, lengths = tokens.words.values, tokens.words.lengths
     is_rare = (words < 0) | terms.is_rare(words, less=int(were_counted))

@@ -16,17 +16,16 @@ from gensim_labels.tagger._text._tokenizer import Tokenizer
 MAX_KEYS = 100_000
 WHITENING = 0.25  # 0 keeps the principal components' variances, and 0.5 makes them equal
 PCA_SAMPLE = 20_000
-LEARNED_SQUARE = (
-    0.3  # as Adagrad's sum, so that a few examples do not wipe out what many texts taught
-)
+# Adagrad's first sum for a learned word, so that a few examples do not undo what many texts taught.
+LEARNED_SQUARE = 0.3
 
 
 @dataclass(frozen=True)
 class WordStart:
     """Words, and their unit vectors in the joint space, of which they span `dimensions`.
 
-    Vectors that were learned from so many unlabelled `documents` have the `frequencies` (words,) of
-    their stems there.
+    `frequencies` is None unless the vectors were learned from unlabelled texts. It then counts the
+    texts that have each word's stem, shape (words,), and `documents` counts all of those texts.
     """
 
     words: list[str]

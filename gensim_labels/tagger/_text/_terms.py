@@ -34,13 +34,13 @@ RARE_WORD = ""  # stands for a word that is not kept, and has no term
 PUBLIC = 1 << 30  # as a word's count: a label or a list has it, so it tells nothing of a document
 MIN_LABEL_WEIGHT = 1000  # all labels' texts together weigh as much as so many documents in the IDF
 STEMS_CHECKED = 2000  # on loading under the PyStemmer that the model was trained with
-FUNCTION_WORD_SHARE = 0.2  # of the texts, at least, are taken to have one. Names seldom do.
+FUNCTION_WORD_SHARE = 0.2  # its least frequency in the IDF, as labels' names seldom have one
 
 _NO_WORDS = np.empty(0, np.int32)
 
 
 class Background(NamedTuple):
-    """So many of a sample of `documents`, most without labels, have the stem of each of `words`."""
+    """How many texts have each word's stem, in a mostly unlabelled sample of size `documents`."""
 
     words: np.ndarray
     frequencies: np.ndarray
@@ -162,7 +162,7 @@ class TermIndex:
         return document_frequencies(texts, len(self.words)).astype(np.int32)
 
     def is_rare(self, words: np.ndarray | slice = slice(None), *, less: int = 0) -> np.ndarray:
-        """Mark the words that could point to a training document, were their counts `less`."""
+        """Mark the words that could point to a document. `less` is first taken off each count."""
         return self.word_counts[words] - less < MIN_TO_BE_READABLE
 
     def without_terms(self) -> "TermIndex":

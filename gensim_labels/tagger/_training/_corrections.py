@@ -13,7 +13,7 @@ from gensim_labels.tagger._text._tokens import TokenBatch
 
 
 class CorrectedTexts(NamedTuple):
-    """For each text of a batch its row of `Corrections`. One without any has the position -1."""
+    """The correction of each text of a batch. A text that has none has the position -1."""
 
     positions: np.ndarray
     scores: Sparse
@@ -28,7 +28,7 @@ class Corrections:
     Attributes
     ----------
     positions : (corrections,) int64
-        When each was read. It says nothing of the labels that came later.
+        Each one's place in the `DocumentLog`. Labels that were added later are not corrected.
     fingerprints : (corrections,) uint64
     scores : Sparse (corrections, labels)
         1 for a label that was given, and its score at the time for one that was left undecided.

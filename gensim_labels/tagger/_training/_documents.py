@@ -23,9 +23,9 @@ from gensim_labels.tagger._text._tokens import TokenBatch
 class DocumentLog:
     """Every document that a model has read, in order. Its place here is a document's *position*.
 
-    A document that came without an id has its position for one. The fingerprint is 0 for one that
-    taught nothing, and a forgotten document has neither. The first `withheld` documents lack their
-    id and text, as the model has been loaded without its examples.
+    A document that came without an id gets its position as its id. One that was left out, or only
+    taught words, has the fingerprint 0. A forgotten one has that and an empty id. `withheld` counts
+    the oldest documents, whose ids and texts are missing because the examples file was.
     """
 
     ids: list[str]
@@ -95,11 +95,11 @@ class TrainingSet:
 
     @cached_property
     def first_with_text(self) -> int:
-        """The number of documents that lack their text. They are always the oldest."""
+        """The first row that has its text. Those before it were loaded without the examples."""
         return int(self.words.offsets.searchsorted(0, side="right")) - 1
 
     def word_counts(self, markers: int) -> np.ndarray:
-        """Return each document's number of tokens that are no `markers`."""
+        """Return each document's number of words. Tokens below `markers` are not words."""
         blocks = (self.words.take(rows) for rows in row_blocks(len(self)))
         lengths = [block.where(block.values >= markers).lengths for block in blocks]
         return np.concatenate([np.empty(0, np.int64), *lengths])
@@ -109,7 +109,7 @@ class TrainingSet:
         return replace(self, words=no_words, title_lengths=np.zeros(len(self), np.int32))
 
     def take(self, rows: np.ndarray) -> "TrainingSet":
-        """Return some rows. All of them must come in order."""
+        """Return these rows. If they are all rows, their order is ignored."""
         if len(rows) == len(self):
             return self
         return TrainingSet(
@@ -135,7 +135,7 @@ class TrainingSet:
         )
 
     def paired(self) -> "TrainingSet":
-        """Join each two of an even number into one, with both's labels and the first's title."""
+        """Join rows 0 and 1, 2 and 3, and so on. A pair has all labels, and the first title."""
         undecided = self.undecided
         return TrainingSet(
             np.minimum(self.positions[::2], self.positions[1::2]),
@@ -181,9 +181,9 @@ class TrainingSet:
     def sample(
         self, rows: np.ndarray, size: int, labels: int, rng: np.random.Generator, last: int = 0
     ) -> np.ndarray:
-        """Choose at most `size` of these rows, the `last` ones for sure.
+        """Choose at most `size` of these rows, always with the `last` few.
 
-        The draw favours rare labels, as the common ones have plenty.
+        `labels` is the number of labels. The draw favours rare ones, as the others have plenty.
         """
         if len(rows) <= size:
             return rows
@@ -200,7 +200,7 @@ class TrainingSet:
 
 @dataclass(frozen=True)
 class LabelStats:
-    """What training has shown of each label, in so many `documents`.
+    """What training has shown of each label. `documents` counts all examples, kept or not.
 
     Attributes
     ----------
@@ -223,7 +223,7 @@ class LabelStats:
         return cls(zeros, zeros, np.zeros(labels, bool), 0)
 
     def changed(self, withdrawn: TrainingSet, fresh: TrainingSet, read: int) -> "LabelStats":
-        """Count other documents, after which so many have been `read` in all."""
+        """Subtract the `withdrawn` documents and add the `fresh`. `read` is the log's length."""
         size = len(self.counts)
         counts = self.counts - withdrawn.labels.counts(size) + fresh.labels.counts(size)
         added = self.added & ~_is_established(counts, earlier=self.since, later=read - self.since)

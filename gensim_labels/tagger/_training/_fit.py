@@ -83,7 +83,8 @@ def fit(
             evidence = evidence_of(number, {}, run)
             batches += held_out_batches(evidence, whole, fold, number, run)
             bar.update()
-        earlier = evidence.sources if len(partial_folds) == 1 else {}  # so the corpus is large
+        # Only a large corpus has a single fold, whose sources then need only its held-out part.
+        earlier = evidence.sources if len(partial_folds) == 1 else {}
         logger.info("fitting the ranker on %i documents", sum(len(x.held_out) for x in folds))
         fit_ranker = partial(
             Ranker.fit,
@@ -149,7 +150,7 @@ def _min_uses(documents: TrainingSet) -> int:
 
 
 def _restricted(whole: Evidence, fold: Fold) -> Evidence:
-    """Return the shared parts as a fold has them."""
+    """Keep the fold's kept documents and its label counts, without its hidden labels."""
     documents = replace(whole.documents, labels=fold.labels).take(fold.kept)
     return replace(whole, stats=fold.stats, documents=documents)
 

@@ -60,7 +60,10 @@ def _start_without(
 
 
 def _word_counts_without(evidence: Evidence, rows: np.ndarray, texts: int) -> np.ndarray:
-    """Take so many distinct `texts` out of the words' counts. These `rows` of them are kept."""
+    """Return the words' counts without the forgotten texts.
+
+    `texts` is their number, and `rows` are the kept documents among them.
+    """
     terms, kept = evidence.terms, evidence.documents
     with_text = rows[rows >= kept.first_with_text]
     _, firsts = np.unique(evidence.log.fingerprints[kept.positions[with_text]], return_index=True)

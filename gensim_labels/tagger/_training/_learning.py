@@ -35,7 +35,8 @@ def learn(
 ) -> tuple[TaggerState, WordStart | None]:
     """Learn from a corpus. An `old` model that has documents must have the corpus's taxonomy.
 
-    The start of the joint space is returned too, as unlabelled documents may bring a new one.
+    A first corpus goes to `fit`. A later one goes to `changed`, which chooses the route. Returns
+    the new state and the joint space's `WordStart`, which unlabelled documents may have replaced.
     """
     trained = old if old is not None and old.has_documents else None
     log = old.evidence.log if old else DocumentLog.empty()
@@ -75,7 +76,8 @@ def learn(
     if old is not None and old.calibration is not None and state.calibration is None:
         _warn_of_lost_calibration()
 
-    # A first corpus corrects nothing, unless it is so small that the model still follows its rule.
+    # Documents are corrections if a trained model gets them, or if a vocabulary's model gets too
+    # few for a ranker. A constructor's corpus has none, except for `Reviewed` documents.
     is_corrective = trained is not None or (old is not None and state.ranker is None)
     settles = (corpus.is_reviewed | is_corrective) & ~corpus.has_unknown_label
     settled = fresh.take(np.flatnonzero(settles[usable]))
@@ -113,7 +115,10 @@ def changed(
     *,
     refit: bool = False,
 ) -> TaggerState:
-    """Withdraw some of the kept documents, and add the `fresh` ones. `refit` forces a fit."""
+    """Withdraw some kept documents and add the `fresh` ones, by `update` or by a fresh `fit`.
+
+    It is a fit if `refit` says so, or if `_needs_refit` does.
+    """
     kept, staying = old.evidence.documents, np.flatnonzero(~is_withdrawn)
     stats = old.evidence.stats.changed(kept.take(np.flatnonzero(is_withdrawn)), fresh, len(log))
     if not refit and not _needs_refit(
@@ -129,9 +134,9 @@ def changed(
 
 
 def _needs_refit(old: TaggerState, documents: int, tokens: int) -> bool:
-    """Tell whether a model that comes to have so many `documents` is to be fitted afresh.
+    """Tell whether to fit afresh, given the numbers of `documents` and `tokens` after the change.
 
-    Its `tokens` count too, as a few whole reports are a new kind of text after many titles.
+    Tokens count too, as a few whole reports are a new kind of text after many titles.
     """
     ranker = old.ranker
     if ranker is None:
@@ -141,6 +146,7 @@ def _needs_refit(old: TaggerState, documents: int, tokens: int) -> bool:
 
 
 def _can_refit(old: TaggerState) -> bool:
+    """Tell whether the model has kept every training document, with its text."""
     evidence = old.evidence
     return (
         len(evidence.documents) == evidence.stats.documents
@@ -211,7 +217,7 @@ def _report_left_out(
 def _numbered(
     corpus: TokenizedCorpus, first_position: int, terms: TermIndex
 ) -> tuple[TrainingSet, TermIndex]:
-    """Take over a corpus's arrays, and return a term index that has its words."""
+    """Add a corpus's words to the term index, and renumber `corpus.tokens` to it, in place."""
     words = corpus.words
     if len(words) > MAX_WORDS:
         uses = corpus.tokens.counts(len(words))

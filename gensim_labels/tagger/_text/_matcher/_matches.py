@@ -13,7 +13,7 @@ class Matches(NamedTuple):
     start, length
         In tokens.
     repeats
-        An entry stands for so many matches that differ only in their start, and has the first.
+        The number of matches that differ only in their start. `start` is that of the first.
     exactness
         2 for the very words, 1 for other forms or spellings of them, and 0 for their stems.
     inside
