@@ -10,7 +10,7 @@ from gensim_labels._utils.fingerprints import NearCopyIndex, fingerprints, mixed
 from gensim_labels._utils.ragged import Ragged
 
 MIN_BODY_WORDS = 20  # an equal text under another title is a copy, unless it is a stock phrase
-# More versions than this are a form or a series, of which further records will come. Holding all
+# A group larger than this is a template or a series, of which more records will come. Holding all
 # of them out would test the model on a kind of record that it has never seen.
 MAX_VERSIONS = 10
 

@@ -8,7 +8,7 @@ import numpy as np
 def deflated(array: np.ndarray) -> np.ndarray:
     """Return the bytes of a compressed array.
 
-    The first bytes of all values come first, and so on, as those of one rank are much alike.
+    The first bytes of all values come first, and so on, as bytes at one place are much alike.
     """
     values = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
     planes = values.view(np.uint8).reshape(len(values), values.itemsize).T

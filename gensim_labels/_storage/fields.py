@@ -39,7 +39,7 @@ def to_state(part: Any) -> Any:
 
 
 def from_state(kind: Any, state: Any) -> Any:
-    """Undo `to_state`, for a value that is annotated as `kind`."""
+    """Undo `to_state`, for a value that is annotated as `kind`. Fields' defaults are not used."""
     if isinstance(kind, UnionType):  # always of the form `X | None`
         return None if state is None else from_state(get_args(kind)[0], state)
     if get_origin(kind) is list and isinstance(state, dict):

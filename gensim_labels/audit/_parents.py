@@ -125,7 +125,7 @@ def suggest_parents(
 
 
 def _closes_cycle(placement: Placement, labels: np.ndarray, parents: np.ndarray) -> np.ndarray:
-    """Mark the suggested edges without which the rest make no cycle, also with the present edges.
+    """Mark the suggested edges to drop, so that the rest and the present edges make no cycle.
 
     Among labels that lie on cycles together, an edge must lead to a more general label: one with a
     larger branch, or else a shorter name, or else more uses. Every present edge does.

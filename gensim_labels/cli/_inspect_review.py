@@ -11,7 +11,7 @@ def are_reviews(formats: dict[str, str]) -> bool:
     are_tables = set(formats.values()) <= {"csv", "xlsx"}
     if not are_tables or not find_sheets(next(iter(formats)), lambda header: "document" in header):
         return False
-    from gensim_labels.review import is_review  # a second that other files need not cost
+    from gensim_labels.review import is_review  # this import takes a second
 
     return all(map(is_review, formats))
 

@@ -59,7 +59,7 @@ def check(
     path = as_path(output)
     if args.force or not path.is_file() or not path.stat().st_size:
         return
-    from gensim_labels.review import holds_decisions  # a second that a new file need not cost
+    from gensim_labels.review import holds_decisions  # this import takes a second
 
     found = _model_kind(path)
     if found is None and holds_decisions(path):

@@ -1,4 +1,4 @@
-"""Hierarchies that show in the labels' codes, where a parent's code starts its children's."""
+"""Hierarchies that show in the labels' codes, where a parent's code is a prefix."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ _ENOUGH_TO_JUDGE = 100  # labels
 
 
 def link_codes(name: str, vocabulary: Vocabulary) -> None:
-    """Give each label without a parent the one with the longest code that starts its own."""
+    """Give each label without a parent the one whose code is the longest prefix of its own."""
     codes = _codes(vocabulary)
     parents = _parents(codes)
     for id, parent in parents.items():
@@ -37,7 +37,7 @@ def suggest_codes(name: str, vocabulary: Vocabulary) -> None:
     codes = _codes(vocabulary)
     if any("://" in code for code in codes.values()):  # a URI is meant to be opaque
         return
-    # Among running numbers, 1 starts 12 by chance.
+    # Among running numbers, 1 is a prefix of 12 by chance.
     numbers = [int(digits) for id in codes for digits in re.findall(r"\d{1,18}$", id)]
     is_count = len(set(numbers)) == len(codes) > max(numbers, default=0) / 3
     if not numbers or is_count or len(_parents(codes)) <= len(codes) / 2:
@@ -57,7 +57,7 @@ def _codes(vocabulary: Vocabulary) -> dict[str, str]:
 
 
 def _parents(codes: dict[str, str]) -> dict[str, str]:
-    """Return each label's parent: the longest code that starts its own, else its closest range."""
+    """Return each label's parent: the longest prefix of its code, else its closest range."""
     spans = _spans(codes)
     owners = {code: id for id, code in codes.items() if id not in spans}
     lengths = sorted({len(code) for code in owners}, reverse=True)

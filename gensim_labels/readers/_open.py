@@ -1,4 +1,4 @@
-"""From what the caller named and told us to bytes and text. Libraries unpack and decode."""
+"""Find the files that the caller named, and open them as bytes or text, unpacked and decoded."""
 
 import atexit
 import glob

@@ -49,7 +49,7 @@ _PLACEHOLDER = re.compile(
 
 
 def clean(text: str) -> str:
-    """Strip outer space and compose accents, so that equal text compares equal."""
+    """Strip surrounding white space and compose accents, so that equal text compares equal."""
     text = text.strip()
     return text if text.isascii() else normalized("NFC", text.strip(_INVISIBLE).strip())
 

@@ -485,7 +485,7 @@ class Taxonomy:
         }
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
-        if "columns" not in state:  # format 1, which is told here since a pickle has no version
+        if "columns" not in state:  # format 1, recognised here as a pickle has no version
             graph = clean(map(restored_label, state["labels"]), state["retired"])
             self._graph = graph._replace(repairs=Repairs.from_lists(state["report"]))
             self._languages = ()

@@ -1,4 +1,4 @@
-"""Tagger's state in format 1."""
+"""Bring Tagger's state from format 1 to format 2."""
 
 from math import log
 from typing import Any

@@ -1,4 +1,4 @@
-"""Tagger's state in format 2, which held its examples in the model file."""
+"""Bring Tagger's state from format 2, which held its examples in the model file, to format 3."""
 
 from typing import Any
 

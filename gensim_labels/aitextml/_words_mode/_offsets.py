@@ -116,7 +116,7 @@ class Trial:
         added = CANDIDATES[np.argmin(np.abs(places - due))]
 
         # Labels that a whole corpus did not use may be thousands, and are mostly wrong. They are
-        # lifted only as far as that costs no right label its place.
+        # lifted only as long as no right label loses its place.
         hits = np.array([self._first_places(trained, untrained, x).right for x in CANDIDATES])
         unused = min(CANDIDATES[hits == hits.max()].max(), added)
         logger.info("labels without examples get %+.2f if added later, else %+.2f", added, unused)

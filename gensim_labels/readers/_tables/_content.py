@@ -34,7 +34,7 @@ def length_in_words(text: str) -> int:
 
 
 class Content:
-    """Answers from a table's first rows. Only that a column is empty takes all rows to tell."""
+    """Answers from a table's first rows. Only the check for an empty column reads them all."""
 
     def __init__(self, table: Table, rows: Sequence[Row] | None = None) -> None:
         self.table, self._rows = table, rows

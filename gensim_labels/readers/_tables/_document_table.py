@@ -124,7 +124,7 @@ def _needs_no_survey(table: Table, typed: bool) -> bool:
 
 
 def _known_cells(table: Table) -> LabelCells | None:
-    """Return the way of an export that shows by its header."""
+    """Return how to read the label cells, if the header is that of a known export."""
     first, told = next(iter(table.headers("labels")), ""), table.source.options.separator
     if re.match(r"(?i)dc(terms)?\.subject", first):
         return LabelCells("||" if told is None else told, suffix=_DSPACE_AUTHORITY)

@@ -142,7 +142,7 @@ class Survey:
         if separator is not None:
             return LabelCells(separator)
         if texts and all(re.fullmatch(r"\d+\.0", text) for text in texts):
-            return LabelCells(suffix=r"\.0$")  # pandas writes whole numbers with a gap so
+            return LabelCells(suffix=r"\.0$")  # as pandas writes whole numbers beside a gap
         if texts and all(map(_BRACKETED.fullmatch, texts)):
             return LabelCells(bracketed=True)
         if self._has_lists or (one_per_row and not self._plural):
