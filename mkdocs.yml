@@ -92,6 +92,7 @@ nav:
           - Method and corpora: docs/benchmarks/README.md
           - Tagger: docs/benchmarks/tagger.md
           - Public benchmarks: docs/benchmarks/public.md
+          - Pretrained encoders: docs/benchmarks/encoder.md
           - Label2Vec: docs/benchmarks/label2vec.md
           - AiTextML: docs/benchmarks/aitextml.md
           - Audits: docs/benchmarks/audit.md

@@ -1,6 +1,6 @@
 """Score Tagger with and without an encoder, from no training documents to all of them.
 
-    python benchmarks/learning_curve.py biotools --picture docs/images/learning_curve.png
+    python benchmarks/learning_curve.py biotools --picture curve.png
     python benchmarks/learning_curve.py pubmed --sizes 0 300 --test-size 500 --labels 3000
 
 P@5 and F1 count the labels that the whole training split uses, so that a curve's points can be
