@@ -231,3 +231,4 @@ def packed(const int8_t[:, ::1] codes):
 
 
 include "search_sparse.pxi"
+include "search_signs.pxi"

@@ -13,6 +13,7 @@ from gensim_labels._utils.sparse import Sparse
 # 4 bits move a cosine by about 0.007 at 256 dimensions. A small table saves too little for that.
 MIN_PACKED_ROWS = 16_384
 MIN_PACKED_SIZE = 128
+MIN_ROWS_TO_SHORTLIST = 4096  # a smaller table is scanned as fast
 MAX_STORED_PER_USED = 1.2  # rows of codes
 
 
@@ -154,23 +155,49 @@ class Quantized:
         """Return the rows of `weights @ self`, scaled to length 1: (len(weights), size)."""
         return kernels.sums(weights, self, unit=True)
 
-    def top(self, rows: "Quantized", topn: int, bias: np.ndarray | None = None) -> Sparse:
+    def top(
+        self,
+        rows: "Quantized",
+        topn: int,
+        bias: np.ndarray | None = None,
+        *,
+        spare: int | None = None,
+    ) -> Sparse:
         """Return, for each of these queries, the `rows` with the largest dot product plus `bias`.
 
-        The search rounds queries to 4 bits, which moves a cosine by about 0.01 and so can swap
-        rows at the end of the list. The scores given are exact, and in no order.
+        The scores given are exact, and in no order. The scan rounds queries to 4 bits, which moves
+        a cosine by about 0.01 and so can swap rows at the end of the list.
+
+        With `spare`, a large table is scanned by its rows' signs, which is several times as fast
+        once they are worked out. That moves a cosine by about 0.05, so twice `topn` rows and
+        `spare` more are shortlisted, and their exact scores decide.
         """
         if bias is None:
             bias = np.zeros(len(rows), np.float32)
+        topn = min(topn, len(rows))
+        offsets = np.arange(len(self) + 1) * topn
+        if spare is not None and topn and rows._can_shortlist(2 * topn + spare):
+            found, scores = kernels.shortlisted_top(self, rows, bias, 2 * topn + spare, topn)
+            return Sparse(offsets, found.ravel(), scores.ravel(), len(rows))
+        at = Ragged(offsets, kernels.rough_top(*self._rough, rows, bias, topn).ravel())
+        return Sparse(offsets, at.values, self.dots_at(rows, at) + bias[at.values], len(rows))
+
+    @cached_property
+    def signs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows' signs as ext/signs.h lays them out, and a factor for each row."""
+        return kernels.signs(self)
+
+    def _can_shortlist(self, count: int) -> bool:
+        is_large = len(self) >= max(MIN_ROWS_TO_SHORTLIST, 10 * count)
+        return is_large and count <= kernels.MAX_SHORTLIST and self.size % 64 == 0
+
+    @cached_property
+    def _rough(self) -> tuple[np.ndarray, np.ndarray]:
+        """These queries in 4 bits: codes from 0 to 15, of which 8 means 0, and their steps."""
         squares = np.einsum("ij,ij->i", self.codes, self.codes, dtype=np.int64)
         steps = 0.35 * np.sqrt(np.maximum(squares, 1) / self.size)
-        rough = np.clip(np.rint(self.codes / steps[:, None]) + 8, 0, 15).astype(np.uint8)
-        steps = (steps * self.scales).astype(np.float32)
-        topn = min(topn, len(rows))
-        found = kernels.rough_top(rough, steps, rows, bias, topn)
-        at = Ragged(np.arange(len(self) + 1) * topn, found.ravel())
-        scores = self.dots_at(rows, at) + bias[at.values]
-        return Sparse(at.offsets, at.values, scores, len(rows))
+        codes = np.clip(np.rint(self.codes / steps[:, None]) + 8, 0, 15).astype(np.uint8)
+        return codes, (steps * self.scales).astype(np.float32)
 
     def dots_at(self, rows: "Quantized", at: Ragged) -> np.ndarray:
         """Return each of these queries' dot products with the `rows` that `at` lists for it."""

@@ -130,6 +130,10 @@ class WindowConstants:
 class ScoringConstants:
     """How terms become candidates, features and scores."""
 
+    # A search of a large table shortlists twice the rows that it wants, and so many more.
+    # Models of formats 1 and 2 have None, and scan all rows.
+    shortlist_spare: int | None = 100
+
     # The joint space. A label's logit is `logit_scale` times the cosine, plus its log frequency.
     logit_scale: float = 16.0
     space_candidates: int = 100

@@ -69,7 +69,8 @@ def _learned(old: State) -> State:
     lexicon = old["lexicon"]
     return old | {
         "settings": old["settings"]
-        | {"match_scores": _NO_MATCH_SCORES, "names_rule": None, "windows": None},
+        | {"match_scores": _NO_MATCH_SCORES}
+        | dict.fromkeys(["names_rule", "windows", "shortlist_spare"]),
         "lexicon": lexicon | {"phrases": None, "released_phrases": lexicon["phrases"]},
         "terms": terms | {"word_counts": _word_counts(old, texts)},
         "stats": stats | {"since": np.where(stats["added"], read, 0).astype(np.int64)},

@@ -92,7 +92,8 @@ class JointSpace(EvidenceSource):
             return [Ragged(np.arange(len(batch) + 1) * len(labels), np.tile(labels, len(batch)))]
         # Half the bias: the full one would crowd out rare labels that the ranker might prefer.
         bias = label_bias(batch.evidence)[labels] / 2
-        return [_top_among(batch, labels, self.space.labels.unit.subset(labels), count, bias)]
+        found = text_vectors(batch).top(self.space.labels.unit.subset(labels), count, bias)
+        return [Ragged(found.offsets, labels[found.columns])]
 
     def features(self, batch: Batch, candidates: Candidates) -> Features:
         cosines = text_vectors(batch).dots_at(self.space.labels.unit, candidates.by_text)
@@ -173,17 +174,12 @@ def label_bias(evidence: Evidence) -> np.ndarray:
     return evidence.stats.log_counts / np.float32(evidence.settings.logit_scale)
 
 
-def _top_among(
-    batch: Batch, labels: np.ndarray, vectors: Quantized, count: int, bias: np.ndarray
-) -> Sparse:
-    found = text_vectors(batch).top(vectors, count, bias)
-    return Sparse(found.offsets, labels[found.columns], found.weights, len(batch.evidence.index))
-
-
 @cached
 def _best_labels(batch: Batch) -> Sparse:
     labels, vectors, bias = _searched_labels(batch.evidence)
-    return _top_among(batch, labels, vectors, batch.evidence.settings.space_candidates, bias)
+    settings, queries = batch.evidence.settings, text_vectors(batch)
+    found = queries.top(vectors, settings.space_candidates, bias, spare=settings.shortlist_spare)
+    return Sparse(found.offsets, labels[found.columns], found.weights, len(batch.evidence.index))
 
 
 @cached

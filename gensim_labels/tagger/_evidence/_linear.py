@@ -188,7 +188,8 @@ def _hard_negatives(
     vectors = evidence[Neighbours].vectors
     if first:
         vectors = vectors.subset(np.arange(first, len(vectors)))
-    nearest = queries.top(vectors, int(wanted.max()))
+    spare = None if first else evidence.settings.shortlist_spare  # a subset has no signs yet
+    nearest = queries.top(vectors, int(wanted.max()), spare=spare)
     undecided = evidence.documents.undecided
     found = []
     for at, label in enumerate(labels):

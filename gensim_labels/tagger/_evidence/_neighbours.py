@@ -114,8 +114,9 @@ class Vote(NamedTuple):
 @cached
 def dense_vote(batch: Batch) -> Vote:
     """Ask the nearest documents in the joint space."""
-    settings = batch.evidence.settings
-    cosines = text_vectors(batch).top(batch.evidence[Neighbours].vectors, settings.neighbours)
+    settings, documents = batch.evidence.settings, batch.evidence[Neighbours].vectors
+    queries = text_vectors(batch)
+    cosines = queries.top(documents, settings.neighbours, spare=settings.shortlist_spare)
     return _vote(batch.evidence, cosines, settings.dense_vote_scale)
 
 

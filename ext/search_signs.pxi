@@ -1,0 +1,86 @@
+# A search in two steps: a shortlist by the rows' signs, and exact scores for that.
+
+cdef extern from "signs.h" nogil:
+    ctypedef struct Signs:
+        const uint8_t *tiles
+        const float *factors
+        const float *bias
+        int64_t count
+        int lines
+
+    enum: TILE_OF_SIGNS
+    enum: BUCKETS
+    float write_signs(const int8_t *code, int size, uint8_t *out)
+    float query_tables(const int16_t *query, int size, uint8_t *tables, int *zero)
+    void estimate_all(
+        const Signs *signs, const uint8_t *tables, int zero, float step, float *estimates, float *maxima
+    )
+    float floor_of(const float *maxima, int count)
+
+MAX_SHORTLIST = BUCKETS // 2
+
+
+def signs(quantized):
+    """Return the tiles of signs, and each row's factor. Both are padded to a multiple of BLOCK rows."""
+    cdef Codes table = quantized_rows(quantized)
+    cdef int64_t row, lane, lines = table.size // 8, padded = (table.count + BLOCK - 1) // BLOCK * BLOCK
+    result = np.zeros(padded * lines, np.uint8), np.zeros(padded, np.float32)
+    cdef uint8_t[::1] tiles = result[0]
+    cdef float[::1] factors = result[1]
+    cdef int8_t[::1] room = np.empty(table.size, np.int8)
+    cdef const int8_t *code
+    with nogil:
+        for row in range(table.count):
+            if row + 4 * AHEAD < table.count:
+                prefetch_row(&table, row + 4 * AHEAD)
+            code, lane = row_codes(&table, row, &room[0]), row % TILE_OF_SIGNS
+            factors[row] = table.scales[row] * write_signs(code, table.size, &tiles[(row - lane) * lines + lane])
+    return result
+
+
+def shortlisted_top(quantized_queries, quantized, row_bias, int shortlist, int topn):
+    """Return each query's best rows and their scores, both (queries, topn).
+
+    `topn` <= `shortlist` <= MAX_SHORTLIST, there are at least BUCKETS rows, and their size is a
+    multiple of 64.
+    """
+    cdef const int16_t[:, ::1] queries = quantized_queries.codes
+    cdef const float[::1] query_scales = quantized_queries.scales
+    cdef Codes rows = quantized_rows(quantized)
+    cdef const uint8_t[::1] tiles = quantized.signs[0]
+    cdef const float[::1] factors = quantized.signs[1]
+    padded_bias = np.full(factors.shape[0], -INFINITY, np.float32)
+    padded_bias[: rows.count] = row_bias
+    cdef const float[::1] bias = padded_bias
+    cdef Signs signs = Signs(&tiles[0], &factors[0], &bias[0], factors.shape[0], rows.size // 8)
+    shape = queries.shape[0], topn
+    result = np.zeros(shape, np.int32), np.full(shape, -INFINITY, np.float32)
+    cdef int32_t[:, ::1] ids = result[0]
+    cdef float[:, ::1] scores = result[1]
+    cdef float[::1] estimates = np.empty(signs.count, np.float32)
+    cdef int[::1] listed = np.empty(signs.count, np.intc)
+    cdef uint8_t[::1] tables = np.empty(4 * rows.size, np.uint8)
+    cdef int8_t[::1] room = np.empty(rows.size, np.int8)
+    cdef float maxima[BUCKETS]
+    cdef int64_t query, block, at, count, row
+    cdef int zero, found
+    cdef float step, floor, score
+    with nogil:
+        for query in range(queries.shape[0]):
+            step = query_tables(&queries[query, 0], rows.size, &tables[0], &zero) * query_scales[query]
+            estimate_all(&signs, &tables[0], zero, step, &estimates[0], maxima)
+            floor, count = floor_of(maxima, shortlist), 0
+            for block in range(signs.count // BLOCK):
+                found = above(&estimates[block * BLOCK], BLOCK, floor, &listed[count])
+                for at in range(count, count + found):
+                    listed[at] += block * BLOCK
+                count += found
+            for at in range(count):
+                if at + 3 * AHEAD < count:
+                    prefetch_row(&rows, listed[at + 3 * AHEAD])
+                row = listed[at]
+                score = fine_dot(&queries[query, 0], row_codes(&rows, row, &room[0]), rows.size)
+                score = score * rows.scales[row] * query_scales[query] + bias[row]
+                if score > scores[query, 0]:
+                    replace_worst(&scores[query, 0], &ids[query, 0], topn, score, row)
+    return result
