@@ -1,4 +1,4 @@
-"""Passes over all values of a `Ragged`, for which NumPy would make large copies."""
+"""Passes over all values of a `Ragged`, for which NumPy would make large copies or many calls."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
@@ -48,3 +48,73 @@ def copy_rows(ragged, const int64_t[::1] chosen, int32_t[::1] out):
             memcpy(&out[filled], rows.values + start, length * sizeof(int32_t))
             filled += length
     return filled
+
+
+def keys(ragged, int64_t width, bint with_values):
+    """Give each entry's row times `width`, plus its value if that is asked for."""
+    cdef Rows rows = ragged_rows(ragged)
+    result = np.empty(rows.offsets[rows.count] - rows.offsets[0], np.int64)
+    cdef int64_t[::1] out = result
+    cdef int64_t row, at
+    for row in range(rows.count):
+        for at in range(rows.offsets[row], rows.offsets[row + 1]):
+            out[at - rows.offsets[0]] = row * width + (rows.values[at] if with_values else 0)
+    return result
+
+
+def from_sorted_keys(const int64_t[::1] keys, int64_t rows, int64_t width):
+    """Undo `keys`, and drop repeats: (offsets, values)."""
+    result = np.empty(rows + 1, np.int64), np.empty(keys.shape[0], np.int32)
+    cdef int64_t[::1] offsets = result[0]
+    cdef int32_t[::1] values = result[1]
+    cdef int64_t row, at = 0, filled = 0, last = -1
+    for row in range(rows):
+        offsets[row] = filled
+        while at < keys.shape[0] and keys[at] < (row + 1) * width:
+            values[filled] = keys[at] - row * width
+            filled += keys[at] > last
+            last = max(last, keys[at])
+            at += 1
+    offsets[rows] = filled
+    return result[0], result[1][:filled]
+
+
+def count_marked(ragged, const uint8_t[::1] marked):
+    """Count each row's entries that are marked."""
+    cdef Rows rows = ragged_rows(ragged)
+    result = np.empty(rows.count, np.int64)
+    cdef int64_t[::1] out = result
+    cdef int64_t row, at, count
+    for row in range(rows.count):
+        count = 0
+        for at in range(rows.offsets[row], rows.offsets[row + 1]):
+            count += marked[at]
+        out[row] = count
+    return result
+
+
+def row_maxima(sparse):
+    cdef Rows rows = sparse_rows(sparse)
+    result = np.zeros(rows.count, np.float32)
+    cdef float[::1] out = result
+    cdef int64_t row, at
+    for row in range(rows.count):
+        for at in range(rows.offsets[row], rows.offsets[row + 1]):
+            if at == rows.offsets[row] or rows.weights[at] > out[row]:
+                out[row] = rows.weights[at]
+    return result
+
+
+def row_shares(sparse):
+    cdef Rows rows = sparse_rows(sparse)
+    result = np.empty(rows.offsets[rows.count], np.float32)
+    cdef float[::1] out = result
+    cdef int64_t row, at
+    cdef double total
+    for row in range(rows.count):
+        total = 0
+        for at in range(rows.offsets[row], rows.offsets[row + 1]):
+            total += rows.weights[at]
+        for at in range(rows.offsets[row], rows.offsets[row + 1]):
+            out[at] = rows.weights[at] / total
+    return result

@@ -9,6 +9,7 @@ from simd cimport simd_init, vec_dot, vec_scale
 import numpy as np
 
 include "arrays.pxi"
+include "scratch.pxi"
 
 cdef extern from "search.h" nogil:
     ctypedef struct Codes:

@@ -1,6 +1,10 @@
 # Products of sparse matrices, and TF-IDF.
 
 
+cdef enum:
+    PREFETCHED_BYTES = 512
+
+
 # A Sparse or a CompactSparse. Of each pair of pointers, one at most is set.
 cdef struct Postings:
     const int64_t *offsets
@@ -47,16 +51,24 @@ cdef inline float weight_at(const Postings *lists, int64_t entry) noexcept nogil
     return lists.weights[entry] if lists.weights else 1
 
 
+cdef inline void prefetch_span(const void *values, int64_t start, int64_t end, int size) noexcept nogil:
+    """Fetch the first lines of these values. The processor follows a longer list by itself."""
+    cdef int64_t at = start * size, stop = min(end * size, at + PREFETCHED_BYTES)
+    while at < stop:
+        prefetch(<const char *>values + at)
+        at += 64
+
+
 cdef inline void prefetch_list(const Postings *lists, int64_t row) noexcept nogil:
-    cdef int64_t entry = lists.offsets[row]
+    cdef int64_t start = lists.offsets[row], end = lists.offsets[row + 1]
     if lists.columns:
-        prefetch(lists.columns + entry)
+        prefetch_span(lists.columns, start, end, 4)
     else:
-        prefetch(lists.short_columns + entry)
+        prefetch_span(lists.short_columns, start, end, 2)
     if lists.codes:
-        prefetch(lists.codes + entry)
+        prefetch_span(lists.codes, start, end, 1)
     elif lists.weights:
-        prefetch(lists.weights + entry)
+        prefetch_span(lists.weights, start, end, 4)
 
 
 cdef inline void prefetch_ahead(
@@ -66,6 +78,29 @@ cdef inline void prefetch_ahead(
     if at + 4 * AHEAD < end:
         prefetch(lists.offsets + rows[at + 4 * AHEAD])
         prefetch_list(lists, rows[at + 2 * AHEAD])
+
+
+ctypedef fused Column:
+    uint16_t
+    int32_t
+
+
+cdef inline void add_list(
+    const Postings *lists, const Column *columns, int64_t start, int64_t end, float weight, float *sums
+) noexcept nogil:
+    """Add a list times `weight`. There is a loop for each type, so that none tests it."""
+    cdef const int8_t *codes = lists.codes
+    cdef const float *weights = lists.weights
+    cdef int64_t entry
+    if codes:
+        for entry in range(start, end):
+            sums[columns[entry]] += weight * codes[entry]
+    elif weights:
+        for entry in range(start, end):
+            sums[columns[entry]] += weight * weights[entry]
+    else:
+        for entry in range(start, end):
+            sums[columns[entry]] += weight
 
 
 cdef inline int64_t add_rows(
@@ -85,43 +120,54 @@ cdef inline int64_t add_rows(
             for entry in range(start, end):
                 column = column_at(&lists, entry)
                 sums[column] = max(sums[column], weight * weight_at(&lists, entry))
+        elif lists.columns:
+            add_list[int32_t](&lists, lists.columns, start, end, weight, sums)
         else:
-            for entry in range(start, end):
-                sums[column_at(&lists, entry)] += weight * weight_at(&lists, entry)
+            add_list[uint16_t](&lists, lists.short_columns, start, end, weight, sums)
     return products
 
 
 def product_top(left, right, int topn):
-    """Give columns and weights of shape (rows, topn). -1 marks an unfilled place."""
+    """Give (offsets, columns, weights), with up to `topn` entries in each row."""
     cdef Rows queries = sparse_rows(left)
     cdef Postings lists = postings_of(right)
-    found = np.full((queries.count, topn), -1, np.int32)
-    best = np.zeros((queries.count, topn), np.float32)
-    cdef int32_t[:, ::1] ids = found
-    cdef float[:, ::1] scores = best
-    cdef float[::1] sums = np.zeros(lists.width, np.float32)
-    cdef int64_t query, term, entry, touched, count, start, end
+    room = queries.count * topn
+    result = np.zeros(queries.count + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32)
+    cdef int64_t[::1] ends = result[0]
+    cdef int32_t[::1] columns = result[1]
+    cdef float[::1] weights = result[2]
+    cdef float *sums = <float *>borrowed_zeros(lists.width * sizeof(float))
+    cdef int64_t query, term, entry, touched, count, start, end, filled = 0
     cdef int32_t column
+    cdef int32_t *ids
+    cdef float *scores
     cdef float weight
     with nogil:
-        for query in range(queries.count):
-            touched = add_rows(&queries, query, lists, &sums[0], False)
+        for query in range(queries.count if topn else 0):
+            ids, scores = &columns[filled], &weights[filled]
+            memset(scores, 0, topn * sizeof(float))
+            touched = add_rows(&queries, query, lists, sums, False)
             if 16 * touched > lists.width:  # then one sweep over all sums beats going back to each
                 for entry in range(0, lists.width, 64):
                     count = min(<int64_t>BLOCK, lists.width - entry)
-                    offer(&sums[entry], entry, count, &scores[query, 0], &ids[query, 0], topn)
-                memset(&sums[0], 0, lists.width * sizeof(float))
-                continue
-            for term in range(queries.offsets[query], queries.offsets[query + 1]):
-                start = lists.offsets[queries.values[term]]
-                end = lists.offsets[queries.values[term] + 1]
-                for entry in range(start, end):
-                    column = column_at(&lists, entry)
-                    weight = sums[column]
-                    sums[column] = 0
-                    if weight > scores[query, 0]:
-                        replace_worst(&scores[query, 0], &ids[query, 0], topn, weight, column)
-    return found, best
+                    offer(sums + entry, entry, count, scores, ids, topn)
+                memset(sums, 0, lists.width * sizeof(float))
+            else:
+                for term in range(queries.offsets[query], queries.offsets[query + 1]):
+                    start = lists.offsets[queries.values[term]]
+                    end = lists.offsets[queries.values[term] + 1]
+                    for entry in range(start, end):
+                        column = column_at(&lists, entry)
+                        weight = sums[column]
+                        sums[column] = 0
+                        if weight > scores[0]:
+                            replace_worst(scores, ids, topn, weight, column)
+            for entry in range(topn):
+                if scores[entry] > 0:
+                    columns[filled], weights[filled] = ids[entry], scores[entry]
+                    filled += 1
+            ends[query + 1] = filled
+    return result[0], result[1][:filled], result[2][:filled]
 
 
 def product_at(left, right, ragged_at, bint largest):
@@ -129,16 +175,27 @@ def product_at(left, right, ragged_at, bint largest):
     cdef Postings lists = postings_of(right)
     result = np.empty(at.offsets[at.count], np.float32)
     cdef float[::1] out = result
-    cdef float[::1] sums = np.zeros(lists.width, np.float32)
-    cdef int64_t query, place
+    cdef float *sums = <float *>borrowed_zeros(lists.width * sizeof(float))
+    cdef int64_t query, place, touched = 0
     with nogil:
         for query in range(queries.count):
             for place in range(at.offsets[query], at.offsets[query + 1]):
                 sums[at.values[place]] = 0  # the other sums are never read, so they may stay dirty
-            add_rows(&queries, query, lists, &sums[0], largest)
+            touched += add_rows(&queries, query, lists, sums, largest)
             for place in range(at.offsets[query], at.offsets[query + 1]):
                 out[place] = sums[at.values[place]]
+        if 16 * touched > lists.width:
+            memset(sums, 0, lists.width * sizeof(float))
+        else:
+            clear_columns(&queries, &lists, sums)
     return result
+
+
+cdef inline void clear_columns(const Rows *queries, const Postings *lists, float *sums) noexcept nogil:
+    cdef int64_t term, entry
+    for term in range(queries.offsets[0], queries.offsets[queries.count]):
+        for entry in range(lists.offsets[queries.values[term]], lists.offsets[queries.values[term] + 1]):
+            sums[column_at(lists, entry)] = 0
 
 
 def sparse_at(left, right, ragged_at):
@@ -146,7 +203,7 @@ def sparse_at(left, right, ragged_at):
     cdef Postings rows = postings_of(right)
     result = np.empty(at.offsets[at.count], np.float32)
     cdef float[::1] out = result
-    cdef float[::1] spread = np.zeros(queries.width, np.float32)
+    cdef float *spread = <float *>borrowed_zeros(max(queries.width, rows.width) * sizeof(float))
     cdef int64_t query, term, place, row
     cdef float total
     with nogil:
@@ -177,7 +234,7 @@ def tfidf(
     cdef int64_t[::1] ends = result[0]
     cdef int32_t[::1] terms = result[1]
     cdef float[::1] weights = result[2]
-    cdef float[::1] counts = np.zeros(idf.shape[0], np.float32)
+    cdef float *counts = <float *>borrowed_zeros(idf.shape[0] * sizeof(float))
     cdef int64_t text, token, at, filled = 0
     cdef int32_t word, term
     cdef float count, squares

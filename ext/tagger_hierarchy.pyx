@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t, int64_t
 import numpy as np
 
 include "arrays.pxi"
+include "scratch.pxi"
 
 
 def relatives_at(sparse_votes, ragged_parents, ragged_at):
@@ -14,8 +15,8 @@ def relatives_at(sparse_votes, ragged_parents, ragged_at):
     cdef Rows parents = ragged_rows(ragged_parents), at = ragged_rows(ragged_at)
     result = np.empty((3, at.offsets[at.count]), np.float32)
     cdef float[:, ::1] out = result
-    cdef float[::1] own = np.zeros(parents.count, np.float32)
-    cdef float[::1] below = np.zeros(parents.count, np.float32)
+    cdef float *own = <float *>borrowed_zeros(2 * parents.count * sizeof(float))
+    cdef float *below = own + parents.count
     cdef int64_t text, entry, edge, place
     cdef int32_t label
     cdef float parent, siblings

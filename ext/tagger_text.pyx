@@ -6,8 +6,15 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 import numpy as np
 
 include "arrays.pxi"
+include "scratch.pxi"
 include "tagger_tokens.pxi"
 include "tagger_released_matcher.pxi"
+
+cdef extern from "simd.h" nogil:
+    void prefetch(const void *address)
+
+cdef enum:
+    AHEAD = 4  # candidates, for each step from a label to its names' terms
 
 
 def coverage_at(tokens, name_terms, const int64_t[::1] label_offsets, ragged_at):
@@ -23,8 +30,9 @@ def coverage_at(tokens, name_terms, const int64_t[::1] label_offsets, ragged_at)
     cdef Rows names = sparse_rows(name_terms), at = ragged_rows(ragged_at)
     result = np.zeros((4, at.offsets[at.count]), np.float32)
     cdef float[:, ::1] out = result
-    cdef uint8_t[::1] where = np.zeros(names.width, np.uint8)  # 1 in the text, 2 in the title too
-    cdef int64_t[::1] windows = np.zeros(names.width, np.int64)  # a bit for each window with the term
+    # By term: a bit for each window that has it; and 1 if the text has it, 2 if the title does.
+    cdef int64_t *windows = <int64_t *>borrowed_zeros(names.width * (sizeof(int64_t) + 1))
+    cdef uint8_t *where = <uint8_t *>(windows + names.width)
     cdef int64_t text, token, place, name, at_term, together, window
     cdef int32_t term
     cdef int entry
@@ -39,6 +47,12 @@ def coverage_at(tokens, name_terms, const int64_t[::1] label_offsets, ragged_at)
                         where[term] |= 3 if token - offsets[text] < title_lengths[text] else 1
                         windows[term] |= (<int64_t>3) << window
             for place in range(at.offsets[text], at.offsets[text + 1]):
+                if place + 3 * AHEAD < at.offsets[at.count]:
+                    prefetch(&label_offsets[at.values[place + 3 * AHEAD]])
+                    prefetch(names.offsets + label_offsets[at.values[place + 2 * AHEAD]])
+                    at_term = names.offsets[label_offsets[at.values[place + AHEAD]]]
+                    prefetch(names.values + at_term)
+                    prefetch(names.weights + at_term)
                 for name in range(label_offsets[at.values[place]], label_offsets[at.values[place] + 1]):
                     anywhere, titled, close, together = 0, 0, 0, -1
                     for at_term in range(names.offsets[name], names.offsets[name + 1]):

@@ -43,9 +43,8 @@ class Ragged:
     @staticmethod
     def from_keys(keys: np.ndarray, rows: int, width: int) -> "Ragged":
         """Undo `keys`, given in any order. Each row comes out sorted and without repeats."""
-        keys = np.sort(keys)
-        keys = keys[np.diff(keys, prepend=-1) != 0]
-        return Ragged(np.searchsorted(keys, np.arange(rows + 1) * width), keys % width)
+        keys = np.sort(keys).astype(np.int64, copy=False)
+        return Ragged(*kernels.from_sorted_keys(keys, rows, width))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -55,7 +54,7 @@ class Ragged:
 
     @property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def tolist(self) -> list[list[int]]:
         values = self.values.tolist()
@@ -63,11 +62,11 @@ class Ragged:
 
     def row_indices(self) -> np.ndarray:
         """Return the row of each entry, of shape (entries,)."""
-        return np.repeat(np.arange(len(self)), self.lengths)
+        return kernels.keys(self, 1, with_values=False)
 
     def keys(self, width: int) -> np.ndarray:
         """Return each entry as one number, row · width + value, of shape (entries,)."""
-        return self.row_indices() * width + self.values
+        return kernels.keys(self, width, with_values=True)
 
     def take(self, rows: np.ndarray) -> Self:
         """Copy some rows into memory."""
@@ -84,8 +83,12 @@ class Ragged:
 
     def where(self, keep: np.ndarray) -> Self:
         """Keep the entries that are marked in `keep` (entries,)."""
-        places = np.flatnonzero(keep)
-        return self._with_entries(np.searchsorted(places, self.offsets), places)
+        (places,) = keep.nonzero()
+        return self._with_entries(places.searchsorted(self.offsets), places)
+
+    def count_marked(self, marked: np.ndarray) -> np.ndarray:
+        """Return the number of each row's entries that are `marked` (entries,)."""
+        return kernels.count_marked(self, marked.view(np.uint8))
 
     def _with_entries(self, offsets: np.ndarray, places: np.ndarray) -> Self:
         return cast(Self, Ragged(offsets, self.values[places]))
@@ -121,7 +124,7 @@ class Ragged:
 
 def offsets_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     offsets = np.zeros(len(lengths) + 1, dtype=np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
     return offsets
 
 

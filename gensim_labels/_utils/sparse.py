@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 
+from gensim_labels._ext import ragged as ragged_kernels
 from gensim_labels._ext import search as kernels
 from gensim_labels._utils.ragged import Ragged, Spool, entries_of, looked_up, offsets_of
 
@@ -100,10 +101,10 @@ class Sparse(Ragged):
 
     def deduplicated(self) -> "Sparse":
         """Keep the largest of a row's entries in one column, and sort each row."""
-        keys, places = np.unique(self.keys(self.width), return_inverse=True)
-        weights = np.full(len(keys), -np.inf, np.float32)
-        np.maximum.at(weights, places, self.weights)
+        keys = self.keys(self.width)
         pattern = Ragged.from_keys(keys, len(self), self.width)
+        weights = np.full(len(pattern.values), -np.inf, np.float32)
+        np.maximum.at(weights, pattern.keys(self.width).searchsorted(keys), self.weights)
         return Sparse(pattern.offsets, pattern.values, weights, self.width)
 
     def column_range(self, first: int, stop: int) -> "Sparse":
@@ -115,8 +116,11 @@ class Sparse(Ragged):
 
     def largest(self, count: int) -> "Sparse":
         """Keep each row's `count` entries of the greatest magnitude."""
+        long_rows = np.flatnonzero(self.lengths > count)
+        if not len(long_rows):
+            return self
         keep = np.ones(len(self.columns), bool)
-        for row in np.flatnonzero(self.lengths > count).tolist():
+        for row in long_rows.tolist():
             sizes = np.abs(self.row(row)[1])
             smaller = np.argpartition(sizes, -count)[:-count]
             keep[self.offsets[row] + smaller] = False
@@ -124,22 +128,15 @@ class Sparse(Ragged):
 
     def row_maxima(self) -> np.ndarray:
         """Return each row's largest entry, or 0 for an empty row, of shape (rows,)."""
-        maxima = np.zeros(len(self), np.float32)
-        filled = np.flatnonzero(self.lengths)
-        maxima[filled] = np.maximum.reduceat(self.weights, self.offsets[filled])
-        return maxima
+        return ragged_kernels.row_maxima(self)
 
     def row_shares(self) -> "Sparse":
         """Scale each row to sum to 1."""
-        rows = self.row_indices()
-        return self.with_weights(self.weights / np.bincount(rows, self.weights)[rows])
+        return self.with_weights(ragged_kernels.row_shares(self))
 
     def product_top(self, other: "Operand", topn: int) -> "Sparse":
         """Return the largest entries in each row of `self @ other`. All weights must be above 0."""
-        columns, weights = kernels.product_top(self, other, topn)
-        filled = columns >= 0
-        offsets = offsets_of(filled.sum(axis=1))
-        return Sparse(offsets, columns[filled], weights[filled], other.width)
+        return Sparse(*kernels.product_top(self, other, topn), other.width)
 
     def product_at(self, other: "Operand", at: Ragged, *, largest: bool = False) -> np.ndarray:
         """Return entries of `self @ other`, or in place of each sum its largest term."""

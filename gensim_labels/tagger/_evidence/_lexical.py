@@ -1,13 +1,13 @@
 """Evidence from a label's names in the text, and from how such matches fared in training."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gensim_labels._ext import tagger_text
 from gensim_labels._utils.quantized import Quantized
-from gensim_labels._utils.ragged import Ragged, gathered, looked_up, offsets_of, stacked
+from gensim_labels._utils.ragged import Ragged, gathered, looked_up, stacked
 from gensim_labels._utils.sparse import CompactSparse, Operand, Sparse
 from gensim_labels.tagger._evidence._joint_space import text_vectors
 from gensim_labels.tagger._evidence._mention_counts import (
@@ -173,11 +173,16 @@ class Lexical(EvidenceSource):
         )
 
     def nominate(self, batch: Batch) -> list[Ragged]:
-        return [_labels_of(_all_matches(batch), batch), _best_by_name(batch)]
+        return [_all_named(batch), _best_by_name(batch)]
 
     def features(self, batch: Batch, candidates: Candidates) -> Features:
-        features = self._match_features(batch, candidates)
-        return features | _graded_features(batch, candidates) | _overlap_features(batch, candidates)
+        keys = _all_named(batch).keys(len(batch.evidence.index))
+        places = _Places(candidates.keys.searchsorted(keys), len(candidates))
+        return (
+            self._match_features(batch, candidates, places)
+            | _graded_features(batch, candidates, places)
+            | _overlap_features(batch, candidates)
+        )
 
     def explain(self, batch: Batch, label: int, topn: int) -> dict[str, Any]:
         """Return the label's matches in order, without those inside another of its own."""
@@ -191,39 +196,29 @@ class Lexical(EvidenceSource):
                 matches.append(Match(text[start:end], start, end))
         return {"matches": matches}
 
-    def _match_features(self, batch: Batch, candidates: Candidates) -> Features:
+    def _match_features(self, batch: Batch, candidates: Candidates, places: "_Places") -> Features:
         """Measure the certain matches, and how well such matches did in training."""
-        phrases, found, tokens = batch.evidence.lexicon.matcher, _matches(batch), batch.tokens
-        size = len(batch.evidence.index)
-        places = candidates.keys.searchsorted(_labels_of(found, batch).keys(size))
+        phrases, tokens = batch.evidence.lexicon.matcher, batch.tokens
+        every, found = _all_matches(batch), _certain_matches(batch)
+        certain, doubts = (
+            places.where(~every.doubtful),
+            places.where(every.doubtful & ~every.inside),
+        )
+        largest = certain.largest
         in_title = found.start < tokens.title_lengths[found.text]
         alone = ~found.inside
-
-        def log_count(counts: np.ndarray) -> np.ndarray:
-            return np.log1p(np.bincount(places, counts, len(candidates)).astype(np.float32))
-
-        def largest(values: np.ndarray) -> np.ndarray:
-            best = np.zeros(len(candidates), np.float32)
-            np.maximum.at(best, places, values.astype(np.float32))
-            return best
-
-        every = _all_matches(batch)
-        doubts = _labels_of(every.where(every.doubtful & ~every.inside), batch).keys(size)
-        doubtful = np.zeros(len(candidates), np.float32)
-        doubtful[candidates.keys.searchsorted(doubts)] = 1
-        doubtful[places] = 0
 
         at, label = candidates.by_text, candidates.label
         phrase_uses = self.phrase_counts.uses[found.phrase].astype(np.float32)
         label_uses = self.label_counts.uses[label].astype(np.float32)
         named_nearby = dense_vote(batch).shares.product_at(self.mentioned, at)
         return {
-            "matches": log_count(found.repeats),
-            "matches_alone": log_count(alone * found.repeats),
+            "matches": np.log1p(certain.total(found.repeats)),
+            "matches_alone": np.log1p(certain.total(alone * found.repeats)),
             "match_in_title": largest(in_title * (1 + alone)),
             "match_of_name": largest(phrases.preferred[found.phrase]),
             "match_exact": largest(found.exactness / 2),
-            "match_doubtful": doubtful,
+            "match_doubtful": doubts.any() & ~certain.any(),
             "match_capitals": largest(phrases.capitals[found.phrase]),
             "match_early": largest(1 - found.start / tokens.words.lengths[found.text]),
             "match_length": largest(np.minimum(phrases.lengths[found.phrase], 4)),
@@ -238,29 +233,44 @@ class Lexical(EvidenceSource):
         }
 
 
-def _graded_features(batch: Batch, candidates: Candidates) -> Features:
-    """Measure the best of all matches, the scattered, shadowed and negated ones too."""
-    found, size = _all_matches(batch), len(batch.evidence.index)
-    places = candidates.keys.searchsorted(_labels_of(found, batch).keys(size))
+class _Places(NamedTuple):
+    """Each match's place among so many `candidates`. The methods return a value for each of those."""
 
-    def largest(values: np.ndarray) -> np.ndarray:
-        best = np.zeros(len(candidates), np.float32)
-        np.maximum.at(best, places, values.astype(np.float32))
+    places: np.ndarray
+    candidates: int
+
+    def where(self, keep: np.ndarray) -> "_Places":
+        return _Places(self.places[keep], self.candidates)
+
+    def any(self) -> np.ndarray:
+        has_match = np.zeros(self.candidates, bool)
+        has_match[self.places] = True
+        return has_match
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.places, values, self.candidates).astype(np.float32)
+
+    def largest(self, values: np.ndarray) -> np.ndarray:
+        best = np.zeros(self.candidates, np.float32)
+        np.maximum.at(best, self.places, values.astype(np.float32))
         return best
 
+
+def _graded_features(batch: Batch, candidates: Candidates, places: _Places) -> Features:
+    """Measure the best of all matches, the scattered, shadowed and negated ones too."""
+    found, at, largest = _all_matches(batch), candidates.by_text, places.largest
     affirmed = found.score * ~found.negated
     best, best_wording = largest(affirmed), largest(found.wording)
-    total = np.bincount(places, affirmed * found.repeats, len(candidates))
+    total = places.total(affirmed * found.repeats)
     lengths = batch.tokens.words.lengths[found.text]
-    highest_totals = Sparse(candidates.by_text.offsets, candidates.label, total, size).row_maxima()
+    in_title = found.start < batch.tokens.title_lengths[found.text]
+    highest_totals = Sparse(at.offsets, at.values, total, len(batch.evidence.index)).row_maxima()
     return {
         "mention": best,
-        "mention_share": (total / (highest_totals[candidates.text] + 1)).astype(np.float32),
+        "mention_share": total / (highest_totals[candidates.text] + 1),
         "mention_density": np.log1p(largest(100 * affirmed * found.repeats / lengths)),
-        "mention_total": np.log1p(total).astype(np.float32),
-        "mention_in_title": largest(
-            affirmed * (found.start < batch.tokens.title_lengths[found.text])
-        ),
+        "mention_total": np.log1p(total),
+        "mention_in_title": largest(affirmed * in_title),
         "mention_negated": largest(found.score * found.negated),
         "mention_refuted": best_wording - best,  # the words are there, but mean something else
         "mention_by_stem": largest(found.length == 1) * (best_wording < MIN_MENTION_SCORE),
@@ -297,28 +307,30 @@ def _all_matches(batch: Batch) -> Matches:
 
 
 @cached
-def _matches(batch: Batch) -> Matches:
+def _certain_matches(batch: Batch) -> Matches:
     return _all_matches(batch).certain()
+
+
+@cached
+def _all_named(batch: Batch) -> Ragged:
+    """Return the label of each match, by text."""
+    found = _all_matches(batch)
+    offsets = found.text.searchsorted(np.arange(len(batch) + 1))
+    return Ragged(offsets, batch.evidence.lexicon.matcher.labels[found.phrase])
+
+
+@cached
+def named_labels(batch: Batch) -> Ragged:
+    """Return the label of each certain match, by text. One may stand twice."""
+    return _all_named(batch).where(~_all_matches(batch).doubtful)
 
 
 def mention_strengths(batch: Batch) -> Sparse:
     """Return how surely and often each text names the labels, of shape (texts, labels)."""
-    found = _matches(batch)
-    labels, strengths = _labels_of(found, batch), found.score * np.log2(1 + found.repeats)
-    return Sparse(
-        labels.offsets, labels.values, strengths, len(batch.evidence.index)
-    ).deduplicated()
-
-
-def named_labels(batch: Batch) -> Ragged:
-    """Return the labels whose names each text has. One may stand twice."""
-    return _labels_of(_matches(batch), batch)
-
-
-def _labels_of(found: Matches, batch: Batch) -> Ragged:
-    """Return the label of each match, by text."""
-    offsets = offsets_of(np.bincount(found.text, minlength=len(batch)))
-    return Ragged(offsets, batch.evidence.lexicon.matcher.labels[found.phrase])
+    found, labels = _certain_matches(batch), named_labels(batch)
+    strengths = found.score * np.log2(1 + found.repeats)
+    size = len(batch.evidence.index)
+    return Sparse(labels.offsets, labels.values, strengths, size).deduplicated()
 
 
 @cached

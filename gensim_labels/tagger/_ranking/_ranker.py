@@ -181,7 +181,7 @@ def probabilities(
 
 def _table(features: Features, names: Sequence[str]) -> np.ndarray:
     """Return an array of shape (candidates, names)."""
-    return np.stack([features[name] for name in names], dtype=np.float32).T
+    return np.array([features[name] for name in names], np.float32).T
 
 
 def _subsample(

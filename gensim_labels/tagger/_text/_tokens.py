@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gensim_labels._ext.tagger_words import ACRONYM, END, START, VARIANT
+from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.fingerprints import NearCopyIndex, fingerprints
 from gensim_labels._utils.ragged import Ragged, offsets_of
 from gensim_labels.tagger._text._strings import StringTable
@@ -48,6 +49,7 @@ class TokenBatch:
     def near_copy_index(self) -> NearCopyIndex:
         return NearCopyIndex.of(self.written, self.spellings.hashes(), self.markers)
 
+    @cached_property
     def known(self) -> np.ndarray:
         """Mark the tokens that have a term. One known part may be chance; two make a compound."""
         is_compound = (self.terms[:, END] >= 0) & (self.terms[:, START] >= 0)
@@ -56,10 +58,10 @@ class TokenBatch:
 
     def count(self, marked: np.ndarray) -> np.ndarray:
         """Return the number of `marked` (tokens,) in each text."""
-        return np.diff(np.searchsorted(np.flatnonzero(marked), self.words.offsets))
+        return self.words.count_marked(marked)
 
     def readable(self) -> np.ndarray:
-        return self.count(self.known()) > 0
+        return self.count(self.known) > 0
 
     def positions(self, first: np.ndarray | None = None) -> Ragged:
         """Return each text's rows in `terms`, or only so many `first` (texts,) of them."""

@@ -26,14 +26,17 @@ class UnknownText(NamedTuple):
 
 def mostly_unknown(tokens: TokenBatch, documents: int) -> np.ndarray:
     """Mark the texts of which a model with so many `documents` knows too little: (texts,)."""
-    is_word, is_cjk = tokens.flags & NUMERIC == 0, tokens.flags & CJK > 0
-    is_known = tokens.known() | (tokens.words.values >= 0)
+    is_word = tokens.flags & NUMERIC == 0
+    is_known = tokens.known | (tokens.words.values >= 0)
     share = np.interp(documents, DOCUMENTS, KNOWN_SHARES)
+    words = tokens.count(is_word)
+    unknown = tokens.count(is_word & is_known) < share * words
+    if not unknown.any():
+        return unknown
     # A table or a list of standards is in no language.
-    unknown = tokens.count(is_word) >= np.maximum(2 * tokens.count(~is_word), MIN_TOKENS)
-    unknown &= tokens.count(is_word & is_known) < share * tokens.count(is_word)
+    unknown &= words >= np.maximum(2 * tokens.count(~is_word), MIN_TOKENS)
     # Chinese has many tokens to a word, and would drown the other half of a bilingual text.
-    spaced = is_word & ~is_cjk
+    spaced = is_word & (tokens.flags & CJK == 0)
     enough = np.maximum(share * tokens.count(spaced), MIN_TOKENS)
     return unknown & (tokens.count(spaced & is_known) < enough)
 
