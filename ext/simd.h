@@ -11,18 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "prefetch.h"
+
 #if defined(__GNUC__) && defined(__x86_64__)
 #define HAVE_AVX2 1
 #define AVX2_TARGET __attribute__((target("avx2,fma")))
 #include <immintrin.h>
 #else
 #define HAVE_AVX2 0
-#endif
-
-#if defined(__GNUC__)
-#define prefetch(address) __builtin_prefetch(address)
-#else
-#define prefetch(address) ((void)0)
 #endif
 
 static int use_avx2 = 0;

@@ -8,9 +8,9 @@ import numpy as np
 include "arrays.pxi"
 include "scratch.pxi"
 include "tagger_tokens.pxi"
-include "tagger_released_matcher.pxi"
+include "tagger_legacy_matcher.pxi"
 
-cdef extern from "simd.h" nogil:
+cdef extern from "prefetch.h" nogil:
     void prefetch(const void *address)
 
 cdef enum:

@@ -52,7 +52,7 @@ from gensim_labels._ext import search
 from gensim_labels._utils.quantized import MIN_PACKED_ROWS, Quantized
 vectors = np.random.default_rng(0).standard_normal((MIN_PACKED_ROWS, 256), np.float32)
 queries, rows = Quantized.queries(vectors[:115]), Quantized.of(vectors)
-found = [queries.top(table, 20) for table in (rows, rows.compact())]
+found = [queries.top(table, 20, spare=x) for table in (rows, rows.compact()) for x in (None, 0)]
 print(search.USES_AVX512, [zlib.crc32(x.columns.tobytes() + x.weights.tobytes()) for x in found])
 """
 

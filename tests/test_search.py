@@ -179,3 +179,57 @@ def test_many_values_are_saved_compressed_and_come_back_whole():
     back = from_state(Ragged, to_state(from_state(Ragged, state)))
     assert back.take(np.array([3])).tolist() == [ragged[3].tolist()]
     assert np.array_equal(back.values, values)
+
+
+@pytest.mark.parametrize("count", [4096, 5001, MIN_PACKED_ROWS + 37])
+def test_a_shortlist_by_signs_has_the_best_rows_and_exact_scores(count):
+    rng = np.random.default_rng(0)
+    topics = rng.standard_normal((100, 128))
+    vectors = unit_rows(topics[rng.integers(100, size=count)] + rng.standard_normal((count, 128)))
+    table = Quantized.of(vectors).compact().subset(rng.permutation(count))
+    asked = Quantized.queries(unit_rows(topics[:20] + rng.standard_normal((20, 128))))
+    bias = (rng.random(count) / 5).astype(np.float32)
+    scores = asked.vectors() @ table.vectors().T + bias
+
+    found = asked.top(table, 20, bias, spare=100)
+    assert "signs" in vars(table)
+    columns = found.columns.reshape(20, 20)
+    np.testing.assert_allclose(found.weights, np.take_along_axis(scores, columns, 1).ravel(), 1e-4)
+    best = np.argsort(-scores, axis=1)[:, :20]
+    assert np.mean([np.isin(*pair) for pair in zip(best, columns, strict=True)]) > 0.98
+    alone = asked.take(np.array([7])).top(table, 20, bias, spare=100)
+    assert np.array_equal(alone.row(0), found.row(7))
+
+
+def test_a_shortlist_is_filled_where_all_rows_tie():
+    table = Quantized.of(np.ones((4100, 64), np.float32))
+    asked = Quantized.queries(np.array([[0.0] * 64, [-1.0] * 64]))
+    found = asked.top(table, 30, spare=100)
+    assert [len(set(row)) for row in found.tolist()] == [30, 30]
+    assert found.columns.max() < len(table)
+    np.testing.assert_allclose(found.weights, [0] * 30 + [-64] * 30, atol=1e-3)
+
+
+@given(seeds, st.sampled_from([12, 3000]))
+def test_a_sparse_product_leaves_nothing_behind_for_the_next(seed, width):
+    rng = np.random.default_rng(seed)
+    left, right = random_sparse(rng, 2, 6), random_sparse(rng, 6, width, density=5 / width)
+    for _ in range(2):
+        packed(left).product_at(packed(right), Ragged.from_lists([[0], [1]]))
+        best = packed(left).product_top(packed(right), 100)
+        np.testing.assert_allclose(unpacked(best), left @ right, rtol=1e-5)
+
+
+@given(seeds)
+def test_rows_are_summed_up_as_numpy_would(seed):
+    rng = np.random.default_rng(seed)
+    dense = random_sparse(rng, 6, 4)
+    matrix, (rows, columns) = packed(dense), dense.nonzero()
+    assert np.array_equal(matrix.row_indices(), rows)
+    assert np.array_equal(matrix.keys(4), 4 * rows + columns)
+    shuffled = rng.permutation(np.tile(matrix.keys(4), 2))
+    assert Ragged.from_keys(shuffled, 6, 4).tolist() == matrix.tolist()
+    assert np.array_equal(matrix.count_marked(matrix.weights > 0.6), (dense > 0.6).sum(axis=1))
+    np.testing.assert_allclose(matrix.row_maxima(), dense.max(axis=1), rtol=1e-6)
+    shares = dense / np.maximum(dense.sum(axis=1, keepdims=True), 1e-9)
+    np.testing.assert_allclose(unpacked(matrix.row_shares()), shares, rtol=1e-5)

@@ -11,7 +11,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from gensim_labels._base.display import model_html
-from gensim_labels._base.encoding import CorpusReport, EncodedCorpus, Tokenizer, encode_corpus
+from gensim_labels._base.encoding import CorpusReport
 from gensim_labels._base.epochs import EpochLoop
 from gensim_labels._base.keyed_vectors import (
     accept_integer_keys,
@@ -232,13 +232,6 @@ class LabelModel(Saveable, LabelQueries):
         return LabelResolver(
             self.taxonomy, self.unknown_labels, open_vocabulary=self._open_vocabulary
         )
-
-    def _encode(self, corpus: Any, tokenizer: Tokenizer | None = None) -> EncodedCorpus:
-        """Read a corpus, leaving the model as it is.
-
-        The caller then adopts the result's `report`, and its `taxonomy`, which may have grown.
-        """
-        return encode_corpus(corpus, self._resolver(), tokenizer=tokenizer, progress=self.progress)
 
     @contextmanager
     def _training(

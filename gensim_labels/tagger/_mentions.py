@@ -73,7 +73,7 @@ def mentions(evidence: Evidence, document: Document, rows: np.ndarray | None) ->
 @cached
 def _terms_and_lexicon(evidence: Evidence) -> tuple[TermIndex, Lexicon]:
     """A model of format 1 or 2 scores by its own matcher, so its labels are read again for this."""
-    if evidence.lexicon.released_phrases is None:
+    if evidence.lexicon.legacy_phrases is None:
         return evidence.terms, evidence.lexicon
     terms = TermIndex.empty(TermConstants(evidence.terms.settings.language, _stemming.version()))
     text, terms = LabelWords.read(evidence.index.labels, {}, terms)

@@ -39,6 +39,7 @@ from gensim_labels._utils.snapshots import reads, shallow_copy, snapshot, writes
 from gensim_labels._utils.threads import single_threaded_blas, worker_count
 from gensim_labels.corpus import Document, as_document, as_documents, suited_to
 from gensim_labels.errors import InputError, warn
+from gensim_labels.tagger._data._run import Epochs, TrainingRun
 from gensim_labels.tagger._evidence import SOURCES, Batch, Encode
 from gensim_labels.tagger._evidence._encoder._resuming import encoder_run
 from gensim_labels.tagger._explain import explain
@@ -61,7 +62,6 @@ from gensim_labels.tagger._training._forgetting import forget
 from gensim_labels.tagger._training._learning import learn, raw_text_by_position
 from gensim_labels.tagger._training._reader import TokenizedCorpus, read_documents
 from gensim_labels.tagger._training._relabelling import relabel, warn_of_mute_labels
-from gensim_labels.tagger._training._run import Epochs, TrainingRun
 from gensim_labels.tagger._windows import Windows
 from gensim_labels.taxonomy import Taxonomy, TaxonomyChanges, branch_rows, compare, row_mapping
 

@@ -29,6 +29,8 @@ MIN_TO_REUSE_CLASSIFIER = 50  # keeps the classifier that was fitted without the
 MIN_TO_BE_ESTABLISHED = 10  # no longer counts as added, once a third of the documents came later
 MIN_TO_BE_ESTABLISHED_EARLY = 50  # likewise, while those are fewer than MIN_LATER_DOCUMENTS
 MIN_LATER_DOCUMENTS = 1000
+# With fewer examples it is taken to be rare once so many times the earlier documents came later.
+MIN_GROWTH_TO_BE_RARE = 4
 
 # From so many documents on, a word ...
 MIN_TO_BE_READABLE = 3  # stands as text in the model file

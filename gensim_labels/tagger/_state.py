@@ -9,6 +9,8 @@ from gensim_labels._base.keyed_vectors import keyed_vectors
 from gensim_labels._storage.fields import State, from_state, to_state
 from gensim_labels._utils.caching import cached_property
 from gensim_labels.errors import ModelFileError, examples
+from gensim_labels.tagger._data._documents import DocumentLog, TrainingSet
+from gensim_labels.tagger._data._label_stats import LabelStats
 from gensim_labels.tagger._evidence import SOURCES, Evidence, JointSpace
 from gensim_labels.tagger._ranking._calibration import Calibration
 from gensim_labels.tagger._ranking._ranker import Ranker
@@ -17,7 +19,6 @@ from gensim_labels.tagger._settings import ScoringConstants
 from gensim_labels.tagger._text._lexicon import Lexicon
 from gensim_labels.tagger._text._terms import TermIndex
 from gensim_labels.tagger._training._corrections import Corrections
-from gensim_labels.tagger._training._documents import DocumentLog, LabelStats, TrainingSet
 from gensim_labels.taxonomy import LabelIndex
 
 # By id, the names that a label with examples has had. Documents go on using them.

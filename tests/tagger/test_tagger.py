@@ -20,7 +20,7 @@ from gensim_labels import (
     read_taxonomy,
 )
 from gensim_labels._utils import ragged
-from gensim_labels.tagger._ranking import _folds
+from gensim_labels.tagger._data import _folds
 from gensim_labels.tagger._training import _learning
 
 TEST = samples.documents(60, seed=9)

@@ -14,9 +14,10 @@ from gensim_labels import Document, InputError, Label, Tagger, Taxonomy
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels.cli import main
 from gensim_labels.sklearn import TaggerClassifier
+from gensim_labels.tagger._data import _folds
 from gensim_labels.tagger._evidence import Batch, EncodedDocuments, choose_candidates, measure
 from gensim_labels.tagger._evidence._encoder import _labels
-from gensim_labels.tagger._ranking import _folds, _held_out
+from gensim_labels.tagger._ranking import _held_out
 
 NAMES = ["dog", "cat", "horse", "river", "piano", "bread", "winter", "train"]
 MEANINGS = {"hound": "dog", "kitten": "cat", "loaf": "bread", "steamer": "ship"}

@@ -12,11 +12,12 @@ from gensim_labels._ext import tagger_hierarchy, tagger_linear, tagger_space
 from gensim_labels._utils.perceptron import Layers, Perceptron, RankerData, _shapes
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse, unit_sparse
+from gensim_labels.tagger._data._documents import TrainingSet
+from gensim_labels.tagger._data._label_stats import LabelStats
 from gensim_labels.tagger._settings import ScoringConstants, TermConstants
 from gensim_labels.tagger._space._softmax import SoftmaxTrainer
 from gensim_labels.tagger._text._lexicon import LabelWords, Lexicon
 from gensim_labels.tagger._text._terms import TermIndex
-from gensim_labels.tagger._training._documents import LabelStats, TrainingSet
 
 LOGIT_SCALE = 16.0
 
@@ -57,7 +58,7 @@ def test_the_released_matcher_finds_every_occurrence_and_no_other(names, title, 
     labels = [Label(n, name) for n, name in enumerate(names)]
     spelled, terms = LabelWords.read(labels, {}, TermIndex.empty(TermConstants(None, None, 2)))
     terms = terms.with_terms(Ragged.from_lists([]), spelled.by_label, 1)
-    phrases = Lexicon.build(spelled, terms, ScoringConstants()).released_phrases
+    phrases = Lexicon.build(spelled, terms, ScoringConstants()).legacy_phrases
     tokens = terms.read([Document(text, title=title)])
     spans = [
         (label, base + at, base + at + len(name))

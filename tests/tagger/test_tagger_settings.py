@@ -1,5 +1,6 @@
 """A saved Tagger holds all that decides its scores, and can take another source of evidence."""
 
+import pickle
 import warnings
 from dataclasses import MISSING, dataclass, fields, replace
 from functools import cache, partial
@@ -25,6 +26,7 @@ NOT_NUMBERS = (
     "match_scores",
     "names_rule",
     "windows",
+    "shortlist_spare",
 )
 UNUSED_IN_FORMAT_1 = ("opening_words", "shortest_hangul_part")
 # The catalogue is too small to reach these limits at a third of their values.
@@ -168,3 +170,47 @@ def test_a_new_source_takes_one_line_and_leaves_old_models_alone(tmp_path):
         _evidence.SOURCES.remove(Shouting)
     with pytest.raises(ModelFileError, match=r"newer gensim_labels.*shouting"):
         Tagger.load(tmp_path / "model")
+
+
+@dataclass(frozen=True)
+class TextLength(_evidence.EvidenceSource):
+    """A source with the protocol's defaults, that reads the words and needs 30 documents."""
+
+    name = "text_length"
+
+    mean: float
+
+    @classmethod
+    def fit(cls, evidence, run):
+        documents = evidence.documents
+        return cls(float(documents.words.lengths.mean())) if len(documents) >= 30 else None
+
+    def features(self, batch, candidates):
+        return {"length_gap": (batch.tokens.words.lengths - self.mean)[candidates.text]}
+
+
+@pytest.fixture
+def with_text_length():
+    _evidence.SOURCES.append(TextLength)
+    documents = [replace(x, id=f"d{n}") for n, x in enumerate(samples.documents(40))]
+    yield Tagger(documents, vector_size=16, epochs=1, workers=1)
+    _evidence.SOURCES.remove(TextLength)
+
+
+def test_a_source_outlives_the_documents_that_it_needed(with_text_length):
+    with_text_length.forget([f"d{n}" for n in range(15)])
+    with_text_length.add_labels([Label("N1", "Gout")])
+    assert with_text_length.predict_one("gout", topn=1)[0][0] == "N1"
+
+
+def test_a_source_unlearns_nothing_in_a_model_without_its_examples(with_text_length):
+    shared = pickle.loads(pickle.dumps(with_text_length))
+    with pytest.warns(DataWarning, match="without its examples"):
+        shared.train(samples.documents(2, seed=7))
+    assert shared._state.evidence[TextLength] == with_text_length._state.evidence[TextLength]
+
+
+def test_two_sources_cannot_share_a_feature_name(with_text_length, monkeypatch):
+    monkeypatch.setattr(TextLength, "features", lambda *_: {"cosine": np.zeros(1)})
+    with pytest.raises(TypeError, match=r"text_length.*cosine"):
+        with_text_length.predict_one("gout")

@@ -71,7 +71,7 @@ def _learned(old: State) -> State:
         "settings": old["settings"]
         | {"match_scores": _NO_MATCH_SCORES}
         | dict.fromkeys(["names_rule", "windows", "shortlist_spare"]),
-        "lexicon": lexicon | {"phrases": None, "released_phrases": lexicon["phrases"]},
+        "lexicon": lexicon | {"phrases": None, "legacy_phrases": lexicon["phrases"]},
         "terms": terms | {"word_counts": _word_counts(old, texts)},
         "stats": stats | {"since": np.where(stats["added"], read, 0).astype(np.int64)},
         "documents": documents | {"positions": np.arange(len(texts), dtype=np.int64)},

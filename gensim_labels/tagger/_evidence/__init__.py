@@ -91,5 +91,9 @@ def understood(batch: Batch) -> np.ndarray:
 def measure(batch: Batch, candidates: Candidates) -> Features:
     features: Features = {}
     for source in batch.evidence.sources.values():
-        features |= source.features(batch, candidates)
+        own = source.features(batch, candidates)
+        if not features.keys().isdisjoint(own):
+            taken = sorted(features.keys() & own)
+            raise TypeError(f"The source {source.name!r} has features of another's names: {taken}")
+        features |= own
     return features

@@ -7,6 +7,7 @@ import numpy as np
 
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence._hierarchy import Hierarchy
 from gensim_labels.tagger._evidence._joint_space import JointSpace, text_vectors
 from gensim_labels.tagger._evidence._lexical import Lexical
@@ -19,7 +20,6 @@ from gensim_labels.tagger._evidence._protocol import (
     cached,
     floored_log,
 )
-from gensim_labels.tagger._training._run import TrainingRun
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from gensim_labels._ext import tagger_hierarchy
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence._joint_space import JointSpace, text_vectors
 from gensim_labels.tagger._evidence._lexical import Lexical, mention_strengths
 from gensim_labels.tagger._evidence._neighbours import dense_vote
@@ -22,7 +23,6 @@ from gensim_labels.tagger._evidence._protocol import (
     floored_log,
 )
 from gensim_labels.tagger._space._vectors import weighted_sums
-from gensim_labels.tagger._training._run import TrainingRun
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class Hierarchy(EvidenceSource):
     def with_documents(
         self, evidence: Evidence, change: DocumentChange, run: TrainingRun
     ) -> "Hierarchy":
-        parents = evidence.index.parents.take(change.relabelled).values
-        touched = _with_children(np.union1d(change.relabelled, parents), evidence)
+        parents = evidence.index.parents.take(change.touched_labels).values
+        touched = _with_children(np.union1d(change.touched_labels, parents), evidence)
         centroids = self.centroids.replaced(touched, _centroids(evidence, touched))
         return self._counted(evidence, centroids)
 

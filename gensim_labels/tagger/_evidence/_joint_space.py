@@ -8,6 +8,8 @@ import numpy as np
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
+from gensim_labels.tagger._data._folds import Fold
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
     Candidates,
@@ -19,9 +21,7 @@ from gensim_labels.tagger._evidence._protocol import (
     cached,
 )
 from gensim_labels.tagger._evidence._space_training import train_afresh, train_further
-from gensim_labels.tagger._ranking._folds import Fold
 from gensim_labels.tagger._space._vectors import Space, label_composition
-from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.text import fold
 
 

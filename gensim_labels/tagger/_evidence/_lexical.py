@@ -9,6 +9,7 @@ from gensim_labels._ext import tagger_text
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged, gathered, looked_up, stacked
 from gensim_labels._utils.sparse import CompactSparse, Operand, Sparse
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence._joint_space import text_vectors
 from gensim_labels.tagger._evidence._mention_counts import (
     MentionCounts,
@@ -33,7 +34,6 @@ from gensim_labels.tagger._evidence._protocol import (
 from gensim_labels.tagger._explanation import Match
 from gensim_labels.tagger._text._lexicon import MIN_MENTION_SCORE, spans_of
 from gensim_labels.tagger._text._matcher._matches import Matches
-from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.taxonomy import LabelIndex
 
 MIN_SHARE_TO_MOVE_CENTROID = 0.05  # of the documents that name a label, that must come or go
@@ -234,7 +234,7 @@ class Lexical(EvidenceSource):
 
 
 class _Places(NamedTuple):
-    """Each match's place among so many `candidates`. The methods return a value for each of those."""
+    """Each match's place among so many `candidates`. Methods return a value for each of those."""
 
     places: np.ndarray
     candidates: int

@@ -17,6 +17,7 @@ from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
 from gensim_labels._utils.sparse import CompactSparse, Sparse
 from gensim_labels._utils.threads import run_tasks
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence._joint_space import JointSpace, label_bias
 from gensim_labels.tagger._evidence._neighbours import Neighbours
 from gensim_labels.tagger._evidence._protocol import (
@@ -33,7 +34,6 @@ from gensim_labels.tagger._settings import (
     MIN_TO_DEFER_CLASSIFIER,
     MIN_TO_REUSE_CLASSIFIER,
 )
-from gensim_labels.tagger._training._run import TrainingRun
 
 HARD_NEGATIVES_PER_EXAMPLE = 4
 MIN_HARD_NEGATIVES = 150
@@ -70,11 +70,11 @@ class Linear(EvidenceSource):
         self, evidence: Evidence, change: DocumentChange, run: TrainingRun
     ) -> "Linear":
         if not len(change.fresh):  # no classifier is to remember a forgotten example
-            return self._refitted(change.relabelled, evidence, run.workers)
+            return self._refitted(change.touched_labels, evidence, run.workers)
         space = evidence[JointSpace].space
         queries = Quantized.queries(space.terms.unit_sums(change.fresh_tfidf))
         nearest = queries.top(space.labels.unit, REFITS_PER_DOCUMENT, label_bias(evidence))
-        touched = np.union1d(change.relabelled, nearest.columns)
+        touched = np.union1d(change.touched_labels, nearest.columns)
         before, after = change.old.stats.counts[touched], evidence.stats.counts[touched]
         steps_before, steps_after = np.log1p([before, after]) // np.log(REFIT_STEP)
         is_due = (after < MIN_TO_DEFER_CLASSIFIER) | (steps_before != steps_after)

@@ -7,8 +7,8 @@ import numpy as np
 from gensim_labels._utils.ragged import Ragged, looked_up, row_blocks
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import thread_map
+from gensim_labels.tagger._data._documents import TrainingSet
 from gensim_labels.tagger._evidence._protocol import Evidence
-from gensim_labels.tagger._training._documents import TrainingSet
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import CompactSparse, Sparse
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence._joint_space import JointSpace, text_vectors
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
@@ -21,7 +22,6 @@ from gensim_labels.tagger._evidence._protocol import (
     cached,
     floored_log,
 )
-from gensim_labels.tagger._training._run import TrainingRun
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Neighbours(EvidenceSource):
         self, evidence: Evidence, change: DocumentChange, run: TrainingRun
     ) -> "Neighbours":
         """Index the new documents. The rehearsed ones get new vectors, so none goes far stale."""
-        kept, trained, stayed = evidence.documents, change.trained, len(change.stayed)
+        kept, trained, stayed = evidence.documents, change.to_train, len(change.stayed)
         is_embedded = np.isin(trained.positions, kept.positions)
         is_embedded[: trained.first_with_text] = False
         rows = kept.positions.searchsorted(trained.positions[is_embedded])

@@ -11,13 +11,14 @@ from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.corpus import Document
-from gensim_labels.tagger._ranking._folds import Fold
+from gensim_labels.tagger._data._documents import DocumentLog, TrainingSet
+from gensim_labels.tagger._data._folds import Fold
+from gensim_labels.tagger._data._label_stats import LabelStats
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._settings import ScoringConstants
 from gensim_labels.tagger._text._lexicon import Lexicon
 from gensim_labels.tagger._text._terms import TermIndex
 from gensim_labels.tagger._text._tokens import TokenBatch
-from gensim_labels.tagger._training._documents import DocumentLog, LabelStats, TrainingSet
-from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.taxonomy import LabelIndex, TaxonomyChanges
 
 # By name, one value for each candidate.
@@ -70,19 +71,21 @@ class EvidenceSource:
 
     def with_documents(
         self, evidence: "Evidence", change: "DocumentChange", run: TrainingRun
-    ) -> Self | None:
+    ) -> Self:
         """Learn the new documents, and unlearn those that were corrected, dropped or forgotten.
 
-        The ranker stays, and needs this source's features, so the result must not be None.
-        Override this if `fit` may return None, or if the source has `fit_folds` instead.
+        By default the source is fitted again. It stays as it is if `fit` now declines, because the
+        ranker needs its features, or if earlier texts are missing, which `fit` would unlearn.
         """
-        return self.fit(evidence, run)
+        if evidence.documents.first_with_text:
+            return self
+        return self.fit(evidence, run) or self
 
     def with_taxonomy(
         self, evidence: "Evidence", change: "TaxonomyChange", run: TrainingRun
-    ) -> Self | None:
-        """Move to another taxonomy. As in `with_documents`, the result must not be None."""
-        return self.fit(evidence, run)
+    ) -> Self:
+        """Move to another taxonomy. By default the source is fitted again, if `fit` allows."""
+        return self.fit(evidence, run) or self
 
     def shareable(self) -> Self:
         """Return the source without its private parts, or `self` if it has none.
@@ -156,23 +159,24 @@ class DocumentChange:
         The new documents, of which the model may keep only some. It is empty in `forget`.
     stayed : ndarray
         The rows of `old.documents` that are still kept. They come before the fresh ones.
-    relabelled : ndarray
+    touched_labels : ndarray
         The rows of the labels that gain or lose an example. The taxonomy does not change.
-    trained : TrainingSet
+    to_train : TrainingSet
         The documents to train on now: a sample of the old ones, and then the fresh ones.
-    tfidf : Sparse (trained, terms)
+    tfidf : Sparse (to_train, terms)
     """
 
     old: Evidence
     fresh: TrainingSet
     stayed: np.ndarray
-    relabelled: np.ndarray
-    trained: TrainingSet
+    touched_labels: np.ndarray
+    to_train: TrainingSet
     tfidf: Sparse
 
     @cached_property
     def fresh_tfidf(self) -> Sparse:
-        return self.tfidf.take(np.arange(len(self.trained) - len(self.fresh), len(self.trained)))
+        total = len(self.to_train)
+        return self.tfidf.take(np.arange(total - len(self.fresh), total))
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ import numpy as np
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
+from gensim_labels.tagger._data._folds import Fold
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence._protocol import DocumentChange, Evidence
-from gensim_labels.tagger._ranking._folds import Fold
 from gensim_labels.tagger._settings import MIN_TO_BE_FROZEN
 from gensim_labels.tagger._space._phases import TrainingPhase, train_spaces
 from gensim_labels.tagger._space._softmax import Embeddings
@@ -27,7 +28,6 @@ from gensim_labels.tagger._space._vectors import (
 from gensim_labels.tagger._space._word_start import WordStart
 from gensim_labels.tagger._text._strings import StringTable
 from gensim_labels.tagger._text._terms import STEM
-from gensim_labels.tagger._training._run import TrainingRun
 
 RESTART_SHARE = 0.6  # of the first learning rate, when held-out documents and hidden labels join
 HARD_NEGATIVES = 30  # labels for each new document
@@ -87,9 +87,9 @@ def _word_start(whole: Evidence, run: TrainingRun) -> WordStart | None:
 def train_further(
     space: Space, evidence: Evidence, change: DocumentChange, run: TrainingRun
 ) -> Space:
-    """Train on `change.trained`."""
+    """Train on `change.to_train`."""
     assert run.epochs is not None
-    documents, stats = change.trained, evidence.stats
+    documents, stats = change.to_train, evidence.stats
     size, term_count = len(evidence.index), len(evidence.terms)
     compose = partial(label_composition, evidence.lexicon, evidence.index, stats, evidence.settings)
     free_labels, free_terms = _free_labels_and_terms(space, evidence, change)
@@ -156,12 +156,12 @@ def _free_labels_and_terms(
     nearly_given = queries.top(space.labels.unit, HARD_NEGATIVES, bias).columns
 
     parts = evidence.lexicon, evidence.index, stats, evidence.settings
-    wording = label_composition(*parts, change.relabelled).column_range(0, term_count)
+    wording = label_composition(*parts, change.touched_labels).column_range(0, term_count)
     terms = np.union1d(fresh.columns, wording.columns)
     frequencies = stats.documents * np.exp(-evidence.terms.idf[terms])
     new_shares = fresh.counts(term_count)[terms] / frequencies
     is_free = (frequencies < MIN_TO_BE_FROZEN) | (new_shares >= MIN_SHARE_TO_THAW)
-    return np.union1d(change.relabelled, nearly_given), terms[is_free]
+    return np.union1d(change.touched_labels, nearly_given), terms[is_free]
 
 
 def _with_ancestors(labels: np.ndarray, evidence: Evidence) -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gensim_labels._utils.quantized import Quantized
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence._joint_space import JointSpace, text_vectors
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
@@ -15,7 +16,6 @@ from gensim_labels.tagger._evidence._protocol import (
     floored_log,
 )
 from gensim_labels.tagger._settings import MIN_FOR_TITLE
-from gensim_labels.tagger._training._run import TrainingRun
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,6 @@ class Title(EvidenceSource):
     @classmethod
     def fit(cls, evidence: Evidence, run: TrainingRun) -> "Title | None":
         return cls() if evidence.stats.documents >= MIN_FOR_TITLE else None
-
-    def with_documents(self, evidence: Evidence, change: object, run: TrainingRun) -> "Title":
-        """The ranker needs these features, even once documents have been forgotten."""
-        return self
-
-    with_taxonomy = with_documents
 
     def features(self, batch: Batch, candidates: Candidates) -> Features:
         evidence, tokens, at = batch.evidence, batch.tokens, candidates.by_text

@@ -8,6 +8,9 @@ import numpy as np
 from gensim_labels._utils.ragged import Ragged, row_blocks
 from gensim_labels._utils.threads import thread_map
 from gensim_labels.corpus import Document
+from gensim_labels.tagger._data._documents import TrainingSet
+from gensim_labels.tagger._data._folds import Fold
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence import (
     Batch,
     Candidates,
@@ -16,12 +19,9 @@ from gensim_labels.tagger._evidence import (
     measure,
     nominate_among,
 )
-from gensim_labels.tagger._ranking._folds import Fold
 from gensim_labels.tagger._ranking._ranker import HeldOutBatch, SingleDocuments
 from gensim_labels.tagger._ranking._validation import text_traits
 from gensim_labels.tagger._text._tokenizer import plain_text
-from gensim_labels.tagger._training._documents import TrainingSet
-from gensim_labels.tagger._training._run import TrainingRun
 
 BATCH_SIZE = 64
 HELD_OUT_PAIRS = 60  # of held-out documents that are also shown as one

@@ -9,10 +9,11 @@ import numpy as np
 from gensim_labels._base.epochs import Resumable
 from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.sparse import Sparse
+from gensim_labels.tagger._data._documents import TrainingSet
+from gensim_labels.tagger._data._label_stats import LabelStats
+from gensim_labels.tagger._data._run import Epochs, TrainingRun
 from gensim_labels.tagger._space._softmax import Embeddings, SoftmaxTrainer
 from gensim_labels.tagger._space._vectors import Space
-from gensim_labels.tagger._training._documents import LabelStats, TrainingSet
-from gensim_labels.tagger._training._run import Epochs, TrainingRun
 
 logger = logging.getLogger(__name__)
 

@@ -14,7 +14,8 @@ import numpy as np
 from gensim_labels._ext import tagger_space
 from gensim_labels._utils.ragged import Ragged, blocks
 from gensim_labels._utils.sparse import Sparse
-from gensim_labels.tagger._training._documents import LabelStats, TrainingSet
+from gensim_labels.tagger._data._documents import TrainingSet
+from gensim_labels.tagger._data._label_stats import LabelStats
 
 BATCH_SIZE = 256
 NEGATIVES_PER_DOCUMENT = 4  # a batch shares them, beside the labels of its other documents

@@ -14,10 +14,10 @@ from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged, blocks, row_blocks
 from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels._utils.threads import run_tasks, thread_map
+from gensim_labels.tagger._data._label_stats import LabelStats
 from gensim_labels.tagger._settings import ScoringConstants
 from gensim_labels.tagger._space._softmax import Embeddings
 from gensim_labels.tagger._text._lexicon import Lexicon
-from gensim_labels.tagger._training._documents import LabelStats
 from gensim_labels.taxonomy import LabelIndex
 
 INITIAL_LENGTH = 0.6  # random vectors this long let equal words match before any training

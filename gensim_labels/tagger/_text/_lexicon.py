@@ -11,9 +11,9 @@ from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import CompactSparse, Sparse, unit_sparse
 from gensim_labels.tagger._settings import ScoringConstants
 from gensim_labels.tagger._text._label_words import LabelWords
+from gensim_labels.tagger._text._legacy._phrases import LegacyPhrases
 from gensim_labels.tagger._text._matcher._matches import Matches
 from gensim_labels.tagger._text._matcher._phrases import Phrases
-from gensim_labels.tagger._text._released._phrases import ReleasedPhrases
 from gensim_labels.tagger._text._terms import TermIndex
 from gensim_labels.tagger._text._tokenizer import Tokenizer
 from gensim_labels.tagger._text._tokens import TokenBatch
@@ -28,7 +28,7 @@ class Lexicon:
 
     Attributes
     ----------
-    phrases, released_phrases
+    phrases, legacy_phrases
         The names to look for. A model of format 1 or 2 has the second, and all others the first.
     names, descriptions : (labels, terms)
         TF-IDF weights.
@@ -38,7 +38,7 @@ class Lexicon:
     """
 
     phrases: Phrases | None
-    released_phrases: ReleasedPhrases | None
+    legacy_phrases: LegacyPhrases | None
     names: Sparse
     descriptions: CompactSparse
     name_terms: Sparse
@@ -59,8 +59,8 @@ class Lexicon:
         tokens = terms.batch(text.strings)
         stems = Ragged(tokens.words.offsets, tokens.terms[:, STEM])
         # The present matcher grades the very words, so names with the same stems all count.
-        is_released = terms.tokenizer.version < Tokenizer.version
-        spelled = stems if is_released else tokens.words
+        is_legacy = terms.tokenizer.version < Tokenizer.version
+        spelled = stems if is_legacy else tokens.words
         in_order = fingerprints(spelled, mixed(np.arange(spelled.values.max(initial=0) + 1)))
         phrase_rows = _distinct(in_order, text.labels, is_spelling)
         unordered_rows = _distinct(set_fingerprints(stems), text.labels, is_spelling)
@@ -68,15 +68,15 @@ class Lexicon:
         distinct = text.strings.take(unordered_rows)
         preferred = terms.tfidf(text.names).to_scipy()
         all_names = terms.tfidf(Ragged(distinct.offsets[name_starts], distinct.values)).to_scipy()
-        phrases, released_phrases = None, None
-        if is_released:
-            released_phrases = ReleasedPhrases.build(text, tokens, phrase_rows, terms)
+        phrases, legacy_phrases = None, None
+        if is_legacy:
+            legacy_phrases = LegacyPhrases.build(text, tokens, phrase_rows, terms)
         else:
             words = earlier.phrases.words if earlier and earlier.phrases is not None else None
             phrases = Phrases.build(text, tokens, phrase_rows, terms, settings.match_scores, words)
         return cls(
             phrases=phrases,
-            released_phrases=released_phrases,
+            legacy_phrases=legacy_phrases,
             names=Sparse.from_scipy(unit_sparse(preferred + settings.synonym_weight * all_names)),
             descriptions=CompactSparse.of(terms.tfidf(text.strings.take(description_rows))),
             name_terms=_idf_shares(stems.take(unordered_rows), terms.idf),
@@ -84,8 +84,8 @@ class Lexicon:
         )
 
     @property
-    def matcher(self) -> Phrases | ReleasedPhrases:
-        matcher = self.released_phrases if self.phrases is None else self.phrases
+    def matcher(self) -> Phrases | LegacyPhrases:
+        matcher = self.legacy_phrases if self.phrases is None else self.phrases
         assert matcher is not None
         return matcher
 
@@ -133,10 +133,10 @@ class Lexicon:
             name_terms=self.name_terms.resized(width=terms),
         )
 
-    def _with_matcher(self, matcher: Phrases | ReleasedPhrases) -> "Lexicon":
+    def _with_matcher(self, matcher: Phrases | LegacyPhrases) -> "Lexicon":
         if isinstance(matcher, Phrases):
             return replace(self, phrases=matcher)
-        return replace(self, released_phrases=matcher)
+        return replace(self, legacy_phrases=matcher)
 
 
 def spans_of(matches: Matches, token_spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -24,13 +24,12 @@ from gensim_labels.tagger._settings import (
     TermConstants,
 )
 from gensim_labels.tagger._text import _stemming, _word_forms
-from gensim_labels.tagger._text._released._tokenizers import TOKENIZERS
+from gensim_labels.tagger._text._legacy._tokenizers import TOKENIZERS
 from gensim_labels.tagger._text._strings import StringTable
 from gensim_labels.tagger._text._tokenizer import DocumentReader, Tokenizer
 from gensim_labels.tagger._text._tokens import TokenBatch
 from gensim_labels.tagger._text._word_forms import WordForms
 
-RARE_WORD = ""  # stands for a word that is not kept, and has no term
 PUBLIC = 1 << 30  # as a word's count: a label or a list has it, so it tells nothing of a document
 MIN_LABEL_WEIGHT = 1000  # all labels' texts together weigh as much as so many documents in the IDF
 STEMS_CHECKED = 2000  # on loading under the PyStemmer that the model was trained with
@@ -355,7 +354,7 @@ def _worth_a_term(
     stems: StringTable, in_documents: np.ndarray, in_labels: np.ndarray, min_uses: int
 ) -> np.ndarray:
     """Choose among the stems by their frequencies (stems,), and return the commonest first."""
-    uses = in_documents * (np.diff(stems.offsets) > 0)  # RARE_WORD is empty
+    uses = in_documents * (np.diff(stems.offsets) > 0)  # a word that is not kept is empty
     if len(uses) > MAX_TERMS:
         min_uses = max(min_uses, int(np.partition(uses, -MAX_TERMS)[-MAX_TERMS]) + 1)
     # A digest would not hide a telephone number, as all numbers are soon tried.

@@ -118,9 +118,8 @@ def function_words(language: str | None) -> tuple[str, ...]:
 def americanized(words: list[str]) -> list[str]:
     """Return English words in lower case with their American spelling."""
     text = "\0".join(["", *words])
-    return _ANY_BRITISH.sub(lambda found: _AMERICAN[(found.lastindex or 1) - 1], text).split("\0")[
-        1:
-    ]
+    respelled = _ANY_BRITISH.sub(lambda found: _AMERICAN[(found.lastindex or 1) - 1], text)
+    return respelled.split("\0")[1:]
 
 
 def without_accents(text: str) -> str:

@@ -6,13 +6,13 @@ import numpy as np
 
 from gensim_labels._storage.fields import State, to_state
 from gensim_labels._utils.ragged import Ragged
+from gensim_labels.tagger._data._documents import DocumentLog
 from gensim_labels.tagger._space._word_start import WordStart
 from gensim_labels.tagger._state import SavedState, TaggerState
 from gensim_labels.tagger._text._lexicon import Lexicon
 from gensim_labels.tagger._text._privacy import concealed, shuffled
 from gensim_labels.tagger._text._strings import StringTable
 from gensim_labels.tagger._text._terms import TermIndex
-from gensim_labels.tagger._training._documents import DocumentLog
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Examples:
     terms : TermIndex
         The model's, in which the kept documents' rare words can be read.
     phrase_words : ndarray or None
-        The words of the `ReleasedPhrases`, as `terms` numbers them.
+        The words of the `LegacyPhrases`, as `terms` numbers them.
     words, title_lengths
         Those of the kept documents.
     sources : dict
@@ -97,10 +97,10 @@ def shareable(state: TaggerState) -> SavedState:
 
 
 def _phrase_words(lexicon: Lexicon) -> np.ndarray | None:
-    return None if lexicon.released_phrases is None else lexicon.released_phrases.words
+    return None if lexicon.legacy_phrases is None else lexicon.legacy_phrases.words
 
 
 def _with_phrase_words(lexicon: Lexicon, words: np.ndarray | None) -> Lexicon:
-    if lexicon.released_phrases is None or words is None:
+    if lexicon.legacy_phrases is None or words is None:
         return lexicon
-    return replace(lexicon, released_phrases=replace(lexicon.released_phrases, words=words))
+    return replace(lexicon, legacy_phrases=replace(lexicon.legacy_phrases, words=words))

@@ -16,8 +16,11 @@ import numpy as np
 from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels.errors import warn
+from gensim_labels.tagger._data._documents import DocumentLog, TrainingSet
+from gensim_labels.tagger._data._folds import Fold, draw_folds
+from gensim_labels.tagger._data._label_stats import LabelStats
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence import SOURCES, Evidence, EvidenceSource
-from gensim_labels.tagger._ranking._folds import Fold, draw_folds
 from gensim_labels.tagger._ranking._held_out import held_out_batches
 from gensim_labels.tagger._ranking._ranker import Ranker
 from gensim_labels.tagger._settings import (
@@ -33,8 +36,6 @@ from gensim_labels.tagger._text._label_words import LabelWords
 from gensim_labels.tagger._text._lexicon import Lexicon
 from gensim_labels.tagger._text._strings import StringTable
 from gensim_labels.tagger._text._terms import Background, TermIndex
-from gensim_labels.tagger._training._documents import DocumentLog, LabelStats, TrainingSet
-from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.taxonomy import LabelIndex
 
 logger = logging.getLogger(__name__)
@@ -89,7 +90,7 @@ def fit(
         fit_ranker = partial(
             Ranker.fit,
             batches,
-            documents.word_counts(terms.tokenizer.markers),
+            documents.lengths_in_words(terms.tokenizer.markers),
             len(documents.words.values),
             run.settings,
             run.rng("ranker"),

@@ -7,6 +7,8 @@ import numpy as np
 
 from gensim_labels._utils.ragged import gathered
 from gensim_labels.errors import InputError, examples
+from gensim_labels.tagger._data._documents import DocumentLog, TrainingSet
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence import Evidence
 from gensim_labels.tagger._settings import MAX_USES_TO_ERASE_UNSEEN
 from gensim_labels.tagger._space._word_start import WordStart
@@ -14,10 +16,8 @@ from gensim_labels.tagger._state import TaggerState
 from gensim_labels.tagger._text._privacy import erased
 from gensim_labels.tagger._text._strings import StringTable
 from gensim_labels.tagger._text._terms import TermIndex
-from gensim_labels.tagger._training._documents import DocumentLog, TrainingSet
 from gensim_labels.tagger._training._fit import fit_vocabulary
-from gensim_labels.tagger._training._learning import changed
-from gensim_labels.tagger._training._run import TrainingRun
+from gensim_labels.tagger._training._learning import refit_or_update
 
 
 def forget(
@@ -29,13 +29,13 @@ def forget(
     """
     evidence, kept = old.evidence, old.evidence.documents
     positions = _positions_of(ids, evidence.log)
-    texts = np.setdiff1d(evidence.log.fingerprints[positions], np.zeros(1, np.uint64))
+    prints = np.setdiff1d(evidence.log.fingerprints[positions], np.zeros(1, np.uint64))
     is_forgotten = np.isin(kept.positions, positions)
     start, log = run.word_start, evidence.log.without(positions)
     unlabelled = 0
     if start is not None and start.frequencies is not None:  # they have taught words
         unlabelled = int(np.count_nonzero(evidence.log.fingerprints[positions] == 0))
-    counts = _word_counts_without(evidence, np.flatnonzero(is_forgotten), len(texts) + unlabelled)
+    counts = _word_counts_without(evidence, np.flatnonzero(is_forgotten), len(prints) + unlabelled)
     is_erased = (counts == 0) & (evidence.terms.word_counts > 0)
     if start is not None:
         run = replace(run, word_start=_start_without(start, evidence.terms, counts, is_erased))
@@ -43,9 +43,9 @@ def forget(
         return fit_vocabulary(evidence.index, run, log), run.word_start
 
     terms = erased(replace(evidence.terms, word_counts=counts), is_erased)
-    state = changed(old, is_forgotten, TrainingSet.empty(), log, terms, run)
+    state = refit_or_update(old, is_forgotten, TrainingSet.empty(), log, terms, run)
     validation = state.validation and state.validation.without(positions)
-    corrections = state.corrections.without(texts)
+    corrections = state.corrections.without(prints)
     return replace(state, validation=validation, corrections=corrections), run.word_start
 
 

@@ -7,15 +7,16 @@ import numpy as np
 
 from gensim_labels.corpus import Document
 from gensim_labels.errors import examples, warn
+from gensim_labels.tagger._data._documents import TrainingSet
+from gensim_labels.tagger._data._label_stats import LabelStats
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence import Evidence, TaxonomyChange
 from gensim_labels.tagger._state import FormerNames, TaggerState
 from gensim_labels.tagger._text._ambiguity import warn_of_same_names
 from gensim_labels.tagger._text._label_words import LabelWords
 from gensim_labels.tagger._text._lexicon import Lexicon
 from gensim_labels.tagger._text._terms import TermIndex
-from gensim_labels.tagger._training._documents import LabelStats, TrainingSet
 from gensim_labels.tagger._training._fit import fit_vocabulary
-from gensim_labels.tagger._training._run import TrainingRun
 from gensim_labels.taxonomy import LabelIndex, Taxonomy, TaxonomyChanges
 
 

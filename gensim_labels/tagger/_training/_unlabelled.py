@@ -12,11 +12,11 @@ from gensim.models import Word2Vec
 from gensim_labels._utils.progress import progress_bar
 from gensim_labels._utils.ragged import Ragged, blocks, gathered
 from gensim_labels._utils.tfidf import document_frequencies
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._settings import MIN_TO_GET_A_VECTOR
 from gensim_labels.tagger._space._word_start import WordStart
 from gensim_labels.tagger._text._terms import TermIndex
 from gensim_labels.tagger._training._reader import TokenizedCorpus
-from gensim_labels.tagger._training._run import TrainingRun
 
 logger = logging.getLogger(__name__)
 

@@ -4,11 +4,12 @@ import numpy as np
 
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
+from gensim_labels.tagger._data._documents import DocumentLog, TrainingSet
+from gensim_labels.tagger._data._label_stats import LabelStats
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence import DocumentChange, Evidence, Neighbours
 from gensim_labels.tagger._settings import MIN_TO_PRUNE_TERMS
 from gensim_labels.tagger._text._terms import TermIndex
-from gensim_labels.tagger._training._documents import DocumentLog, LabelStats, TrainingSet
-from gensim_labels.tagger._training._run import TrainingRun
 
 REHEARSED_PER_NEW = 3  # old documents beside each new one, so that the rest is not forgotten
 MIN_REHEARSED = 1000
@@ -37,15 +38,16 @@ def update(
     stayed = staying[kept[kept < len(staying)]]
 
     rehearsed = _rehearsed(stayed, len(fresh), run.rng("rehearsal"))
-    trained = old.documents.followed_by(rehearsed, fresh)
+    to_train = old.documents.followed_by(rehearsed, fresh)
     withdrawn = np.delete(np.arange(len(old.documents)), staying)
+    lost_labels = old.documents.labels.take(withdrawn)
     change = DocumentChange(
         old=old,
         fresh=fresh,
         stayed=stayed,
-        relabelled=np.union1d(fresh.labels.values, old.documents.labels.take(withdrawn).values),
-        trained=trained,
-        tfidf=_tfidf(trained, rehearsed, old, terms, run),
+        touched_labels=np.union1d(fresh.labels.values, lost_labels.values),
+        to_train=to_train,
+        tfidf=_tfidf(to_train, rehearsed, old, terms, run),
     )
 
     lexicon = old.lexicon.resized(len(terms))
@@ -61,11 +63,11 @@ def _rehearsed(rows: np.ndarray, fresh: int, rng: np.random.Generator) -> np.nda
 
 
 def _tfidf(
-    trained: TrainingSet, rehearsed: np.ndarray, old: Evidence, terms: TermIndex, run: TrainingRun
+    to_train: TrainingSet, rehearsed: np.ndarray, old: Evidence, terms: TermIndex, run: TrainingRun
 ) -> Sparse:
     """Weigh the documents' terms. One that lacks its text has those in the neighbours' index."""
-    without_text = trained.first_with_text
-    with_text = trained.take(np.arange(without_text, len(trained))).tfidf(terms, run.workers)
+    without_text = to_train.first_with_text
+    with_text = to_train.take(np.arange(without_text, len(to_train))).tfidf(terms, run.workers)
     if not without_text:
         return with_text
     indexed = old[Neighbours].indexed_terms(rehearsed[:without_text])

@@ -13,6 +13,8 @@ from scipy.special import softmax
 
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.ragged import Ragged, blocks
+from gensim_labels.tagger._data._folds import Fold, is_small
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence._encoder._labels import (
     Pretrained,
     from_centre,
@@ -36,10 +38,8 @@ from gensim_labels.tagger._evidence._protocol import (
     cached,
     floored_log,
 )
-from gensim_labels.tagger._ranking._folds import Fold, is_small
 from gensim_labels.tagger._settings import MAX_ENCODED_DOCUMENTS
 from gensim_labels.tagger._text._terms import TermIndex
-from gensim_labels.tagger._training._run import TrainingRun
 
 CANDIDATES = 10
 VOTE_SCALE = 10.0  # votes are a softmax of the cosines times this

@@ -15,6 +15,8 @@ from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged, blocks, offsets_of
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.corpus import Document
+from gensim_labels.tagger._data._folds import Fold
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence._encoder._reading import LabelVectors, clauses, document_texts
 from gensim_labels.tagger._evidence._protocol import (
     Batch,
@@ -24,9 +26,7 @@ from gensim_labels.tagger._evidence._protocol import (
     Features,
     cached,
 )
-from gensim_labels.tagger._ranking._folds import Fold
 from gensim_labels.tagger._settings import MIN_TO_SKIP_UNUSED, MIN_UNUSED_TO_SKIP_ENCODING
-from gensim_labels.tagger._training._run import TrainingRun
 
 CANDIDATES = 30  # by the opening and the profiles; half as many by the title and the names
 CLAUSE_CANDIDATES = 5

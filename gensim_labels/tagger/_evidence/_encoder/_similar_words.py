@@ -15,6 +15,7 @@ from gensim_labels._utils.caching import cached_property
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged, offsets_of
 from gensim_labels._utils.sparse import Sparse
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence._encoder._documents import EncodedDocuments
 from gensim_labels.tagger._evidence._encoder._labels import centred, from_centre
 from gensim_labels.tagger._evidence._encoder._reading import WordVectors
@@ -27,7 +28,6 @@ from gensim_labels.tagger._evidence._protocol import (
     Features,
     cached,
 )
-from gensim_labels.tagger._training._run import TrainingRun
 
 MAX_NAMES = 10  # of a label
 UNRELATED, SAME = 0.3, 0.8  # the cosines at which a word begins to count, and counts in full

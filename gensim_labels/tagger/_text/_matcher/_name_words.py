@@ -61,13 +61,13 @@ class NameWords:
         )
 
     def with_words(
-        self, numbers: np.ndarray, stems: np.ndarray, index: TermIndex, *, use_dictionary: bool
+        self, numbers: np.ndarray, stems: np.ndarray, term_index: TermIndex, *, use_dictionary: bool
     ) -> tuple["NameWords", np.ndarray]:
-        """Add words by their distinct `numbers` in the `index`. Return their rows here too."""
-        forms, rows = self.forms.including(index.words.take(numbers))
+        """Add words by their distinct `numbers` in the `term_index`. Return their rows here too."""
+        forms, rows = self.forms.including(term_index.words.take(numbers))
         is_new = np.pad(self.terms, (0, len(forms) - len(self.terms)), constant_values=-1)[rows] < 0
         new_rows, new_words = rows[is_new], forms.take(rows[is_new])
-        found = inflections(new_words, index.settings.language, use_dictionary=use_dictionary)
+        found = inflections(new_words, term_index.settings.language, use_dictionary=use_dictionary)
         forms, form_rows = forms.including(found.forms)
 
         added = len(forms) - len(self.forms)
@@ -80,7 +80,7 @@ class NameWords:
 
         # The "ist" of a text is no form of the label Sein, but "I" may stand for a 1.
         is_function = np.zeros(len(forms), bool)
-        function_rows = forms.find(index.words.take(np.arange(index.first_content_word)))
+        function_rows = forms.find(term_index.words.take(np.arange(term_index.first_content_word)))
         is_function[function_rows[function_rows >= 0]] = True
         form_rows, word_rows = form_rows[found.words >= 0], new_rows[found.words[found.words >= 0]]
         is_numeral = roles[word_rows] & CODE > 0

@@ -63,7 +63,7 @@ class Phrases:
         text: LabelWords,
         tokens: TokenBatch,
         rows: np.ndarray,
-        index: TermIndex,
+        term_index: TermIndex,
         scores: MatchScores,
         earlier: NameWords | None,
     ) -> "Phrases":
@@ -77,23 +77,25 @@ class Phrases:
         numbers, firsts, distinct = np.unique(
             tokens.words.values[entries], return_index=True, return_inverse=True
         )
-        words, word_rows = (earlier or NameWords.of_language(index.settings.language)).with_words(
-            numbers, terms.values[firsts], index, use_dictionary=not text.is_small_change
+        known = earlier or NameWords.of_language(term_index.settings.language)
+        words, word_rows = known.with_words(
+            numbers, terms.values[firsts], term_index, use_dictionary=not text.is_small_change
         )
         entry_words = word_rows[distinct]
         entry_roles = _roles_in_place(words.roles[entry_words], tokens.flags[entries], terms)
 
         labels = text.labels[rows].astype(np.int32)
         is_content = entry_roles & kernel.LINKING == 0
-        content = Ragged.from_keys(terms.keys(len(index))[is_content], len(rows), len(index))
+        width = len(term_index)
+        content = Ragged.from_keys(terms.keys(width)[is_content], len(rows), width)
         fixed = terms.values[entry_roles & (kernel.CODE | kernel.CONTRARY) > 0]
         spelled_out = np.flatnonzero(~text.respelled[rows])
-        weights = index.idf[tokens.terms[entries, STEM]]
+        weights = term_index.idf[tokens.terms[entries, STEM]]
         return cls(
             scores=scores,
             words=words,
             related=related_terms(content.take(spelled_out), labels[spelled_out], fixed),
-            term_count=len(index),
+            term_count=len(term_index),
             terms=terms,
             entry_words=entry_words,
             entry_roles=entry_roles,

@@ -6,10 +6,11 @@ import numpy as np
 
 from gensim_labels._base.copies import copy_groups
 from gensim_labels._utils.ragged import Ragged
+from gensim_labels.tagger._data._documents import DocumentLog, TrainingSet
+from gensim_labels.tagger._data._label_stats import LabelStats
+from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._settings import MIN_TO_CALIBRATE, MIN_TO_HOLD_OUT_A_PART
 from gensim_labels.tagger._text._terms import TermIndex
-from gensim_labels.tagger._training._documents import DocumentLog, LabelStats, TrainingSet
-from gensim_labels.tagger._training._run import TrainingRun
 
 # This share is held out where it exceeds MIN_TO_HOLD_OUT_A_PART, up to twice that number.
 LARGE_CORPUS_SHARE = 1 / 15

@@ -16,7 +16,7 @@ from gensim_labels.tagger._text._tokens import TokenBatch
 
 
 @dataclass(frozen=True)
-class ReleasedPhrases:
+class LegacyPhrases:
     """Every distinct spelling of every label, sorted by its first two terms for the matcher.
 
     `words` lies beside `terms.values`, with -2 in a respelling, which is never an exact match.
@@ -37,7 +37,7 @@ class ReleasedPhrases:
     @classmethod
     def build(
         cls, text: LabelWords, tokens: TokenBatch, rows: np.ndarray, terms: TermIndex
-    ) -> "ReleasedPhrases":
+    ) -> "LegacyPhrases":
         """Make phrases of some of the strings, which have these `tokens`."""
         stems = np.append(tokens.stems, np.int32(-1))
         starts, lengths = tokens.words.offsets[rows], tokens.words.lengths[rows]
@@ -74,7 +74,7 @@ class ReleasedPhrases:
     def _label_count(self) -> int:
         return int(self.labels.max(initial=-1)) + 1
 
-    def joined(self, other: "ReleasedPhrases") -> "ReleasedPhrases":
+    def joined(self, other: "LegacyPhrases") -> "LegacyPhrases":
         """Sort in more phrases, which may start with further terms, and drop those of label -1.
 
         Both kinds keep their order.
@@ -91,7 +91,7 @@ class ReleasedPhrases:
             return np.concatenate([mine, theirs])[order]
 
         offsets, entries = entries_of(both.offsets, order)
-        return ReleasedPhrases(
+        return LegacyPhrases(
             terms=Ragged(offsets, both.values[entries]),
             words=np.concatenate([self.words, other.words])[entries],
             labels=merged(self.labels, other.labels),
@@ -103,7 +103,7 @@ class ReleasedPhrases:
             seconds=merged(self.seconds, other.seconds),
         )
 
-    def resized(self, terms: int) -> "ReleasedPhrases":
+    def resized(self, terms: int) -> "LegacyPhrases":
         """Make room for terms that no label has."""
         by_first = np.pad(self.by_first, (0, terms + 1 - len(self.by_first)), mode="edge")
         return replace(self, by_first=by_first)
