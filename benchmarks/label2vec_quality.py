@@ -22,6 +22,7 @@ PAPER = {"mode": "paper", "epochs": 10}
 SETTINGS: dict[str, dict[str, Any]] = {
     "sgd": {},
     "sgd-unsmoothed": {"smoothing": 0},
+    "sgd-unsampled": {"sample": 0},
     "paper": PAPER,
     "ablation": {**PAPER, "hierarchy_weight": 0.0},
     "counts": {"solver": "counts"},

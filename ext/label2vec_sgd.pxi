@@ -1,4 +1,4 @@
-# Stochastic gradient ascent on Eq. 1: each pair of a label set goes through gensim's kernel.
+# Stochastic gradient ascent on Eq. 1: the pairs of a label set go through gensim's kernel.
 
 ctypedef void (*PathUpdate)(
     const uint32_t *, const uint8_t *, int, float *, float *, int, uint32_t, float, float *,
@@ -25,6 +25,12 @@ cdef struct Copies:
     int share_after
 
 
+cdef struct Pair:
+    int32_t label, target
+    double weight  # a sampled pair also weighs for those that were left out
+    double rate
+
+
 cdef struct Descent:
     float *inputs
     float *outputs
@@ -39,6 +45,7 @@ cdef struct Descent:
     uint32_t measure_one_in
     uint64_t random
     Copies busy
+    Pair waiting  # its label is -1 if there is none
 
 
 cdef void share(Descent *d, int32_t place) noexcept nogil:
@@ -64,12 +71,13 @@ cdef double pair_loss(Descent *d, int32_t label, int32_t target) noexcept nogil:
     return loss
 
 
-cdef inline void train_pair(Descent *d, int32_t label, int32_t target, double weight) noexcept nogil:
+cdef inline void train_pair(Descent *d, Pair pair) noexcept nogil:
+    cdef int32_t label = pair.label, target = pair.target
     cdef int64_t start = d.path_offsets[target], end = d.path_offsets[target + 1], rest = start, at
-    cdef float step = <float>min(d.rate * weight, d.max_step), unused = 0
+    cdef float step = <float>min(pair.rate * pair.weight, d.max_step), unused = 0
     if random_below(&d.random, d.measure_one_in) == 0:
-        d.loss += weight * pair_loss(d, label, target)
-        d.weight += weight
+        d.loss += pair.weight * pair_loss(d, label, target)
+        d.weight += pair.weight
     if d.rate == 0:
         return
     while rest < end and d.busy.places[rest] >= 0:  # a path's busy nodes come first
@@ -96,6 +104,30 @@ cdef inline void prefetch_path(Descent *d, int32_t target) noexcept nogil:
     for at in range(max(d.path_offsets[target], end - 6), end):
         if d.busy.places[at] < 0:
             vec_prefetch(d.outputs + <int64_t>d.nodes[at] * d.size, d.size)
+
+
+cdef inline void queue_pair(Descent *d, Pair pair) noexcept nogil:
+    """Fetch this pair's rows from memory while the one before it is trained."""
+    vec_prefetch(d.inputs + <int64_t>pair.label * d.size, d.size)
+    prefetch_path(d, pair.target)
+    if d.waiting.label >= 0:
+        train_pair(d, d.waiting)
+    d.waiting = pair
+
+
+cdef inline void queue_targets(
+    Descent *d, Pair pair, const int32_t *targets, int64_t count, int64_t skipped, double wanted
+) noexcept nogil:
+    """Queue `pair` with `wanted` of the `count` targets on average, which all have the same chance.
+
+    They lie evenly spaced from a random start. `targets[skipped]` is passed over, and not counted.
+    """
+    cdef double stride = count / wanted
+    cdef double place = stride * random_unit(&d.random) if wanted < count else 0
+    while place < count:
+        pair.target = targets[<int64_t>place + (place >= skipped)]
+        queue_pair(d, pair)
+        place += stride
 
 
 cdef class SgdJob:
@@ -150,6 +182,7 @@ cdef class SgdJob:
                 visits=&visits[0],
                 share_after=busy.share_after,
             ),
+            waiting=Pair(label=-1, target=-1, weight=0, rate=0),
         )
 
     @property
@@ -167,68 +200,68 @@ cdef class SgdJob:
         *,
         ancestors,
         double hierarchy_weight,
-        const int64_t[::1] partners_by_size,
+        sampling,
         stopped,
     ):
-        """Step through the pairs of the sets at `positions`. `sets` and `ancestors` are Ragged.
+        """Step through the pairs of the sets at `positions`.
 
-        Where `partners_by_size` is less than all others of a set, so many are drawn at random.
+        `sets` and `ancestors` are Ragged, and `sampling` is a `Sampling`.
         """
         cdef const int64_t[::1] set_offsets = sets.offsets
         cdef const int32_t[::1] labels = sets.values
         cdef const int64_t[::1] ancestor_offsets = ancestors.offsets
         cdef const int32_t[::1] ancestor_rows = ancestors.values
+        cdef const double[::1] most_ancestors = sampling.ancestors
+        cdef const double[::1] most_partners = sampling.partners
+        cdef const double[::1] shares = sampling.shares
         cdef Descent *d = &self.d
-        cdef int64_t n, i, j, first, end, above, above_end, partners
-        cdef int32_t label
-        cdef double size, weight
+        cdef int64_t n, i, first, size, above, count
+        cdef double wanted
+        cdef Pair pair
         with nogil:
             for n in range(positions.shape[0]):
-                first, end = set_offsets[positions[n]], set_offsets[positions[n] + 1]
-                size = end - first
-                partners = partners_by_size[end - first]
-                for i in range(first, end):
+                first = set_offsets[positions[n]]
+                size = set_offsets[positions[n] + 1] - first
+                for i in range(size):
                     if size > 500:  # one such set can take seconds, and Ctrl-C should not wait
                         with gil:
                             if stopped():
                                 break
-                    label = labels[i]
-                    if i + 1 < end:
-                        vec_prefetch(d.inputs + <int64_t>labels[i + 1] * d.size, d.size)
-                    above, above_end = ancestor_offsets[label], ancestor_offsets[label + 1]
-                    if hierarchy_weight > 0 and above < above_end:
-                        weight = hierarchy_weight / (size * (above_end - above))
-                        for j in range(above, above_end):
-                            if j + 1 < above_end:
-                                prefetch_path(d, ancestor_rows[j + 1])
-                            train_pair(d, label, ancestor_rows[j], weight)
-                    if partners < end - first - 1:
-                        for _ in range(partners):
-                            j = first + random_below(&d.random, <uint32_t>(end - first - 1))
-                            train_pair(d, label, labels[j + (j >= i)], 1 / (size * partners))
-                        continue
-                    for j in range(first, end):
-                        if i == first and j + 1 < end:
-                            prefetch_path(d, labels[j + 1])
-                        if j != i:
-                            train_pair(d, label, labels[j], 1 / (size * (size - 1)))
-            self.share_all()
+                    pair.label = labels[first + i]
+                    # At the full rate, the few heavy pairs of a common label would make it jump.
+                    pair.rate = d.rate * sqrt(shares[pair.label])
+
+                    above = ancestor_offsets[pair.label]
+                    count = ancestor_offsets[pair.label + 1] - above
+                    wanted = shares[pair.label] * min(<double>count, most_ancestors[size])
+                    if wanted > 0:
+                        pair.weight = hierarchy_weight / (size * wanted)
+                        queue_targets(d, pair, &ancestor_rows[above], count, count, wanted)
+
+                    wanted = shares[pair.label] * most_partners[size]
+                    if wanted > 0:
+                        pair.weight = 1 / (size * wanted)
+                        queue_targets(d, pair, &labels[first], size - 1, i, wanted)
+            self.finish()
 
     def train_pairs(
         self, const int32_t[::1] labels, const int32_t[::1] targets, const float[::1] weights
     ):
-        cdef Descent *d = &self.d
         cdef int64_t n
+        cdef Pair pair
+        pair.rate = self.d.rate
         with nogil:
             for n in range(labels.shape[0]):
-                if n + 1 < labels.shape[0]:
-                    vec_prefetch(d.inputs + <int64_t>labels[n + 1] * d.size, d.size)
-                    prefetch_path(d, targets[n + 1])
-                train_pair(d, labels[n], targets[n], weights[n])
-            self.share_all()
+                pair.label, pair.target, pair.weight = labels[n], targets[n], weights[n]
+                queue_pair(&self.d, pair)
+            self.finish()
 
-    cdef void share_all(self) noexcept nogil:
+    cdef void finish(self) noexcept nogil:
+        """Train the waiting pair, and share what the busy nodes have learnt."""
         cdef int32_t place
+        if self.d.waiting.label >= 0:
+            train_pair(&self.d, self.d.waiting)
+            self.d.waiting.label = -1
         for place in range(self.busy_count):
             if self.d.busy.visits[place]:
                 share(&self.d, place)

@@ -5,6 +5,7 @@ from typing import Any
 
 from gensim_labels._base.options import Schedule
 from gensim_labels._utils import checks
+from gensim_labels.errors import InputError
 
 MODES = ("smoothed", "paper")
 # Shorter runs, as in a loop of single epochs, are not smoothed.
@@ -21,6 +22,7 @@ class Hyperparameters:
     alpha: float
     min_alpha: float
     smoothing: float
+    sample: float = 0.0
     vector_size: int = 128
     init: str = "spectral"
     mode: str = "smoothed"
@@ -34,7 +36,7 @@ class Hyperparameters:
 
 
 _SGD = Hyperparameters(
-    "sgd", hierarchy_weight=0.07, epochs=3, alpha=4.0, min_alpha=0.0, smoothing=0.8
+    "sgd", hierarchy_weight=0.07, epochs=3, alpha=5.0, min_alpha=0.0, smoothing=0.8, sample=20.0
 )
 _COUNTS = Hyperparameters(
     "counts", hierarchy_weight=0.05, epochs=16, alpha=1.8, min_alpha=0.3, smoothing=1.0
@@ -70,6 +72,9 @@ def checked_hyperparameters(
     if last_alpha is None and rate_is_constant:
         last_alpha = chosen.alpha
     schedule = Schedule.of(defaults, chosen.epochs, chosen.alpha, last_alpha)
+    sample = checks.number("sample", chosen.sample)
+    if sample and solver == "counts":
+        raise InputError(f'sample={sample:g} needs solver="sgd"; the counts solver sums every pair')
     return Hyperparameters(
         mode=mode,
         solver=solver,
@@ -78,6 +83,7 @@ def checked_hyperparameters(
         alpha=schedule.start_alpha,
         min_alpha=schedule.end_alpha,
         smoothing=checks.number("smoothing", chosen.smoothing, high=100),
+        sample=sample,
         vector_size=checks.integer("vector_size", vector_size, high=4096),
         init=checks.choice("init", chosen.init, ("spectral", "random")),
     )

@@ -74,11 +74,11 @@ class Label2Vec(GensimTraining, Word2Vec):
     taxonomy : Taxonomy, optional
         Without it the labels are flat, and each corpus may bring new ones.
     mode : {"smoothed", "paper"}
-        "paper" is the published method with its settings: a random start, no smoothing,
-        `hierarchy_weight=1`, and 50 epochs at the constant rate 0.1.
+        "paper" is the published method with its settings: a random start, every pair, no
+        smoothing, `hierarchy_weight=1`, and 50 epochs at the constant rate 0.1.
     solver : {"sgd", "counts"}
-        "sgd" takes a step for each pair. "counts" works on their sums: it is faster, gives the same
-        vectors for any number of workers, and also takes `LabelCounts`.
+        "sgd" steps from pair to pair. "counts" works on their sums: it gives the same vectors for
+        any number of workers, and also takes `LabelCounts`.
     vector_size : int
         The number of dimensions.
     hierarchy_weight : float, optional
@@ -90,6 +90,10 @@ class Label2Vec(GensimTraining, Word2Vec):
         The first and last learning rate. For "counts" it is the length of a vector's step.
     smoothing : float, optional
         How far rare labels are drawn to their neighbours after training. 0 fits Eq. 1 alone.
+    sample : float, optional
+        For "sgd" on a large corpus. An epoch takes only a sample of the light pairs, and of those
+        of labels with more uses than this. As in gensim, a value below 1 is a share of all uses,
+        and 0 takes every pair.
     init : {"spectral", "random"}, optional
         Start from an SVD of the pairs, or as Word2Vec does.
     label_vectors : KeyedVectors or a model with `lv`, optional
@@ -116,7 +120,7 @@ class Label2Vec(GensimTraining, Word2Vec):
     sg, hs, negative, ns_exponent, cbow_mean, window, shrink_windows, null_word, hashfxn
         Word2Vec's parameters. Their defaults here describe this model, and another value is
         refused with the reason.
-    corpus_file, min_count, sample, trim_rule, max_vocab_size, max_final_vocab, sorted_vocab
+    corpus_file, min_count, trim_rule, max_vocab_size, max_final_vocab, sorted_vocab
         The same; `min_count=1` is accepted too.
     batch_words, compute_loss
         Accepted as in gensim, without effect.
@@ -152,6 +156,7 @@ class Label2Vec(GensimTraining, Word2Vec):
     solver: str
     hierarchy_weight: float
     smoothing: float
+    sample: float
     init: str
     wv: KeyedVectors
     syn1: np.ndarray
@@ -182,6 +187,7 @@ class Label2Vec(GensimTraining, Word2Vec):
         alpha: float | None = None,
         min_alpha: float | None = None,
         smoothing: float | None = None,
+        sample: float | None = None,
         init: str | None = None,
         label_vectors: Any = None,
         workers: int | None = None,
@@ -202,7 +208,6 @@ class Label2Vec(GensimTraining, Word2Vec):
         shrink_windows: bool = False,
         null_word: int = 0,
         min_count: int = 0,
-        sample: float = 0,
         trim_rule: None = None,
         max_vocab_size: None = None,
         max_final_vocab: None = None,
@@ -225,7 +230,6 @@ class Label2Vec(GensimTraining, Word2Vec):
             shrink_windows=shrink_windows,
             null_word=null_word,
             min_count=min_count,
-            sample=sample,
             trim_rule=trim_rule,
             max_vocab_size=max_vocab_size,
             max_final_vocab=max_final_vocab,
@@ -254,6 +258,7 @@ class Label2Vec(GensimTraining, Word2Vec):
             alpha=alpha,
             min_alpha=min_alpha,
             smoothing=smoothing,
+            sample=sample,
             init=init,
         )
         self._configure(hyperparameters)
@@ -377,7 +382,8 @@ class Label2Vec(GensimTraining, Word2Vec):
         Returns
         -------
         (int, int)
-            The pairs trained on, twice, where gensim gives its effective and raw words.
+            The pairs trained on, twice, where gensim gives its effective and raw words. For a
+            sample of the pairs, it is an estimate.
 
         Examples
         --------
@@ -755,6 +761,7 @@ class Label2Vec(GensimTraining, Word2Vec):
             epochs=hyperparameters.epochs,
             alpha=hyperparameters.alpha,
             min_alpha=hyperparameters.min_alpha,
+            sample=hyperparameters.sample,
             workers=self.workers,
             seed=self.seed,
             comment=self.comment,

@@ -10,9 +10,11 @@ from gensim_labels._base.encoding import EncodedCorpus
 from gensim_labels._base.gensim_threads import Epoch
 from gensim_labels._base.options import Schedule
 from gensim_labels._ext.label2vec_kernels import SgdJob
-from gensim_labels._utils.ragged import Spool, blocks, offsets_of
+from gensim_labels._utils.caching import cached_property
+from gensim_labels._utils.ragged import Spool, blocks
 from gensim_labels._utils.seeds import generator, stable_seed
-from gensim_labels.label2vec._counts import SET_PAIRS, partner_counts
+from gensim_labels.label2vec._hyperparameters import Hyperparameters
+from gensim_labels.label2vec._sampling import Sampling
 from gensim_labels.label2vec._tree import HuffmanTree
 from gensim_labels.label2vec._weighted_pairs import BLOCK, WeightedPairs
 from gensim_labels.label2vec._weights import Weights
@@ -63,33 +65,32 @@ class SetExamples:
     Attributes
     ----------
     sizes : ndarray of shape (sets,)
-        The number of pairs in each set.
+        The number of pairs that each set gives in an epoch; for a sample, its rounded mean.
     is_input : ndarray of shape (labels,)
         Which labels are the input of some pair.
     """
 
-    def __init__(self, data: EncodedCorpus, hierarchy_weight: float, most: int = SET_PAIRS) -> None:
-        self._sets = sets = data.labels
+    def __init__(self, data: EncodedCorpus, hierarchy_weight: float, sampling: Sampling) -> None:
+        self._sets = data.labels
+        self._uses = data.uses
         self._ancestors = data.taxonomy.index.ancestors
         self._hierarchy_weight = hierarchy_weight
-        self._partners_by_size = partner_counts(np.arange(sets.lengths.max(initial=0) + 1), most)
-        ancestor_counts = self._ancestors.lengths * (hierarchy_weight > 0)
-        self.sizes = np.empty(len(sets), dtype=np.int64)
-        self.is_input = np.zeros(len(ancestor_counts), dtype=bool)
-        for block in blocks(len(sets), 1 << 17):
-            part = sets.take(np.arange(block.start, block.stop))
-            partners = np.repeat(self._partners_by_size[part.lengths], part.lengths)
-            targets = ancestor_counts[part.values] + partners
-            self.sizes[block] = np.diff(offsets_of(targets)[part.offsets])
-            self.is_input[part.values[targets > 0]] = True
+        self._sampling = sampling
+        self.sizes = np.rint(sampling.pairs_by_set(data)).astype(np.int64)
+
+    @cached_property
+    def is_input(self) -> np.ndarray:
+        lone = self._sets.take(np.flatnonzero(self._sets.lengths == 1))
+        has_partners = self._uses > lone.counts(len(self._uses))
+        has_ancestors = (self._ancestors.lengths > 0) & (self._hierarchy_weight > 0)
+        return has_partners | (has_ancestors & (self._uses > 0))
 
     def target_counts(self) -> np.ndarray:
         """Estimate how often each label is a target, up to a common factor."""
-        labels = len(self._ancestors)
-        uses = self._sets.counts(labels).astype(np.float64)
+        uses = self._uses.astype(np.float64)
         if self._hierarchy_weight:  # a use makes one pair with each ancestor
             mean_set_size = len(self._sets.values) / len(self._sets)
-            uses += self._ancestors.to_csr(labels).T @ uses / mean_set_size
+            uses += self._ancestors.to_csr(len(uses)).T @ uses / mean_set_size
         return uses
 
     def feed(self, job: SgdJob, positions: np.ndarray, stopped: Callable[[], bool]) -> None:
@@ -98,7 +99,7 @@ class SetExamples:
             positions,
             ancestors=self._ancestors,
             hierarchy_weight=self._hierarchy_weight,
-            partners_by_size=self._partners_by_size,
+            sampling=self._sampling,
             stopped=stopped,
         )
 
@@ -152,11 +153,13 @@ SgdExamples = SetExamples | PairExamples
 
 
 def examples_of(
-    data: EncodedCorpus | WeightedPairs, hierarchy_weight: float, schedule: Schedule
+    data: EncodedCorpus | WeightedPairs, hyperparameters: Hyperparameters, schedule: Schedule
 ) -> SgdExamples:
     if isinstance(data, WeightedPairs):
         return PairExamples(data, max(schedule.start_alpha, schedule.end_alpha))
-    return SetExamples(data, hierarchy_weight)
+    hierarchy_weight = hyperparameters.hierarchy_weight
+    sampling = Sampling.of(data, hierarchy_weight, hyperparameters.sample)
+    return SetExamples(data, hierarchy_weight, sampling)
 
 
 class SgdSolver:
@@ -201,7 +204,8 @@ class SgdSolver:
 
 def set_losses(data: EncodedCorpus, weights: Weights, hierarchy_weight: float) -> np.ndarray:
     """Return each set's summed loss, of shape (sets,), without training."""
-    examples = SetExamples(data, hierarchy_weight, SCORED_PAIRS)
+    sampling = Sampling.whole(data, hierarchy_weight, SCORED_PAIRS)
+    examples = SetExamples(data, hierarchy_weight, sampling)
     no_copies = BusyNodes.of(weights.tree, None, workers=1)
     losses = np.zeros(len(examples.sizes))
     for position in range(len(losses)):

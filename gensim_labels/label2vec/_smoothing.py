@@ -10,8 +10,8 @@ from gensim_labels.label2vec._linalg import lengths, unit, whitening
 from gensim_labels.label2vec._weights import Weights
 
 PARTNER_PULL = Pull(1.5, half_at=1000)
-RELATIVE_PULL = Pull(0.35, half_at=200)
-TEXT_PULL = Pull(0.35, half_at=100)
+RELATIVE_PULL = Pull(0.4, half_at=200)
+TEXT_PULL = Pull(0.55, half_at=100)
 LOSS_ALLOWANCE = 0.05  # smoothing is weakened until it adds no more than this share to the loss
 RIDGE = 0.05
 

@@ -58,8 +58,8 @@ class SgdTrainer:
         self._loop = loop
         self._hyperparameters = model._hyperparameters()
         self._summer = summer = model._summer()
-        self._examples = _sgd.examples_of(data, self._hyperparameters.hierarchy_weight, schedule)
-        require_pairs(self._examples.sizes.sum(), data.report)
+        self._examples = _sgd.examples_of(data, self._hyperparameters, schedule)
+        require_pairs(self._examples.is_input.sum(), data.report)
         self._graphs = model._start_or_extend(data)
         self._solver = _sgd.SgdSolver(
             self._examples,

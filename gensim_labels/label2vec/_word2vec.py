@@ -10,7 +10,6 @@ BASE_CLASS_ARGUMENTS = {
     "sg": 1,
     "hs": 1,
     "negative": 0,
-    "sample": 0,
     "min_count": 0,
     "sorted_vocab": 0,
     "shrink_windows": False,
@@ -19,7 +18,7 @@ BASE_CLASS_ARGUMENTS = {
 
 _SKIP_GRAM = "it is always skip-gram with hierarchical softmax"
 _WHOLE_SET = "every label of a set predicts every other"
-_EVERY_LABEL = "every label gets a vector, and every pair counts"
+_EVERY_LABEL = "every label gets a vector"
 _FIXED_PARAMETERS = {
     "sg": Fixed((1,), _SKIP_GRAM),
     "hs": Fixed((1,), _SKIP_GRAM),
@@ -30,7 +29,6 @@ _FIXED_PARAMETERS = {
     "shrink_windows": Fixed((False,), _WHOLE_SET),
     "null_word": Fixed((0,), _WHOLE_SET),
     "min_count": Fixed((0, 1), f"{_EVERY_LABEL}; to leave out rare ones, use similar(min_count=…)"),
-    "sample": Fixed((0,), _EVERY_LABEL),
     "trim_rule": Fixed((None,), _EVERY_LABEL),
     "max_vocab_size": Fixed((None,), _EVERY_LABEL),
     "max_final_vocab": Fixed((None,), _EVERY_LABEL),

@@ -27,4 +27,4 @@ def from_version_2(state: dict[str, Any]) -> dict[str, Any]:
     # Format 2 had no mode, and took this method whenever the caller set SGD's rate.
     method = settings["solver"], settings["init"], settings["smoothing"]
     mode = "paper" if method == ("sgd", "random", 0) else "smoothed"
-    return migrated | {"hyperparameters": settings | {"mode": mode}}
+    return migrated | {"hyperparameters": settings | {"mode": mode, "sample": 0.0}}
