@@ -1,10 +1,11 @@
 """Label2Vec's CPU time and peak memory on synthetic label sets over MeSH.
 
     python benchmarks/label2vec_scale.py 12000000
-    python benchmarks/label2vec_scale.py 35000 --solver sgd
+    python benchmarks/label2vec_scale.py 12000000 --solver counts
 
 The sets are real ones, drawn with replacement, with a fifth of their labels swapped for others, so
 that the distinct pairs keep growing. They are streamed, and the time to make them is left out.
+The vectors are scored by vector_yardstick.py, on real sets that were not drawn from.
 """
 
 import argparse
@@ -20,7 +21,6 @@ from gensim_labels import Label2Vec, LabelCounts
 from gensim_labels._utils.ragged import Ragged, blocks
 
 SWAPPED = 0.2
-SGD_SAMPLE = 20_000
 
 
 class SyntheticSets:
@@ -47,36 +47,32 @@ class SyntheticSets:
             yield from made
 
 
-def report(what: str, seconds: float) -> None:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux gives kilobytes
-    print(f"{what}: {seconds:.1f} CPU s, peak {peak:.2f} GB", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sets", type=int)
-    parser.add_argument("--solver", choices=["counts", "sgd"], default="counts")
+    parser.add_argument("--solver", choices=["counts", "sgd"], default="sgd")
     parser.add_argument("--workers", type=int, default=1)
     args = parser.parse_args()
-    labels, real, _ = yardstick.load()
+    labels, real, held_out = yardstick.load()
     options = {"taxonomy": yardstick.taxonomy(labels), "workers": args.workers, "progress": False}
-    sets, sample = SyntheticSets(real, args.sets), list(SyntheticSets(real, SGD_SAMPLE))
-    del labels, real
+    sets = SyntheticSets(real, args.sets)
     began = time.process_time()
-    if args.solver == "sgd":
-        Label2Vec(sets, epochs=1, **options)
-        report(f"one SGD epoch over {args.sets:,} sets", time.process_time() - began - sets.seconds)
-        return
-    counts = LabelCounts(sets, **options)
-    report(repr(counts), time.process_time() - began - sets.seconds)
-    Label2Vec(counts, solver="counts", **options)
-    report("counted and trained", time.process_time() - began - sets.seconds)
 
-    model = Label2Vec(sample[:10], epochs=1, init="random", **options)
-    began = time.process_time()
-    model.train(sample)
-    epoch = (time.process_time() - began) * args.sets / SGD_SAMPLE
-    print(f"one SGD epoch, extrapolated from {SGD_SAMPLE:,} sets: {epoch:.0f} CPU s")
+    def report(what: str) -> None:
+        seconds = time.process_time() - began - sets.seconds
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux gives kilobytes
+        print(f"{what}: {seconds:.1f} CPU s, peak {peak:.2f} GB", flush=True)
+
+    if args.solver == "sgd":
+        model = Label2Vec(**options)
+        pairs, _ = model.train(sets)
+        report(f"{pairs:,} pairs, with {model.total_train_time:.0f} s of wall time in the epochs")
+    else:
+        counts = LabelCounts(sets, **options)
+        report(repr(counts))
+        model = Label2Vec(counts, solver="counts", **options)
+        report("counted and trained")
+    print(yardstick.score(labels, real, held_out, model.wv), f"loss {model.loss(held_out):.3f}")
 
 
 if __name__ == "__main__":
