@@ -51,8 +51,8 @@ class Explanation:
     paths : list of list of str
         The names from a root down to the label.
     similarity : float or None
-        The encoder's cosine of the text's opening and the label's own text. None without an
-        encoder, or for a label that it has not read.
+        The encoder's cosine of the text's opening, or of its title if it read only that, and the
+        label's own text. None without an encoder, or for a label that it has not read.
     passages : list of (start, end, score)
         Of a long text, the windows that speak most for the label. A short text has none.
 

@@ -21,6 +21,7 @@ MIN_TO_HOLD_OUT_A_PART = 3000  # only a part is held out, instead of all in five
 MIN_TO_SKIP_UNUSED = 20_000  # labels that no document has are nominated by their names alone
 # ... and with this many of those, the encoder skips them. They would be most of its work.
 MIN_UNUSED_TO_SKIP_ENCODING = 50_000
+MIN_FOR_TITLES_TO_SUFFICE = 20_000  # the encoder reads a telling title alone, and not the opening
 
 # From so many examples on, a label ...
 MIN_FOR_CLASSIFIER = 8  # has a linear classifier

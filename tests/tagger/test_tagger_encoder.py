@@ -105,6 +105,41 @@ def test_training_encodes_nothing_twice_and_not_the_whole_corpus(monkeypatch):
     assert encoder.seen == []
 
 
+def titled(count, seed=0):
+    return [Document("at length", x.labels, title=x.text) for x in corpus(count, seed)]
+
+
+def test_a_large_corpus_has_telling_titles_read_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(_folds, "MIN_TO_HOLD_OUT_A_PART", 40)
+    monkeypatch.setattr(_labels, "MIN_FOR_TITLES_TO_SUFFICE", 80)
+    encoder = toy()
+    tagger(titled(80), encoder=encoder).save(tmp_path / "model")
+    assert not any("at length" in text for text in encoder.seen)
+
+    monkeypatch.undo()  # the file says how it reads
+    model = Tagger.load(tmp_path / "model", encoder=encoder)
+    encoder.seen.clear()
+    texts = [Document("body", title="about a hound"), Document("loaf", title="Crumb"), "kitten"]
+    assert [ranking[0][0] for ranking in model.predict(texts)] == ["DOG", "BREAD", "CAT"]
+    assert sorted(encoder.seen) == ["Crumb", "Crumb. loaf", "about a hound", "kitten"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("first_limit", "later_limit"), [(100, 100), (40, 1000)])
+def test_a_fresh_fit_keeps_no_vector_of_another_reading(first_limit, later_limit, monkeypatch):
+    monkeypatch.setattr(_folds, "MIN_TO_HOLD_OUT_A_PART", 40)
+    monkeypatch.setattr(_labels, "MIN_FOR_TITLES_TO_SUFFICE", first_limit)
+    documents, encoder = titled(60) + titled(60, seed=1), toy()
+    model = tagger(documents[:60], encoder=encoder)
+    monkeypatch.setattr(_labels, "MIN_FOR_TITLES_TO_SUFFICE", later_limit)
+    model.train(documents[60:])
+    vectors = model._state.evidence[EncodedDocuments].documents
+    ending = "" if len(documents) >= later_limit else ". at length"
+    texts = [documents[position].title + ending for position in vectors.positions]
+    expected = unit_rows(encoder.encode(texts))
+    np.testing.assert_allclose(vectors.openings.vectors(), expected, atol=0.01)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("further", [5, 60])
 def test_further_training_encodes_nothing_that_the_file_has(further, tmp_path, monkeypatch):

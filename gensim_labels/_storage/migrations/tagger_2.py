@@ -61,6 +61,8 @@ def _learned(old: State) -> State:
 
     sources = old["sources"] | {"lexical": _lexical(old, labels)}
     sources["joint_space"] = sources["joint_space"] | {"retired": None}
+    if "encoder" in sources:
+        sources["encoder"] = sources["encoder"] | {"titles_suffice": False}
     if "encoder_examples" in sources:
         encoded = sources["encoder_examples"]
         vectors = encoded["documents"] | {"positions": encoded["documents"]["rows"]}

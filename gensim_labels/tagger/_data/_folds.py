@@ -49,7 +49,7 @@ def draw_folds(
 
     folds: list[Fold] = []
     one_each, group_of = _groups(documents, log, terms, run.rng("version"))
-    size, turns = _size_and_turns(len(one_each), has_encoder=run.encoder is not None)
+    size, turns = _size_and_turns(len(one_each))
     rng = run.rng("hold out")
     shuffled = rng.permutation(len(one_each))
     for turn in range(turns):
@@ -84,7 +84,7 @@ def _groups(
     return order[places], np.unique(groups, return_inverse=True)[1]
 
 
-def _size_and_turns(groups: int, *, has_encoder: bool) -> tuple[int, int]:
+def _size_and_turns(groups: int) -> tuple[int, int]:
     """Return the number of groups that each fold holds out, and the number of folds.
 
     A fold holds out a fifth of a small corpus, and at most an eighth of another. Up to three of
@@ -96,9 +96,8 @@ def _size_and_turns(groups: int, *, has_encoder: bool) -> tuple[int, int]:
     parts, most_turns = (5, 5) if is_small(groups) else (8, 3)
     size = min(wanted, groups // parts)
     turns = min(round(wanted / size), most_turns)
-    # An encoder must read each held-out text, and that is the largest part of its work.
     share = int(LARGE_CORPUS_SHARE * groups)
-    if share > wanted and not has_encoder:
+    if share > wanted:
         size = min(share, 2 * wanted)
     return size, turns
 

@@ -17,6 +17,7 @@ from gensim_labels.tagger._data._folds import Fold, is_small
 from gensim_labels.tagger._data._run import TrainingRun
 from gensim_labels.tagger._evidence._encoder._labels import (
     Pretrained,
+    do_titles_suffice,
     from_centre,
     opening_vectors,
     view_of,
@@ -76,7 +77,9 @@ class EncodedDocuments(EvidenceSource):
             words = list(dict.fromkeys(chain(words, *by_text)))
         else:
             encoded = np.sort(np.concatenate([positions[fold.held_out] for fold in folds]))
-        documents = run.encoder.document_vectors(encoded, run.raw_text)
+        documents = run.encoder.document_vectors(
+            encoded, run.raw_text, titles_suffice=do_titles_suffice(whole)
+        )
         word_vectors = run.encoder.word_vectors(words).among(_common_words(whole.terms))
         return [cls(word_vectors, documents.among(positions[x.kept]), small) for x in folds]
 
@@ -90,7 +93,8 @@ class EncodedDocuments(EvidenceSource):
             words = self.words.among(_common_words(evidence.terms))
             return replace(self, words=words, documents=stayed)
         room = max(MAX_ENCODED_DOCUMENTS - len(stayed.positions), 0) if self.is_small else 0
-        fresh = run.encoder.document_vectors(positions[len(change.stayed) :][:room], run.raw_text)
+        chosen = positions[len(change.stayed) :][:room]
+        fresh = run.encoder.document_vectors(chosen, run.raw_text, titles_suffice=False)
         return replace(self, documents=stayed.joined(fresh))
 
     def shareable(self) -> "EncodedDocuments":

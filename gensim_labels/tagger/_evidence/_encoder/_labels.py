@@ -26,7 +26,11 @@ from gensim_labels.tagger._evidence._protocol import (
     Features,
     cached,
 )
-from gensim_labels.tagger._settings import MIN_TO_SKIP_UNUSED, MIN_UNUSED_TO_SKIP_ENCODING
+from gensim_labels.tagger._settings import (
+    MIN_FOR_TITLES_TO_SUFFICE,
+    MIN_TO_SKIP_UNUSED,
+    MIN_UNUSED_TO_SKIP_ENCODING,
+)
 
 CANDIDATES = 30  # by the opening and the profiles; half as many by the title and the names
 CLAUSE_CANDIDATES = 5
@@ -43,6 +47,8 @@ class Pretrained(EvidenceSource):
     One encoder's cosines lie around 0.1 and another's around 0.8. So vectors are taken from the
     labels' `centre` (size,), and a cosine counts in standard deviations of the text's cosines with
     all labels, which `covariance` (size, size) gives.
+
+    `titles_suffice` says how texts are read. It holds until the ranker is fitted afresh.
     """
 
     name = "encoder"
@@ -52,6 +58,7 @@ class Pretrained(EvidenceSource):
     centre: np.ndarray
     covariance: np.ndarray
     skips_unused: bool
+    titles_suffice: bool
 
     @classmethod
     def wants_raw_text(cls, run: TrainingRun) -> bool:
@@ -65,10 +72,12 @@ class Pretrained(EvidenceSource):
         skips_unused = bool(
             unused >= MIN_UNUSED_TO_SKIP_ENCODING and len(whole.documents) >= MIN_TO_SKIP_UNUSED
         )
+        titles_suffice = do_titles_suffice(whole)
         sources = []
         for fold in folds:
             rows, vectors = _label_vectors(replace(whole, stats=fold.stats), skips_unused, run)
-            sources.append(cls(rows, vectors, *_spread(vectors.profiles), skips_unused))
+            centre, covariance = _spread(vectors.profiles)
+            sources.append(cls(rows, vectors, centre, covariance, skips_unused, titles_suffice))
         return sources
 
     def with_documents(self, evidence: Evidence, change: Any, run: TrainingRun) -> "Pretrained":
@@ -101,7 +110,8 @@ class Pretrained(EvidenceSource):
 
     def prepare(self, documents: Sequence[Document], run: TrainingRun) -> None:
         assert run.encoder is not None
-        run.encoder.prefetch([text for document in documents for text in document_texts(document)])
+        pairs = (document_texts(document, self.titles_suffice) for document in documents)
+        run.encoder.prefetch([text for pair in pairs for text in pair])
 
     def locate(self, candidates: Candidates) -> tuple[Ragged, np.ndarray]:
         """Return the candidates' places in `vectors` by text, and mark those that have one."""
@@ -181,6 +191,11 @@ class Clauses(NamedTuple):
     counts: np.ndarray
 
 
+def do_titles_suffice(whole: Evidence) -> bool:
+    """Tell a corpus that teaches so much that the openings are not worth the encoder's time."""
+    return len(whole.documents) >= MIN_FOR_TITLES_TO_SUFFICE
+
+
 def _label_vectors(
     evidence: Evidence, skips_unused: bool, run: TrainingRun
 ) -> tuple[np.ndarray, LabelVectors]:
@@ -201,9 +216,11 @@ def opening_vectors(batch: Batch) -> np.ndarray:
 def _document_vectors(batch: Batch) -> np.ndarray:
     """Return the titles' and openings' vectors (texts, 2, size), and zeros for a wordless text."""
     assert batch.encode is not None
-    vectors = np.zeros((len(batch), 2, len(batch.evidence[Pretrained].centre)), np.float32)
+    source = batch.evidence[Pretrained]
+    vectors = np.zeros((len(batch), 2, len(source.centre)), np.float32)
     rows = np.flatnonzero(batch.tokens.words.lengths)
-    texts = [text for row in rows.tolist() for text in document_texts(batch.documents[row])]
+    pairs = (document_texts(batch.documents[row], source.titles_suffice) for row in rows.tolist())
+    texts = [text for pair in pairs for text in pair]
     if texts:
         vectors[rows] = batch.encode(texts).reshape(len(rows), 2, -1)
     return vectors

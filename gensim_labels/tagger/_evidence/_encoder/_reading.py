@@ -21,6 +21,7 @@ from gensim_labels.taxonomy import Label
 # Saved vectors and rankers were made with these limits, so other limits need another source.
 DOCUMENT_CHARACTERS = 400
 LABEL_CHARACTERS = 200
+MIN_TELLING_WORDS = 2  # a title of one word is often a mere name
 MAX_SYNONYMS = 3
 MAX_START_WORDS = 20_000
 _CLAUSE_END = re.compile(r"[,;:.)/]\s|[(，；。、]")
@@ -87,7 +88,8 @@ class DocumentVectors:
 class EncoderRun:
     """The encoder during one call of `train` or one change of taxonomy. It reads no text twice.
 
-    The `known` vectors are those that the model had before.
+    The `known` vectors are those that the model had before. Its documents were read as
+    `titles_sufficed` says.
     """
 
     encoder: Encoder
@@ -97,6 +99,7 @@ class EncoderRun:
     known: LabelVectors | None = None
     known_words: Sequence[WordVectors] = ()
     known_documents: DocumentVectors | None = None
+    titles_sufficed: bool = False
     _seen: dict[str, np.ndarray] = field(default_factory=dict)
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
@@ -126,16 +129,15 @@ class EncoderRun:
         return WordStart.of(words, self.word_vectors(words).vectors.vectors(), size)
 
     def document_vectors(
-        self, positions: np.ndarray, raw_text: Callable[[int], Document]
+        self, positions: np.ndarray, raw_text: Callable[[int], Document], *, titles_suffice: bool
     ) -> DocumentVectors:
         """A known document may come spelled out from its tokens, and gets its raw text's vector."""
-        texts = [document_texts(raw_text(position)) for position in positions.tolist()]
-        titles, openings = [title for title, _ in texts], [opening for _, opening in texts]
         if self.known_documents:
             known = self.known_documents.among(positions)
-            places = positions.searchsorted(known.positions).tolist()
-            self._recall([titles[place] for place in places], known.titles)
-            self._recall([openings[place] for place in places], known.openings)
+            titles, openings = _texts_at(known.positions, raw_text, self.titles_sufficed)
+            self._recall(titles, known.titles)
+            self._recall(openings, known.openings)
+        titles, openings = _texts_at(positions, raw_text, titles_suffice)
         self.prefetch(titles + openings)
         return DocumentVectors(
             positions, Quantized.of(self.encode(titles)), Quantized.of(self.encode(openings))
@@ -184,15 +186,26 @@ def start_words(terms: TermIndex) -> list[str]:
     return [words[word] for word in shortest[commonest].tolist()]
 
 
-def document_texts(document: Document) -> tuple[str, str]:
+def document_texts(document: Document, titles_suffice: bool) -> tuple[str, str]:
     """Return a document's title, or else its opening, and its opening with the title.
 
-    An encoder's time grows with the text, and the subject is mostly plain from the start.
+    An encoder's time grows with the text, and the subject is mostly plain from the start. If
+    `titles_suffice`, a telling title also stands for the opening, which has four times its tokens.
     """
     title = excerpt(document.title, DOCUMENT_CHARACTERS)
+    if titles_suffice and len(title.split()) >= MIN_TELLING_WORDS:
+        return title, title
     body = excerpt(plain_text(document), DOCUMENT_CHARACTERS)
     opening = excerpt(f"{title}. {body}", DOCUMENT_CHARACTERS) if title and body else title or body
     return title or opening, opening
+
+
+def _texts_at(
+    positions: np.ndarray, raw_text: Callable[[int], Document], titles_suffice: bool
+) -> tuple[list[str], list[str]]:
+    """Return the titles and the openings of the training documents at `positions`."""
+    texts = [document_texts(raw_text(position), titles_suffice) for position in positions.tolist()]
+    return [title for title, _ in texts], [opening for _, opening in texts]
 
 
 def clauses(document: Document) -> list[str]:

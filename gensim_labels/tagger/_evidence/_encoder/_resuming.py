@@ -26,4 +26,5 @@ def encoder_run(
         known_documents=next(
             (x.documents for x in sources if isinstance(x, EncodedDocuments)), None
         ),
+        titles_sufficed=evidence[Pretrained].titles_suffice if evidence else False,
     )
