@@ -25,7 +25,7 @@ class SgdJob:
         *,
         ancestors: Any,
         hierarchy_weight: float,
-        partners_by_size: np.ndarray,
+        sampling: Any,
         stopped: Callable[[], bool],
     ) -> None: ...
     def train_pairs(self, labels: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> None: ...
