@@ -118,3 +118,18 @@ def row_shares(sparse):
         for at in range(rows.offsets[row], rows.offsets[row + 1]):
             out[at] = rows.weights[at] / total
     return result
+
+
+def transposed(ragged, const int64_t[::1] offsets):
+    """Give the rows that hold each value. `offsets` says where each value's rows are to start."""
+    cdef Rows rows = ragged_rows(ragged)
+    result = np.empty(rows.offsets[rows.count], np.int32)
+    cdef int32_t[::1] out = result
+    cdef int64_t[::1] places = np.array(offsets)
+    cdef int64_t row, at
+    with nogil:
+        for row in range(rows.count):
+            for at in range(rows.offsets[row], rows.offsets[row + 1]):
+                out[places[rows.values[at]]] = row
+                places[rows.values[at]] += 1
+    return result

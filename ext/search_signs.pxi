@@ -8,13 +8,18 @@ cdef extern from "signs.h" nogil:
         int64_t count
         int lines
 
+    ctypedef struct Lookup:
+        uint8_t *tables
+        float step
+        float *estimates
+        float *maxima
+
     enum: TILE_OF_SIGNS
     enum: BUCKETS
+    enum: TOGETHER
     float write_signs(const int8_t *code, int size, uint8_t *out)
-    float query_tables(const int16_t *query, int size, uint8_t *tables, int *zero)
-    void estimate_all(
-        const Signs *signs, const uint8_t *tables, int zero, float step, float *estimates, float *maxima
-    )
+    void write_tables(const int16_t *query, float scale, int size, Lookup *lookup)
+    void estimate(const Signs *signs, const Lookup *lookups, int queries)
     float floor_of(const float *maxima, int count)
 
 MAX_SHORTLIST = BUCKETS // 2
@@ -57,25 +62,27 @@ def shortlisted_top(quantized_queries, quantized, row_bias, int shortlist, int t
     result = np.zeros(shape, np.int32), np.full(shape, -INFINITY, np.float32)
     cdef int32_t[:, ::1] ids = result[0]
     cdef float[:, ::1] scores = result[1]
-    cdef float[::1] estimates = np.empty(signs.count, np.float32)
+    cdef int lane, lanes = max(min(queries.shape[0], <int>TOGETHER), 1)
+    cdef float[:, ::1] estimates = np.empty((lanes, signs.count + BUCKETS), np.float32)
+    cdef uint8_t[:, ::1] tables = np.empty((lanes, 4 * rows.size), np.uint8)
     cdef int[::1] listed = np.empty(signs.count, np.intc)
-    cdef uint8_t[::1] tables = np.empty(4 * rows.size, np.uint8)
     cdef int8_t[::1] room = np.empty(rows.size, np.int8)
-    cdef float maxima[BUCKETS]
-    cdef int64_t query, block, at, count, row
-    cdef int zero, found
-    cdef float step, floor, score
+    cdef Lookup lookups[TOGETHER]
+    cdef int64_t query, at, count, row
+    cdef float score
+    for lane in range(lanes):
+        lookups[lane] = Lookup(&tables[lane, 0], 0, &estimates[lane, 0], &estimates[lane, signs.count])
     with nogil:
         for query in range(queries.shape[0]):
-            step = query_tables(&queries[query, 0], rows.size, &tables[0], &zero) * query_scales[query]
-            estimate_all(&signs, &tables[0], zero, step, &estimates[0], maxima)
-            floor, count = floor_of(maxima, shortlist), 0
-            for block in range(signs.count // BLOCK):
-                found = above(&estimates[block * BLOCK], BLOCK, floor, &listed[count])
-                for at in range(count, count + found):
-                    listed[at] += block * BLOCK
-                count += found
+            if query % TOGETHER == 0:
+                lanes = min(queries.shape[0] - query, <int>TOGETHER)
+                for lane in range(lanes):
+                    write_tables(&queries[query + lane, 0], query_scales[query + lane], rows.size, lookups + lane)
+                estimate(&signs, lookups, lanes)
+            count = list_best(lookups + query % TOGETHER, signs.count, shortlist, &listed[0])
             for at in range(count):
+                if rows.places and at + 6 * AHEAD < count:
+                    prefetch(rows.places + listed[at + 6 * AHEAD])
                 if at + 3 * AHEAD < count:
                     prefetch_row(&rows, listed[at + 3 * AHEAD])
                 row = listed[at]
@@ -84,3 +91,15 @@ def shortlisted_top(quantized_queries, quantized, row_bias, int shortlist, int t
                 if score > scores[query, 0]:
                     replace_worst(&scores[query, 0], &ids[query, 0], topn, score, row)
     return result
+
+
+cdef inline int64_t list_best(const Lookup *lookup, int64_t rows, int shortlist, int *listed) noexcept nogil:
+    """List at least `shortlist` rows with the highest estimates, and return their number."""
+    cdef float floor = floor_of(lookup.maxima, shortlist)
+    cdef int64_t block, at, found, count = 0
+    for block in range(rows // BLOCK):
+        found = above(lookup.estimates + block * BLOCK, BLOCK, floor, listed + count)
+        for at in range(count, count + found):
+            listed[at] += block * BLOCK
+        count += found
+    return count

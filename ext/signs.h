@@ -13,9 +13,16 @@
 #include <arm_neon.h>
 #endif
 
+#if defined(__GNUC__) /* gcc would unroll a short loop, and then no longer vectorise it */
+#define NOT_UNROLLED _Pragma("GCC unroll 1")
+#else
+#define NOT_UNROLLED
+#endif
+
 #define TILE_OF_SIGNS 32
 #define LINES_PER_BYTE_SUM 8 /* their 16 look-ups, of at most 14 each, add up in one byte */
 #define BUCKETS 2048
+#define TOGETHER 4 /* queries that share one pass over the signs */
 
 /* Write a row's signs into its tile. Return the factor by which they best stand for its codes. */
 static inline float write_signs(const int8_t *code, int size, uint8_t *out) {
@@ -33,65 +40,98 @@ static inline float write_signs(const int8_t *code, int size, uint8_t *out) {
     return magnitudes ? (float)squares / magnitudes : 0;
 }
 
-/* Fill the `tables` (size / 4, 16). Return the step of their values, and their sum for a product
- * of 0 in `zero`. A set bit stands for a negative code. */
-static inline float query_tables(const int16_t *query, int size, uint8_t *tables, int *zero) {
+/* What a query adds up to, and where its results go. */
+typedef struct {
+    uint8_t *tables;  /* (size / 4, 16) */
+    float step;       /* of the tables' values */
+    float *estimates; /* for each row */
+    float *maxima;    /* the largest estimate in each bucket: row modulo BUCKETS */
+} Lookup;
+
+/* Fill in the tables and the step. A set bit stands for a negative code, and 7 for a product of 0. */
+static inline void write_tables(const int16_t *query, float scale, int size, Lookup *lookup) {
+    static const float SIGNS[4][16] = {{1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1, 1, -1},
+                                       {1, 1, -1, -1, 1, 1, -1, -1, 1, 1, -1, -1, 1, 1, -1, -1},
+                                       {1, 1, 1, 1, -1, -1, -1, -1, 1, 1, 1, 1, -1, -1, -1, -1},
+                                       {1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1, -1, -1, -1}};
+    uint8_t *__restrict tables = lookup->tables;
     int widest = 1;
     for (int i = 0; i < size; i += 4) {
         int width = abs(query[i]) + abs(query[i + 1]) + abs(query[i + 2]) + abs(query[i + 3]);
         widest = width > widest ? width : widest;
     }
     const float per_step = 7.0f / widest;
-    for (int i = 0; i < size; i += 4)
-        for (int bits = 0; bits < 16; bits++) {
-            int dot = (bits & 1 ? -query[i] : query[i]) + (bits & 2 ? -query[i + 1] : query[i + 1]) +
-                      (bits & 4 ? -query[i + 2] : query[i + 2]) + (bits & 8 ? -query[i + 3] : query[i + 3]);
+    for (int i = 0; i < size; i += 4) {
+        const float a = query[i], b = query[i + 1], c = query[i + 2], d = query[i + 3];
+        NOT_UNROLLED for (int bits = 0; bits < 16; bits++) {
+            float dot = a * SIGNS[0][bits] + b * SIGNS[1][bits] + c * SIGNS[2][bits] + d * SIGNS[3][bits];
             tables[4 * i + bits] = (uint8_t)(int)(dot * per_step + 7.5f);
         }
-    *zero = 7 * size / 4;
-    return 1 / per_step;
+    }
+    lookup->step = scale / per_step;
 }
+
+typedef uint16_t TileSums[TILE_OF_SIGNS];
 
 #if HAVE_AVX2
-__attribute__((target("avx2"))) static inline void tile_sums_avx2(const uint8_t *tile, const uint8_t *tables,
-                                                                  int lines, uint16_t *sums) {
-    const __m256i nibble = _mm256_set1_epi8(15);
-    __m256i first = _mm256_setzero_si256(), second = first;
-    for (int start = 0; start < lines; start += LINES_PER_BYTE_SUM) {
-        __m256i bytes = _mm256_setzero_si256();
-        _Pragma("GCC unroll 8") for (int i = 0; i < LINES_PER_BYTE_SUM; i++, tile += 32, tables += 32) {
-            __m256i signs = _mm256_loadu_si256((const __m256i *)tile);
-            __m256i low = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)tables));
-            __m256i high = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)(tables + 16)));
-            low = _mm256_shuffle_epi8(low, _mm256_and_si256(signs, nibble));
-            high = _mm256_shuffle_epi8(high, _mm256_and_si256(_mm256_srli_epi16(signs, 4), nibble));
-            bytes = _mm256_add_epi8(bytes, _mm256_add_epi8(low, high));
+/* Without FMA, so that it rounds as the portable path does. */
+#define PLAIN_AVX2 __attribute__((target("avx2")))
+#define LOOK_UP(table, nibbles) \
+    _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)(table))), nibbles)
+
+PLAIN_AVX2 static inline __attribute__((always_inline)) void tile_sums_avx2(
+    const uint8_t *tile, int lines, const Lookup *lookups, const int queries, TileSums *sums) {
+    const __m256i nibble = _mm256_set1_epi8(15), zero = _mm256_setzero_si256();
+    __m256i first[TOGETHER], second[TOGETHER], bytes[TOGETHER];
+    _Pragma("GCC unroll 4") for (int q = 0; q < queries; q++) first[q] = second[q] = zero;
+    for (int start = 0; start < 32 * lines; start += 32 * LINES_PER_BYTE_SUM) {
+        _Pragma("GCC unroll 4") for (int q = 0; q < queries; q++) bytes[q] = zero;
+        _Pragma("GCC unroll 8") for (int line = 0; line < LINES_PER_BYTE_SUM; line++) {
+            const int at = start + 32 * line;
+            const __m256i signs = _mm256_loadu_si256((const __m256i *)(tile + at));
+            const __m256i low = _mm256_and_si256(signs, nibble);
+            const __m256i high = _mm256_and_si256(_mm256_srli_epi16(signs, 4), nibble);
+            _Pragma("GCC unroll 4") for (int q = 0; q < queries; q++) {
+                const uint8_t *table = lookups[q].tables + at;
+                bytes[q] = _mm256_add_epi8(bytes[q], _mm256_add_epi8(LOOK_UP(table, low), LOOK_UP(table + 16, high)));
+                __asm__("" : "+x"(bytes[q])); /* or gcc reorders the sums, and spills */
+            }
         }
-        first = _mm256_add_epi16(first, _mm256_cvtepu8_epi16(_mm256_castsi256_si128(bytes)));
-        second = _mm256_add_epi16(second, _mm256_cvtepu8_epi16(_mm256_extracti128_si256(bytes, 1)));
+        _Pragma("GCC unroll 4") for (int q = 0; q < queries; q++) {
+            first[q] = _mm256_add_epi16(first[q], _mm256_unpacklo_epi8(bytes[q], zero));
+            second[q] = _mm256_add_epi16(second[q], _mm256_unpackhi_epi8(bytes[q], zero));
+        }
     }
-    _mm256_storeu_si256((__m256i *)sums, first);
-    _mm256_storeu_si256((__m256i *)(sums + 16), second);
+    _Pragma("GCC unroll 4") for (int q = 0; q < queries; q++) {
+        _mm256_storeu_si256((__m256i *)sums[q], _mm256_permute2x128_si256(first[q], second[q], 0x20));
+        _mm256_storeu_si256((__m256i *)(sums[q] + 16), _mm256_permute2x128_si256(first[q], second[q], 0x31));
+    }
 }
 #endif
 
-static inline void tile_sums(const uint8_t *tile, const uint8_t *tables, int lines, uint16_t *sums) {
+static inline void tile_sums(const uint8_t *tile, int lines, const Lookup *lookups, int queries, TileSums *sums) {
+    for (int q = 0; q < queries; q++) {
+        const uint8_t *tables = lookups[q].tables;
 #if defined(__aarch64__)
-    for (int half = 0; half < TILE_OF_SIGNS; half += 16) {
-        uint16x8_t first = vdupq_n_u16(0), second = first;
-        for (int line = 0; line < lines; line++) {
-            uint8x16_t signs = vld1q_u8(tile + 32 * line + half);
-            uint8x16_t low = vqtbl1q_u8(vld1q_u8(tables + 32 * line), vandq_u8(signs, vdupq_n_u8(15)));
-            uint8x16_t both = vaddq_u8(low, vqtbl1q_u8(vld1q_u8(tables + 32 * line + 16), vshrq_n_u8(signs, 4)));
-            first = vaddw_u8(first, vget_low_u8(both)), second = vaddw_high_u8(second, both);
+        for (int half = 0; half < TILE_OF_SIGNS; half += 16) {
+            uint16x8_t first = vdupq_n_u16(0), second = first;
+            for (int at = 0; at < 32 * lines; at += 32) {
+                uint8x16_t signs = vld1q_u8(tile + at + half);
+                uint8x16_t low = vqtbl1q_u8(vld1q_u8(tables + at), vandq_u8(signs, vdupq_n_u8(15)));
+                uint8x16_t both = vaddq_u8(low, vqtbl1q_u8(vld1q_u8(tables + at + 16), vshrq_n_u8(signs, 4)));
+                first = vaddw_u8(first, vget_low_u8(both)), second = vaddw_high_u8(second, both);
+            }
+            vst1q_u16(sums[q] + half, first), vst1q_u16(sums[q] + half + 8, second);
         }
-        vst1q_u16(sums + half, first), vst1q_u16(sums + half + 8, second);
-    }
 #else
-    memset(sums, 0, TILE_OF_SIGNS * sizeof(uint16_t));
-    for (int line = 0; line < lines; line++, tile += 32, tables += 32)
-        for (int row = 0; row < TILE_OF_SIGNS; row++) sums[row] += tables[tile[row] & 15] + tables[16 + (tile[row] >> 4)];
+        for (int row = 0; row < TILE_OF_SIGNS; row++) {
+            int sum = 0;
+            for (int at = 0; at < 32 * lines; at += 32)
+                sum += tables[at + (tile[at + row] & 15)] + tables[at + 16 + (tile[at + row] >> 4)];
+            sums[q][row] = (uint16_t)sum;
+        }
 #endif
+    }
 }
 
 /* A table of signs. `factors` and `bias` are padded to whole tiles. */
@@ -102,50 +142,61 @@ typedef struct {
     int lines;
 } Signs;
 
-/* Write each row's estimate, and the largest of those that share a bucket: row modulo BUCKETS. */
-#define DEFINE_ESTIMATES(name, target, sums_of)                                                            \
-    target static void name(const Signs *signs, const uint8_t *tables, int zero, float step,               \
-                            float *__restrict estimates, float *__restrict maxima) {                       \
-        const float *__restrict factors = signs->factors, *__restrict bias = signs->bias;                  \
-        uint16_t sums[TILE_OF_SIGNS];                                                                      \
-        for (int i = 0; i < BUCKETS; i++) maxima[i] = -INFINITY;                                           \
-        for (int64_t first = 0; first < signs->count; first += TILE_OF_SIGNS) {                            \
-            float *__restrict best = maxima + first % BUCKETS;                                             \
-            sums_of(signs->tiles + first * signs->lines, tables, signs->lines, sums);                      \
-            _Pragma("GCC unroll 1") for (int i = 0; i < TILE_OF_SIGNS; i++) {                              \
-                float estimate = (float)(sums[i] - zero) * step * factors[first + i] + bias[first + i];    \
-                estimates[first + i] = estimate;                                                           \
-                best[i] = estimate > best[i] ? estimate : best[i];                                         \
-            }                                                                                              \
-        }                                                                                                  \
+static inline void write_estimates(const uint16_t *sums, int zero, float step, const float *__restrict factors,
+                                   const float *__restrict bias, float *__restrict estimates, float *__restrict maxima) {
+    NOT_UNROLLED for (int i = 0; i < TILE_OF_SIGNS; i++) {
+        float estimate = (float)(sums[i] - zero) * step * factors[i] + bias[i];
+        estimates[i] = estimate;
+        maxima[i] = estimate > maxima[i] ? estimate : maxima[i];
+    }
+}
+
+#define DEFINE_ESTIMATES(name, target, sums_of, queries)                                                  \
+    target static void name(const Signs *signs, const Lookup *lookups) {                                  \
+        TileSums sums[TOGETHER];                                                                          \
+        for (int q = 0; q < queries; q++)                                                                 \
+            for (int i = 0; i < BUCKETS; i++) lookups[q].maxima[i] = -INFINITY;                           \
+        for (int64_t first = 0; first < signs->count; first += TILE_OF_SIGNS) {                           \
+            sums_of(signs->tiles + first * signs->lines, signs->lines, lookups, queries, sums);           \
+            for (int q = 0; q < queries; q++)                                                             \
+                write_estimates(sums[q], 14 * signs->lines, lookups[q].step, signs->factors + first,      \
+                                signs->bias + first, lookups[q].estimates + first,                        \
+                                lookups[q].maxima + first % BUCKETS);                                     \
+        }                                                                                                 \
     }
 
-DEFINE_ESTIMATES(estimates_portable, , tile_sums)
+DEFINE_ESTIMATES(estimate_one, , tile_sums, 1)
 #if HAVE_AVX2
-/* Without FMA, so that it rounds as the portable path does. */
-DEFINE_ESTIMATES(estimates_avx2, __attribute__((target("avx2"))), tile_sums_avx2)
+DEFINE_ESTIMATES(estimate_one_avx2, PLAIN_AVX2, tile_sums_avx2, 1)
+DEFINE_ESTIMATES(estimate_together_avx2, PLAIN_AVX2, tile_sums_avx2, TOGETHER)
 #endif
 
-static inline void estimate_all(const Signs *signs, const uint8_t *tables, int zero, float step,
-                                float *estimates, float *maxima) {
+/* Write the estimates and maxima of up to TOGETHER queries. */
+static inline void estimate(const Signs *signs, const Lookup *lookups, int queries) {
 #if HAVE_AVX2
     if (use_avx2) {
-        estimates_avx2(signs, tables, zero, step, estimates, maxima);
+        if (queries == TOGETHER) estimate_together_avx2(signs, lookups);
+        else
+            for (int q = 0; q < queries; q++) estimate_one_avx2(signs, lookups + q);
         return;
     }
 #endif
-    estimates_portable(signs, tables, zero, step, estimates, maxima);
+    for (int q = 0; q < queries; q++) estimate_one(signs, lookups + q);
 }
 
 /* Return a value that at least `count` of the buckets' maxima exceed, and not many more. */
 static inline float floor_of(const float *maxima, int count) {
-    float low = maxima[0], high = maxima[0];
-    for (int i = 0; i < BUCKETS; i++) {
-        low = maxima[i] < low ? maxima[i] : low;
-        high = maxima[i] > high ? maxima[i] : high;
-    }
+    float lows[16], highs[16]; /* separate lanes let the compiler use SSE or NEON */
+    for (int j = 0; j < 16; j++) lows[j] = highs[j] = maxima[j];
+    for (int i = 16; i < BUCKETS; i += 16)
+        NOT_UNROLLED for (int j = 0; j < 16; j++) {
+            lows[j] = maxima[i + j] < lows[j] ? maxima[i + j] : lows[j];
+            highs[j] = maxima[i + j] > highs[j] ? maxima[i + j] : highs[j];
+        }
+    float low = lows[0], high = highs[0];
+    for (int j = 1; j < 16; j++) low = lows[j] < low ? lows[j] : low, high = highs[j] > high ? highs[j] : high;
     low = nextafterf(low, -INFINITY);
-    for (int halving = 0; halving < 10; halving++) {
+    for (int halving = 0; halving < 9; halving++) {
         const float middle = (low + high) / 2;
         int higher = 0;
         for (int i = 0; i < BUCKETS; i++) higher += maxima[i] > middle;

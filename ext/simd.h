@@ -62,6 +62,19 @@ AVX2_TARGET static inline void axpy_avx2(float scale, const float *x, float *y, 
         _mm256_storeu_ps(y + i, _mm256_fmadd_ps(s, _mm256_loadu_ps(x + i), _mm256_loadu_ps(y + i)));
     for (; i < n; i++) y[i] += scale * x[i];
 }
+
+/* A quarter of the stores of four calls of axpy_avx2, and the same bits. */
+AVX2_TARGET static inline void axpy4_avx2(const float *scales, const float *const *xs, float *y, int n) {
+    const float *a = xs[0], *b = xs[1], *c = xs[2], *d = xs[3];
+    const __m256 sa = _mm256_set1_ps(scales[0]), sb = _mm256_set1_ps(scales[1]);
+    const __m256 sc = _mm256_set1_ps(scales[2]), sd = _mm256_set1_ps(scales[3]);
+    for (int i = 0; i < n; i += 8) {
+        __m256 sum = _mm256_fmadd_ps(sa, _mm256_loadu_ps(a + i), _mm256_loadu_ps(y + i));
+        sum = _mm256_fmadd_ps(sb, _mm256_loadu_ps(b + i), sum);
+        sum = _mm256_fmadd_ps(sc, _mm256_loadu_ps(c + i), sum);
+        _mm256_storeu_ps(y + i, _mm256_fmadd_ps(sd, _mm256_loadu_ps(d + i), sum));
+    }
+}
 #endif
 
 static inline float vec_dot(const float *x, const float *y, int n) {
@@ -86,6 +99,17 @@ static inline void vec_axpy(float scale, const float *x, float *y, int n) {
     }
 #endif
     for (int i = 0; i < n; i++) y[i] += scale * x[i];
+}
+
+/* y += scales[k] * xs[k], for k from 0 to 3 */
+static inline void vec_axpy4(const float *scales, const float *const *xs, float *y, int n) {
+#if HAVE_AVX2
+    if (use_avx2 && n % 8 == 0) {
+        axpy4_avx2(scales, xs, y, n);
+        return;
+    }
+#endif
+    for (int k = 0; k < 4; k++) vec_axpy(scales[k], xs[k], y, n);
 }
 
 static inline void vec_scale(float scale, float *x, int n) {

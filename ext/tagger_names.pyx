@@ -7,14 +7,18 @@ round one token, and the judgement of the matches in their sentence.
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp, memcpy, memset
 
 import numpy as np
 
 include "arrays.pxi"
+include "scratch.pxi"
 include "siphash.pxi"
 include "tagger_table.pxi"
 include "tagger_tokens.pxi"
+
+cdef extern from "prefetch.h" nogil:
+    void prefetch(const void *address)
 
 
 cpdef enum:  # the roles of a word. A word of a phrase has them as it stands there.

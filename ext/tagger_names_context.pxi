@@ -14,6 +14,11 @@ cdef float SURE = 0.8  # a match that scores less does not take them from a bett
 cdef float SCORE_MARGIN = 0.02, SUPPORT_MARGIN = 0.3  # by which a match outranks another
 
 
+cdef struct Suspect:  # a phrase whose two rarest words a sentence has
+    const Reading *anchor
+    int32_t phrase
+
+
 cdef struct Place:  # what is known of a token
     Match cover  # the longest and best match that has it; its `words` are 0 if there is none
     uint8_t cue, negated
@@ -27,11 +32,10 @@ cdef class Matcher(Search):
     cdef const int32_t[::1] anchor_places, partners
     cdef const uint8_t[::1] cue_kinds
     cdef object context_owners
-    cdef Buffer matches, places, results, earlier
+    cdef Buffer suspects, matches, places, results, earlier
     cdef Place *place  # counted as the tokens are
-    cdef int64_t[::1] last_match  # by label: its row in `matches`, counted from 1 over all sentences
-    cdef int64_t[::1] last_result  # by phrase: its row in `results`, counted from 1
-    cdef int64_t judged  # the number of matches in earlier sentences
+    cdef int32_t *last_match  # by label: its row in the sentence's `matches`, counted from 1
+    cdef int32_t *last_result  # by phrase: its row in `results`, counted from 1
 
     def __init__(self, tokens, phrases, ancestors, names):
         super().__init__(tokens, phrases)
@@ -42,10 +46,9 @@ cdef class Matcher(Search):
         self.cues, self.cues_by_form = ragged_rows(words.cues), ragged_rows(words.cues_by_form)
         self.cue_kinds = words.cue_kinds
         self.ancestors, self.names = ragged_rows(ancestors), sparse_rows(names)
-        self.last_match = np.zeros(self.names.count, np.int64)
-        self.last_result = np.zeros(len(phrases), np.int64)
 
     def __dealloc__(self):
+        free(self.suspects.data)
         free(self.matches.data)
         free(self.places.data)
         free(self.results.data)
@@ -56,19 +59,37 @@ cdef class Matcher(Search):
 
         Unless `every_occurrence` is wanted, a row stands for all that differ only in their place.
         """
-        cdef int64_t text, first, stop
-        with nogil:
-            for text in range(self.offsets.shape[0] - 1):
-                self.read(text)
-                self.clear_places()
-                stop = self.start
-                while stop < self.stop:
-                    first, stop = stop, self.end_of_sentence(stop)
-                    self.search_sentence(first, stop)
-                    self.find_cues(first, stop)
-                    self.negate(first, stop)
-                    self.write_sentence(every_occurrence, label)
+        cdef int64_t size = self.related.count + self.names.count + self.labels.shape[0]
+        self.last_sentence = <int32_t *>borrowed_zeros(size * sizeof(int32_t))
+        self.last_match = self.last_sentence + self.related.count
+        self.last_result = self.last_match + self.names.count
+        try:
+            with nogil:
+                self.search_texts(every_occurrence, label)
+        except MemoryError:
+            memset(self.last_sentence, 0, size * sizeof(int32_t))
+            raise
         return array_of(&self.results, np.int32).reshape(-1, RESULT_COLUMNS)
+
+    cdef int search_texts(self, bint every_occurrence, int64_t label) except -1 nogil:
+        cdef int64_t text, first, stop, at
+        for text in range(self.offsets.shape[0] - 1):
+            self.read(text)
+            self.clear_places()
+            stop = self.start
+            while stop < self.stop:
+                first, stop = stop, self.end_of_sentence(stop)
+                self.search_sentence(first, stop)
+                self.find_cues(first, stop)
+                self.negate(first, stop)
+                self.write_sentence(every_occurrence, label)
+                for at in range(self.matches.size // sizeof(Match)):
+                    self.last_match[(<Match *>self.matches.data)[at].label] = 0
+            self.leave_text()
+        cdef const int32_t *results = <int32_t *>self.results.data
+        for at in range(self.results.size // (RESULT_COLUMNS * sizeof(int32_t))):
+            self.last_result[results[at * RESULT_COLUMNS + PHRASE]] = 0
+        return 0
 
     cdef int clear_places(self) except -1 nogil:
         cdef int64_t token
@@ -89,25 +110,47 @@ cdef class Matcher(Search):
         cdef int32_t phrase
         cdef const Reading *anchor
         cdef Match match
-        self.judged += self.matches.size // sizeof(Match)
         self.matches.size = 0
         if stop - first == LONGEST_SENTENCE or (first > self.start and not self.is_parted(first, AFTER_STOP)):
             self.enter_sentence(max(first - MARGIN, self.start), min(stop + MARGIN, self.stop))
         else:
             self.enter_sentence(first, stop)
+
+        # The phrases lie far apart in memory. So they are first listed, and fetched ahead.
+        self.suspects.size = 0
+        for at in range(self.first_reading[first], self.first_reading[stop]):
+            prefetch(&self.partners[self.anchored.offsets[self.readings[at].term]])
         for at in range(self.first_reading[first], self.first_reading[stop]):
             anchor = self.readings + at
             for listed in range(self.anchored.offsets[anchor.term], self.anchored.offsets[anchor.term + 1]):
-                if not self.is_near(self.partners[listed]):  # nearly all fail here
-                    continue
-                phrase = self.anchored.values[listed]
-                if self.search(phrase, self.phrase_offsets[phrase] + self.anchor_places[phrase], anchor, &match):
-                    self.keep(&match)
+                if self.is_near(self.partners[listed]):  # nearly all fail here
+                    phrase = self.anchored.values[listed]
+                    (<Suspect *>extend(&self.suspects, sizeof(Suspect)))[0] = Suspect(anchor, phrase)
+                    self.fetch_phrase(phrase)
+        cdef Suspect *suspects = <Suspect *>self.suspects.data
+        cdef int64_t count = self.suspects.size // sizeof(Suspect)
+        for at in range(count):
+            self.fetch_entries(suspects[at].phrase)
+        for at in range(count):
+            anchor, phrase = suspects[at].anchor, suspects[at].phrase
+            if self.search(phrase, self.phrase_offsets[phrase] + self.anchor_places[phrase], anchor, &match):
+                self.keep(&match)
         return 0
+
+    cdef inline void fetch_phrase(self, int32_t phrase) noexcept nogil:
+        prefetch(&self.phrase_offsets[phrase])
+        prefetch(&self.anchor_places[phrase])
+        prefetch(&self.labels[phrase])
+        prefetch(&self.is_respelled[phrase])
+
+    cdef inline void fetch_entries(self, int32_t phrase) noexcept nogil:
+        prefetch(&self.entry_terms[self.phrase_offsets[phrase]])
+        prefetch(&self.entry_words[self.phrase_offsets[phrase]])
+        prefetch(&self.entry_roles[self.phrase_offsets[phrase]])
 
     cdef inline int keep(self, Match *match) except -1 nogil:
         """Add a match. Of a label's matches that overlap, only the best stays."""
-        cdef int64_t token, row = self.last_match[match.label] - 1 - self.judged
+        cdef int64_t token, row = self.last_match[match.label] - 1
         cdef Match *other = <Match *>self.matches.data + row
         if self.flags[match.first] & IN_ADDRESS or self.is_in_hyphenated_idiom(match):
             match.context = DOUBTFUL
@@ -117,7 +160,7 @@ cdef class Matcher(Search):
             other[0] = match[0]
         else:
             (<Match *>extend(&self.matches, sizeof(Match)))[0] = match[0]
-            self.last_match[match.label] = self.judged + self.matches.size // sizeof(Match)
+            self.last_match[match.label] = self.matches.size // sizeof(Match)
         if match.context == FREE and match.score >= GOOD:
             match.support = -1
             for token in range(match.first, match.stop):

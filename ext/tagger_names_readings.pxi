@@ -38,7 +38,7 @@ cdef class Readings:
     cdef Reading *readings
     cdef int64_t[::1] first_reading  # by token
     cdef int32_t[::1] form_of  # by token
-    cdef int32_t[::1] last_text, last_sentence  # by term: the last that had it, counted from 1
+    cdef int32_t *last_sentence  # by term: the last that had it, counted from 1, or -1 before that
     cdef int32_t sentence
     cdef Known[::1] known  # by spelling, so that a word is looked up once in a batch
 
@@ -56,8 +56,6 @@ cdef class Readings:
         self.inflects_by_s = words.inflects_by_s
         self.first_reading = np.empty(len(tokens.stems) + 1, np.int64)
         self.form_of = np.empty(len(tokens.stems), np.int32)
-        self.last_text = np.zeros(self.related.count, np.int32)
-        self.last_sentence = np.zeros(self.related.count, np.int32)
         self.known = np.zeros(len(tokens.spellings), [("form", np.int32), ("has_parts", np.uint8)])
 
     def __dealloc__(self):
@@ -72,6 +70,8 @@ cdef class Readings:
         self.buffer.size = 0
         for token in range(self.start, self.stop):
             self.first_reading[token] = self.buffer.size // sizeof(Reading)
+            if token + 4 < self.stop and 0 <= self.stems[token + 4] < self.related.count:
+                prefetch(self.related.offsets + self.stems[token + 4])
             known = &self.known[self.spelled[token]]
             if known.form == 0:
                 known.form = number_of(&self.forms, self.letters(token), self.size(token)) + 2
@@ -84,6 +84,12 @@ cdef class Readings:
         self.first_reading[self.stop] = self.buffer.size // sizeof(Reading)
         self.readings = <Reading *>self.buffer.data
         return 0
+
+    @cython.final
+    cdef void leave_text(self) noexcept nogil:
+        cdef int64_t at
+        for at in range(self.buffer.size // sizeof(Reading)):
+            self.last_sentence[self.readings[at].term] = 0
 
     @cython.final
     cdef void enter_sentence(self, int64_t first, int64_t stop) noexcept nogil:
@@ -172,7 +178,7 @@ cdef class Readings:
         if 0 <= term < self.related.count:  # later terms are in no name
             reading.term = term
             (<Reading *>extend(&self.buffer, sizeof(Reading)))[0] = reading
-            self.last_text[term] = self.text + 1
+            self.last_sentence[term] = -1
         return 0
 
     @cython.final
@@ -214,7 +220,7 @@ cdef class Readings:
 
     @cython.final
     cdef inline bint has(self, int32_t term) noexcept nogil:
-        return term < self.related.count and self.last_text[term] == self.text + 1
+        return term < self.related.count and self.last_sentence[term] != 0
 
     @cython.final
     cdef inline bint is_near(self, int32_t term) noexcept nogil:

@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 
 from rng cimport random_unit
-from simd cimport simd_init, vec_axpy, vec_dot, vec_prefetch, vec_scale
+from simd cimport simd_init, vec_axpy, vec_axpy4, vec_dot, vec_prefetch, vec_scale
 
 import numpy as np
 
@@ -15,7 +15,27 @@ include "arrays.pxi"
 USES_AVX2 = bool(simd_init())
 
 cdef enum:
-    AHEAD = 3  # rows fetched before they are needed: the table is far larger than the cache
+    AHEAD = 4  # rows fetched before they are needed: the table is far larger than the cache
+    PREFETCHED = 32  # floats of such a row. The processor fetches the rest by itself.
+
+
+cdef inline void sum_row(
+    const Rows *sums, int64_t row, const float *table, int64_t size, float *out
+) noexcept nogil:
+    """Set `out` to one row of `sums @ table`."""
+    cdef int64_t at, stop = sums.offsets[row + 1], end = sums.offsets[sums.count]
+    cdef const float *four[4]
+    cdef int waiting = 0
+    memset(out, 0, size * sizeof(float))
+    for at in range(sums.offsets[row], stop):
+        if at + AHEAD < end:
+            vec_prefetch(table + size * sums.values[at + AHEAD], PREFETCHED)
+        four[waiting] = table + size * sums.values[at]
+        waiting = (waiting + 1) % 4
+        if not waiting:
+            vec_axpy4(sums.weights + at - 3, four, out, size)
+    for at in range(waiting):
+        vec_axpy(sums.weights[stop - waiting + at], four[at], out, size)
 
 
 def embed(
@@ -25,16 +45,12 @@ def embed(
     """Set rows of `vectors` to those of `sparse @ table`, scaled to length 1 from `lengths`."""
     cdef Rows sums = sparse_rows(sparse)
     cdef int size = table.shape[1]
-    cdef int64_t row, at, end = sums.offsets[last]
+    cdef int64_t row
     cdef float *vector
     with nogil:
         for row in range(first, last):
             vector = &vectors[row, 0]
-            memset(vector, 0, size * sizeof(float))
-            for at in range(sums.offsets[row], sums.offsets[row + 1]):
-                if at + AHEAD < end:
-                    vec_prefetch(&table[sums.values[at + AHEAD], 0], size)
-                vec_axpy(sums.weights[at], &table[sums.values[at], 0], vector, size)
+            sum_row(&sums, row, &table[0, 0], size, vector)
             lengths[row] = sqrtf(vec_dot(vector, vector, size)) + 1e-6
             vec_scale(1 / lengths[row], vector, size)
 
@@ -129,16 +145,16 @@ def adagrad(
     cdef Rows uses = sparse_rows(sparse)
     cdef int size = table.shape[1]
     cdef float[::1] total = np.empty(size, np.float32)
-    cdef int64_t row, at, end = uses.offsets[last]
+    cdef int32_t[::1] used = np.empty(last - first + 1, np.int32)
+    cdef int64_t row, at, count = 0
     with nogil:
         for row in range(first, last):
-            if uses.offsets[row] == uses.offsets[row + 1]:
-                continue
-            vec_prefetch(&table[row, 0], size)
-            memset(&total[0], 0, size * sizeof(float))
-            for at in range(uses.offsets[row], uses.offsets[row + 1]):
-                if at + AHEAD < end:
-                    vec_prefetch(&gradients[uses.values[at + AHEAD], 0], size)
-                vec_axpy(uses.weights[at], &gradients[uses.values[at], 0], &total[0], size)
+            used[count] = row
+            count += uses.offsets[row] < uses.offsets[row + 1]
+        for at in range(count):
+            if at + 1 < count:
+                vec_prefetch(&table[used[at + 1], 0], size)
+            row = used[at]
+            sum_row(&uses, row, &gradients[0, 0], size, &total[0])
             squares[row] += vec_dot(&total[0], &total[0], size)
             vec_axpy(-rate / sqrtf(squares[row]), &total[0], &table[row, 0], size)

@@ -181,7 +181,7 @@ def test_many_values_are_saved_compressed_and_come_back_whole():
     assert np.array_equal(back.values, values)
 
 
-@pytest.mark.parametrize("count", [4096, 5001, MIN_PACKED_ROWS + 37])
+@pytest.mark.parametrize("count", [2048, 5001, MIN_PACKED_ROWS + 37])
 def test_a_shortlist_by_signs_has_the_best_rows_and_exact_scores(count):
     rng = np.random.default_rng(0)
     topics = rng.standard_normal((100, 128))

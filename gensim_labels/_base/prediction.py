@@ -1,7 +1,6 @@
 """What the models that tag text share: the top-n and its filters."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -28,6 +27,7 @@ TopN = int | Literal["auto"] | None
 DEFAULT_TOPN = 10
 # most_specific draws its replacements from this many times the top-n.
 _SPECIFIC_RESERVE = 5
+_BATCH_LENGTH = 500_000  # characters or tokens
 
 
 class LabelPredictor(LabelModel):
@@ -162,17 +162,33 @@ class LabelPredictor(LabelModel):
         self, documents: Iterable[Any], rows: np.ndarray | None, topn: int | None
     ) -> Iterator[Scored]:
         """Stream `_score` over any number of documents, on all workers."""
-        stream = as_documents(documents)
+        batches = _batches(as_documents(documents), self._batch_size)
         total = len(documents) if isinstance(documents, Sequence) else None
-        few = total is not None and total <= self._batch_size
+        few = False
+        if total is not None and total <= self._batch_size:
+            listed = list(batches)
+            batches, few = iter(listed), len(listed) <= 1
         workers = 1 if few else worker_count(self.workers)
-        batches = iter(lambda: list(islice(stream, self._batch_size)), [])
         with single_threaded_blas():
             self._prepare_scoring()
             with progress_bar("tagging", total, False if few else self.progress) as bar:
                 for batch in thread_map(lambda one: self._score(one, rows, topn), batches, workers):
                     yield from batch
                     bar.update(len(batch))
+
+
+def _batches(documents: Iterator[Document], size: int) -> Iterator[list[Document]]:
+    """Cut a stream into batches of `size`, or of fewer long texts, which the workers then share."""
+    batch: list[Document] = []
+    length = 0
+    for document in documents:
+        batch.append(document)
+        length += len(document.text)
+        if len(batch) == size or length >= _BATCH_LENGTH:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch
 
 
 def scored_labels(

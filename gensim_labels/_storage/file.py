@@ -30,7 +30,7 @@ _ALIGNMENT = 64
 # Verifying larger mapped weights would read the whole file, which mapping is meant to avoid.
 _MAX_VERIFIED_FLOAT_BYTES = 4 << 20
 # Flat arrays of these sizes are compressed. Each process then has a copy, so larger ones are not.
-_COMPRESSED_BYTES = range(64 << 10, 2 << 20)
+_COMPRESSED_BYTES = range(64 << 10, 4 << 20)
 _MAX_COMPRESSED_SHARE = 0.8  # of an array's size, or it stays as it is
 _INESSENTIAL = ("workers", "examples_key")
 

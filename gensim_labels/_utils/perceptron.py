@@ -57,8 +57,11 @@ class RankerData:
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*map(np.concatenate, columns))
 
-    def take(self, chosen: np.ndarray | slice) -> "RankerData":
-        return RankerData(*(column[chosen] for column in vars(self).values()))
+    def take(self, rows: np.ndarray) -> "RankerData":
+        return RankerData(*(column.take(rows, axis=0) for column in vars(self).values()))
+
+    def where(self, keep: np.ndarray) -> "RankerData":
+        return self.take(np.flatnonzero(keep))
 
 
 @dataclass

@@ -13,7 +13,7 @@ from gensim_labels._utils.sparse import Sparse
 # 4 bits move a cosine by about 0.007 at 256 dimensions. A small table saves too little for that.
 MIN_PACKED_ROWS = 16_384
 MIN_PACKED_SIZE = 128
-MIN_ROWS_TO_SHORTLIST = 4096  # a smaller table is scanned as fast
+MIN_ROWS_TO_SHORTLIST = 2048  # the kernel needs so many, and a smaller table is soon scanned
 MAX_STORED_PER_USED = 1.2  # rows of codes
 
 
@@ -111,11 +111,11 @@ class Quantized:
     def __len__(self) -> int:
         return len(self.scales)
 
-    @property
+    @cached_property
     def size(self) -> int:
         return int(self.codes.shape[1]) * (2 if self.is_packed else 1)
 
-    @property
+    @cached_property
     def is_packed(self) -> bool:
         return bool(self.codes.dtype == np.uint8)
 
@@ -169,15 +169,16 @@ class Quantized:
         a cosine by about 0.01 and so can swap rows at the end of the list.
 
         With `spare`, a large table is scanned by its rows' signs, which is several times as fast
-        once they are worked out. That moves a cosine by about 0.05, so twice `topn` rows and
-        `spare` more are shortlisted, and their exact scores decide.
+        once they are worked out. That moves a cosine by about 0.05, so the shortlist has half
+        as many rows again as `topn`, and `spare` more. Then their exact scores decide.
         """
         if bias is None:
             bias = np.zeros(len(rows), np.float32)
         topn = min(topn, len(rows))
         offsets = np.arange(len(self) + 1) * topn
-        if spare is not None and topn and rows._can_shortlist(2 * topn + spare):
-            found, scores = kernels.shortlisted_top(self, rows, bias, 2 * topn + spare, topn)
+        shortlist = 3 * topn // 2 + (spare or 0)
+        if spare is not None and topn and rows._can_shortlist(shortlist):
+            found, scores = kernels.shortlisted_top(self, rows, bias, shortlist, topn)
             return Sparse(offsets, found.ravel(), scores.ravel(), len(rows))
         at = Ragged(offsets, kernels.rough_top(*self._rough, rows, bias, topn).ravel())
         return Sparse(offsets, at.values, self.dots_at(rows, at) + bias[at.values], len(rows))

@@ -70,7 +70,7 @@ class Ragged:
 
     def take(self, rows: np.ndarray) -> Self:
         """Copy some rows into memory."""
-        return self._with_entries(*entries_of(self.offsets, rows))
+        return cast(Self, Ragged(*copied_rows(self.offsets, self.values, rows)))
 
     def rows_with(self, marked: np.ndarray) -> np.ndarray:
         """Return the rows that hold a value that is `marked` (width,)."""
@@ -103,7 +103,7 @@ class Ragged:
     def transposed(self, width: int) -> "Ragged":
         """Return, for each value below `width`, the rows that hold it."""
         offsets = offsets_of(np.bincount(self.values, minlength=width))
-        return Ragged(offsets, self.row_indices()[np.argsort(self.values, kind="stable")])
+        return Ragged(offsets, kernels.transposed(self, offsets))
 
     def renumber(self, table: np.ndarray) -> None:
         """Replace each value `v` by `table[v]` in place, without a copy of a mapped array."""
@@ -134,6 +134,16 @@ def entries_of(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.nd
     lengths = offsets[rows + 1] - starts
     taken = offsets_of(lengths)
     return taken, np.repeat(starts - taken[:-1], lengths) + np.arange(taken[-1])
+
+
+def copied_rows(
+    offsets: np.ndarray, values: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the offsets and the `values`, of any 32-bit type, that some rows have on their own."""
+    taken = offsets_of(offsets[rows + 1] - offsets[rows])
+    out = np.empty(taken[-1], np.int32)
+    kernels.copy_rows(Ragged(offsets, values.view(np.int32)), np.asarray(rows, np.int64), out)
+    return taken, out.view(values.dtype)
 
 
 def gathered(*sources: tuple[Ragged, np.ndarray]) -> Ragged:

@@ -9,7 +9,14 @@ import scipy.sparse as sp
 
 from gensim_labels._ext import ragged as ragged_kernels
 from gensim_labels._ext import search as kernels
-from gensim_labels._utils.ragged import Ragged, Spool, entries_of, looked_up, offsets_of
+from gensim_labels._utils.ragged import (
+    Ragged,
+    Spool,
+    copied_rows,
+    entries_of,
+    looked_up,
+    offsets_of,
+)
 
 MIN_ROUNDED_ENTRIES = 250_000  # a smaller matrix saves too little to give up its precision
 
@@ -66,6 +73,11 @@ class Sparse(Ragged):
         span = slice(self.offsets[row], self.offsets[row + 1])
         return self.columns[span], self.weights[span]
 
+    def take(self, rows: np.ndarray) -> Self:
+        offsets, columns = copied_rows(self.offsets, self.columns, rows)
+        _, weights = copied_rows(self.offsets, self.weights, rows)
+        return type(self)(offsets, columns, weights, self.width)
+
     def to_scipy(self) -> sp.csr_array:
         """Copy to SciPy, which may sort the entries in place."""
         index_type = np.int32 if self.offsets[-1] < 2**31 else np.int64
@@ -119,11 +131,11 @@ class Sparse(Ragged):
         long_rows = np.flatnonzero(self.lengths > count)
         if not len(long_rows):
             return self
-        keep = np.ones(len(self.columns), bool)
-        for row in long_rows.tolist():
-            sizes = np.abs(self.row(row)[1])
-            smaller = np.argpartition(sizes, -count)[:-count]
-            keep[self.offsets[row] + smaller] = False
+        sizes, keep = np.abs(self.weights), np.ones(len(self.columns), bool)
+        starts, ends = self.offsets[long_rows].tolist(), self.offsets[long_rows + 1].tolist()
+        for start, end in zip(starts, ends, strict=True):
+            smaller = sizes[start:end].argpartition(-count)[:-count]
+            keep[start:end][smaller] = False
         return self.where(keep)
 
     def row_maxima(self) -> np.ndarray:

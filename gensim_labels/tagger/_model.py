@@ -150,7 +150,7 @@ class Tagger(LabelPredictor):
 
     _kind = "Tagger"
     _state_class = SavedTagger
-    _batch_size = 64
+    _batch_size = 128
 
     _encoder: Encoder | None = None
     _signature: EncoderSignature | None = None

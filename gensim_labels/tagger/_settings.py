@@ -37,6 +37,7 @@ MIN_GROWTH_TO_BE_RARE = 4
 MIN_TO_BE_READABLE = 3  # stands as text in the model file
 MIN_TO_GET_A_VECTOR = 5  # gets a vector from unlabelled documents
 MIN_TO_BE_A_PART = 5  # is looked for inside compounds; rarer strings are mostly accidents
+MIN_TO_BE_HOPELESS = 50  # no longer nominates the label that it names, if that was never right
 MIN_TO_BE_FROZEN = 100  # keeps its vector in an update that brings few more of them
 
 # Unlabelled documents teach words from so many tokens on, if they are a third of all documents.
@@ -133,9 +134,9 @@ class WindowConstants:
 class ScoringConstants:
     """How terms become candidates, features and scores."""
 
-    # A search of a large table shortlists twice the rows that it wants, and so many more.
+    # A search of a large table shortlists one and a half times the rows wanted, and so many more.
     # Models of formats 1 and 2 have None, and scan all rows.
-    shortlist_spare: int | None = 100
+    shortlist_spare: int | None = 60
 
     # The joint space. A label's logit is `logit_scale` times the cosine, plus its log frequency.
     logit_scale: float = 16.0
@@ -152,12 +153,14 @@ class ScoringConstants:
     vote_candidates: int = 40
     dense_vote_scale: float = 15.0
     sparse_vote_scale: float = 10.0
-    min_term_weight: float = 0.06  # of a term that is indexed or looked up
-    documents_per_term: int = 200  # bounds a look-up, whatever the corpus
+    min_term_weight: float = 0.08  # of a term that is indexed or looked up
+    documents_per_term: int = 80  # bounds a look-up, whatever the corpus
 
-    # Lexical evidence. Every label whose name is in the text is a candidate too.
+    # Lexical evidence. Every label whose name is in the text is a candidate too, unless its
+    # mentions were right less often than this. Models of formats 1 and 2 have 0.
+    hopeless_trust: float = 0.002
     name_candidates: int = 20
-    labels_per_term: int = 100  # a term that more names share nominates those where it weighs most
+    labels_per_term: int = 50  # a term that more names share nominates those where it weighs most
     match_scores: MatchScores = field(default_factory=MatchScores)
     prior_mentions: float = 2.0  # the weight of the relatives' record beside a label's own
     documents_per_name: int = 20  # found by a label's names, beside those that spell one out

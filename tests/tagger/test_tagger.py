@@ -20,6 +20,7 @@ from gensim_labels import (
     read_taxonomy,
 )
 from gensim_labels._utils import ragged
+from gensim_labels.tagger import _evidence
 from gensim_labels.tagger._data import _folds
 from gensim_labels.tagger._training import _learning
 
@@ -325,3 +326,17 @@ def test_it_reaches_its_floors_on_real_data(shared):
     random.Random(0).shuffle(documents)
     model = Tagger(documents[1000:6000], taxonomy=read_taxonomy(folder / "labels.jsonl.gz"))
     assert evaluate(model, documents[:1000], topn=20).loc["all", "P@5"] > 0.34
+
+
+def test_a_name_that_is_never_right_stops_nominating_its_label():
+    labels = [Label("B", "Book"), *(Label(f"L{n}", f"topic{n}") for n in range(150))]
+    documents = [
+        Document(f"a book on topic{n % 150} part{n}", [f"L{n % 150}"]) for n in range(1500)
+    ]
+    model = Tagger(documents, taxonomy=Taxonomy(labels), vector_size=16, epochs=1, workers=1)
+    batch = _evidence.Batch.read(model._state.evidence, [Document("a book on topic7")])
+    named = model._state.evidence.sources["lexical"].nominate(batch)[0]
+    assert [model.taxonomy.index.ids[row] for row in named.values] == ["L7"]
+    assert [mention.label for mention in model.mentions("a book on topic7")] == ["B", "L7"]
+    everything = dict(model.predict_one("a book on topic7", topn=None))
+    assert model.predict_one("a book on topic7", topn=1) == [("L7", everything["L7"])]

@@ -27,6 +27,7 @@ NOT_NUMBERS = (
     "names_rule",
     "windows",
     "shortlist_spare",
+    "hopeless_trust",
 )
 UNUSED_IN_FORMAT_1 = ("opening_words", "shortest_hangul_part")
 # The catalogue is too small to reach these limits at a third of their values.

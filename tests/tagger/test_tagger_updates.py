@@ -57,7 +57,10 @@ def test_corrections_move_only_what_they_touch(trained):
     run = model._training_run("german")
     assert_same_numbers(evidence[Lexical], Lexical.fit(evidence, run))
     found, wanted = evidence[Neighbours], Neighbours.fit(evidence, run)
-    assert (found.by_term.expanded().to_scipy() != wanted.by_term.expanded().to_scipy()).nnz == 0
+    # A list that was cut short cannot be filled up again when documents leave.
+    uncut = np.flatnonzero(wanted.by_term.pattern().lengths < evidence.settings.documents_per_term)
+    assert len(uncut) > 0.9 * len(evidence.terms)
+    assert (found.by_term.take(uncut).to_scipy() != wanted.by_term.take(uncut).to_scipy()).nnz == 0
     assert (found.vectors.unit.vectors() * wanted.vectors.unit.vectors()).sum(axis=1).min() > 0.97
     terms = before[JointSpace].space.terms.codes
     assert (

@@ -71,7 +71,7 @@ def _learned(old: State) -> State:
     lexicon = old["lexicon"]
     return old | {
         "settings": old["settings"]
-        | {"match_scores": _NO_MATCH_SCORES}
+        | {"match_scores": _NO_MATCH_SCORES, "hopeless_trust": 0.0}
         | dict.fromkeys(["names_rule", "windows", "shortlist_spare"]),
         "lexicon": lexicon | {"phrases": None, "legacy_phrases": lexicon["phrases"]},
         "terms": terms | {"word_counts": _word_counts(old, texts)},

@@ -35,8 +35,11 @@ class Frequency(EvidenceSource):
     def nominate(self, batch: Batch) -> list[Ragged]:
         """Search the added labels apart, as their count would keep them out of the main search."""
         added = _added_labels(batch.evidence)
-        count = batch.evidence.settings.added_candidates
-        found = text_vectors(batch).top(added.vectors, count, added.bias)
+        if not len(added.rows):
+            return []
+        settings, queries = batch.evidence.settings, text_vectors(batch)
+        count, spare = settings.added_candidates, settings.shortlist_spare
+        found = queries.top(added.vectors, count, added.bias, spare=spare)
         return [Ragged(found.offsets, added.rows[found.columns])]
 
     def features(self, batch: Batch, candidates: Candidates) -> Features:

@@ -17,6 +17,7 @@ from gensim_labels.tagger._evidence._mention_counts import (
     count_phrases,
     documents_that_may_name,
     find_phrases,
+    kept_phrases,
     labels_of,
 )
 from gensim_labels.tagger._evidence._neighbours import Neighbours, dense_vote
@@ -32,6 +33,7 @@ from gensim_labels.tagger._evidence._protocol import (
     floored_log,
 )
 from gensim_labels.tagger._explanation import Match
+from gensim_labels.tagger._settings import MIN_TO_BE_HOPELESS
 from gensim_labels.tagger._text._lexicon import MIN_MENTION_SCORE, spans_of
 from gensim_labels.tagger._text._matcher._matches import Matches
 from gensim_labels.taxonomy import LabelIndex
@@ -46,7 +48,7 @@ class Lexical(EvidenceSource):
     Attributes
     ----------
     mentioned : CompactSparse (documents, labels)
-        The labels that each document names.
+        The labels that each document names, but for the hopeless ones.
     phrase_counts, label_counts : MentionCounts
         How many documents have a match.
     phrase_trust, label_trust, family_trust : (phrases,), (labels,), (labels,)
@@ -71,7 +73,7 @@ class Lexical(EvidenceSource):
     @classmethod
     def fit(cls, evidence: Evidence, run: TrainingRun) -> "Lexical":
         documents, labels = evidence.documents, np.arange(len(evidence.index))
-        phrases = find_phrases(documents, evidence, run.workers)
+        phrases = kept_phrases(evidence, run.workers)
         mentioned = labels_of(phrases, evidence)
         return cls._from_counts(
             evidence,
@@ -158,6 +160,12 @@ class Lexical(EvidenceSource):
         prior = evidence.settings.prior_mentions
         trust = (right + prior * family_trust) / (judged + prior)
 
+        is_hopeless = _is_hopeless(trust, judged, evidence)
+        if len(
+            mentioned.rows_with(is_hopeless)
+        ):  # they are most of the mentions of a large vocabulary
+            mentioned = mentioned.where(~is_hopeless.take(mentioned.values))
+
         labels = evidence.lexicon.matcher.labels
         phrase_judged = by_phrase.judged * has_record[labels]
         phrase_right = by_phrase.right * has_record[labels]
@@ -173,11 +181,12 @@ class Lexical(EvidenceSource):
         )
 
     def nominate(self, batch: Batch) -> list[Ragged]:
-        return [_all_named(batch), _best_by_name(batch)]
+        named = _all_named(batch)
+        is_hopeless = _hopeless_labels(batch.evidence)[named.values]
+        return [named.where(~is_hopeless), _best_by_name(batch)]
 
     def features(self, batch: Batch, candidates: Candidates) -> Features:
-        keys = _all_named(batch).keys(len(batch.evidence.index))
-        places = _Places(candidates.keys.searchsorted(keys), len(candidates))
+        places = _Places.of(_all_named(batch).keys(len(batch.evidence.index)), candidates)
         return (
             self._match_features(batch, candidates, places)
             | _graded_features(batch, candidates, places)
@@ -234,26 +243,35 @@ class Lexical(EvidenceSource):
 
 
 class _Places(NamedTuple):
-    """Each match's place among so many `candidates`. Methods return a value for each of those."""
+    """Each match's place among so many `candidates`, or one past them if its label is none.
+
+    The methods return a value for each candidate.
+    """
 
     places: np.ndarray
     candidates: int
+
+    @classmethod
+    def of(cls, keys: np.ndarray, candidates: Candidates) -> "_Places":
+        places = candidates.keys.searchsorted(keys)
+        places[candidates.keys.take(places, mode="clip") != keys] = len(candidates)
+        return cls(places, len(candidates))
 
     def where(self, keep: np.ndarray) -> "_Places":
         return _Places(self.places[keep], self.candidates)
 
     def any(self) -> np.ndarray:
-        has_match = np.zeros(self.candidates, bool)
+        has_match = np.zeros(self.candidates + 1, bool)
         has_match[self.places] = True
-        return has_match
+        return has_match[:-1]
 
     def total(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.places, values, self.candidates).astype(np.float32)
+        return np.bincount(self.places, values, self.candidates + 1)[:-1].astype(np.float32)
 
     def largest(self, values: np.ndarray) -> np.ndarray:
-        best = np.zeros(self.candidates, np.float32)
+        best = np.zeros(self.candidates + 1, np.float32)
         np.maximum.at(best, self.places, values.astype(np.float32))
-        return best
+        return best[:-1]
 
 
 def _graded_features(batch: Batch, candidates: Candidates, places: _Places) -> Features:
@@ -264,7 +282,9 @@ def _graded_features(batch: Batch, candidates: Candidates, places: _Places) -> F
     total = places.total(affirmed * found.repeats)
     lengths = batch.tokens.words.lengths[found.text]
     in_title = found.start < batch.tokens.title_lengths[found.text]
-    highest_totals = Sparse(at.offsets, at.values, total, len(batch.evidence.index)).row_maxima()
+    # Whether a hopeless label is a candidate must not change the others' scores.
+    rivals = total * ~_hopeless_labels(batch.evidence)[at.values]
+    highest_totals = Sparse(at.offsets, at.values, rivals, len(batch.evidence.index)).row_maxima()
     return {
         "mention": best,
         "mention_share": total / (highest_totals[candidates.text] + 1),
@@ -299,6 +319,18 @@ def _overlap_features(batch: Batch, candidates: Candidates) -> Features:
         "description_length": log_length(lexicon.descriptions),
         "name_length": log_length(lexicon.names),
     }
+
+
+def _is_hopeless(trust: np.ndarray, judged: np.ndarray, evidence: Evidence) -> np.ndarray:
+    """Mark the labels whose names are everyday words, often met and hardly ever right."""
+    return (trust < evidence.settings.hopeless_trust) & (judged >= MIN_TO_BE_HOPELESS)
+
+
+@cached
+def _hopeless_labels(evidence: Evidence) -> np.ndarray:
+    lexical = evidence[Lexical]
+    judged = lexical.label_counts.judged * ~evidence.stats.added
+    return _is_hopeless(lexical.label_trust, judged, evidence)
 
 
 @cached

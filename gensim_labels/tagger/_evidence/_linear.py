@@ -28,6 +28,7 @@ from gensim_labels.tagger._evidence._protocol import (
     EvidenceSource,
     Features,
     TaxonomyChange,
+    kept_tfidf,
 )
 from gensim_labels.tagger._settings import (
     MIN_FOR_CLASSIFIER,
@@ -39,7 +40,7 @@ HARD_NEGATIVES_PER_EXAMPLE = 4
 MIN_HARD_NEGATIVES = 150
 COST = 0.5
 PASSES = 3
-MIN_WEIGHT = 0.25  # smaller weights are two thirds of all, and change no measure
+MIN_WEIGHT = 0.33  # smaller weights are most of all, and change no measure
 REFITS_PER_DOCUMENT = 30  # the labels that a new document is most likely to be wrongly given
 REFIT_STEP = 1.05  # a common label's classifier is fitted again as its count passes a power of this
 
@@ -158,7 +159,9 @@ class Classifier(NamedTuple):
 
 
 def _tfidf_of(lists: list[np.ndarray], evidence: Evidence, workers: int) -> Sparse:
-    """Weigh the kept documents that are in these lists. The others get empty rows."""
+    """Weigh the kept documents that are in these lists. The others may get empty rows."""
+    if evidence.whole is not None:
+        return kept_tfidf(evidence, workers)
     needed = np.zeros(len(evidence.documents), bool)
     for rows in lists:
         needed[rows] = True

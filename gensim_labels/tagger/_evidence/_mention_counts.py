@@ -8,7 +8,7 @@ from gensim_labels._utils.ragged import Ragged, looked_up, row_blocks
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels._utils.threads import thread_map
 from gensim_labels.tagger._data._documents import TrainingSet
-from gensim_labels.tagger._evidence._protocol import Evidence
+from gensim_labels.tagger._evidence._protocol import Evidence, shared_by_folds
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,11 @@ def find_phrases(
 
     found = Sparse.stacked(thread_map(find, row_blocks(len(documents)), workers), len(phrases))
     return Ragged(found.offsets, found.values)
+
+
+@shared_by_folds
+def kept_phrases(evidence: Evidence, workers: int) -> Ragged:
+    return find_phrases(evidence.documents, evidence, workers)
 
 
 def labels_of(phrases: Ragged, evidence: Evidence) -> Ragged:

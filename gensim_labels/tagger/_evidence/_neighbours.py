@@ -21,6 +21,7 @@ from gensim_labels.tagger._evidence._protocol import (
     TaxonomyChange,
     cached,
     floored_log,
+    kept_tfidf,
 )
 
 
@@ -35,7 +36,7 @@ class Neighbours(EvidenceSource):
 
     @classmethod
     def fit(cls, evidence: Evidence, run: TrainingRun) -> "Neighbours":
-        tfidf = evidence.documents.tfidf(evidence.terms, run.workers)
+        tfidf = kept_tfidf(evidence, run.workers)
         vectors = evidence[JointSpace].space.embed(tfidf, run.workers)
         by_term = _inverted(tfidf, evidence).largest(evidence.settings.documents_per_term)
         return cls(vectors, CompactSparse.of(by_term))

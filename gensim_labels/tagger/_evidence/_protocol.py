@@ -29,6 +29,7 @@ Encode = Callable[[Sequence[str]], np.ndarray]
 Kind = TypeVar("Kind", bound="EvidenceSource")
 Subject = TypeVar("Subject")
 Value = TypeVar("Value")
+Rows = TypeVar("Rows", bound=Ragged)
 
 
 class EvidenceSource:
@@ -139,6 +140,7 @@ class Evidence:
     documents: TrainingSet  # those that the model keeps
     log: DocumentLog
     sources: Mapping[str, EvidenceSource] = field(default_factory=dict)
+    whole: "Evidence | None" = None  # during a fresh fit, the corpus of which this is a fold
 
     def __getitem__(self, kind: type[Kind]) -> Kind:
         return cast(Kind, self.sources[kind.name])
@@ -288,6 +290,34 @@ def cached(function: Callable[[Subject], Value]) -> Callable[[Subject], Value]:
         return cast(Value, vars(subject)[key])
 
     return look_up
+
+
+def shared_by_folds(function: Callable[[Evidence, int], Rows]) -> Callable[[Evidence, int], Rows]:
+    """Decorate a function of the evidence and the workers that has a row for each kept document.
+
+    In a fresh fit it then runs once on the whole corpus, unless most of that is not kept. It must
+    not read the documents' labels, which differ by fold.
+    """
+    key = f"{function.__module__}.{function.__name__}"
+
+    @wraps(function)
+    def look_up(evidence: Evidence, workers: int) -> Rows:
+        whole, kept = evidence.whole, evidence.documents
+        if whole is None or len(whole.documents) > 2 * len(kept):
+            return function(evidence, workers)
+        if key not in vars(whole):
+            vars(whole)[key] = function(whole, workers)
+        rows: Rows = vars(whole)[key]
+        if len(kept) == len(rows):
+            return rows
+        return rows.take(whole.documents.positions.searchsorted(kept.positions))
+
+    return look_up
+
+
+@shared_by_folds
+def kept_tfidf(evidence: Evidence, workers: int) -> Sparse:
+    return evidence.documents.tfidf(evidence.terms, workers)
 
 
 def floored_log(values: np.ndarray, floor: float) -> np.ndarray:

@@ -15,7 +15,7 @@ from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.tagger._data._folds import Fold
 from gensim_labels.tagger._data._run import TrainingRun
-from gensim_labels.tagger._evidence._protocol import DocumentChange, Evidence
+from gensim_labels.tagger._evidence._protocol import DocumentChange, Evidence, kept_tfidf
 from gensim_labels.tagger._settings import MIN_TO_BE_FROZEN
 from gensim_labels.tagger._space._phases import TrainingPhase, train_spaces
 from gensim_labels.tagger._space._softmax import Embeddings
@@ -73,7 +73,7 @@ def train_afresh(whole: Evidence, folds: list[Fold], run: TrainingRun) -> list[S
         phases.append(phase(final, last_epochs, restart_alpha, afresh=False))
     else:
         phases = [phase(final, epochs, start_alpha, afresh=True)]
-    tfidf = whole.documents.tfidf(whole.terms, run.workers)
+    tfidf = kept_tfidf(replace(whole, whole=whole), run.workers)
     return train_spaces(phases, tfidf, run.epochs, run)
 
 

@@ -23,7 +23,7 @@ from gensim_labels.tagger._ranking._ranker import HeldOutBatch, SingleDocuments
 from gensim_labels.tagger._ranking._validation import text_traits
 from gensim_labels.tagger._text._tokenizer import plain_text
 
-BATCH_SIZE = 64
+BATCH_SIZE = 128
 HELD_OUT_PAIRS = 60  # of held-out documents that are also shown as one
 MIN_MASKED = 12  # held-out documents of a fold that are also shown to the encoder alone
 MASKED_SHARE = 1 / 30

@@ -97,7 +97,7 @@ class Ranker:
         turn = document % VALIDATE_EVERY
         is_noisy = has_encoder and documents < MIN_FOR_ONE_NET
         nets = [
-            Perceptron.fit(data.take(turn != k), data.take(turn == k), documents, rng)
+            Perceptron.fit(data.where(turn != k), data.where(turn == k), documents, rng)
             for k in range(AVERAGED_NETS if is_noisy else 1)
         ]
 
@@ -107,7 +107,7 @@ class Ranker:
         for half in (0, 1):
             is_other = document % 2 != half
             stops = document // 2 % VALIDATE_EVERY == 0
-            parts = data.take(is_other & ~stops), data.take(is_other & stops)
+            parts = data.where(is_other & ~stops), data.where(is_other & stops)
             judges.append(Perceptron.fit(*parts, documents, rng, effort=JUDGE_EFFORT))
         usual_lengths = np.percentile(lengths, [50, 98]).astype(int).tolist()
         ranker = cls(names, Perceptron.averaged(nets), documents, tokens, usual_lengths)

@@ -18,7 +18,7 @@ from gensim_labels.tagger._data._documents import TrainingSet
 from gensim_labels.tagger._data._label_stats import LabelStats
 
 BATCH_SIZE = 256
-NEGATIVES_PER_DOCUMENT = 4  # a batch shares them, beside the labels of its other documents
+NEGATIVES_PER_DOCUMENT = 2  # a batch shares them, beside the labels of its other documents
 MIN_STEPS_PER_EPOCH = 40  # small corpora take smaller batches
 WORD_DROPOUT = 0.15
 OWN_DROPOUT = 0.2  # makes text and place carry a label alone, as they must for a new one

@@ -71,7 +71,8 @@ def fit(
 
     def evidence_of(number: int, earlier: Sources, run: TrainingRun) -> Evidence:
         fitted = [by_fold[number] for by_fold in shared_fits if by_fold]
-        return _fit_sources(_restricted(whole, folds[number]), fitted, earlier, run)
+        evidence = _fit_sources(_restricted(whole, folds[number]), fitted, earlier, run)
+        return replace(evidence, whole=None)
 
     if not partial_folds:
         if len(documents):
@@ -153,7 +154,7 @@ def _min_uses(documents: TrainingSet) -> int:
 def _restricted(whole: Evidence, fold: Fold) -> Evidence:
     """Keep the fold's kept documents and its label counts, without its hidden labels."""
     documents = replace(whole.documents, labels=fold.labels).take(fold.kept)
-    return replace(whole, stats=fold.stats, documents=documents)
+    return replace(whole, stats=fold.stats, documents=documents, whole=whole)
 
 
 def _fit_sources(

@@ -8,7 +8,7 @@ import numpy as np
 from gensim_labels._ext import tagger_names as kernel
 from gensim_labels._ext.tagger_words import AFTER_PAUSE, AFTER_STOP, AS_ACRONYM, STEM, WITH_CAPITAL
 from gensim_labels._utils.caching import cached_property
-from gensim_labels._utils.ragged import Ragged, entries_of, offsets_of
+from gensim_labels._utils.ragged import Ragged, offsets_of
 from gensim_labels._utils.sparse import Sparse
 from gensim_labels.tagger._settings import MatchScores
 from gensim_labels.tagger._text._label_words import LabelWords
@@ -116,15 +116,16 @@ class Phrases:
 
     def joined(self, other: "Phrases") -> "Phrases":
         """Append phrases that were built on these words, and drop those of label -1."""
-        kept = np.flatnonzero(np.append(self.labels, other.labels) >= 0)
-        offsets, entries = entries_of(offsets_of(np.append(self.lengths, other.lengths)), kept)
+        kept = np.append(self.labels, other.labels) >= 0
+        lengths = np.append(self.lengths, other.lengths)
+        offsets, entries = offsets_of(lengths[kept]), np.repeat(kept, lengths)
 
-        def both(name: str, places: np.ndarray) -> np.ndarray:
-            return np.append(getattr(self, name), getattr(other, name))[places]
+        def both(name: str, keep: np.ndarray) -> np.ndarray:
+            return np.append(getattr(self, name), getattr(other, name))[keep]
 
         return replace(
             other,
-            related=np.unique(np.concatenate([self.related, other.related]), axis=0),
+            related=np.concatenate([self.related, other.related]),
             terms=Ragged(offsets, np.append(self.terms.values, other.terms.values)[entries]),
             entry_words=both("entry_words", entries),
             entry_roles=both("entry_roles", entries),

@@ -32,8 +32,9 @@ def related_terms(names: Ragged, labels: np.ndarray, fixed: np.ndarray) -> np.nd
     frames = np.add.reduceat(hashes, names.offsets[:-1])[rows] - hashes
     terms, owners = names.values.astype(np.int64), labels[rows].astype(np.int64)
     first, second = _pairs_within(frames + mixed(~owners), MAX_SWAPS)
-    swaps = np.unique(np.column_stack([terms[first] << 32 | terms[second], owners[first]]), axis=0)
-    pairs, support = np.unique(swaps[:, 0], return_counts=True)
+    swaps = terms[first] << 32 | terms[second]
+    _, once_per_label = np.unique(mixed(swaps) + mixed(~owners[first]), return_index=True)
+    pairs, support = np.unique(swaps[once_per_label], return_counts=True)
     firsts, seconds = pairs >> 32, pairs & 0xFFFFFFFF
     label_counts = np.bincount(np.unique(terms << 32 | owners) >> 32)
     needed = MIN_SHARE * np.sqrt(label_counts[firsts] * label_counts[seconds])
