@@ -1,7 +1,7 @@
 """What the models that tag text share: the top-n and its filters."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -36,8 +36,11 @@ class LabelPredictor(LabelModel):
     A subclass supplies `_prepare_scoring` and `_score`, which are called on a snapshot.
     """
 
-    _batch_size: ClassVar[int] = 32
     _document_count: int  # training documents so far
+
+    @property
+    def _batch_size(self) -> int:
+        return 32
 
     def _score(
         self, documents: Sequence[Document], rows: np.ndarray | None, topn: int | None

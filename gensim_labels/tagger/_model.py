@@ -41,6 +41,7 @@ from gensim_labels.corpus import Document, as_document, as_documents, suited_to
 from gensim_labels.errors import InputError, warn
 from gensim_labels.tagger._data._run import Epochs, TrainingRun
 from gensim_labels.tagger._evidence import SOURCES, Batch, Encode
+from gensim_labels.tagger._evidence._encoder._labels import Pretrained
 from gensim_labels.tagger._evidence._encoder._resuming import encoder_run
 from gensim_labels.tagger._explain import explain
 from gensim_labels.tagger._explanation import Explanation
@@ -150,7 +151,6 @@ class Tagger(LabelPredictor):
 
     _kind = "Tagger"
     _state_class = SavedTagger
-    _batch_size = 128
 
     _encoder: Encoder | None = None
     _signature: EncoderSignature | None = None
@@ -617,6 +617,13 @@ class Tagger(LabelPredictor):
                 "This tagger came without its examples. It scores the same and still learns, but "
                 "it cannot be fitted afresh, or name its earlier documents as neighbours."
             )
+
+    @property
+    def _batch_size(self) -> int:
+        """An encoder takes titles of one length together, and a few would leave its calls small."""
+        if self._encoder is None or self._state is None:
+            return 128
+        return 512 if self._state.evidence[Pretrained].titles_suffice else 128
 
     def _prepare_scoring(self) -> None:
         self._trained()
