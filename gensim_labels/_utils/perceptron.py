@@ -97,7 +97,6 @@ class Perceptron:
         low, high = data.rows.min(axis=0), data.rows.max(axis=0)
         centre, std = data.rows.mean(axis=0), data.rows.std(axis=0)
         scale = 1 / np.maximum(std, MIN_STD)
-        data = RankerData((data.rows - centre) * scale, data.logits, data.right, data.weights)
         optimizer = _AdamW(_shapes(len(scale)), rng)
         size = int(np.clip(len(data.rows) // MIN_STEPS_PER_EPOCH, 16, BATCH_SIZE))
         epochs = int(effort * np.clip(MAX_ROWS_SEEN // len(data.rows), EPOCHS // 2, EPOCHS))
@@ -113,6 +112,8 @@ class Perceptron:
             order = rng.permutation(len(data.rows))
             for block in blocks(len(order), size):
                 batch, start = data.take(order[block]), rng.integers(3 * BATCH_SIZE)
+                batch.rows -= centre  # here, as a copy of all rows would be the peak of memory
+                batch.rows *= scale
                 batch.rows += jitter[start : start + len(batch.rows)]
                 optimizer.step(batch, rate * (1 - epoch / epochs))
             snapshots.append(cls(optimizer.average().on_raw_features(centre, scale), low, high))

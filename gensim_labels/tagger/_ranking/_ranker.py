@@ -91,9 +91,7 @@ class Ranker:
         documents = len(lengths)
         # A source that needs some number of documents may be missing from the smaller folds.
         names = [name for name in batches[0].features if all(name in x.features for x in batches)]
-        samples = [_subsample(batch, names, settings, rng) for batch in batches]
-        data = RankerData.joined([sample for sample, _ in samples])
-        document = np.concatenate([document for _, document in samples])
+        data, document = _subsamples(batches, names, settings, rng)
         turn = document % VALIDATE_EVERY
         is_noisy = has_encoder and documents < MIN_FOR_ONE_NET
         nets = [
@@ -109,6 +107,7 @@ class Ranker:
             stops = document // 2 % VALIDATE_EVERY == 0
             parts = data.where(is_other & ~stops), data.where(is_other & stops)
             judges.append(Perceptron.fit(*parts, documents, rng, effort=JUDGE_EFFORT))
+        del data, parts  # the validation needs their memory
         usual_lengths = np.percentile(lengths, [50, 98]).astype(int).tolist()
         ranker = cls(names, Perceptron.averaged(nets), documents, tokens, usual_lengths)
         return ranker, _validation(batches, ranker, judges, settings)
@@ -182,6 +181,16 @@ def probabilities(
 def _table(features: Features, names: Sequence[str]) -> np.ndarray:
     """Return an array of shape (candidates, names)."""
     return np.array([features[name] for name in names], np.float32).T
+
+
+def _subsamples(
+    batches: list[HeldOutBatch],
+    names: list[str],
+    settings: ScoringConstants,
+    rng: np.random.Generator,
+) -> tuple[RankerData, np.ndarray]:
+    parts, documents = zip(*(_subsample(x, names, settings, rng) for x in batches), strict=True)
+    return RankerData.joined(list(parts)), np.concatenate(documents)
 
 
 def _subsample(
