@@ -1,7 +1,7 @@
 """Train AiTextML for one epoch on a streamed, synthetic corpus of a multiple of pubmed's size.
 
 python benchmarks/aitextml_scale.py 1
-python benchmarks/aitextml_scale.py 10
+python benchmarks/aitextml_scale.py 10 --mode paper
 """
 
 import argparse
@@ -20,6 +20,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("copies", type=int)
     parser.add_argument("--corpus", default="pubmed")
+    parser.add_argument("--mode", choices=["words", "paper"], default="words")
     parser.add_argument("--workers", type=int, default=1)
     args = parser.parse_args()
 
@@ -28,7 +29,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         mapfile = Path(folder, "dv.npy")
         model = AiTextML(
-            taxonomy=labels, mode="paper", epochs=1, workers=args.workers, dv_mapfile=mapfile
+            taxonomy=labels, mode=args.mode, epochs=1, workers=args.workers, dv_mapfile=mapfile
         )
         start = time.process_time()
         model.build_vocab(stream)

@@ -1,8 +1,10 @@
-"""Score Tagger on the public benchmarks that have official splits and published figures.
+"""Score Tagger and the audit on the public benchmarks that have official splits and published figures.
 
     python benchmarks/public.py gnd
     python benchmarks/public.py gnd --encoder NAME --sample 2000
     python benchmarks/public.py esco --split test --encoder NAME
+    python benchmarks/public.py reuters
+    python benchmarks/public.py completion
 
 `esco` has no training documents. Choose settings on `dev` only, and for `gnd` on its first, third,
 fifth record and so on: a sample is drawn from the others.
@@ -17,8 +19,9 @@ from statistics import fmean
 
 import records
 import yardstick
+from curation_yardstick import Placement
 
-from gensim_labels import Tagger
+from gensim_labels import Tagger, audit
 
 LANGUAGES = {"gnd": "german", "esco": "english"}
 
@@ -76,13 +79,44 @@ def run(corpus, split="dev", sample=None, encoder=None):
     return model
 
 
+def reuters():
+    """Give the micro F1 of the test split, at the threshold that the model chooses itself."""
+    folder = yardstick.folder_of("reuters")
+    docs = yardstick.read(folder / "docs.jsonl.gz")
+    train, test = ([doc for doc in docs if doc["split"] == name] for name in ("train", "test"))
+    taxonomy = records.taxonomy(yardstick.read(folder / "labels.jsonl.gz"))
+    model = Tagger(records.documents(train), taxonomy=taxonomy, workers=1)
+    rankings = model.predict(records.documents(test), threshold=model.threshold_for())
+    pairs = zip(rankings, test, strict=True)
+    hits = sum(id in doc["labels"] for ranking, doc in pairs for id, _ in ranking)
+    total = sum(map(len, rankings)) + sum(len(doc["labels"]) for doc in test)
+    print(f"reuters test: micro F1 {2 * hits / total:.3f}")
+
+
+def completion():
+    """Place the test labels of three vocabularies among their training labels."""
+    for name in ("mesh", "food", "verbs"):
+        rows = yardstick.read(yardstick.DATA / "completion" / f"{name}.jsonl.gz")
+        old, new = ([x for x in rows if x["split"] == part] for part in ("train", "test"))
+        orphans = records.taxonomy([{**x, "parents": []} for x in new])
+        found = audit.suggest_parents(records.taxonomy(old), orphans, workers=1)
+        task = Placement(old, [], new, {x["id"]: set(x["parents"]) for x in new})
+        print(name, task.score(found.groupby("label").parent.apply(list).to_dict()), flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus", choices=LANGUAGES)
+    parser.add_argument("corpus", choices=[*LANGUAGES, "reuters", "completion"])
     parser.add_argument("--split", choices=["dev", "test"], default="dev")
     parser.add_argument("--sample", type=int, help="score a fixed sample of the split")
     parser.add_argument("--encoder", help="a model hub's name or a folder")
-    run(**vars(parser.parse_args()))
+    args = parser.parse_args()
+    if args.corpus == "reuters":
+        reuters()
+    elif args.corpus == "completion":
+        completion()
+    else:
+        run(**vars(args))
 
 
 if __name__ == "__main__":
