@@ -1,4 +1,4 @@
-"""Score Tagger and the audit on the public benchmarks that have official splits and published figures.
+"""Score Tagger and the audit on public benchmarks with official splits and published figures.
 
     python benchmarks/public.py gnd
     python benchmarks/public.py gnd --encoder NAME --sample 2000

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import samples
-from fixtures import catalogue
+from fixtures import catalogue, corpora
 from fixtures.make import GOUT, TEXTS, answers, opened
 
 from gensim_labels import LabelCounts, LabelPairs
@@ -91,3 +91,12 @@ def test_other_pickled_objects_are_whole(version):
     assert values["changes"].added == ("N1",)
     assert values["explanation"].text == TEXTS[0]
     assert '"asthma" at 0–6' in repr(values["explanation"])
+
+
+@pytest.mark.parametrize("version", VERSIONS[1:])
+def test_a_pickled_corpus_reads_its_files_again(version, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    corpora.write_files()
+    corpus = opened(FIXTURES / f"format{version}" / "corpora.pickle")
+    found = [(document.full_text.strip(), document.labels) for document in corpus]
+    assert found == [("A fine blade", ("Saws",))] * len(corpora.FILES)

@@ -111,6 +111,13 @@ class Corpus:
         name, others = Path(self._sources[0].name).name, len(self._sources) - 1
         return f"Corpus<{name} and {others:,} more>" if others else f"Corpus<{name}>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what the first pass found, as the files or their readers may change."""
+        return vars(self) | {"_plans": None, "_parts": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _parts=None)  # a pickle of format 2 has them
+
     def for_taxonomy(self, taxonomy: Taxonomy) -> "Corpus":
         """Return this corpus with the MARC headings that suit a vocabulary. Models call this.
 
@@ -141,7 +148,7 @@ class Corpus:
         if not has_marc or self._taxonomy is not None or not len(taxonomy):
             return self
         suited = copy(self)
-        suited._taxonomy, suited._parts = taxonomy, None
+        suited._taxonomy, suited._plans = taxonomy, self._plans
         return suited
 
     def _planned(self, map: Callable[..., Iterable[Any]]) -> list[Iterable[Document]]:

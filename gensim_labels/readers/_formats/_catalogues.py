@@ -61,3 +61,7 @@ class DublinCore(Catalogue):
                     text = element.get(_RESOURCE) or _xml.text_of(element)
                     fields[wanted[element.tag]].append(text)
                 yield holder.sourceline, fields
+
+
+# A pickled `Corpus` of format 2 has these names. `Corpus.__setstate__` drops what uses them.
+marc = dublin_core = object

@@ -214,3 +214,7 @@ def _gather(table: Table, cells: LabelCells, scattered: set[int]) -> Moved:
             f"({len(shared):,}: {examples(shared)})"
         )
     return moved
+
+
+# A pickled `Corpus` of format 2 has this name. `Corpus.__setstate__` drops what uses it.
+_documents = object
