@@ -1,9 +1,14 @@
-"""These run on a real cluster of two worker processes on loopback."""
+"""These run on real clusters of worker processes on loopback."""
 
 import gzip
 import json
 import os
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
+from importlib import import_module
 
 import distributed
 import numpy as np
@@ -14,7 +19,7 @@ from contract import build, trained
 
 from gensim_labels import DataWarning, InputError, Label2Vec, LabelCounts, Tagger, read_corpus
 from gensim_labels.cli import main
-from gensim_labels.distributed import _tagging, count_labels, tag_files
+from gensim_labels.distributed import _counting, _tagging, count_labels, tag_files
 from gensim_labels.distributed._cluster import local_client
 
 pytestmark = pytest.mark.slow
@@ -271,6 +276,63 @@ def test_an_encoder_object_reaches_the_workers(client, files, tmp_path):
     ((id, score),) = model.predict(read_corpus(files[0]), topn=1)[0]
     assert first["labels"][0]["id"] == id
     assert first["labels"][0]["score"] == pytest.approx(score, abs=1e-3)
+
+
+@pytest.fixture
+def separate_cluster(tmp_path):
+    """Start a scheduler and three workers by Dask's commands. Nothing restarts a dead worker."""
+    home = tmp_path / "home"
+    home.mkdir()
+    loopback = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+    worker = ["worker", "--nthreads=1", "--no-nanny"]
+    with ExitStack() as stack:
+        for program in (["scheduler", "--port=0"], worker, worker, worker):
+            command = [sys.executable, "-m", "dask", *program, *loopback, "--scheduler-file=file"]
+            process = stack.enter_context(subprocess.Popen(command, cwd=home))
+            stack.callback(process.kill)
+        client = distributed.Client(
+            scheduler_file=str(home / "file"), timeout=60, set_as_default=False
+        )
+        stack.enter_context(client).wait_for_workers(3, timeout=60)
+        yield client
+
+
+def test_separate_workers_that_die_cost_no_result_and_no_finished_part(
+    separate_cluster, model, tmp_path, monkeypatch
+):
+    def wait_for_the_client_to_take_the_finished_parts():
+        for _ in range(200):
+            if any(key.startswith("tag-") for key in list(distributed.get_worker().data)):
+                time.sleep(0.05)
+
+    def die_once_in_a_third_file(module, name):
+        """Make a worker note each file that it begins, and the first to begin a third die."""
+        begun, real = [], getattr(import_module(module), name)
+
+        def noting(*args, **options):
+            begun.append(args)
+            if len(begun) == 3:
+                with suppress(FileExistsError), (tmp_path / name).open("x"):
+                    wait_for_the_client_to_take_the_finished_parts()
+                    psutil.Process().kill()
+            with (tmp_path / f"{name}.log").open("a") as log:
+                print(os.getpid(), file=log)
+            return real(*args, **options)
+
+        setattr(import_module(module), name, noting)
+
+    client = separate_cluster
+    client.run(die_once_in_a_third_file, _counting.__name__, "LabelCounts")
+    client.run(die_once_in_a_third_file, _tagging.__name__, "save_tags")
+    files = [write(tmp_path / f"{n}.jsonl.gz", samples.documents(30, n)) for n in range(12)]
+    monkeypatch.chdir(tmp_path)  # the workers have another folder
+
+    assert count_labels("*.gz", client=client) == LabelCounts(read_corpus(files))
+    assert len(client.nthreads()) == 2
+    parts = tag_files(model, "*.gz", "out", client=client)
+    assert len(client.nthreads()) == 1
+    assert joined(parts) == one_process(model, files)
+    assert len((tmp_path / "save_tags.log").read_text().split()) == len(files)
 
 
 # This comes last, so that no test waits for the new worker.

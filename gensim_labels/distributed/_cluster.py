@@ -131,6 +131,7 @@ def split(
                     failures[corpus.paths[at]] = error
                 else:
                     plans[at] = futures[at].result()
+                futures[at].release()  # or Dask would read the file again if its worker died
         return plans
 
     # A corpus keeps its parts, and the caller's must not keep empty ones.

@@ -204,5 +204,6 @@ def _run(
             else:
                 for message in future.result():
                     warn(message)
+            future.release()  # or Dask would make the part again if its worker died
     client.run(_forget_model, on_error="ignore")
     return failures
