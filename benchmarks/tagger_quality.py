@@ -10,12 +10,13 @@ the model five examples of each of 100 new labels, and scores the old labels aga
 import argparse
 import time
 from collections import defaultdict
+from contextlib import suppress
 
 import numpy as np
 import records
 import yardstick
 
-from gensim_labels import Tagger
+from gensim_labels import InputError, Tagger
 
 LANGUAGES = {"library_de": "german"}
 
@@ -48,8 +49,9 @@ def calibration(model, task, mixed):
     gaps = np.bincount((scores[above] * 10).astype(int), (scores - right)[above])
     result = {"calibration error": round(np.abs(gaps).sum() / above.sum(), 3)}
     for promised in (0.7, 0.9):
-        chosen = scores >= model.threshold_for(precision=promised)
-        result[f"precision for {promised}"] = round(right[chosen].mean(), 3)
+        with suppress(InputError):  # no threshold gave that precision on the held-out documents
+            chosen = scores >= model.threshold_for(precision=promised)
+            result[f"precision for {promised}"] = round(right[chosen].mean(), 3)
     return {name: float(value) for name, value in result.items()}
 
 
