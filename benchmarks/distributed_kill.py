@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
@@ -47,14 +46,14 @@ def with_a_kill(client, home, step, job):
 
     def done(dask_worker):
         log = dask_worker.state.log
-        return Counter(x[0] for x in log if x[1:3] == ("executing", "memory") and step in x[0])
+        return sum(x[1:3] == ("executing", "memory") and step in x[0] for x in log)
 
     with worker(home, step) as victim, ThreadPoolExecutor() as pool:
         client.wait_for_workers(2)
         workers = client.scheduler_info()["workers"]
         (address,) = (address for address in workers if workers[address]["name"] == step)
         running = pool.submit(timed, job)
-        while len(client.run(done, workers=[address])[address]) < 2:
+        while client.run(done, workers=[address])[address] < 2:
             if running.done():
                 raise SystemExit(f"The job ended before the kill: {running.result()}")
             time.sleep(0.1)
@@ -62,7 +61,7 @@ def with_a_kill(client, home, step, job):
         victim.kill()
         seconds, result = running.result()
     (survived,) = client.run(done).values()
-    print(f"{step} {seconds:.1f} s; the other worker did {survived.total()} of {FILES} files")
+    print(f"{step} {FILES} files in {seconds:.1f} s; the other worker read {survived}")
     return result
 
 
