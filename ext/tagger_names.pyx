@@ -65,6 +65,7 @@ cpdef enum:  # the kinds of cues: words that are no names, but bear on those bes
     NEGATING_SUFFIX
     ENDS_NEGATION
     IDIOM
+    BEFORE_NOUN
 
 
 cdef struct Match:

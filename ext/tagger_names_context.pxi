@@ -152,6 +152,8 @@ cdef class Matcher(Search):
         """Add a match. Of a label's matches that overlap, only the best stays."""
         cdef int64_t token, row = self.last_match[match.label] - 1
         cdef Match *other = <Match *>self.matches.data + row
+        if match.context == DOUBTFUL and self.is_noun(match):
+            match.context = FREE
         if self.flags[match.first] & IN_ADDRESS or self.is_in_hyphenated_idiom(match):
             match.context = DOUBTFUL
         if row >= 0 and other.first < match.stop and match.first < other.stop:
@@ -167,6 +169,20 @@ cdef class Matcher(Search):
                 if has_token(match, token) and self.beats(match, &self.place[token].cover):
                     self.place[token].cover = match[0]
         return 0
+
+    cdef bint is_noun(self, const Match *match) noexcept nogil:
+        """Tell a function word that an article makes a noun, as in "le prix de l'or"."""
+        cdef int64_t at, token = match.first
+        if token == self.start or self.is_parted(token, AFTER_PAUSE | AFTER_STOP):
+            return False
+        if not self.is_function_word(token) or self.size(token) == 1 or self.is_acronym[match.phrase]:
+            return False
+        cdef int32_t form = self.form_of[token - 1]
+        if 0 <= form < self.cues_by_form.count:
+            for at in range(self.cues_by_form.offsets[form], self.cues_by_form.offsets[form + 1]):
+                if self.cue_kinds[self.cues_by_form.values[at]] == BEFORE_NOUN:
+                    return True
+        return False
 
     cdef inline bint beats(self, Match *match, Match *cover) noexcept nogil:
         if cover.words != match.words:
@@ -216,7 +232,7 @@ cdef class Matcher(Search):
                     length = self.cues.offsets[cue + 1] - self.cues.offsets[cue]
                     if length >= longest and token + length <= stop and self.has_cue(cue, token):
                         longest, kind = length, self.cue_kinds[cue]
-            if kind != NO_CUE and not self.is_named(token, token + longest):
+            if kind not in (NO_CUE, BEFORE_NOUN) and not self.is_named(token, token + longest):
                 for at in range(token, token + longest):
                     self.place[at].cue = kind
             token += longest

@@ -264,6 +264,7 @@ cdef inline bint is_digit(uint8_t byte) noexcept nogil:
 cdef inline bint can_part(const uint8_t *letters, int64_t cut, int64_t size) noexcept nogil:
     """Tell whether two words might meet here: both are long, or one is a number or a Greek letter."""
     cdef bint before_greek = letters[cut] in (0xCE, 0xCF) and letters[cut - 1] < 0x80
+    cdef bint after_greek = cut == 2 and letters[0] in (0xCE, 0xCF) and letters[cut] < 0x80
     if is_digit(letters[cut - 1]) or is_digit(letters[cut]):
         return is_digit(letters[cut - 1]) != is_digit(letters[cut])
-    return before_greek or (cut >= SHORTEST_PART and size - cut >= SHORTEST_PART)
+    return before_greek or after_greek or (cut >= SHORTEST_PART and size - cut >= SHORTEST_PART)

@@ -33,6 +33,8 @@ cdef enum:
     LONGEST_ACRONYM = 5
     LONGEST_CAPITALIZED = 6  # the capital matters where the word could be a function word
     SENTENCE = 4  # words, from which a writer who uses capitals will have needed one
+    SHORT_LINE = 30  # characters. A line with fewer was ended by its writer, and not wrapped.
+    LONGEST_HOST = 64  # characters, also of the name before an @
 
 
 cdef struct Text:
@@ -134,7 +136,7 @@ cdef class Scanner:
         while at < self.text.size:
             kind = self.kind(at)
             if UPPER <= kind <= DIGIT:
-                if at == word_end + 1 and self.kind(word_end) == HYPHEN:
+                if self.kind(word_end) == HYPHEN and at == self.after_hyphen(word_end):
                     if kind != DIGIT or self.kind(word_end - 1) != DIGIT:  # 1-2 is not 12
                         self.mark(JOINED)
                 at = word_end = self.word(at)
@@ -151,6 +153,10 @@ cdef class Scanner:
                 at += 1
         return 0
 
+    cdef inline int64_t after_hyphen(self, int64_t hyphen) noexcept nogil:
+        """A line break after it has become soft hyphens, except for models of earlier formats."""
+        return self.after_marks(hyphen + 1) if self.markers == MARKERS else hyphen + 1
+
     cdef inline void note_punctuation(self, int64_t at, uint8_t kind) noexcept nogil:
         cdef uint32_t character = self.character(at)
         cdef bint is_dash = kind == HYPHEN and self.kind(at - 1) == SPACE == self.kind(at + 1)
@@ -159,7 +165,7 @@ cdef class Scanner:
         if kind == DOT:
             self.punctuation = STOP if self.ends_sentence(at) else self.punctuation
         elif character == c'\n':
-            self.punctuation = STOP if self.is_blank_line(at + 1) else self.punctuation
+            self.punctuation = STOP if self.ends_item(at) else self.punctuation
         elif character in (c'!', c'?', c';', c'|', c'\t', 0x2022, 0x2026, 0x2029, 0x0964, 0x061F):
             self.punctuation = STOP
         elif character in (0x3002, 0xFF01, 0xFF1F, 0xFF1B):  # the same in Chinese and Japanese
@@ -180,10 +186,26 @@ cdef class Scanner:
             return False
         return self.kind(dot + 2) != LOWER or self.case == ALL_LOWER and letters > 1
 
-    cdef inline bint is_blank_line(self, int64_t at) noexcept nogil:
+    cdef bint ends_item(self, int64_t newline) noexcept nogil:
+        """Tell the end of a paragraph, a heading or a list's item from that of a wrapped line."""
+        cdef int64_t at = newline + 1
         while at < self.text.size and self.character(at) in (c' ', c'\r'):
             at += 1
-        return self.character(at) == c'\n'
+        if self.character(at) == c'\n':
+            return True
+        if self.character(at) in (c'*', c'-', c'+', c'#') and self.kind(at + 1) == SPACE:
+            return True
+        # A name may go on after "New" or "Bank of", and a list after its comma.
+        if self.kind(self.last_start) != LOWER or self.last_end - self.last_start <= 3:
+            return False
+        return self.kind(at) == UPPER and self.punctuation != PAUSE and self.is_short_line(newline)
+
+    cdef inline bint is_short_line(self, int64_t newline) noexcept nogil:
+        cdef int64_t at
+        for at in range(newline - SHORT_LINE, newline):
+            if at < 0 or self.character(at) == c'\n':
+                return True
+        return False
 
     cdef inline int mark_setting(self, int64_t start, int64_t end, int64_t letters) except -1 nogil:
         """Mark what stands round the word that has just been read, of so many `letters`."""
@@ -211,10 +233,39 @@ cdef class Scanner:
         if following == c':':
             return self.character(end + 1) == c'/' == self.character(end + 2)
         if following == c'.' and end == start + 3:
-            return self.character(start) == c'w' == self.character(start + 1) == self.character(end - 1)
-        return following == c'@' and self.kind(end + 1) == LOWER
+            if self.character(start) == c'w' == self.character(start + 1) == self.character(end - 1):
+                return True
+        if following in (c'.', c'_', c'@') and self.kind(end + 1) >= UPPER:
+            return self.goes_on_as_address(end)
+        return False
+
+    cdef bint goes_on_as_address(self, int64_t start) noexcept nogil:
+        """Look ahead for the @ of "ann.lee@example.org", or the ".org/" of "example.org/about"."""
+        cdef int64_t at
+        for at in range(start, start + LONGEST_HOST):
+            if self.character(at) == c'@':
+                return self.kind(at + 1) == LOWER
+            if self.kind(at) == DOT and self.ends_host(at):
+                return True
+            if self.kind(at) < UPPER and self.character(at) not in (c'.', c'_', c'-'):
+                break
+        return False
+
+    cdef inline bint ends_host(self, int64_t dot) noexcept nogil:
+        cdef int64_t end = dot + 3 + (self.kind(dot + 3) == LOWER)
+        if self.kind(dot + 1) != LOWER or self.kind(dot + 2) != LOWER or self.character(end) != c'/':
+            return False
+        return self.character(dot + 1) != c'j' or self.character(dot + 2) != c's'  # Node.js/React
+
+    cdef inline bint is_beside_ampersand(self, int64_t letter, int side) noexcept nogil:
+        """Tell the letters of "R & D". `side` is 1 or -1."""
+        if self.character(letter + 2 * side) != c'&':
+            return False
+        return self.kind(letter + 4 * side) == UPPER and self.kind(letter + 5 * side) < UPPER
 
     cdef bint is_bound(self, int64_t letter, bint opens_sentence) noexcept nogil:
+        if self.is_beside_ampersand(letter, 1) or self.is_beside_ampersand(letter, -1):
+            return True
         if self.kind(letter - 2) >= UPPER and self.character(letter - 1) in (c'&', c"'", 0x2019):
             return True
         if self.kind(letter + 2) >= UPPER:

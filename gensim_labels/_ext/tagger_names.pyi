@@ -23,6 +23,7 @@ NEGATING_PREFIX: int
 NEGATING_SUFFIX: int
 ENDS_NEGATION: int
 IDIOM: int
+BEFORE_NOUN: int
 
 class Matcher:
     def __init__(self, tokens: Any, phrases: Any, ancestors: Any, names: Any) -> None: ...

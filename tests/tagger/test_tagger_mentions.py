@@ -90,6 +90,22 @@ Not only asthma but gout, with or without fever > Asthma, Gout, Fever |
 No effect of aspirin on gout > Aspirin, Gout |
 No fever in children > Children | Fever
 No-till farming without tractors > Farming | Tractors
+Manoeuvres of aeroplanes > Maneuvers, Airplanes |
+NF-κB is active. > NF-kappa B |
+Our R & D uses Excel, C & Java. > Excel, C, Java | R, D
+Welding plays a key role. > Welding | Keys, Plays
+We list these, one after the other:⏎* food⏎* banks > Banks | Food banks
+No fever⏎Cough since Monday > Cough | Fever
+The Bank of⏎England in New⏎York > Bank of England, New York | York
+This line was wrapped in the middle of acute⏎Q fever > Acute Q fever |
+Heavy metal-⏎induced asthma in insulin-⏎treated rats > Heavy metals, Asthma, Insulin, Rats |
+Gluten-⏎free bread for in-⏎dependent schools > Bread, Independent schools | Gluten
+<input disabled type="button"><a href="/wine?a>b">Bees</a> > Bees | Buttons, Input, Wine
+<!-- a <b>table</b> -->Bees > Bees | Tables
+&lt;table id=&quot;wine&quot;&gt;Bees&lt;/table&gt; > Bees | Tables, Wine
+If a&lt;b and tea&gt;0 > Tea |
+See [bees](docs/python.html) or example.org/index.php > Bees | Python, HTML, PHP
+Write to java.sales@example.org on Node.js/React. > Node.js, React | Java, Sales
 """
 GERMAN = """
 Das muss eine Frage der Ethik sein. > Ethik | Sein
@@ -101,11 +117,28 @@ Kein Fieber, aber Husten > Husten | Fieber
 Die Geschichte der Technik > Geschichte der Technik | Technik der Geschichte
 Kinder-⏎und Jugendarbeit in der Land-⏎wirtschaft > Jugendarbeit, Landwirtschaft | Wirtschaft
 Diabetes Typ II > Diabetes Typ 2 | Diabetes Typ 1
+Kann das sein, in Muenchen? > München | Sein
+Die β-Strahlung ist stark. > Betastrahlung | Alphastrahlung
+Weder Fieber noch Husten, aber Asthma > Asthma | Fieber, Husten
 """
 FRENCH = """
 Un cheval et ses yeux > Chevaux, Œil |
 Une toux sans fièvre > Toux | Fièvre
 La qualité de la vie > Qualité de vie |
+Le prix de l'or monte, car l'été est fini. > Or, Été | Car, Est
+Or il a été malade, sans un rhume. > Malades | Été, Rhume
+Les états ont mal au dos. > État, Dos |
+Des β-bloquants > Bêta-bloquants | Alpha-bloquants
+"""
+SPANISH = """
+Sin embargo, el comercio crece. > Comercio | Embargo
+El poder y la verdad > Poder, Verdad |
+Para poder leer libros > Libros | Poder
+"""
+RUSSIAN = """
+Источник β-частиц > Бета-частицы | Альфа-частицы
+Жизнь и время > Жизнь, Время |
+С точки зрения химии > Химия | Зрение
 """
 FINNISH = """
 Kadulla nähtiin susia. > kadut, susi |
@@ -161,6 +194,18 @@ def test_french(text, wanted, unwanted):
 @pytest.mark.parametrize(("text", "wanted", "unwanted"), cases(FINNISH))
 def test_finnish(text, wanted, unwanted):
     check(text, wanted, unwanted, "finnish")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("text", "wanted", "unwanted"), cases(SPANISH))
+def test_spanish(text, wanted, unwanted):
+    check(text, wanted, unwanted, "spanish")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("text", "wanted", "unwanted"), cases(RUSSIAN))
+def test_russian(text, wanted, unwanted):
+    check(text, wanted, unwanted, "russian")
 
 
 def test_a_name_inside_a_narrower_one_counts():
@@ -282,7 +327,10 @@ def test_a_name_is_found_wherever_a_long_sentence_is_cut():
         assert affirmed(crowded(), "word " * before + "heart failure") == {"Heart failure"}
 
 
-@pytest.mark.parametrize("piece", ["<a b=", "<script>", "<!--", "a-\n", "a@b", "no ", "a-", "\n "])
+@pytest.mark.parametrize(
+    "piece",
+    ["<a b=", "<script>", "<!--", "a-\n", "a@b", "no ", "a-", "\n ", "&lt;a b=", "](a", "ab_"],
+)
 def test_long_odd_texts_take_linear_time(piece):
     """Any quadratic step would take hours here, and so hang the test."""
     assert affirmed(crowded(), f"Heart failure. {piece * 100_000}") == {"Heart failure"}

@@ -19,6 +19,7 @@ _SHORT_GAP = re.compile(rf"(?:(?<!\w{{5}})(?<=\w){_HYPHEN}(?={_LETTER})|(?<=[가
 _SOLID_CODE = re.compile(r"(?<=[A-Z])(?=\d)")
 _INITIAL = re.compile(rf"(?<=\b{_LETTER}\.)(?={_LETTER}\b)")
 _SPACED_INITIAL = re.compile(rf"(?<=\b{_LETTER}\.) (?={_LETTER}\.)")
+_GREEK_PREFIX = re.compile(r"(?i:alpha|alfa|b[eè]ta|beeta|gamma)(?=[a-zåäöü]{6})")
 _PLAIN_NAME = re.compile(r"[A-Za-z ,()'/]*")
 
 
@@ -41,6 +42,13 @@ def abbreviated(name: str) -> Iterator[str]:
         yield inside + after
         if after:
             yield before + after
+
+
+def with_letter_apart(name: str) -> Iterator[str]:
+    """Yield "Betastrahlung" as "Beta-strahlung", which a text may write with a β."""
+    letter = _GREEK_PREFIX.match(name)
+    if letter:
+        yield f"{letter[0]}-{name[letter.end() :]}"
 
 
 def _abbreviates(short: str, long: str) -> bool:

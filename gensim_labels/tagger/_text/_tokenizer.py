@@ -125,6 +125,7 @@ class Tokenizer:
     def spellings(self, name: str) -> Iterator[str]:
         yield from _spellings.spellings(name)
         yield from _spellings.abbreviated(name)
+        yield from _spellings.with_letter_apart(name)
 
     def respellings(self, strings: list[str], is_name: np.ndarray) -> tuple[list[int], list[str]]:
         return _spellings.respellings(strings, is_name)

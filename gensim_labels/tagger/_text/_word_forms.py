@@ -36,6 +36,9 @@ _BRITISH = {
 _BRITISH_STEMS = {
     "sulph": "sulf", "leuco": "leuko", "aluminium": "aluminum", "jewellery": "jewelry",
     "plough": "plow", "mould": "mold", "ageing": "aging", "sceptic": "skeptic", "foetal": "fetal",
+    "manoeuvre": "maneuver", "aeroplane": "airplane", "pyjama": "pajama", "enrolment": "enrollment",
+    "fulfilment": "fulfillment", "instalment": "installment", "artefact": "artifact",
+    "judgement": "judgment", "yoghurt": "yogurt", "moustache": "mustache", "woollen": "woolen",
 }  # fmt: skip
 _BRITISH |= {r"grey\b": "gray", r"tyre(?<!\wtyre)": "tire"} | _BRITISH_STEMS
 _ANY_BRITISH = re.compile("|".join(f"{pattern}()" for pattern in _BRITISH))
@@ -43,6 +46,15 @@ _AMERICAN = list(_BRITISH.values())
 
 _ENGLISH_NOUNS = {"back", "bill", "call", "cry", "fire", "mill", "move", "name", "part", "show"}
 _ENGLISH_NOUNS |= {"side", "top"}
+_NOUNS = {  # that the other languages' lists have, and that a vocabulary may well name
+    "finnish": "aika aikaa ajan apu",
+    "french": "dos force mine mot nom pièce voie état",
+    "italian": "gente nome",
+    "portuguese": "cara horas nome povo tempo",
+    "russian": "время год года году день жизнь люди мира",
+    "spanish": "cabo lugar sentido sentidos uso verdad vía",
+    "swedish": "dag dagar dagarna dagen",
+}
 _CONSONANTS = set("bcdfghjklmnpqrstvwxz")  # alone, they name vitamins and programming languages
 
 # The optional marks of Latin, Greek, Cyrillic, Hebrew and Arabic. Other scripts' marks are vowels.
@@ -109,7 +121,8 @@ def function_words(language: str | None) -> tuple[str, ...]:
     if language_name(language) in ENGLISH:
         listed = STOPWORDS - _ENGLISH_NOUNS  # the other library's English has "web" and "home"
     else:
-        listed = stop_words.safe_get_stop_words(language_name(language))
+        nouns = _NOUNS.get(language_name(language), "").split()
+        listed = set(stop_words.safe_get_stop_words(language_name(language))).difference(nouns)
     words = sorted({fold(word) for word in listed if word.isalpha()} - _CONSONANTS)
     pairs = zip(words, snowball(words, language), strict=True)
     return tuple(word for word, stem in pairs if len(stem) <= LONGEST_FUNCTION_STEM)

@@ -22,6 +22,7 @@ class SmallWords(NamedTuple):
     negating_suffixes: str = ""
     end_negation: str = ""
     idioms: str = ""
+    before_nouns: str = ""  # after these, a function word is a noun: "l'été", but not "a été"
 
     def roles(self) -> Iterator[tuple[str, int]]:
         """Yield single words, each with some of its roles."""
@@ -45,6 +46,7 @@ class SmallWords(NamedTuple):
             (self.negating_suffixes, kinds.NEGATING_SUFFIX),
             (self.end_negation, kinds.ENDS_NEGATION),
             (self.idioms, kinds.IDIOM),
+            (self.before_nouns, kinds.BEFORE_NOUN),
         ]
         for entries, kind in lists:
             yield from ((entry.split(), kind) for entry in _split(entries))
@@ -112,7 +114,8 @@ _ENGLISH = SmallWords(
         "taking into account, bear in mind, to our knowledge, best of our knowledge, lead to, "
         "leads to, at the same time, for the first time, in the wake of, play a role, red tape, "
         "plays a role, in the field of, body of evidence, body of work, in good faith, "
-        "tip of the iceberg, silver bullet, piece of cake, in a nutshell, food for thought"
+        "tip of the iceberg, silver bullet, piece of cake, in a nutshell, food for thought, "
+        + _each("play a, plays a, played a", "key role, major role, central role, crucial role")
     ),
 )
 
@@ -122,7 +125,7 @@ SMALL_WORDS = {
     "german": SmallWords(
         articles="der, die, das, den, dem, ein, eine, einen, einem, einer",
         links="des, eines, von, vom, in, im, für, zur, zum",
-        conjunctions="und, oder, sowie",
+        conjunctions="und, oder, sowie, noch",
         negate_following="kein, keine, keinen, keinem, keiner, keinerlei, ohne, weder, verneint",
         negate_preceding="ausgeschlossen, nicht nachweisbar, nicht vorhanden",
         negating_prefixes="nicht",
@@ -138,6 +141,7 @@ SMALL_WORDS = {
         negating_prefixes="non",
         end_negation="mais, cependant, sauf, avec, chez, dans, qui, que, est, avec ou sans",
         idioms="état de l art, point de vue, dans le cadre, en fonction de, mise en place",
+        before_nouns="le, l, un, une, du, au, cet",
     ),
     "spanish": SmallWords(
         articles="el, la, los, las, un, una",
@@ -145,8 +149,11 @@ SMALL_WORDS = {
         conjunctions="y, e, o, u",
         negate_following="sin, ningún, ninguna, ni, niega, no hay, no tiene, no presenta",
         negating_prefixes="no",
-        end_negation="pero, sino, aunque, salvo, con, en, que, es, sin embargo, con o sin",
-        idioms="estado del arte, punto de vista, a pesar de, por medio de, en el marco de",
+        end_negation="pero, sino, aunque, salvo, con, en, que, es, con o sin",
+        idioms=(
+            "estado del arte, punto de vista, a pesar de, por medio de, en el marco de, sin embargo"
+        ),
+        before_nouns="el, un, del",
     ),
     "portuguese": SmallWords(
         articles="o, a, os, as, um, uma",
@@ -156,6 +163,7 @@ SMALL_WORDS = {
         negating_prefixes="não",
         end_negation="mas, porém, exceto, com, em, que, com ou sem",
         idioms="estado da arte, ponto de vista, por meio de",
+        before_nouns="um, do",
     ),
     "italian": SmallWords(
         articles="il, lo, la, i, gli, le, l, un, una",
@@ -165,6 +173,7 @@ SMALL_WORDS = {
         negating_prefixes="non",
         end_negation="ma, però, tranne, con, in, che, con o senza",
         idioms="stato dell arte, punto di vista, in grado di",
+        before_nouns="il, lo, un, uno, del, dello",
     ),
     "dutch": SmallWords(
         articles="de, het, een",
@@ -173,6 +182,7 @@ SMALL_WORDS = {
         negate_following="geen, zonder, noch",
         negating_prefixes="niet",
         end_negation="maar, echter, behalve, wel, met, in, bij, is, niet alleen",
+        idioms="aan de hand van, in het kader van, op grond van, stand van de techniek",
     ),
     "swedish": SmallWords(
         articles="en, ett, den, det",
@@ -181,12 +191,14 @@ SMALL_WORDS = {
         negate_following="ingen, inget, inga, utan, varken",
         negating_prefixes="icke",
         end_negation="men, dock, med, i, hos, som, är",
+        idioms="på grund av, inom ramen för, i första hand, till exempel, äga rum, äger rum",
     ),
     "danish": SmallWords(
         articles="en, et, den, det",
         links="af, i, på, for",
         conjunctions="og, eller",
         negate_following="ingen, intet, uden, hverken",
+        idioms="på grund af, ved hjælp af, for eksempel",
         negating_prefixes="ikke",
         end_negation="men, dog, med, i, hos, som, er",
     ),
@@ -195,6 +207,7 @@ SMALL_WORDS = {
         links="av, i, på, for",
         conjunctions="og, eller",
         negate_following="ingen, intet, uten, verken",
+        idioms="på grunn av, ved hjelp av, for eksempel",
         negating_prefixes="ikke",
         end_negation="men, med, i, hos, som, er",
     ),
@@ -203,6 +216,7 @@ SMALL_WORDS = {
         negate_following="ilman, eikä, ei ole, ei ollut",
         negating_prefixes="ei",
         end_negation="mutta, vaan, paitsi, joka, on",
+        idioms="ottaa huomioon, sen sijaan, pitää silmällä, käsi kädessä",
     ),
     "russian": SmallWords(
         conjunctions="и, или",
@@ -210,5 +224,6 @@ SMALL_WORDS = {
         negate_preceding="отсутствует, отсутствуют, не выявлено",
         negating_prefixes="не",
         end_negation="но, однако, кроме, а, с, в, при, у, не только",
+        idioms="точка зрения, точки зрения, в рамках, в свою очередь, в первую очередь, в свете",
     ),
 }

@@ -31,6 +31,11 @@ _ENGLISH_ENDINGS = [
 # The dictionary takes these plurals for other words, or for none.
 _ENGLISH_PAIRS = "leaf leaves, life lives, half halves, shelf shelves, calf calves, person people"
 _ROMAN = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx xxi"
+_GREEK_ELSEWHERE = {
+    "α": "alfa альфа", "β": "bêta bèta beeta бета", "γ": "гамма", "δ": "дельта", "κ": "каппа",
+    "ω": "oméga омега",
+}  # fmt: skip
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _ENGLISH_NUMBERS = "one two three four five six seven eight nine ten"
 _ENGLISH_ORDINALS = "1st first, 2nd second, 3rd third, 4th fourth, 5th fifth, 6th sixth"
 
@@ -105,6 +110,8 @@ def _forms_by_rule(word: str, language: str | None, in_dictionary: bool) -> Iter
     yield from _same_codes(language).get(word, ())
     if not word.isascii():
         yield without_accents(word) or word
+        if language == "german":
+            yield word.translate(_UMLAUTS)
     if language in ENGLISH and not in_dictionary and len(word) > 4 and word.isalpha():
         for endings in _ENGLISH_ENDINGS:
             for ending, other in (endings, endings[::-1]):
@@ -117,7 +124,8 @@ def _same_codes(language: str | None) -> dict[str, list[str]]:
     """Return, for each way to write a number or a Greek letter, all the ways."""
     groups = [[str(number), roman] for number, roman in enumerate(_ROMAN.split(), 1)]
     for letter in map(chr, range(ord("α"), ord("ω") + 1)):
-        groups.append([letter.casefold(), unicodedata.name(letter).split()[-1].lower()])
+        name = unicodedata.name(letter).split()[-1].lower()
+        groups.append([letter.casefold(), name, *_GREEK_ELSEWHERE.get(letter, "").split()])
     groups.append(["λ", "lamda", "lambda"])
     if language in ENGLISH:
         for group, number in zip(groups, _ENGLISH_NUMBERS.split(), strict=False):
