@@ -82,7 +82,7 @@ def test_sparse_products_equal_the_dense_ones(seed):
 def test_sparse_rows_are_taken_filtered_and_saved_with_their_weights(seed):
     rng = np.random.default_rng(seed)
     dense = random_sparse(rng, 5, 7).astype(np.float32)
-    matrix, rows = packed(dense), rng.integers(5, size=4)
+    matrix, rows = packed(dense), rng.integers(5, size=8)[::2]  # not contiguous
     assert (unpacked(matrix.take(rows)) == dense[rows]).all()
     assert (unpacked(matrix.where(matrix.weights > 0.6)) == dense * (dense > 0.6)).all()
     assert (unpacked(from_state(Sparse, to_state(matrix))) == dense).all()

@@ -142,7 +142,7 @@ def copied_rows(
     """Return the offsets and the `values`, of any 32-bit type, that some rows have on their own."""
     taken = offsets_of(offsets[rows + 1] - offsets[rows])
     out = np.empty(taken[-1], np.int32)
-    kernels.copy_rows(Ragged(offsets, values.view(np.int32)), np.asarray(rows, np.int64), out)
+    kernels.copy_rows(Ragged(offsets, values.view(np.int32)), np.ascontiguousarray(rows, np.int64), out)
     return taken, out.view(values.dtype)
 
 
@@ -151,7 +151,7 @@ def gathered(*sources: tuple[Ragged, np.ndarray]) -> Ragged:
     offsets = offsets_of(np.concatenate([ragged.lengths[rows] for ragged, rows in sources]))
     values, filled = _scratch_array(offsets[-1], np.int32), 0
     for ragged, rows in sources:
-        filled += kernels.copy_rows(ragged, np.asarray(rows, np.int64), values[filled:])
+        filled += kernels.copy_rows(ragged, np.ascontiguousarray(rows, np.int64), values[filled:])
     return Ragged(offsets, values)
 
 
