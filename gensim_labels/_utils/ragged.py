@@ -142,7 +142,9 @@ def copied_rows(
     """Return the offsets and the `values`, of any 32-bit type, that some rows have on their own."""
     taken = offsets_of(offsets[rows + 1] - offsets[rows])
     out = np.empty(taken[-1], np.int32)
-    kernels.copy_rows(Ragged(offsets, values.view(np.int32)), np.ascontiguousarray(rows, np.int64), out)
+    kernels.copy_rows(
+        Ragged(offsets, values.view(np.int32)), np.ascontiguousarray(rows, np.int64), out
+    )
     return taken, out.view(values.dtype)
 
 

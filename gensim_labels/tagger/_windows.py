@@ -17,7 +17,7 @@ from gensim_labels.corpus import Document
 from gensim_labels.tagger._evidence import Batch, choose_candidates, measure
 from gensim_labels.tagger._explanation import Passage
 from gensim_labels.tagger._ranking._ranker import probabilities
-from gensim_labels.tagger._ranking._rule import has_only_names, name_overlap
+from gensim_labels.tagger._ranking._rule import credible_overlap, has_only_names
 from gensim_labels.tagger._state import TaggerState
 from gensim_labels.tagger._text._tokenizer import plain_text
 
@@ -81,7 +81,7 @@ class Windows:
             candidates = choose_candidates(batch)
             features = measure(batch, candidates)
             scores = probabilities(state.ranker, batch, candidates, features)
-            overlaps = name_overlap(features, evidence.settings)
+            overlaps = credible_overlap(features, evidence.settings)
             columns.append((block.start + candidates.text, candidates.label, scores, overlaps))
         window, label, score, overlap = map(np.concatenate, zip(*columns, strict=True))
         in_full_text = len(document.full_text) - len(body) + np.array(bounds)

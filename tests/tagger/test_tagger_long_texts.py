@@ -9,7 +9,7 @@ import samples
 from contract import build, ids, trained
 from toy_encoder import ToyEncoder
 
-from gensim_labels import Document, InputError, Label, Tagger
+from gensim_labels import Document, InputError, Label, Tagger, Taxonomy
 from gensim_labels.tagger import _predict
 
 POOL = samples.documents(400, seed=4)
@@ -97,3 +97,24 @@ def test_a_text_past_the_limit_is_refused(model, monkeypatch):
     for ask in model.predict_one, model.mentions:
         with pytest.raises(InputError, match=r"'big' has 120 characters.*limit is 100"):
             ask(Document("x " * 60, id="big"))
+
+
+@pytest.mark.parametrize("sentence", ["No fever. ", "Milk and much bitter dark chocolate. "])
+def test_repeating_what_is_no_mention_makes_none(sentence):
+    model = Tagger(taxonomy=Taxonomy([Label("F", "Fever"), Label("C", "Chocolate milk")]))
+    assert not model.predict_one(sentence * 2000, threshold=0.5)
+    assert ids(model.predict_one("High fever. " * 2000, threshold=0.5)) == ["F"]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("Shares of <IBM> rose", ["I"]),
+        ("Shares of &lt;IBM&gt; rose", ["I"]),
+        ("<TITLE>Shares of IBM</TITLE><P>rose", ["I"]),
+        ("<IBM>Shares</IBM>", []),
+    ],
+)
+def test_a_name_in_angle_brackets_is_no_markup(text, found):
+    model = Tagger(taxonomy=Taxonomy([Label("I", "IBM"), Label("T", "Title"), Label("P", "P")]))
+    assert [mention.label for mention in model.mentions(text)] == found

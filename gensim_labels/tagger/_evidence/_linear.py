@@ -40,7 +40,7 @@ HARD_NEGATIVES_PER_EXAMPLE = 4
 MIN_HARD_NEGATIVES = 150
 COST = 0.5
 PASSES = 3
-MIN_WEIGHT = 0.33  # smaller weights are most of all, and change no measure
+MIN_WEIGHT = 0.25  # smaller weights are two thirds of all, and change no measure
 REFITS_PER_DOCUMENT = 30  # the labels that a new document is most likely to be wrongly given
 REFIT_STEP = 1.05  # a common label's classifier is fitted again as its count passes a power of this
 

@@ -39,3 +39,11 @@ def name_overlap(features: Features, settings: ScoringConstants) -> np.ndarray:
     assert settings.names_rule is not None
     rule = Rule(settings.names_rule.weights, settings.names_rule.bias)
     return expit(rule.logits(features).astype(float))
+
+
+def credible_overlap(features: Features, settings: ScoringConstants) -> np.ndarray:
+    """Return `name_overlap`, but without a clear mention no more than a loose one may score."""
+    assert settings.names_rule is not None
+    is_clear = features["mention"] >= settings.names_rule.clear_mention
+    highest = np.where(is_clear, 1, 1 - settings.names_rule.floor)
+    return np.minimum(name_overlap(features, settings), highest)

@@ -15,6 +15,8 @@ _MARKUP = re.compile(
 _ESCAPED_MARKUP = re.compile(
     rf"&lt;/?(?P<tag>{_TAG})(?:\s++[\w:.-]++=(?:[^&]++|&(?![lg]t;))*+)?\s*+/?&gt;"
 )
+_CLOSING_TAG = re.compile(r"(?:<|&lt;)/([A-Z][A-Z0-9]*+)")
+_SELDOM_CLOSED = ("BR", "DD", "DT", "HR", "LI", "P", "TD", "TH", "TR")
 _MARKDOWN_TARGET = re.compile(r"\]\([^\s()/.]*+[/.][^\s()]*+\)")
 _INLINE_TAGS = {
     "a", "abbr", "b", "bold", "cite", "code", "em", "font", "i", "inf", "italic", "mark", "sc",
@@ -35,14 +37,26 @@ _SOFT_HYPHEN = "\u00ad"  # the scanner reads on over it
 
 def without_layout(text: str) -> str:
     if "<" in text:
-        text = _MARKUP.sub(_blanked, text)
+        text = _without_markup(text, _MARKUP)
     if "&" in text:
-        text = _ESCAPED_MARKUP.sub(_blanked, text)
+        text = _without_markup(text, _ESCAPED_MARKUP)
     if "]" in text:
         text = _MARKDOWN_TARGET.sub(lambda target: " " * len(target[0]), text)
     if "\n" in text:
         text = _LINE_END_HYPHEN.sub(_joined, text)
     return text
+
+
+def _without_markup(text: str, pattern: re.Pattern[str]) -> str:
+    """A word in capitals that nothing closes is no tag, but a name: "<IBM> rose"."""
+    closed = {*_CLOSING_TAG.findall(text), *_SELDOM_CLOSED}
+
+    def replacement(markup: re.Match[str]) -> str:
+        tag = markup["tag"] or ""
+        is_bare = markup[0] in (f"<{tag}>", f"&lt;{tag}&gt;")
+        return markup[0] if is_bare and tag.isupper() and tag not in closed else _blanked(markup)
+
+    return pattern.sub(replacement, text)
 
 
 def _blanked(markup: re.Match[str]) -> str:
