@@ -12,6 +12,7 @@ import resource
 import time
 import warnings
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 import curation_yardstick as yardstick
 import numpy as np
@@ -20,7 +21,7 @@ from curation_yardstick import Planted
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import NearestNeighbors
 
-from gensim_labels import DataWarning, Document, Label2Vec, Tagger, audit, tokenize
+from gensim_labels import DataWarning, Document, Label2Vec, Tagger, Taxonomy, audit, tokenize
 
 
 def parents(args, options):
@@ -40,7 +41,9 @@ def parents_by_tagger(taxonomy, new, options):
         text = " ".join([label.description, *label.synonyms])
         return Document(text, label.parents, title=label.name)
 
-    tagger = Tagger([document(x) for x in taxonomy if x.parents], taxonomy=taxonomy, **options)
+    # With the hierarchy it would only learn that a text's title names a child of the right label.
+    flat = Taxonomy(replace(label, parents=()) for label in taxonomy)
+    tagger = Tagger([document(x) for x in taxonomy if x.parents], taxonomy=flat, **options)
     rankings = tagger.predict([document(label) for label in new], topn=5)
     return {x.id: [id for id, _ in ranking] for x, ranking in zip(new, rankings, strict=True)}
 

@@ -153,8 +153,8 @@ class ScoringConstants:
     vote_candidates: int = 40
     dense_vote_scale: float = 15.0
     sparse_vote_scale: float = 10.0
-    min_term_weight: float = 0.08  # of a term that is indexed or looked up
-    documents_per_term: int = 80  # bounds a look-up, whatever the corpus
+    min_term_weight: float = 0.06  # of a term that is indexed or looked up
+    documents_per_term: int = 200  # bounds a look-up, whatever the corpus
 
     # Lexical evidence. Every label whose name is in the text is a candidate too, unless its
     # mentions were right less often than this. Models of formats 1 and 2 have 0.
