@@ -10,7 +10,7 @@ from gensim_labels.readers._corpus import (
     is_on_disk,
     read_corpus,
 )
-from gensim_labels.readers._formats._documents import key_labels, stem_and_ending
+from gensim_labels.readers._formats._documents import files_read_with, key_labels, stem_and_ending
 from gensim_labels.readers._one_document import document_with_metadata, read_document
 from gensim_labels.readers._originals import (
     FILE_FORMATS,
@@ -36,6 +36,7 @@ __all__ = [
     "document_files",
     "document_with_metadata",
     "file_formats",
+    "files_read_with",
     "find_sheets",
     "is_on_disk",
     "key_labels",

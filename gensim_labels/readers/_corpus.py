@@ -260,7 +260,7 @@ def read_corpus(
     sources = find_sources(source, Options(format, columns, encoding, separator, sheet))
     if not sources:
         raise InputError("The list of files is empty")
-    sources = _documents.without_subject_files(sources)
+    sources = _worth_reading(sources)
     corpus = Corpus(sources, None if years is None else _as_years(years), thesaurus)
     # Fail at once where that is cheap.
     if any(x.path for x in sources):
@@ -274,12 +274,16 @@ def read_corpus(
 def file_formats(patterns: list[str], **options: Any) -> dict[str, str]:
     """Give the format of each file that the paths or globs name, which may be a vocabulary's."""
     formats = {}
-    for source in _documents.without_subject_files(find_sources(patterns, Options(**options))):
+    for source in _worth_reading(find_sources(patterns, Options(**options))):
         format = _documents.document_format(source)
         if format == "text" and _documents.may_list_terms(source):
             format = None
         formats[source.name] = format or format_of(source)
     return formats
+
+
+def _worth_reading(sources: list[Source]) -> list[Source]:
+    return _documents.without_stray_files(_documents.without_subject_files(sources))
 
 
 def _as_years(years: Any) -> range | frozenset[int]:

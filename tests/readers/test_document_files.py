@@ -44,6 +44,9 @@ def test_a_file_is_one_document_under_any_name(tmp_path, monkeypatch, ending):
         f"{PROSE}\nSee\n\thttps://example.org/roots",
         f"draft text\n\n{PROSE}",
         f"{PROSE}\n" * 4 + "id|title|text\n1|a|b\n2|c|d",
+        "1.\tRoots keep badly.\n2.\tDrying helps.\n(a)\tIt pays.\n•\tIt is cheap.",
+        f"{PROSE}\n\nSeason\tTonnes" + "\n2001\t5" * 30,
+        f"# Roots\n\n{PROSE}\n\n| Season | Tonnes |\n|---|---|" + "\n| 2001 | 5 |" * 30,
         "It cost 1,000 dollars.\nWe had 2,500.",
         "木薯是一种作物。\n它很重要，也很便宜。",
     ],
@@ -73,6 +76,7 @@ def test_a_table_named_txt_stays_a_table(saved, text):
     ("name", "text", "cause"),
     [
         ("pairs.txt", "a fine blade\tSaws\na sharp edge\tAxes\n", "ambiguous"),
+        ("pairs.txt", "1\tA fine blade.\n2\tA sharp edge.\n", "ambiguous"),
         ("books.csv", "Service unavailable", "ambiguous"),
         ("books.xml", "<!DOCTYPE html><html><body>Not found</body></html>", "web page"),
     ],
@@ -80,6 +84,11 @@ def test_a_table_named_txt_stays_a_table(saved, text):
 def test_what_was_meant_as_records_is_not_taken_for_a_document(saved, name, text, cause):
     with pytest.raises(InputError, match=cause):
         list(read_corpus(saved(text, name)))
+
+
+def test_notes_above_a_table_of_documents_leave_it_a_table(saved):
+    text = "Exported today. Do not edit.\n\nid,text\n" + "".join(f"{n},Saws\n" for n in range(20))
+    assert len(list(read_corpus(saved(text, "export.txt")))) == 20
 
 
 def test_a_title_is_real_and_not_repeated(tmp_path):
@@ -126,6 +135,11 @@ def test_a_web_page_gives_its_main_text_in_its_own_encoding(saved):
     assert deep.text == "café\nend"
 
 
+def test_a_web_page_goes_on_after_its_end_tags(saved):
+    page = "<html><body><p>one</p></BODY><p>two</p></html>\n<html><body><p>three</p></body></html>"
+    assert [document.text for document in read_corpus(saved(page, "a.html"))] == ["one\ntwo\nthree"]
+
+
 @pytest.mark.parametrize(
     ("declared", "real"), [("iso-8859-1", "cp1252"), ("iso-8859-1", "utf-8"), ("none", "utf-8")]
 )
@@ -170,6 +184,16 @@ def test_an_unreadable_file_is_named_and_does_not_stop_the_others(tmp_path, name
     for source in tmp_path, tmp_path / "*":
         with pytest.warns(DataWarning, match=f"Left out .*{name}.*{cause}"):
             assert [document.id for document in read_corpus(source)] == ["z"]
+
+
+def test_a_picture_in_a_glob_does_not_stop_the_documents(tmp_path):
+    (tmp_path / "a.jpg").write_bytes(b"\xff\xd8\xff\xe0\0\x10JFIF\0" * 50)
+    (tmp_path / "b.txt").write_text("id,text\n1,Saws\n2,Axes\n")
+    with pytest.raises(InputError, match=r"a\.jpg"):  # among records, it may be a damaged part
+        list(read_corpus(tmp_path / "*"))
+    (tmp_path / "b.txt").write_text(PROSE)
+    with pytest.warns(DataWarning, match=r"Left out .*a\.jpg"):
+        assert [document.id for document in read_corpus(tmp_path / "*")] == ["b"]
 
 
 def test_a_corpus_without_any_readable_file_is_an_error(tmp_path):

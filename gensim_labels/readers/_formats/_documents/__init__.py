@@ -9,9 +9,11 @@ from gensim_labels.readers._formats._documents._files import (
     DocumentFile,
     Files,
     Folder,
+    files_read_with,
     key_file,
     key_labels,
     settle,
+    without_stray_files,
     without_subject_files,
 )
 
@@ -20,10 +22,12 @@ __all__ = [
     "Files",
     "Folder",
     "document_format",
+    "files_read_with",
     "key_file",
     "key_labels",
     "may_list_terms",
     "settle",
     "stem_and_ending",
+    "without_stray_files",
     "without_subject_files",
 ]

@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections import Counter
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 from gensim_labels.errors import InputError, collected_warnings
@@ -26,6 +26,8 @@ _COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst)$", re.I)
 _WEB_PAGE = re.compile(r"(?is)\s*+(<\?xml[^>]*+>\s*+|<!--.*?-->\s*+)*+<(!doctype\s+)?html[\s>]")
 # In prose, a space follows a comma or a semicolon.
 _DELIMITERS = tuple(map(re.compile, [r"\t", r"\|", r";(?! )", r",(?! |\d{3}\b)"]))
+# A word processor puts a tab after the number or bullet of a paragraph: "1.", "2.3.", "(a)" or "•".
+_LIST_MARKER = re.compile(r"^(\(?(\d{1,3}(\.\d+)*|[a-zA-Z]|[ivx]+)[.)]|[•◦▪·*–-])\t")
 _SENTENCE_END = re.compile(r"\w[.!?](\s|$)|[。！？]")
 _SAMPLE_LINES = 200
 _MOST_TITLE_LINES = 10  # above the header of an export
@@ -54,6 +56,12 @@ def document_format(source: Source) -> str | None:
     except InputError:  # the file's own reader says what is wrong with it
         is_markdown = ending in (".md", ".markdown")  # which may begin as YAML or XML does
         return "text" if is_markdown or (ending == ".txt" and _is_empty_or_binary(source)) else None
+
+
+def has_known_ending(path: str | Path) -> bool:
+    """Tell whether a file's name says that it is a document or holds records."""
+    _, ending = stem_and_ending(path)
+    return ending in ENDINGS or bool(_DATA_ENDING.fullmatch(ending))
 
 
 def may_list_terms(source: Source) -> bool:
@@ -90,7 +98,8 @@ def _is_empty_or_binary(source: Source) -> bool:
 def _is_table(source: Source) -> bool:
     """Text is a table if its lines have columns, or if it has a header that its rows fit."""
     text = source.preview()
-    if _has_columns(text):
+    has_columns = _has_columns(text)
+    if has_columns and not _opens_as_report(text):
         return True
     try:
         with collected_warnings():  # the reading itself gives them
@@ -99,6 +108,8 @@ def _is_table(source: Source) -> bool:
         return not _is_prose(text)
     except NoHeader:
         return False
+    if has_columns:  # a table of documents, with notes above its header
+        return True
     if table.width == 1:
         return not (_is_heading(table.header[0]) and _is_prose(text))
     above = text.split("\n")[: max(table.start - 1, 0)]
@@ -114,11 +125,20 @@ def _has_columns(text: str) -> bool:
     lines = [line.strip() for line in text.split("\n") if line.strip()][:_SAMPLE_LINES]
     if len(lines) < 2:
         return False
+    lines = [_LIST_MARKER.sub("", line) for line in lines]
     for delimiter in _DELIMITERS:
         [(count, uses)] = Counter(len(delimiter.findall(line)) for line in lines).most_common(1)
         if count and uses >= 0.8 * len(lines):
             return True
     return False
+
+
+def _opens_as_report(text: str) -> bool:
+    """Tell whether several sentences, other than comments, come before the first row of a table."""
+    lines = text.split("\n")[:_SAMPLE_LINES]
+    above = takewhile(lambda line: not any(mark.search(line) for mark in _DELIMITERS), lines)
+    opening = "\n".join(line for line in above if not line.startswith("#"))
+    return len(_SENTENCE_END.findall(opening)) > 1
 
 
 def _rows_fit(table: Table) -> bool:

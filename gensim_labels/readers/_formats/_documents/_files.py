@@ -8,15 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gensim_labels.corpus import Document
-from gensim_labels.errors import InputError, examples, warn
+from gensim_labels.errors import InputError, collected_warnings, examples, warn
 from gensim_labels.readers._formats._documents import _epub, _html, _pdf, _word
 from gensim_labels.readers._formats._documents._detection import (
     ENDINGS,
     document_format,
+    has_known_ending,
     stem_and_ending,
 )
 from gensim_labels.readers._formats._documents._text import Extracted, plain_text, tidied
 from gensim_labels.readers._open import Options, Source, natural_order
+from gensim_labels.readers._sniffing import format_of
 from gensim_labels.readers._values import as_id
 
 _EXTRACTORS = {
@@ -126,6 +128,16 @@ def key_file(document: Path) -> Path | None:
     return next((path for path in candidates if path != document and _lists_labels(path)), None)
 
 
+def files_read_with(path: Path) -> list[Path]:
+    """Return the documents in a folder and their key files, or a lone document's key file."""
+    if not path.is_dir():
+        keys = [key_file(path)] if stem_and_ending(path)[1] in ENDINGS else []
+        return list(filter(None, keys))
+    with collected_warnings():  # the reading itself gives them
+        documents, _ = _documents_among(list(_walk(path)))
+    return [*documents, *filter(None, map(key_file, documents))]
+
+
 def _lists_labels(path: Path) -> bool:
     """`predict thesis.pdf -o thesis.tsv` leaves a table of suggestions under a key file's name."""
     if not path.is_file():
@@ -154,6 +166,23 @@ def without_subject_files(sources: Sequence[Source]) -> list[Source]:
         return owner is not None and document_format(owner) is not None
 
     return [source for source in sources if not holds_subjects(source)]
+
+
+def without_stray_files(sources: Sequence[Source]) -> list[Source]:
+    """A glob such as "reports/*" also matches pictures and slides, which must not stop the rest."""
+    unknown = [x for x in sources if x.path and not has_known_ending(x.path)]
+    named_as_documents = (x for x in sources if stem_and_ending(x.path)[1] in ENDINGS)
+    if not unknown or not any(map(document_format, named_as_documents)):
+        return list(sources)
+    strays = set()
+    for source in unknown:
+        try:
+            if document_format(source) is None:
+                format_of(source)
+        except InputError as error:
+            warn(f"Left out {error}", option=error.option, values=error.values)
+            strays.add(source.path)
+    return [source for source in sources if source.path not in strays]
 
 
 def settle(plans: Sequence[Files], other_sources: int) -> None:

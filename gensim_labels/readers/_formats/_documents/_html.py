@@ -10,6 +10,8 @@ from gensim_labels.readers._open import Source
 from gensim_labels.readers._problems import DOCUMENT_TEXT, MARKUP
 
 _CODE_PAGE = re.compile(rb"""(?i)<meta[^<>]*charset\s*=\s*+["']?+(?!utf)([\w.:-]+)""")
+# A browser shows what follows these tags, and lxml drops it.
+_PAGE_END = re.compile(rb"(?i)</(body|html)\s*+>")
 _NOT_TEXT = (
     "//head | //script | //style | //template | //noscript | //svg | //nav | //select | //button"
     " | //rt | //rp | //*[@hidden or @role='navigation']"
@@ -54,7 +56,7 @@ def from_markup(source: Source, markup: bytes) -> Extracted:
     from lxml import html
 
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
-    root = html.etree.fromstring(markup, parser)
+    root = html.etree.fromstring(_PAGE_END.sub(b" ", markup), parser)
     for entry in parser.error_log.filter_from_fatals():  # the rest of the page would be missing
         raise source.error(f"the HTML cannot be read to its end ({entry.message})", entry.line)
     if root is None:
