@@ -78,8 +78,16 @@ def check_path(output: PathLike, inputs: Iterable[Any]) -> None:
         raise InputError(f"Cannot write {output}: it is a folder")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {output}: the folder {path.parent} does not exist")
-    if any(one and is_same_file(one, path) for one in inputs):
+    named = [as_path(one) for one in inputs if one]
+    files = named + _files_read_with(named) if path.exists() else named
+    if any(is_same_file(file, path) for file in files):
         raise InputError(f"Will not write over {output}, which is also an input")
+
+
+def _files_read_with(inputs: Sequence[Path]) -> list[Path]:
+    from gensim_labels.readers import files_read_with
+
+    return [file for path in inputs for file in files_read_with(path)]
 
 
 def check_model(

@@ -108,6 +108,19 @@ def test_force_does_not_replace_an_input(run):
     assert "also an input" in run("train m.examples -o m --force", status=1).err
 
 
+@pytest.mark.parametrize(
+    ("corpus", "output"), [("theses", "a.txt"), ("theses", "a.tsv"), ("theses/a.txt", "a.tsv")]
+)
+def test_force_does_not_replace_a_document_or_its_labels(run, corpus, output):
+    Path("theses").mkdir()
+    Path("theses/a.txt").write_text("A fine blade")
+    Path("theses/a.tsv").write_text("Saws")
+    line = f"predict tagger {corpus} --output-format tsv --force -o"
+    assert "also an input" in run(line, f"theses/{output}", status=1).err
+    for _ in range(2):  # an earlier output in the folder is no input
+        run(line, "theses/tags.tsv")
+
+
 @pytest.mark.parametrize("line", TABLE_WRITERS + MODEL_WRITERS[1:])
 def test_examples_are_never_an_output(run, line):
     assert "also an input" in run(f"{line} tagger.examples --force", status=1).err
