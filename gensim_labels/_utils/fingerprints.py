@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gensim_labels._utils.ragged import Ragged, blocks, offsets_of, row_blocks
+from gensim_labels._utils.ragged import Ragged, offsets_of, row_blocks
 
 # A short text's near copies are one word longer or shorter, or have one word replaced.
 MIN_WORDS = 3  # of the shorter of the two
@@ -27,6 +27,7 @@ BANDS, HASHES_PER_BAND, MIN_EQUAL_BANDS = 24, 4, 7
 # A key has 48 bits of hash, and its kind in the lowest bits.
 _BAND, _BRIEF_LESS_A_WORD, _LESS_A_WORD, _WHOLE = range(4)
 _KIND_BITS = np.uint64(0xFFFF)
+_QUERIES_AT_ONCE = 4096
 _MAX_TEXTS_PER_KEY = 8  # bounds a look-up where thousands of texts share a stock phrase
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
@@ -100,15 +101,21 @@ class NearCopyIndex:
 
     def near_copies(self, queries: "NearCopyIndex") -> NearCopies:
         """Pair the `queries` with their near copies among these texts."""
-        pairs, votes = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-        for block in blocks(len(queries.keys), 1 << 20):
-            keys = queries.keys[block]
-            asked, found = self._entries_with(keys)
-            pair = queries.texts[block][asked].astype(np.int64) << 32 | self.texts[found]
-            pairs.append(pair)
-            votes.append(_votes(keys[asked] & _KIND_BITS, self.keys[found] & _KIND_BITS))
-        distinct, places = np.unique(np.concatenate(pairs), return_inverse=True)
-        totals = np.bincount(places, np.concatenate(votes), len(distinct))
+        # All pairs that share a key would take many times the memory of those that are near.
+        group_of_key = Ragged(np.arange(len(queries.keys) + 1), queries.texts // _QUERIES_AT_ONCE)
+        groups = group_of_key.transposed(group_of_key.values.max(initial=0) + 1)
+        parts = [
+            self._near_copies(queries.keys[groups[group]], queries.texts[groups[group]])
+            for group in range(len(groups))
+        ]
+        return NearCopies(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _near_copies(self, keys: np.ndarray, queries: np.ndarray) -> NearCopies:
+        asked, found = self._entries_with(keys)
+        pairs = queries[asked].astype(np.int64) << 32 | self.texts[found]
+        votes = _votes(keys[asked] & _KIND_BITS, self.keys[found] & _KIND_BITS)
+        distinct, places = np.unique(pairs, return_inverse=True)
+        totals = np.bincount(places, votes, len(distinct))
         near = totals >= MIN_EQUAL_BANDS
         return NearCopies(distinct[near] >> 32, distinct[near] & 0xFFFFFFFF, totals[near])
 
