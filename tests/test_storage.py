@@ -62,7 +62,7 @@ def test_flat_arrays_of_middle_size_are_compressed_and_the_others_mapped(tmp_pat
         "middle": np.arange(100_000),
         "table": np.zeros((1000, 100), np.int8),
         "noise": np.random.default_rng(0).integers(256, size=100_000, dtype=np.uint8),
-        "large": np.zeros(2 << 20, np.uint8),
+        "large": np.zeros(4 << 20, np.uint8),
     }
     write_file(path := tmp_path / "model", "Kind", state)
     assert path.stat().st_size < sum(x.nbytes for x in state.values()) - 700_000
