@@ -505,12 +505,11 @@ cdef class Scanner:
         """End the word under way, and keep it only if it is new."""
         self.table.offsets, self.table.data = <int64_t *>self.offsets.data, self.data.data
         cdef int64_t start = self.table.offsets[self.words]
-        cdef int32_t *slot = slot_of(&self.table, self.data.data + start, self.data.size - start)
-        if slot[0]:
+        cdef int32_t word = enter(&self.table, self.data.data + start, self.data.size - start, self.words)
+        if word < self.words:
             self.data.size = start
-            return slot[0] - 1
+            return word
         self.words += 1
-        slot[0] = self.words
         (<int64_t *>extend(&self.offsets, 8))[0] = self.data.size
         if 2 * <uint64_t>self.words > self.table.mask:
             self.rehash(4 * (self.table.mask + 1))
@@ -519,7 +518,7 @@ cdef class Scanner:
     cdef int rehash(self, int64_t slots) except -1 nogil:
         free(self.table.slots)
         self.table = Table(
-            <int64_t *>self.offsets.data, self.data.data, <int32_t *>calloc(slots, 4), slots - 1,
+            <int64_t *>self.offsets.data, self.data.data, <uint32_t *>calloc(slots, 4), slots - 1,
             False,
         )
         if self.table.slots == NULL:

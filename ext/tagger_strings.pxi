@@ -7,7 +7,7 @@ def index(const int64_t[::1] offsets, const uint8_t[::1] data, earlier=None, int
     """
     size = 1 << int(2 * offsets.shape[0]).bit_length()
     if earlier is None or len(earlier) != size:
-        earlier, indexed = np.zeros(size, np.int32), 0
+        earlier, indexed = np.zeros(size, np.uint32), 0
     slots = earlier.copy()
     cdef Table table = table_of((offsets, data, slots, False))
     with nogil:

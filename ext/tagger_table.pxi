@@ -10,7 +10,9 @@ cpdef enum:
 cdef struct Table:
     const int64_t *offsets
     const uint8_t *data
-    int32_t *slots  # a string's number plus 1, or 0 where free. At most half are taken.
+    # A slot is 0 if free, and at most half are taken. Within the `mask` it has a string's number
+    # plus 1, and above that the rest of its hash, so that few other strings need be compared.
+    uint32_t *slots
     uint64_t mask
     bint has_digests
 
@@ -19,8 +21,8 @@ cdef Table table_of(arrays) except *:
     """View (offsets, data, slots, has_digests), which the caller keeps alive."""
     cdef const int64_t[::1] offsets = arrays[0]
     cdef const uint8_t[::1] data = arrays[1]
-    cdef const int32_t[::1] slots = arrays[2]
-    return Table(&offsets[0], &data[0], <int32_t *>&slots[0], slots.shape[0] - 1, arrays[3])
+    cdef const uint32_t[::1] slots = arrays[2]
+    return Table(&offsets[0], &data[0], <uint32_t *>&slots[0], slots.shape[0] - 1, arrays[3])
 
 
 cdef inline uint64_t hash_of(const uint8_t *string, int64_t size) noexcept nogil:
@@ -31,26 +33,43 @@ cdef inline uint64_t hash_of(const uint8_t *string, int64_t size) noexcept nogil
     return (value * 0x9E3779B97F4A7C15ULL) >> 32
 
 
-cdef inline int32_t *slot_of(const Table *table, const uint8_t *string, int64_t size) noexcept nogil:
+cdef inline uint32_t *slot_of(
+    const Table *table, const uint8_t *string, int64_t size, uint64_t hash
+) noexcept nogil:
     """Return the string's slot, or the free one where it belongs."""
-    cdef uint64_t at = hash_of(string, size) & table.mask
-    cdef int64_t start
+    cdef uint64_t at = hash & table.mask
+    cdef int64_t start, number
     while table.slots[at]:
-        start = table.offsets[table.slots[at] - 1]
-        if table.offsets[table.slots[at]] - start == size:
-            if memcmp(table.data + start, string, size) == 0:
-                break
+        if (table.slots[at] ^ hash) <= table.mask:
+            number = number_in(table, table.slots + at)
+            start = table.offsets[number]
+            if table.offsets[number + 1] - start == size:
+                if memcmp(table.data + start, string, size) == 0:
+                    break
         at = (at + 1) & table.mask
     return table.slots + at
 
 
+cdef inline int32_t number_in(const Table *table, const uint32_t *slot) noexcept nogil:
+    return <int32_t>(slot[0] & table.mask) - 1
+
+
+cdef inline int32_t enter(Table *table, const uint8_t *string, int64_t size, int32_t number) noexcept nogil:
+    """Index a string under this `number` unless an equal one is there, and return the one it has."""
+    cdef uint64_t hash = hash_of(string, size)
+    cdef uint32_t *slot = slot_of(table, string, size, hash)
+    if not slot[0]:
+        slot[0] = (hash & ~table.mask) | (number + 1)
+    return number_in(table, slot)
+
+
 cdef inline int32_t number_of(const Table *table, const uint8_t *string, int64_t size) noexcept nogil:
     cdef uint8_t digest[DIGEST_SIZE]
-    cdef int32_t number = slot_of(table, string, size)[0] - 1
+    cdef int32_t number = number_in(table, slot_of(table, string, size, hash_of(string, size)))
     if number >= 0 or not table.has_digests:
         return number
     write_digest(string, size, digest)
-    return slot_of(table, digest, DIGEST_SIZE)[0] - 1
+    return number_in(table, slot_of(table, digest, DIGEST_SIZE, hash_of(digest, DIGEST_SIZE)))
 
 
 cdef inline void write_digest(const uint8_t *string, int64_t size, uint8_t *out) noexcept nogil:
@@ -64,13 +83,9 @@ cdef inline void write_digest(const uint8_t *string, int64_t size, uint8_t *out)
 
 
 cdef inline void index_all(Table *table, int64_t first, int64_t count) noexcept nogil:
-    cdef int64_t i, start
-    cdef int32_t *slot
+    cdef int64_t i
     for i in range(first, count):
-        start = table.offsets[i]
-        slot = slot_of(table, table.data + start, table.offsets[i + 1] - start)
-        if not slot[0]:  # of equal strings, the first is found
-            slot[0] = i + 1
+        enter(table, table.data + table.offsets[i], table.offsets[i + 1] - table.offsets[i], i)
 
 
 cdef struct Buffer:
