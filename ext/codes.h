@@ -75,6 +75,15 @@ static inline void row_moments(const int8_t *code, int size, int32_t *sum, int32
     *sum = a, *squares = b;
 }
 
+/* Round a vector to codes of up to `largest`, and give their step. */
+static inline float round_row(const float *vector, int size, float largest, int16_t *out) {
+    float widest = 0;
+    for (int i = 0; i < size; i++) widest = fabsf(vector[i]) > widest ? fabsf(vector[i]) : widest;
+    const float step = widest / largest, divisor = step > 1e-30f ? step : 1e-30f;
+    for (int i = 0; i < size; i++) out[i] = (int16_t)lrintf(vector[i] / divisor);
+    return step;
+}
+
 /* Round 8-bit codes to 4 bits, and give the factor for the row's scale that keeps its length.
  * `nearest` has the 4-bit code for each value from -128 to 127. */
 static inline float pack_row(const int8_t *code, int size, const uint8_t *nearest, uint8_t *out) {

@@ -133,3 +133,35 @@ def transposed(ragged, const int64_t[::1] offsets):
                 out[places[rows.values[at]]] = row
                 places[rows.values[at]] += 1
     return result
+
+
+def places_in(sorted_ragged, ragged):
+    """Give each entry's place in the same row of `sorted_ragged`, or one past all its entries."""
+    cdef Rows known = ragged_rows(sorted_ragged), wanted = ragged_rows(ragged)
+    result = np.empty(wanted.offsets[wanted.count], np.int64)
+    cdef int64_t[::1] out = result
+    cdef int64_t row, at, place, length, half
+    with nogil:
+        for row in range(wanted.count):
+            for at in range(wanted.offsets[row], wanted.offsets[row + 1]):
+                place, length = known.offsets[row], known.offsets[row + 1] - known.offsets[row]
+                while length > 1:  # a search without a branch to guess
+                    half = length // 2
+                    place += half * (known.values[place + half] <= wanted.values[at])
+                    length -= half
+                if not length or known.values[place] != wanted.values[at]:
+                    place = known.offsets[known.count]
+                out[at] = place
+    return result
+
+
+def maxima_at(const float[:, ::1] values, const int64_t[::1] places, int64_t count):
+    """Give for each row of `values` its largest, or 0, at each of `count` places: (rows, count)."""
+    result = np.zeros((values.shape[0], count), np.float32)
+    cdef float[:, ::1] out = result
+    cdef int64_t row, at
+    with nogil:
+        for row in range(values.shape[0]):
+            for at in range(places.shape[0]):
+                out[row, places[at]] = max(out[row, places[at]], values[row, at])
+    return result

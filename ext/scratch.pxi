@@ -13,5 +13,4 @@ cdef void *borrowed_zeros(int64_t size) except NULL:
     array = getattr(_scratch, "array", None)
     if array is None or len(array) <= size:
         array = _scratch.array = np.zeros(size + 1, np.uint8)
-    cdef uint8_t[::1] view = array
-    return &view[0]
+    return <void *>data_of(array, 1)

@@ -35,6 +35,7 @@ cdef extern from "search.h" nogil:
     const int8_t *block_codes(const Codes *table, int64_t first, int count, int8_t *room)
     void nearest_levels(uint8_t *nearest)
     float pack_row(const int8_t *code, int size, const uint8_t *nearest, uint8_t *out)
+    float round_row(const float *vector, int size, float largest, int16_t *out)
     int avx512_init()
     void add_codes(float weight, const int8_t *code, float *vector, int size)
     void row_moments(const int8_t *code, int size, int32_t *sum, int32_t *squares)
@@ -61,12 +62,13 @@ cdef enum:
 
 
 cdef Codes quantized_rows(object quantized) except *:
-    cdef const int8_t[:, ::1] codes = quantized.codes.view(np.int8)
-    cdef const float[::1] scales = quantized.scales
-    cdef const int32_t[::1] places = quantized.places
-    cdef Codes table = Codes(scales.shape[0], quantized.size, quantized.is_packed, &codes[0, 0], &scales[0], NULL)
+    scales, places = quantized.scales, quantized.places
+    cdef Codes table = Codes(
+        len(scales), quantized.size, quantized.is_packed,
+        <const int8_t *>data_of(quantized.codes, 1), <const float *>data_of(scales, 4), NULL,
+    )
     if places is not None:
-        table.places = &places[0]
+        table.places = <const int32_t *>data_of(places, 4)
     return table
 
 
@@ -191,6 +193,18 @@ def sums(sparse, quantized, bint unit):
                 add_codes(weight, code, vector, size)
             if unit:
                 vec_scale(1 / (sqrtf(vec_dot(vector, vector, size)) + 1e-6), vector, size)
+    return result
+
+
+def rounded(const float[:, ::1] vectors, float largest):
+    """Give each row as int16 codes of up to `largest`, and its step."""
+    result = np.empty((vectors.shape[0], vectors.shape[1]), np.int16), np.empty(vectors.shape[0], np.float32)
+    cdef int16_t[:, ::1] codes = result[0]
+    cdef float[::1] steps = result[1]
+    cdef int64_t row
+    with nogil:
+        for row in range(vectors.shape[0]):
+            steps[row] = round_row(&vectors[row, 0], vectors.shape[1], largest, &codes[row, 0])
     return result
 
 

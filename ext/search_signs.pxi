@@ -20,7 +20,7 @@ cdef extern from "signs.h" nogil:
     float write_signs(const int8_t *code, int size, uint8_t *out)
     void write_tables(const int16_t *query, float scale, int size, Lookup *lookup)
     void estimate(const Signs *signs, const Lookup *lookups, int queries)
-    float floor_of(const float *maxima, int count)
+    int64_t list_best(const Lookup *lookup, int64_t rows, int shortlist, int *listed)
 
 MAX_SHORTLIST = BUCKETS // 2
 
@@ -43,25 +43,27 @@ def signs(quantized):
     return result
 
 
-def shortlisted_top(quantized_queries, quantized, row_bias, int shortlist, int topn):
+def shortlisted_top(quantized_queries, quantized, const float[::1] row_bias, int shortlist, int topn):
     """Return each query's best rows and their scores, both (queries, topn).
 
     `topn` <= `shortlist` <= MAX_SHORTLIST, there are at least BUCKETS rows, and their size is a
-    multiple of 64.
+    multiple of 64. `row_bias` may be None.
     """
     cdef const int16_t[:, ::1] queries = quantized_queries.codes
     cdef const float[::1] query_scales = quantized_queries.scales
     cdef Codes rows = quantized_rows(quantized)
     cdef const uint8_t[::1] tiles = quantized.signs[0]
     cdef const float[::1] factors = quantized.signs[1]
-    padded_bias = np.full(factors.shape[0], -INFINITY, np.float32)
-    padded_bias[: rows.count] = row_bias
-    cdef const float[::1] bias = padded_bias
+    cdef float[::1] bias = np.zeros(factors.shape[0], np.float32)
+    if row_bias is not None:
+        bias[: rows.count] = row_bias
+    bias[rows.count :] = -INFINITY  # the padding is never listed
     cdef Signs signs = Signs(&tiles[0], &factors[0], &bias[0], factors.shape[0], rows.size // 8)
     shape = queries.shape[0], topn
-    result = np.zeros(shape, np.int32), np.full(shape, -INFINITY, np.float32)
+    result = np.zeros(shape, np.int32), np.empty(shape, np.float32)
     cdef int32_t[:, ::1] ids = result[0]
     cdef float[:, ::1] scores = result[1]
+    scores[:] = -INFINITY
     cdef int lane, lanes = max(min(queries.shape[0], <int>TOGETHER), 1)
     cdef float[:, ::1] estimates = np.empty((lanes, signs.count + BUCKETS), np.float32)
     cdef uint8_t[:, ::1] tables = np.empty((lanes, 4 * rows.size), np.uint8)
@@ -91,15 +93,3 @@ def shortlisted_top(quantized_queries, quantized, row_bias, int shortlist, int t
                 if score > scores[query, 0]:
                     replace_worst(&scores[query, 0], &ids[query, 0], topn, score, row)
     return result
-
-
-cdef inline int64_t list_best(const Lookup *lookup, int64_t rows, int shortlist, int *listed) noexcept nogil:
-    """List at least `shortlist` rows with the highest estimates, and return their number."""
-    cdef float floor = floor_of(lookup.maxima, shortlist)
-    cdef int64_t block, at, found, count = 0
-    for block in range(rows // BLOCK):
-        found = above(lookup.estimates + block * BLOCK, BLOCK, floor, listed + count)
-        for at in range(count, count + found):
-            listed[at] += block * BLOCK
-        count += found
-    return count

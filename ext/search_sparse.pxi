@@ -17,26 +17,19 @@ cdef struct Postings:
 
 
 cdef Postings postings_of(object matrix) except *:
-    cdef const int64_t[::1] offsets = matrix.offsets
-    cdef const uint16_t[::1] short_columns
-    cdef const int32_t[::1] columns
-    cdef const int8_t[::1] codes
-    cdef const float[::1] weights
-    cdef Postings lists = Postings(&offsets[0], NULL, NULL, NULL, NULL, matrix.scale, matrix.width)
-    if matrix.columns.itemsize == 2:
-        short_columns = matrix.columns
-        lists.short_columns = &short_columns[0]
+    cdef const int64_t *offsets = <const int64_t *>data_of(matrix.offsets, 8)
+    cdef Postings lists = Postings(offsets, NULL, NULL, NULL, NULL, matrix.scale, matrix.width)
+    columns, weights = matrix.columns, matrix.weights
+    if columns.itemsize == 2:
+        lists.short_columns = <const uint16_t *>data_of(columns, 2)
     else:
-        columns = matrix.columns
-        lists.columns = &columns[0]
-    if matrix.weights is None:
+        lists.columns = <const int32_t *>data_of(columns, 4)
+    if weights is None:
         return lists
-    if matrix.weights.itemsize == 1:
-        codes = matrix.weights
-        lists.codes = &codes[0]
+    if weights.itemsize == 1:
+        lists.codes = <const int8_t *>data_of(weights, 1)
     else:
-        weights = matrix.weights
-        lists.weights = &weights[0]
+        lists.weights = <const float *>data_of(weights, 4)
     return lists
 
 

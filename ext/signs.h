@@ -7,7 +7,7 @@
 #ifndef GENSIM_LABELS_SIGNS_H
 #define GENSIM_LABELS_SIGNS_H
 
-#include "codes.h"
+#include "search.h"
 
 #if defined(__aarch64__)
 #include <arm_neon.h>
@@ -15,8 +15,10 @@
 
 #if defined(__GNUC__) /* gcc would unroll a short loop, and then no longer vectorise it */
 #define NOT_UNROLLED _Pragma("GCC unroll 1")
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #else
 #define NOT_UNROLLED
+#define ALWAYS_INLINE inline
 #endif
 
 #define TILE_OF_SIGNS 32
@@ -79,7 +81,7 @@ typedef uint16_t TileSums[TILE_OF_SIGNS];
 #define LOOK_UP(table, nibbles) \
     _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)(table))), nibbles)
 
-PLAIN_AVX2 static inline __attribute__((always_inline)) void tile_sums_avx2(
+PLAIN_AVX2 static ALWAYS_INLINE void tile_sums_avx2(
     const uint8_t *tile, int lines, const Lookup *lookups, const int queries, TileSums *sums) {
     const __m256i nibble = _mm256_set1_epi8(15), zero = _mm256_setzero_si256();
     __m256i first[TOGETHER], second[TOGETHER], bytes[TOGETHER];
@@ -185,7 +187,7 @@ static inline void estimate(const Signs *signs, const Lookup *lookups, int queri
 }
 
 /* Return a value that at least `count` of the buckets' maxima exceed, and not many more. */
-static inline float floor_of(const float *maxima, int count) {
+static ALWAYS_INLINE float floor_of(const float *maxima, int count) {
     float lows[16], highs[16]; /* separate lanes let the compiler use SSE or NEON */
     for (int j = 0; j < 16; j++) lows[j] = highs[j] = maxima[j];
     for (int i = 16; i < BUCKETS; i += 16)
@@ -204,6 +206,34 @@ static inline float floor_of(const float *maxima, int count) {
         else high = middle;
     }
     return low;
+}
+
+#if HAVE_AVX2
+AVX2_TARGET static int64_t list_best_avx2(const Lookup *lookup, int64_t rows, int shortlist, int *listed) {
+    const float floor = floor_of(lookup->maxima, shortlist);
+    int64_t count = 0;
+    for (int64_t first = 0; first < rows; first += 64) {
+        uint64_t mask = above_avx2(lookup->estimates + first, floor);
+        /* Most blocks have no row or one. Writing one in any case leaves no branch to guess. */
+        do {
+            listed[count] = (int)first + __builtin_ctzll(mask | 1ULL << 63);
+            count += mask != 0;
+        } while (mask &= mask - 1);
+    }
+    return count;
+}
+#endif
+
+/* List at least `shortlist` rows with the highest estimates, and return their number. */
+static inline int64_t list_best(const Lookup *lookup, int64_t rows, int shortlist, int *listed) {
+#if HAVE_AVX2
+    if (use_avx2) return list_best_avx2(lookup, rows, shortlist, listed);
+#endif
+    const float floor = floor_of(lookup->maxima, shortlist);
+    int64_t count = 0;
+    for (int64_t row = 0; row < rows; row++)
+        if (lookup->estimates[row] > floor) listed[count++] = (int)row;
+    return count;
 }
 
 #endif

@@ -19,10 +19,11 @@ cdef struct Table:
 
 cdef Table table_of(arrays) except *:
     """View (offsets, data, slots, has_digests), which the caller keeps alive."""
-    cdef const int64_t[::1] offsets = arrays[0]
-    cdef const uint8_t[::1] data = arrays[1]
-    cdef const uint32_t[::1] slots = arrays[2]
-    return Table(&offsets[0], &data[0], <uint32_t *>&slots[0], slots.shape[0] - 1, arrays[3])
+    offsets, data, slots, has_digests = arrays
+    return Table(
+        <const int64_t *>data_of(offsets, 8), <const uint8_t *>data_of(data, 1),
+        <uint32_t *>data_of(slots, 4), len(slots) - 1, has_digests,
+    )
 
 
 cdef inline uint64_t hash_of(const uint8_t *string, int64_t size) noexcept nogil:

@@ -11,6 +11,7 @@ from libc.string cimport memcmp, memcpy, memset
 
 import numpy as np
 
+include "arrays.pxi"
 include "siphash.pxi"
 include "tagger_table.pxi"
 include "tagger_strings.pxi"

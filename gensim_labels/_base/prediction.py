@@ -7,6 +7,7 @@ import numpy as np
 
 from gensim_labels._base.model import LabelModel
 from gensim_labels._base.queries import Within, branch_mask, label_rows
+from gensim_labels._ext import rankings
 from gensim_labels._utils import checks
 from gensim_labels._utils.dense import best_first
 from gensim_labels._utils.progress import progress_bar
@@ -239,8 +240,7 @@ def _ranking(
             strengths = np.ones(len(order))
         kept = _most_specific(index, rows[order].tolist(), strengths, topn or len(order))
         order = order[kept]
-    ids = map(index.ids.__getitem__, rows[order].tolist())
-    return list(zip(ids, scores[order].tolist(), strict=True))
+    return rankings.pairs(index.ids, rows, scores, order)
 
 
 def _most_specific(

@@ -17,7 +17,7 @@ def clipped_rows(vectors: np.ndarray) -> np.ndarray:
 def best_first(scores: np.ndarray, topn: int | None) -> np.ndarray:
     """Return the positions of the highest `scores` (n,). Of equal ones, the earlier comes first."""
     if topn is None or len(scores) <= max(topn, 300):  # sorting so few beats two steps
-        return np.argsort(-scores, kind="stable")[:topn]
+        return (-scores).argsort(kind="stable")[:topn]
     cutoff = np.partition(scores, -topn)[-topn]
     leaders = np.flatnonzero(scores >= cutoff)
     order = np.argsort(-scores[leaders], kind="stable")

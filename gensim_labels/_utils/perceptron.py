@@ -1,6 +1,6 @@
 """A small perceptron that corrects a logit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -78,7 +78,11 @@ class Perceptron:
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """Return the change of the logit for each of `rows` (n, features)."""
-        return tagger_ranker.forward(rows, self.low, self.high, self.layers) + self.layers.bias3
+        return self.from_columns(np.ascontiguousarray(rows.T))
+
+    def from_columns(self, columns: Iterable[np.ndarray]) -> np.ndarray:
+        """Return the same from an array (n,) for each feature, which saves stacking them."""
+        return tagger_ranker.forward(columns, self.low, self.high, self.layers) + self.layers.bias3
 
     @classmethod
     def fit(

@@ -7,7 +7,7 @@ import numpy as np
 
 from gensim_labels._ext import search as kernels
 from gensim_labels._utils.caching import cached_property
-from gensim_labels._utils.ragged import Ragged, blocks, row_blocks
+from gensim_labels._utils.ragged import Ragged, row_blocks
 from gensim_labels._utils.sparse import Sparse
 
 # 4 bits move a cosine by about 0.007 at 256 dimensions. A small table saves too little for that.
@@ -34,22 +34,13 @@ class Quantized:
     @classmethod
     def of(cls, vectors: np.ndarray) -> "Quantized":
         """Round rows to 8 bits, to be kept and searched."""
-        return cls._rounded(vectors, 127, np.int8)
+        codes, scales = kernels.rounded(np.ascontiguousarray(vectors, np.float32), 127)
+        return cls(codes.astype(np.int8), scales)
 
     @classmethod
     def queries(cls, vectors: np.ndarray) -> "Quantized":
         """Round rows to 12 bits, to search with. At 4,096 dimensions a dot product fits in 32."""
-        return cls._rounded(vectors, 2047, np.int16)
-
-    @classmethod
-    def _rounded(cls, vectors: np.ndarray, largest: int, dtype: type) -> "Quantized":
-        codes: np.ndarray = np.empty(vectors.shape, dtype)
-        scales = np.empty(len(vectors), np.float32)
-        for block in blocks(len(vectors), 1024):
-            steps = np.abs(vectors[block]).max(axis=1) / largest
-            codes[block] = np.rint(vectors[block] / np.maximum(steps, 1e-30)[:, None])
-            scales[block] = steps
-        return cls(codes, scales)
+        return cls(*kernels.rounded(np.ascontiguousarray(vectors, np.float32), 2047))
 
     @classmethod
     def stacked(cls, parts: Iterable["Quantized"]) -> "Quantized":
@@ -172,14 +163,14 @@ class Quantized:
         once they are worked out. That moves a cosine by about 0.05, so the shortlist has half
         as many rows again as `topn`, and `spare` more. Then their exact scores decide.
         """
-        if bias is None:
-            bias = np.zeros(len(rows), np.float32)
         topn = min(topn, len(rows))
         offsets = np.arange(len(self) + 1) * topn
         shortlist = 3 * topn // 2 + (spare or 0)
         if spare is not None and topn and rows._can_shortlist(shortlist):
             found, scores = kernels.shortlisted_top(self, rows, bias, shortlist, topn)
             return Sparse(offsets, found.ravel(), scores.ravel(), len(rows))
+        if bias is None:
+            bias = np.zeros(len(rows), np.float32)
         at = Ragged(offsets, kernels.rough_top(*self._rough, rows, bias, topn).ravel())
         return Sparse(offsets, at.values, self.dots_at(rows, at) + bias[at.values], len(rows))
 

@@ -113,10 +113,9 @@ class Sparse(Ragged):
 
     def deduplicated(self) -> "Sparse":
         """Keep the largest of a row's entries in one column, and sort each row."""
-        keys = self.keys(self.width)
-        pattern = Ragged.from_keys(keys, len(self), self.width)
+        pattern = Ragged.from_keys(self.keys(self.width), len(self), self.width)
         weights = np.full(len(pattern.values), -np.inf, np.float32)
-        np.maximum.at(weights, pattern.keys(self.width).searchsorted(keys), self.weights)
+        np.maximum.at(weights, ragged_kernels.places_in(pattern, self), self.weights)
         return Sparse(pattern.offsets, pattern.values, weights, self.width)
 
     def column_range(self, first: int, stop: int) -> "Sparse":

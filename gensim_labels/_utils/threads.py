@@ -74,15 +74,17 @@ class _BlasLimit:
         self._lock = threading.Lock()
         self._callers: list[int] = []  # a thread's id for each call under way
         self._pools: Any = None
-        self._limiter: Any = None
+        self._usual: list[tuple[Any, int]] | None = None  # the pools' sizes, while they are limited
         hold_across_fork(self._lock, self._forget_other_threads)
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
         caller = threading.get_ident()
         with self._lock:
-            if self._limiter is None:
-                self._limiter = self._thread_pools().limit(limits=1)
+            if self._usual is None:  # `limit` would take a thirtieth of the time to tag one text
+                self._usual = [(pool, pool.num_threads) for pool in self._thread_pools()]
+                for pool, _ in self._usual:
+                    pool.set_num_threads(1)
             self._callers.append(caller)
         try:
             yield
@@ -90,15 +92,16 @@ class _BlasLimit:
             with self._lock:
                 self._callers.remove(caller)
                 if not self._callers:
-                    self._limiter.restore_original_limits()
-                    self._limiter = None
+                    for pool, size in self._usual or ():
+                        pool.set_num_threads(size)
+                    self._usual = None
 
     def _thread_pools(self) -> Any:
         if self._pools is None:
             import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, which gensim's kernels call)
             from threadpoolctl import ThreadpoolController
 
-            self._pools = ThreadpoolController()
+            self._pools = ThreadpoolController().lib_controllers
         return self._pools
 
     def _forget_other_threads(self) -> None:

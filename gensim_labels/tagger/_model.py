@@ -622,7 +622,7 @@ class Tagger(LabelPredictor):
     def _batch_size(self) -> int:
         """An encoder takes titles of one length together, and a few would leave its calls small."""
         if self._encoder is None or self._state is None:
-            return 128
+            return 256
         return 512 if self._state.evidence[Pretrained].titles_suffice else 128
 
     def _prepare_scoring(self) -> None:

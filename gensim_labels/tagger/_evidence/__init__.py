@@ -1,6 +1,8 @@
 """The sources of evidence. Each nominates labels for a text, and measures the candidates."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -85,7 +87,8 @@ def nominate_among(batch: Batch, labels: np.ndarray | None, count: int) -> list[
 
 def understood(batch: Batch) -> np.ndarray:
     """Mark the texts that some source can judge without knowing their words."""
-    return np.any([source.understands(batch) for source in batch.evidence.sources.values()], axis=0)
+    marks = [source.understands(batch) for source in batch.evidence.sources.values()]
+    return np.zeros(len(batch), bool) | reduce(or_, marks)
 
 
 def measure(batch: Batch, candidates: Candidates) -> Features:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gensim_labels._ext import tagger_text
+from gensim_labels._ext import ragged, tagger_text
 from gensim_labels._utils.quantized import Quantized
 from gensim_labels._utils.ragged import Ragged, gathered, looked_up, stacked
 from gensim_labels._utils.sparse import CompactSparse, Operand, Sparse
@@ -186,7 +186,7 @@ class Lexical(EvidenceSource):
         return [named.where(~is_hopeless), _best_by_name(batch)]
 
     def features(self, batch: Batch, candidates: Candidates) -> Features:
-        places = _Places.of(_all_named(batch).keys(len(batch.evidence.index)), candidates)
+        places = _Places(ragged.places_in(candidates.by_text, _all_named(batch)), len(candidates))
         return (
             self._match_features(batch, candidates, places)
             | _graded_features(batch, candidates, places)
@@ -208,32 +208,32 @@ class Lexical(EvidenceSource):
     def _match_features(self, batch: Batch, candidates: Candidates, places: "_Places") -> Features:
         """Measure the certain matches, and how well such matches did in training."""
         phrases, tokens = batch.evidence.lexicon.matcher, batch.tokens
-        every, found = _all_matches(batch), _certain_matches(batch)
-        certain, doubts = (
-            places.where(~every.doubtful),
-            places.where(every.doubtful & ~every.inside),
+        found = _all_matches(batch)
+        certain, phrase, alone = places.where(~found.doubtful), found.phrase, ~found.inside
+        phrase_uses = self.phrase_counts.uses[phrase].astype(np.float32)
+        best = certain.largest(
+            match_in_title=(found.start < tokens.title_lengths[found.text]) * (1 + alone),
+            match_of_name=phrases.preferred[phrase],
+            match_exact=found.exactness / 2,
+            match_capitals=phrases.capitals[phrase],
+            match_early=1 - found.start / tokens.words.lengths[found.text],
+            match_length=np.minimum(phrases.lengths[phrase], 4),
+            match_rarity=np.log1p(phrases.rarity[phrase]),
+            match_trust=self.phrase_trust[phrase],
+            match_novelty=1 / np.log2(2 + phrase_uses),
         )
-        largest = certain.largest
-        in_title = found.start < tokens.title_lengths[found.text]
-        alone = ~found.inside
 
         at, label = candidates.by_text, candidates.label
-        phrase_uses = self.phrase_counts.uses[found.phrase].astype(np.float32)
         label_uses = self.label_counts.uses[label].astype(np.float32)
         named_nearby = dense_vote(batch).shares.product_at(self.mentioned, at)
         return {
             "matches": np.log1p(certain.total(found.repeats)),
             "matches_alone": np.log1p(certain.total(alone * found.repeats)),
-            "match_in_title": largest(in_title * (1 + alone)),
-            "match_of_name": largest(phrases.preferred[found.phrase]),
-            "match_exact": largest(found.exactness / 2),
-            "match_doubtful": doubts.any() & ~certain.any(),
-            "match_capitals": largest(phrases.capitals[found.phrase]),
-            "match_early": largest(1 - found.start / tokens.words.lengths[found.text]),
-            "match_length": largest(np.minimum(phrases.lengths[found.phrase], 4)),
-            "match_rarity": largest(np.log1p(phrases.rarity[found.phrase])),
-            "match_trust": largest(self.phrase_trust[found.phrase]),
-            "match_novelty": largest(1 / np.log2(2 + phrase_uses)),
+            "match_in_title": best.pop("match_in_title"),
+            "match_of_name": best.pop("match_of_name"),
+            "match_exact": best.pop("match_exact"),
+            "match_doubtful": places.where(found.doubtful & alone).any() & ~certain.any(),
+            **best,
             "named_in_training": floored_log(label_uses, 1),
             "mention_cosine": text_vectors(batch).dots_at(self.centroids, at),
             "named_nearby": floored_log(named_nearby, 0.02),
@@ -251,14 +251,8 @@ class _Places(NamedTuple):
     places: np.ndarray
     candidates: int
 
-    @classmethod
-    def of(cls, keys: np.ndarray, candidates: Candidates) -> "_Places":
-        places = candidates.keys.searchsorted(keys)
-        places[candidates.keys.take(places, mode="clip") != keys] = len(candidates)
-        return cls(places, len(candidates))
-
     def where(self, keep: np.ndarray) -> "_Places":
-        return _Places(self.places[keep], self.candidates)
+        return _Places(np.where(keep, self.places, self.candidates), self.candidates)
 
     def any(self) -> np.ndarray:
         has_match = np.zeros(self.candidates + 1, bool)
@@ -268,32 +262,38 @@ class _Places(NamedTuple):
     def total(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.places, values, self.candidates + 1)[:-1].astype(np.float32)
 
-    def largest(self, values: np.ndarray) -> np.ndarray:
-        best = np.zeros(self.candidates + 1, np.float32)
-        np.maximum.at(best, self.places, values.astype(np.float32))
-        return best[:-1]
+    def largest(self, **values: np.ndarray) -> Features:
+        table = np.array(list(values.values()), np.float32)
+        best = ragged.maxima_at(table, self.places, self.candidates + 1)
+        return dict(zip(values, best[:, :-1], strict=True))
 
 
 def _graded_features(batch: Batch, candidates: Candidates, places: _Places) -> Features:
     """Measure the best of all matches, the scattered, shadowed and negated ones too."""
-    found, at, largest = _all_matches(batch), candidates.by_text, places.largest
+    found, at = _all_matches(batch), candidates.by_text
     affirmed = found.score * ~found.negated
-    best, best_wording = largest(affirmed), largest(found.wording)
     total = places.total(affirmed * found.repeats)
-    lengths = batch.tokens.words.lengths[found.text]
-    in_title = found.start < batch.tokens.title_lengths[found.text]
+    density = 100 * affirmed * found.repeats / batch.tokens.words.lengths[found.text]
+    best = places.largest(
+        score=affirmed,
+        wording=found.wording,
+        log_density=np.log1p(density.astype(np.float32)),
+        in_title=affirmed * (found.start < batch.tokens.title_lengths[found.text]),
+        negated=found.score * found.negated,
+        one_word=found.length == 1,
+    )
     # Whether a hopeless label is a candidate must not change the others' scores.
     rivals = total * ~_hopeless_labels(batch.evidence)[at.values]
     highest_totals = Sparse(at.offsets, at.values, rivals, len(batch.evidence.index)).row_maxima()
     return {
-        "mention": best,
+        "mention": best["score"],
         "mention_share": total / (highest_totals[candidates.text] + 1),
-        "mention_density": np.log1p(largest(100 * affirmed * found.repeats / lengths)),
+        "mention_density": best["log_density"],
         "mention_total": np.log1p(total),
-        "mention_in_title": largest(affirmed * in_title),
-        "mention_negated": largest(found.score * found.negated),
-        "mention_refuted": best_wording - best,  # the words are there, but mean something else
-        "mention_by_stem": largest(found.length == 1) * (best_wording < MIN_MENTION_SCORE),
+        "mention_in_title": best["in_title"],
+        "mention_negated": best["negated"],
+        "mention_refuted": best["wording"] - best["score"],  # the words mean something else here
+        "mention_by_stem": best["one_word"] * (best["wording"] < MIN_MENTION_SCORE),
     }
 
 
@@ -339,11 +339,6 @@ def _all_matches(batch: Batch) -> Matches:
 
 
 @cached
-def _certain_matches(batch: Batch) -> Matches:
-    return _all_matches(batch).certain()
-
-
-@cached
 def _all_named(batch: Batch) -> Ragged:
     """Return the label of each match, by text."""
     found = _all_matches(batch)
@@ -359,8 +354,8 @@ def named_labels(batch: Batch) -> Ragged:
 
 def mention_strengths(batch: Batch) -> Sparse:
     """Return how surely and often each text names the labels, of shape (texts, labels)."""
-    found, labels = _certain_matches(batch), named_labels(batch)
-    strengths = found.score * np.log2(1 + found.repeats)
+    found, labels = _all_matches(batch), named_labels(batch)
+    strengths = (found.score * np.log2(1 + found.repeats))[~found.doubtful]
     size = len(batch.evidence.index)
     return Sparse(labels.offsets, labels.values, strengths, size).deduplicated()
 

@@ -103,9 +103,9 @@ class EvidenceSource:
         """Return candidates that fill a top `count` of these `labels`, or of all for None."""
         return []
 
-    def understands(self, batch: "Batch") -> np.ndarray:
+    def understands(self, batch: "Batch") -> np.ndarray | bool:
         """Mark the texts that this source can judge even if the model knows none of their words."""
-        return np.zeros(len(batch), bool)
+        return False
 
     def prepare(self, documents: Sequence[Document], run: TrainingRun) -> None:
         """Work ahead on all of a fold's held-out raw texts, if batch by batch would be slow."""

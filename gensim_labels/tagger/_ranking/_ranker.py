@@ -120,10 +120,9 @@ class Ranker:
         A recently added label is judged both as rare and as new, and gets the better. Its few
         examples say nothing of how common it is, and must not leave it worse off than none.
         """
-        rows = _table(features, self.names)
-        change = self.net(rows)
+        change = self.net.from_columns([features[name] for name in self.names])
         if recently_added.any():
-            rows = rows[recently_added]
+            rows = _table(features, self.names, recently_added)
             for name, value in settings.new_label_features.items():
                 rows[:, self.names.index(name)] = value
             change[recently_added] = np.maximum(change[recently_added], self.net(rows))
@@ -141,7 +140,7 @@ def _validation(
     for batch in batches:
         if batch.singles is not None:
             typical = batch.singles.typical
-            table = _table(batch.features, ranker.names)[typical]
+            table = _table(batch.features, ranker.names, typical)
             by_rule = rule_logits(batch.features, settings)[typical]
             is_odd = batch.document[typical] % 2
             by_ranker.append(by_rule + ranker.net(table))
@@ -178,9 +177,10 @@ def probabilities(
     return expit(logits.astype(float))  # in float32 the surest labels would all tie at 1
 
 
-def _table(features: Features, names: Sequence[str]) -> np.ndarray:
-    """Return an array of shape (candidates, names)."""
-    return np.array([features[name] for name in names], np.float32).T
+def _table(features: Features, names: Sequence[str], chosen: np.ndarray) -> np.ndarray:
+    """Return the features of the candidates that are marked as `chosen`: (those, names)."""
+    places = np.flatnonzero(chosen)
+    return np.array([features[name].take(places) for name in names], np.float32).T
 
 
 def _subsamples(

@@ -135,13 +135,6 @@ class StringTable:
     def is_ascii(self) -> np.ndarray:
         return tagger_words.is_ascii(self.offsets, self.data)
 
-    def ending_in(self, characters: str) -> np.ndarray:
-        """Return the rows whose last character is one of these ASCII ones."""
-        is_wanted = np.zeros(256, bool)
-        is_wanted[list(characters.encode())] = True
-        rows = np.flatnonzero(self.offsets[1:] > self.offsets[:-1])
-        return rows[is_wanted[self.data[self.offsets[rows + 1] - 1]]]
-
     def is_short_han(self) -> np.ndarray:
         """Mark the strings of one or two common Chinese characters, U+4000 to U+9FFF."""
         if self.is_all_ascii:

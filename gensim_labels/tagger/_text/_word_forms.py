@@ -103,7 +103,7 @@ def word_forms(
         pairs = zip(words, respelled, strict=True)
         words = [word if word in functions else other for word, other in pairs]
     stems, variants = _stems_and_variants(words, language, functions)
-    signed = table.ending_in(SIGNS).tolist()
+    signed = [place for place, word in enumerate(words) if word.rstrip(SIGNS) != word]
     unsigned = snowball([words[place].rstrip(SIGNS) for place in signed], language)
     return WordForms(
         stems=StringTable.of(stems),

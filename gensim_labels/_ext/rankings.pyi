@@ -1,0 +1,5 @@
+from numpy import ndarray
+
+def pairs(
+    ids: list[str], rows: ndarray, scores: ndarray, order: ndarray
+) -> list[tuple[str, float]]: ...
