@@ -6,6 +6,7 @@ import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gensim_labels._ext import ragged as ragged_kernels
 from gensim_labels._storage.fields import from_state, to_state
 from gensim_labels._utils.dense import unit_rows
 from gensim_labels._utils.quantized import MIN_PACKED_ROWS, Quantized
@@ -233,3 +234,28 @@ def test_rows_are_summed_up_as_numpy_would(seed):
     np.testing.assert_allclose(matrix.row_maxima(), dense.max(axis=1), rtol=1e-6)
     shares = dense / np.maximum(dense.sum(axis=1, keepdims=True), 1e-9)
     np.testing.assert_allclose(unpacked(matrix.row_shares()), shares, rtol=1e-5)
+
+
+@given(seeds)
+def test_entries_are_placed_and_their_maxima_taken_as_numpy_would(seed):
+    rng = np.random.default_rng(seed)
+    known = packed(random_sparse(rng, 5, 9))
+    wanted = Ragged.from_lists(rng.integers(9, size=rng.integers(6)) for _ in range(5))
+    keys, absent = known.keys(9).tolist(), len(known.values)
+    places = ragged_kernels.places_in(known, wanted)
+    assert places.tolist() == [keys.index(x) if x in keys else absent for x in wanted.keys(9)]
+
+    values = rng.standard_normal((3, len(places)), np.float32)
+    expected = np.zeros((3, absent + 1), np.float32)
+    np.maximum.at(expected, (slice(None), places), values)
+    assert np.array_equal(ragged_kernels.maxima_at(values, places, absent + 1), expected)
+
+
+@given(seeds)
+def test_rows_are_rounded_to_the_nearest_step(seed):
+    vectors = np.random.default_rng(seed).standard_normal((4, 7), np.float32)
+    vectors[0] = 0
+    for table, largest in ((Quantized.of(vectors), 127), (Quantized.queries(vectors), 2047)):
+        assert np.array_equal(table.scales, np.abs(vectors).max(axis=1) / largest)
+        assert np.array_equal(table.codes[1:], np.rint(vectors[1:] / table.scales[1:, None]))
+        assert not table.codes[0].any()

@@ -26,6 +26,7 @@ PLENTY = 1000
 PLENTY_LEARNING_RATE = 0.01
 PLENTY_INPUT_NOISE = 6.0
 MIN_STD = 0.1
+COLUMNS_AT_ONCE = 8  # a copy of all the features would be the peak of a fit's memory
 AVERAGING = 0.01  # the kept weights are a running mean, which is steadier than the last step's
 
 
@@ -52,16 +53,8 @@ class RankerData:
     right: np.ndarray
     weights: np.ndarray
 
-    @classmethod
-    def joined(cls, parts: list["RankerData"]) -> "RankerData":
-        columns = zip(*(vars(part).values() for part in parts), strict=True)
-        return cls(*map(np.concatenate, columns))
-
     def take(self, rows: np.ndarray) -> "RankerData":
         return RankerData(*(column.take(rows, axis=0) for column in vars(self).values()))
-
-    def where(self, keep: np.ndarray) -> "RankerData":
-        return self.take(np.flatnonzero(keep))
 
 
 @dataclass
@@ -88,40 +81,41 @@ class Perceptron:
     def fit(
         cls,
         data: RankerData,
-        validation: RankerData,
+        training: np.ndarray,
+        validation: np.ndarray,
         documents: int,
         rng: np.random.Generator,
         *,
         effort: float = 1.0,
     ) -> "Perceptron":
-        """Train by AdamW, and keep the epoch that does best on `validation`.
+        """Train by AdamW, and keep the epoch that does best in validation.
 
-        `effort` scales the number of epochs.
+        `training` and `validation` are rows of `data`. `effort` scales the number of epochs.
         """
-        low, high = data.rows.min(axis=0), data.rows.max(axis=0)
-        centre, std = data.rows.mean(axis=0), data.rows.std(axis=0)
+        low, high, centre, std = _column_statistics(data.rows, training)
         scale = 1 / np.maximum(std, MIN_STD)
         optimizer = _AdamW(_shapes(len(scale)), rng)
-        size = int(np.clip(len(data.rows) // MIN_STEPS_PER_EPOCH, 16, BATCH_SIZE))
-        epochs = int(effort * np.clip(MAX_ROWS_SEEN // len(data.rows), EPOCHS // 2, EPOCHS))
+        size = int(np.clip(len(training) // MIN_STEPS_PER_EPOCH, 16, BATCH_SIZE))
+        epochs = int(effort * np.clip(MAX_ROWS_SEEN // len(training), EPOCHS // 2, EPOCHS))
         has_plenty = documents >= PLENTY
         rate = PLENTY_LEARNING_RATE if has_plenty else LEARNING_RATE
         noise = PLENTY_INPUT_NOISE if has_plenty else INPUT_NOISE
-        noise = min(noise / np.sqrt(data.right.sum() + 1), MAX_INPUT_NOISE)
+        noise = min(noise / np.sqrt(data.right[training].sum() + 1), MAX_INPUT_NOISE)
 
         # Each batch takes a random stretch of this, which is far quicker than drawing anew.
         jitter = (noise * rng.standard_normal((4 * BATCH_SIZE, len(scale)))).astype(np.float32)
         snapshots = []
         for epoch in range(epochs):
-            order = rng.permutation(len(data.rows))
+            order = rng.permutation(training)
             for block in blocks(len(order), size):
                 batch, start = data.take(order[block]), rng.integers(3 * BATCH_SIZE)
-                batch.rows -= centre  # here, as a copy of all rows would be the peak of memory
+                batch.rows -= centre
                 batch.rows *= scale
                 batch.rows += jitter[start : start + len(batch.rows)]
                 optimizer.step(batch, rate * (1 - epoch / epochs))
             snapshots.append(cls(optimizer.average().on_raw_features(centre, scale), low, high))
-        return min(snapshots, key=lambda snapshot: snapshot._loss(validation))
+        held_out = data.take(validation)
+        return min(snapshots, key=lambda snapshot: snapshot._loss(held_out))
 
     @classmethod
     def averaged(cls, nets: list["Perceptron"]) -> "Perceptron":
@@ -141,6 +135,15 @@ class Perceptron:
     def _loss(self, data: RankerData) -> float:
         logits = data.logits + self(data.rows)
         return float(data.weights @ (np.logaddexp(0, logits) - data.right * logits))
+
+
+def _column_statistics(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return the least, largest, mean and deviation of each column in these rows: (4, columns)."""
+    found = []
+    for columns in np.array_split(table, -(-table.shape[1] // COLUMNS_AT_ONCE), axis=1):
+        part = columns[rows]
+        found.append([part.min(axis=0), part.max(axis=0), part.mean(axis=0), part.std(axis=0)])
+    return np.hstack(found)
 
 
 @dataclass

@@ -82,9 +82,9 @@ class CrossFitted:
             training = np.flatnonzero(folds != fold)
             held_out = np.flatnonzero(folds == fold)
             stride = len(held_out) // MAX_VALIDATION_EXAMPLES + 1
-            validation = data.take(held_out[::stride])
+            validation = held_out[::stride]
             rng = options.rng("fit", fold)
-            return Perceptron.fit(data.take(training), validation, len(self._seen), rng)
+            return Perceptron.fit(data, training, validation, len(self._seen), rng)
 
         self._members = list(thread_map(fit, range(count), options.workers))
 

@@ -14,6 +14,7 @@ from gensim_labels._utils.ragged import Ragged
 from gensim_labels._utils.sparse import Sparse, unit_sparse
 from gensim_labels.tagger._data._documents import TrainingSet
 from gensim_labels.tagger._data._label_stats import LabelStats
+from gensim_labels.tagger._ranking._packed_features import PackedFeatures
 from gensim_labels.tagger._settings import ScoringConstants, TermConstants
 from gensim_labels.tagger._space._softmax import SoftmaxTrainer
 from gensim_labels.tagger._text._lexicon import LabelWords, Lexicon
@@ -162,3 +163,16 @@ def test_the_perceptron_matches_its_equations():
     np.testing.assert_allclose(net(rows.astype(np.float32)), output(arrays[0]), atol=1e-5)
     layers.gradient(RankerData(rows, logits, right, weights), slope)
     np.testing.assert_allclose(slope.weights1, numeric_gradient(loss, arrays[0]), atol=1e-5)
+
+
+def test_packed_features_come_back_as_they_were():
+    rng = np.random.default_rng(0)
+    features = {
+        "dense": rng.standard_normal(50, np.float32),
+        "sparse": rng.standard_normal(50, np.float32) * (rng.random(50) < 0.1),
+        "never": np.zeros(50, bool),
+    }
+    packed = PackedFeatures(features)
+    assert list(packed) == list(features)
+    for name, values in features.items():
+        assert np.array_equal(packed[name], values) and packed[name].dtype == values.dtype

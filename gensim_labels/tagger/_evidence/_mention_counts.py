@@ -10,6 +10,8 @@ from gensim_labels._utils.threads import thread_map
 from gensim_labels.tagger._data._documents import TrainingSet
 from gensim_labels.tagger._evidence._protocol import Evidence, shared_by_folds
 
+DOCUMENTS_AT_ONCE = 256  # their matches take about 40 kB each
+
 
 @dataclass(frozen=True)
 class MentionCounts:
@@ -60,7 +62,8 @@ def find_phrases(
         keys = found.text * len(phrases) + found.phrase
         return Sparse.ones(Ragged.from_keys(keys, len(rows), len(phrases)), len(phrases))
 
-    found = Sparse.stacked(thread_map(find, row_blocks(len(documents)), workers), len(phrases))
+    blocks = row_blocks(len(documents), DOCUMENTS_AT_ONCE)
+    found = Sparse.stacked(thread_map(find, blocks, workers), len(phrases))
     return Ragged(found.offsets, found.values)
 
 

@@ -19,6 +19,7 @@ from gensim_labels.tagger._evidence import (
     measure,
     nominate_among,
 )
+from gensim_labels.tagger._ranking._packed_features import PackedFeatures
 from gensim_labels.tagger._ranking._ranker import HeldOutBatch, SingleDocuments
 from gensim_labels.tagger._ranking._validation import text_traits
 from gensim_labels.tagger._text._tokenizer import plain_text
@@ -84,7 +85,7 @@ def held_out_batches(
                 positions=positions,
             )
         return HeldOutBatch(
-            features=measure(batch, candidates),
+            features=PackedFeatures(measure(batch, candidates)),
             document=first + candidates.text,
             right=np.isin(candidates.keys, labels.keys(size)),
             judged=judged,

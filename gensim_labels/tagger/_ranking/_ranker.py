@@ -1,6 +1,6 @@
 """Turn the candidates' features into probabilities."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from gensim_labels._utils.perceptron import Perceptron, RankerData
-from gensim_labels._utils.ragged import Ragged, stacked
+from gensim_labels._utils.ragged import Ragged, offsets_of, stacked
 from gensim_labels.tagger._evidence import Batch, Candidates, Features
 from gensim_labels.tagger._ranking._rule import rule_logits, rule_scores
 from gensim_labels.tagger._ranking._validation import Validation
@@ -51,7 +51,7 @@ class HeldOutBatch:
         The number of documents that the sources had learned from.
     """
 
-    features: Features
+    features: Mapping[str, np.ndarray]
     document: np.ndarray
     right: np.ndarray
     judged: np.ndarray
@@ -95,19 +95,21 @@ class Ranker:
         turn = document % VALIDATE_EVERY
         is_noisy = has_encoder and documents < MIN_FOR_ONE_NET
         nets = [
-            Perceptron.fit(data.where(turn != k), data.where(turn == k), documents, rng)
+            Perceptron.fit(
+                data, np.flatnonzero(turn != k), np.flatnonzero(turn == k), documents, rng
+            )
             for k in range(AVERAGED_NETS if is_noisy else 1)
         ]
 
         # On its own documents a ranker seems some points more precise than it is. So each half of
         # them is scored by one that was fitted on the other half.
+        stops = document // 2 % VALIDATE_EVERY == 0
         judges = []
         for half in (0, 1):
             is_other = document % 2 != half
-            stops = document // 2 % VALIDATE_EVERY == 0
-            parts = data.where(is_other & ~stops), data.where(is_other & stops)
-            judges.append(Perceptron.fit(*parts, documents, rng, effort=JUDGE_EFFORT))
-        del data, parts  # the validation needs their memory
+            rows = np.flatnonzero(is_other & ~stops), np.flatnonzero(is_other & stops)
+            judges.append(Perceptron.fit(data, *rows, documents, rng, effort=JUDGE_EFFORT))
+        del data  # the validation needs its memory
         usual_lengths = np.percentile(lengths, [50, 98]).astype(int).tolist()
         ranker = cls(names, Perceptron.averaged(nets), documents, tokens, usual_lengths)
         return ranker, _validation(batches, ranker, judges, settings)
@@ -122,7 +124,7 @@ class Ranker:
         """
         change = self.net.from_columns([features[name] for name in self.names])
         if recently_added.any():
-            rows = _table(features, self.names, recently_added)
+            rows = _table(features, self.names, np.flatnonzero(recently_added))
             for name, value in settings.new_label_features.items():
                 rows[:, self.names.index(name)] = value
             change[recently_added] = np.maximum(change[recently_added], self.net(rows))
@@ -140,7 +142,7 @@ def _validation(
     for batch in batches:
         if batch.singles is not None:
             typical = batch.singles.typical
-            table = _table(batch.features, ranker.names, typical)
+            table = _table(batch.features, ranker.names, np.flatnonzero(typical))
             by_rule = rule_logits(batch.features, settings)[typical]
             is_odd = batch.document[typical] % 2
             by_ranker.append(by_rule + ranker.net(table))
@@ -177,9 +179,10 @@ def probabilities(
     return expit(logits.astype(float))  # in float32 the surest labels would all tie at 1
 
 
-def _table(features: Features, names: Sequence[str], chosen: np.ndarray) -> np.ndarray:
-    """Return the features of the candidates that are marked as `chosen`: (those, names)."""
-    places = np.flatnonzero(chosen)
+def _table(
+    features: Mapping[str, np.ndarray], names: Sequence[str], places: np.ndarray
+) -> np.ndarray:
+    """Return the features of the candidates at these `places`, of shape (places, names)."""
     return np.array([features[name].take(places) for name in names], np.float32).T
 
 
@@ -189,18 +192,27 @@ def _subsamples(
     settings: ScoringConstants,
     rng: np.random.Generator,
 ) -> tuple[RankerData, np.ndarray]:
-    parts, documents = zip(*(_subsample(x, names, settings, rng) for x in batches), strict=True)
-    return RankerData.joined(list(parts)), np.concatenate(documents)
+    """Return the candidates to learn from, and the number of each one's document."""
+    samples = [_subsample(batch, settings, rng) for batch in batches]
+    kept, logits, weights = zip(*samples, strict=True)
+    # Filled in place, as joining the batches' tables would be the peak of a fit's memory.
+    starts = offsets_of([len(places) for places in kept])
+    rows = np.empty((starts[-1], len(names)), np.float32)
+    right, documents = [], []
+    for batch, places, start in zip(batches, kept, starts[:-1], strict=True):
+        rows[start : start + len(places)] = _table(batch.features, names, places)
+        right.append(batch.right[places].astype(np.float32))
+        documents.append(batch.document[places])
+    data = RankerData(rows, *map(np.concatenate, (logits, right, weights)))
+    return data, np.concatenate(documents)
 
 
 def _subsample(
-    batch: HeldOutBatch, names: list[str], settings: ScoringConstants, rng: np.random.Generator
-) -> tuple[RankerData, np.ndarray]:
-    """Thin out the easy negatives, and weigh up those that stay. Return their documents too."""
+    batch: HeldOutBatch, settings: ScoringConstants, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Thin out the easy negatives. Return the places, logits and weights of the candidates kept."""
     logits = rule_logits(batch.features, settings)
     min_share = 0.5 if batch.trained_on < MIN_TO_THIN_NEGATIVES else 0.12
     p_keep = np.where(batch.right, 1, np.clip(5 * expit(logits), min_share, 1)).astype(np.float32)
     kept = np.flatnonzero(batch.judged & (rng.random(len(p_keep)) < p_keep))
-    rows = np.stack([batch.features[name][kept] for name in names], axis=1, dtype=np.float32)
-    data = RankerData(rows, logits[kept], batch.right[kept].astype(np.float32), 1 / p_keep[kept])
-    return data, batch.document[kept]
+    return kept, logits[kept], 1 / p_keep[kept]

@@ -1,5 +1,7 @@
 """Score candidates by fixed weights, where there are too few documents to fit a ranker."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.special import expit
 
@@ -8,7 +10,7 @@ from gensim_labels.tagger._evidence import Batch, Features
 from gensim_labels.tagger._settings import ScoringConstants
 
 
-def rule_logits(features: Features, settings: ScoringConstants) -> np.ndarray:
+def rule_logits(features: Mapping[str, np.ndarray], settings: ScoringConstants) -> np.ndarray:
     """Weigh all the evidence. A ranker adds its own say to this."""
     return Rule(settings.rule_weights, settings.rule_bias).logits(features)
 

@@ -37,7 +37,11 @@ def find_language(documents: Iterable[Any] = (), taxonomy: Taxonomy | None = Non
 def documents_language(documents: Iterable[Any]) -> str | None:
     """Return the ISO code for the first `DOCUMENTS_READ` documents, or None for too little text."""
     opening = islice(as_documents(documents), DOCUMENTS_READ)
-    return _language_of([document.full_text[:CHARACTERS_PER_TEXT] for document in opening])
+    texts = [document.full_text[:CHARACTERS_PER_TEXT] for document in opening]
+    code = _language_of(texts)
+    if len(texts) == DOCUMENTS_READ:  # a large job has more use for its 80 MB than for a second
+        language_identifier.cache_clear()
+    return code
 
 
 def _names_language(taxonomy: Taxonomy) -> str | None:

@@ -99,6 +99,7 @@ def fit(
         )
         if run.workers == 1:
             ranker, validation = fit_ranker()
+            del fit_ranker, batches  # their features take as much memory as the model
             evidence = evidence_of(-1, earlier, run)
         else:  # the ranker trains on one thread, so the other workers fit the sources meanwhile
             with ThreadPoolExecutor(1, thread_name_prefix="gensim_labels") as pool:
