@@ -26,7 +26,7 @@ PLENTY = 1000
 PLENTY_LEARNING_RATE = 0.01
 PLENTY_INPUT_NOISE = 6.0
 MIN_STD = 0.1
-COLUMNS_AT_ONCE = 8  # a copy of all the features would be the peak of a fit's memory
+COLUMNS_AT_ONCE = 16  # a copy of all the features would be the peak of a fit's memory
 AVERAGING = 0.01  # the kept weights are a running mean, which is steadier than the last step's
 
 

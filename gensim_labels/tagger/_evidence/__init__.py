@@ -6,6 +6,7 @@ from operator import or_
 
 import numpy as np
 
+from gensim_labels._ext import ragged
 from gensim_labels._utils.ragged import Ragged
 from gensim_labels.tagger._evidence._encoder._documents import EncodedDocuments
 from gensim_labels.tagger._evidence._encoder._labels import Pretrained
@@ -68,14 +69,14 @@ def choose_candidates(batch: Batch, extra: Sequence[Ragged] = ()) -> Candidates:
     lists = [
         found for source in batch.evidence.sources.values() for found in source.nominate(batch)
     ]
-    nominated_keys = np.concatenate([found.keys(size) for found in lists])
-    all_keys = np.concatenate([nominated_keys, *(found.keys(size) for found in extra)])
+    all_keys = np.concatenate([found.keys(size) for found in (*lists, *extra)])
     by_text = Ragged.from_keys(all_keys, len(batch), size)
     text, label = by_text.row_indices(), by_text.values.astype(np.int64)
     keys = text * size + label
     nominated = np.full(len(keys), not extra)
     if extra:
-        nominated[keys.searchsorted(nominated_keys)] = True
+        for found in lists:
+            nominated[ragged.places_in(by_text, found)] = True
     return Candidates(by_text, text, label, keys, nominated)
 
 
