@@ -1,11 +1,10 @@
 """Time Tagger beside another version of it, each in a process of its own, on one worker.
 
     python benchmarks/tagger_release.py pubmed gnd --other-python release/bin/python
-    python benchmarks/tagger_release.py --kernel
     python benchmarks/tagger_release.py --labels 1300000
 
-Each version trains once on a corpus, and all else is measured on that model. --kernel sets the
-search beside the processor's limit, and --labels builds a Tagger of so many synthetic labels.
+Each version trains once on a corpus, and all else is measured on that model. --labels builds a
+Tagger of so many synthetic labels.
 """
 
 import argparse
@@ -21,7 +20,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import records
 import yardstick
 
@@ -100,27 +98,6 @@ def compare(corpus, pythons):
         print(f"{name:<26}" + "".join(f"{value:>10.3f}" for value in values), flush=True)
 
 
-def kernel():
-    """Take the limit to be twice BLAS's rate in float32.
-
-    A register holds four times as many bytes as floats, but their products take two instructions.
-    """
-    from threadpoolctl import threadpool_limits
-
-    from gensim_labels._utils.quantized import Quantized
-
-    rng = np.random.default_rng(0)
-    rows = Quantized.of(rng.standard_normal((200_000, 256), np.float32)).compact()
-    queries = Quantized.queries(rng.standard_normal((64, 256), np.float32))
-    square = rng.standard_normal((1024, 1024), np.float32)
-    search = min(seconds(lambda: queries.top(rows, 100)) for _ in range(7))
-    with threadpool_limits(1):
-        blas = min(seconds(lambda: square @ square) for _ in range(7))
-    rate = len(rows) * rows.size * len(queries) / search / 1e9
-    limit = 2 * 1024**3 / blas / 1e9
-    print(f"search: {rate:.0f} G products a second, {rate / limit:.0%} of the limit of {limit:.0f}")
-
-
 def many_labels(count):
     rng = random.Random(0)
     words = ["".join(rng.choices("bdfgklmnprstaeiou", k=8)) for _ in range(count // 5)]
@@ -154,7 +131,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", nargs="*")
     parser.add_argument("--other-python")
-    parser.add_argument("--kernel", action="store_true")
     parser.add_argument("--labels", type=int)
     parser.add_argument("--measure", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
@@ -163,8 +139,6 @@ def main():
             print(json.dumps(measure(corpus)))
         else:
             compare(corpus, filter(None, [sys.executable, args.other_python]))
-    if args.kernel:
-        kernel()
     if args.labels:
         many_labels(args.labels)
 
