@@ -216,7 +216,10 @@ class Batch:
     def _transaction(self, mode: str = "rw") -> Iterator[sqlite3.Connection]:
         address = f"{(self.folder / DATABASE).as_uri()}?mode={mode}"
         try:
-            with closing(sqlite3.connect(address, _WAIT_SECONDS, uri=True)) as database, database:
+            with (
+                closing(sqlite3.connect(address, timeout=_WAIT_SECONDS, uri=True)) as database,
+                database,
+            ):
                 if database.execute("PRAGMA user_version").fetchone()[0] > _VERSION:
                     raise InputError(f"The batch {self.id} is from a later release")
                 yield database
