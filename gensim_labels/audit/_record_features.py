@@ -101,7 +101,7 @@ class RecordFeatures:
         order = np.argsort(together.keys(self._size))
         # The last entry answers for pairs that never occur.
         self._pair_keys = np.append(together.keys(self._size)[order], self._size**2)
-        self._pair_counts = np.append(together.weights[order], 0)
+        self._pair_counts = np.append(together.weights[order].astype(float), 0)
         shares = together.weights / (self.counts[together.row_indices()] + SHRINKAGE)
         self._companions = together.with_weights(shares).largest(COMPANIONS)
 

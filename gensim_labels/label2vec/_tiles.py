@@ -221,7 +221,7 @@ def _deal_rows(sizes: np.ndarray, bands: int) -> tuple[np.ndarray, list[tuple[in
 
 def _as_tile(rows: slice, block: sp.csc_array) -> Tile:
     leaves = np.flatnonzero(np.diff(block.indptr)).astype(np.int32)
-    offsets = np.append(block.indptr[leaves], block.nnz).astype(np.int64)
+    offsets = np.append(block.indptr[leaves].astype(np.int64), block.nnz)
     return Tile(rows, leaves, offsets, block.indices.astype(np.uint16), block.data)
 
 

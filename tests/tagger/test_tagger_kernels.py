@@ -130,7 +130,7 @@ def test_the_linear_classifier_reaches_its_optimum():
         margins = (2.0 * positive - 1) * (rows @ values[:-1] + values[-1])
         return values @ values / 2 + 0.5 * (np.maximum(1 - margins, 0) ** 2).sum()
 
-    assert np.abs(numeric_gradient(objective, np.append(weights, intercept))).max() < 1e-3
+    assert np.abs(numeric_gradient(objective, np.array([*weights, intercept], float))).max() < 1e-3
 
 
 def test_averaged_perceptrons_give_the_mean_of_their_outputs():
