@@ -1,7 +1,7 @@
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from gensim_labels import DataWarning, InputError
@@ -25,12 +25,14 @@ def test_text_stays_text_and_numbers_stay_numbers(tmp_path):
 
 @pytest.mark.slow
 @given(st.text(st.characters() | st.sampled_from("\x00\x0c\r\ud800\uffff=")))
+@example(text="\ud800")
 def test_any_text_keeps_its_printable_characters(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "any.xlsx"
     with new_workbook(path) as book:
         book.add_sheet("table", [Column("text")]).append([text])
     found = openpyxl.load_workbook(path)["table"]["A2"].value or ""
-    printable = [x for x in text if x.isprintable() and x != " "]
+    encodable = text.encode(errors="replace").decode()  # half a character becomes "?"
+    printable = [x for x in encodable if x.isprintable() and x != " "]
     assert [x for x in found if x.isprintable() and x != " "] == printable
 
 
