@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gensim_labels._base.encoding import EncodedCorpus
-from gensim_labels._utils.ragged import blocks
+from gensim_labels._utils.ragged import row_blocks
 from gensim_labels.label2vec._counts import SET_PAIRS, partner_counts
 
 LIGHT_PAIR = 0.0035  # a lighter pair is taken with a chance in proportion to its weight
@@ -56,11 +56,11 @@ class Sampling:
         """Return the mean number of pairs that each set gives, of shape (sets,)."""
         ancestor_counts = data.taxonomy.index.ancestors.lengths
         pairs = np.empty(len(data))
-        for block in blocks(len(data), 1 << 17):
-            sets = data.labels.take(np.arange(block.start, block.stop))
-            owners = np.repeat(np.arange(len(sets)), sets.lengths)
+        for rows in row_blocks(len(data), 1 << 17):
+            sets = data.labels.take(rows)
+            owners = sets.row_indices()
             set_sizes = sets.lengths[owners]
             ancestors = np.minimum(ancestor_counts[sets.values], self.ancestors[set_sizes])
             targets = self.shares[sets.values] * (ancestors + self.partners[set_sizes])
-            pairs[block] = np.bincount(owners, targets, minlength=len(sets))
+            pairs[rows] = np.bincount(owners, targets, minlength=len(sets))
         return pairs

@@ -178,34 +178,26 @@ def test_english(text, wanted, unwanted):
     check(text, wanted, unwanted, "english")
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("text", "wanted", "unwanted"), cases(GERMAN))
-def test_german(text, wanted, unwanted):
-    check(text, wanted, unwanted, "german")
+OTHER_LANGUAGES = {
+    "german": GERMAN,
+    "french": FRENCH,
+    "finnish": FINNISH,
+    "spanish": SPANISH,
+    "russian": RUSSIAN,
+}
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("text", "wanted", "unwanted"), cases(FRENCH))
-def test_french(text, wanted, unwanted):
-    check(text, wanted, unwanted, "french")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("text", "wanted", "unwanted"), cases(FINNISH))
-def test_finnish(text, wanted, unwanted):
-    check(text, wanted, unwanted, "finnish")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("text", "wanted", "unwanted"), cases(SPANISH))
-def test_spanish(text, wanted, unwanted):
-    check(text, wanted, unwanted, "spanish")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("text", "wanted", "unwanted"), cases(RUSSIAN))
-def test_russian(text, wanted, unwanted):
-    check(text, wanted, unwanted, "russian")
+@pytest.mark.parametrize(
+    ("text", "wanted", "unwanted", "language"),
+    [
+        pytest.param(*case.values, language, id=f"{language}-{case.id}")
+        for language, table in OTHER_LANGUAGES.items()
+        for case in cases(table)
+    ],
+)
+def test_other_languages(text, wanted, unwanted, language):
+    check(text, wanted, unwanted, language)
 
 
 def test_a_name_inside_a_narrower_one_counts():

@@ -161,9 +161,8 @@ class Lexical(EvidenceSource):
         trust = (right + prior * family_trust) / (judged + prior)
 
         is_hopeless = _is_hopeless(trust, judged, evidence)
-        if len(
-            mentioned.rows_with(is_hopeless)
-        ):  # they are most of the mentions of a large vocabulary
+        # These are most of the mentions of a large vocabulary.
+        if len(mentioned.rows_with(is_hopeless)):
             mentioned = mentioned.where(~is_hopeless.take(mentioned.values))
 
         labels = evidence.lexicon.matcher.labels

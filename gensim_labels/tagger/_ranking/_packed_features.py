@@ -25,6 +25,9 @@ class PackedFeatures(Mapping[str, np.ndarray]):
         values[self._nonzero[name]] = self._values[name]
         return values
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._values  # `Mapping` would unpack the feature to find out
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)
 
